@@ -1,0 +1,61 @@
+#pragma once
+
+#include <pintrace/probes.h>
+
+#include <cstdint>
+#include <green/detail/wait_queue.hpp>
+#include <string>
+#include <string_view>
+
+namespace green {
+class Monitor;
+}
+
+namespace green::detail {
+
+class Wait;
+struct Entrant;
+
+// The exclusive lock under Monitor and Mutex. One word holds the owner, a "threads are queued" bit and the
+// lock of the queues, so releasing ends with a single store and the next owner may destroy the object.
+class OwnedLock {
+ public:
+  OwnedLock(pintrace_resource_kind kind, std::string_view name);
+  OwnedLock(const OwnedLock&) = delete;
+  OwnedLock& operator=(const OwnedLock&) = delete;
+  ~OwnedLock() = default;
+
+  [[nodiscard]] const pintrace_resource& record() const noexcept { return record_; }
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] Task* owner() const noexcept;
+
+  bool try_acquire(Task& self) noexcept;
+  // Worth trying while the owner is running on another CPU.
+  bool acquire_by_spinning(Task& self) noexcept;
+  void acquire_by_waiting(Entrant& entrant) noexcept;
+  void release(Task& self) noexcept;
+  void tell_owner_to(Wait& wait) noexcept;
+
+  // Releases the lock and joins the wait set in one step.
+  void release_and_await_notice(Entrant& entrant) noexcept;
+  // Returns false if the entrant was notified first.
+  bool leave_wait_set(Entrant& entrant) noexcept;
+  void notify(Task& self, const Monitor& monitor, bool all) noexcept;
+
+ private:
+  Task* lock_queues() noexcept;
+  void unlock_queues(Task* owner) noexcept;
+  void release_and_unlock_queues(Task& self) noexcept;
+  void step_aside(Entrant& entrant) noexcept;
+  WaitQueue& queue_for(const Entrant& entrant) noexcept;
+
+  mutable pintrace_resource record_{};
+  // Two queues, and a release wakes one thread of each. Were there one, it might wake a thread that has no
+  // carrier to run on, because every carrier is pinned further back in the same queue.
+  WaitQueue unmounted_entrants_;
+  WaitQueue mounted_entrants_;
+  WaitQueue wait_set_;
+  std::string name_;
+};
+
+}  // namespace green::detail

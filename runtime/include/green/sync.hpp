@@ -1,0 +1,68 @@
+// Locks that never keep a thread from unmounting, whatever `monitors_pin` says.
+#pragma once
+
+#include <cstddef>
+#include <green/detail/caller_frame.hpp>
+#include <green/detail/owned_lock.hpp>
+#include <green/detail/spin_lock.hpp>
+#include <green/detail/wait_queue.hpp>
+#include <green/time.hpp>
+#include <mutex>
+#include <string_view>
+
+namespace green {
+
+// Not reentrant: locking it twice throws Errc::deadlock. Waiting for it is not interruptible.
+class Mutex {
+ public:
+  explicit Mutex(std::string_view name = "green::Mutex") : lock_(PINTRACE_LOCK, name) {}
+
+  void lock() {
+    lock_or_wait();
+    detail::keep_caller_frame();
+  }
+  bool try_lock();
+  void unlock();
+
+ private:
+  friend class Condition;
+  void lock_or_wait();
+  void acquire(detail::Task& self) noexcept;
+
+  detail::OwnedLock lock_;
+};
+
+class Condition {
+ public:
+  // Returns false if the deadline came first. Interruptible; the mutex is held again however it ends.
+  bool wait(std::unique_lock<Mutex>& held, Deadline deadline = {});
+  void notify_one() noexcept;
+  void notify_all() noexcept;
+
+ private:
+  detail::SpinLock lock_;
+  detail::WaitQueue waiters_;
+};
+
+// Hands out permits in order of arrival.
+class Semaphore {
+ public:
+  explicit Semaphore(std::size_t permits) : permits_(permits) {}
+
+  // Interruptible.
+  void acquire() {
+    acquire_until({});
+    detail::keep_caller_frame();
+  }
+  // Returns false if the deadline came first.
+  bool acquire_until(Deadline deadline);
+  bool try_acquire() noexcept;
+  void release(std::size_t permits = 1) noexcept;
+
+ private:
+  detail::SpinLock lock_;
+  std::size_t permits_;
+  detail::WaitQueue waiters_;
+};
+
+}  // namespace green

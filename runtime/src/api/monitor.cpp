@@ -1,0 +1,214 @@
+#include <green/error.hpp>
+#include <green/monitor.hpp>
+
+#include "api/entrant.hpp"
+#include "api/lifecycle.hpp"
+#include "api/listeners.hpp"
+
+namespace green {
+
+using detail::Entrant;
+using detail::Hold;
+using detail::Task;
+using detail::Wait;
+
+namespace {
+
+// These two need the task's lock, under which other threads read the list.
+void link(Task& self, Hold& hold) noexcept {
+  hold.record.next = self.record.holds;
+  self.record.holds = &hold.record;
+}
+
+void unlink(Task& self, const Hold& hold) noexcept {
+  pintrace_hold** place = &self.record.holds;
+  while (*place != &hold.record) place = &(*place)->next;
+  *place = hold.record.next;
+}
+
+}  // namespace
+
+Monitor::Monitor(std::string_view class_name) : lock_(PINTRACE_MONITOR, class_name) {
+  frameless_hold_.record.size = sizeof frameless_hold_.record;
+  frameless_hold_.record.monitor = &lock_.record();
+  frameless_hold_.monitor = this;
+}
+
+bool Monitor::is_held_by_caller() const { return lock_.owner() == &detail::current_task(); }
+
+Task& Monitor::caller_as_owner(const char* action) const {
+  Task& self = detail::current_task();
+  if (lock_.owner() != &self) {
+    throw Error(Errc::not_owner, std::string("cannot ") + action + " monitor " + class_name() + " without owning it");
+  }
+  return self;
+}
+
+inline bool Monitor::try_enter(Task& self) noexcept {
+  if (lock_.try_acquire(self)) {
+    ++self.monitors_held;
+  } else if (lock_.owner() != &self) {
+    return false;
+  }
+  ++levels_;
+  return true;
+}
+
+inline void Monitor::enter(Task& self) noexcept {
+  if (try_enter(self)) return;
+  if (!lock_.acquire_by_spinning(self)) enter_contended(self);
+  ++self.monitors_held;
+  levels_ = 1;
+}
+
+// The order is a promise: blocked (for a thread that will not unmount), pending monitor, probe, listener.
+void Monitor::enter_contended(Task& self) noexcept {
+  {
+    Wait wait(self, PINTRACE_MONITOR_ENTER, &lock_.record());
+    const Monitor* outer_pending = self.pending_monitor.exchange(this);
+    Entrant entrant(wait, PINTRACE_ENABLED(monitor_enter_end));
+    if (wait.pins() || entrant.traced) lock_.tell_owner_to(wait);
+    PINTRACE_FIRE(monitor_enter_start, &self.record, &wait.record());
+    detail::tell_listeners(self, [this](MonitorListener& listener) { listener.contended_enter(*this); });
+    lock_.acquire_by_waiting(entrant);
+    self.pending_monitor.store(outer_pending, std::memory_order_release);
+    PINTRACE_FIRE(monitor_enter_end, &self.record, &wait.record());
+  }
+  // A listener may enter the monitor again.
+  levels_ = 1;
+  detail::tell_listeners(self, [this](MonitorListener& listener) { listener.contended_entered(*this); });
+}
+
+inline void Monitor::exit(Task& self) noexcept {
+  if (--levels_ > 0) return;
+  --self.monitors_held;
+  lock_.release(self);
+}
+
+void Monitor::add_frameless_level(Task& self) noexcept {
+  if (frameless_levels_++ > 0) return;
+  const std::lock_guard held(self.lock);
+  link(self, frameless_hold_);
+}
+
+void Monitor::lock_without_frame() {
+  Task& self = detail::current_task();
+  detail::checkpoint(self);
+  enter(self);
+  add_frameless_level(self);
+}
+
+bool Monitor::try_lock() {
+  Task& self = detail::current_task();
+  detail::checkpoint(self);
+  if (!try_enter(self)) return false;
+  add_frameless_level(self);
+  return true;
+}
+
+void Monitor::unlock() {
+  Task& self = caller_as_owner("unlock");
+  if (frameless_levels_ == 0) {
+    throw Error(Errc::not_owner, "monitor " + class_name() + " is held by a Synchronized scope, not by lock()");
+  }
+  if (--frameless_levels_ == 0) {
+    const std::lock_guard held(self.lock);
+    unlink(self, frameless_hold_);
+  }
+  exit(self);
+}
+
+bool Monitor::await_notice(std::optional<Timeout> timeout) {
+  Task& self = caller_as_owner("wait on");
+  detail::interruptible_checkpoint(self);
+  const auto length = timeout ? std::optional(timeout->length()) : std::nullopt;
+  detail::tell_listeners(self, [&](MonitorListener& listener) { listener.wait(*this, length); });
+
+  const std::uint64_t levels = std::exchange(levels_, 0);
+  const std::uint64_t frameless_levels = std::exchange(frameless_levels_, 0);
+  {
+    const std::lock_guard held(self.lock);
+    self.waiting_on = this;
+    if (frameless_levels > 0) unlink(self, frameless_hold_);
+  }
+  --self.monitors_held;
+  ++waiting_;
+
+  auto outcome = detail::Outcome::done;
+  {
+    Wait wait(self, PINTRACE_MONITOR_WAIT, &lock_.record(), timeout ? Deadline(*timeout) : Deadline());
+    wait.record().timeout_ns = length ? static_cast<std::uint64_t>(std::max<std::int64_t>(length->count(), 1)) : 0;
+    Entrant entrant(wait, PINTRACE_ENABLED(monitor_wait_end));
+    PINTRACE_FIRE(monitor_wait_start, &self.record, &wait.record());
+    lock_.release_and_await_notice(entrant);
+    const auto notified = [&] { return entrant.granted.load(std::memory_order_acquire); };
+    while (!notified() && !wait.interrupted() && !wait.expired()) wait.block();
+    // A notification that races with giving up wins, so that none is lost. An interrupt then stays pending.
+    if (!notified() && lock_.leave_wait_set(entrant)) {
+      outcome = wait.interrupted() ? detail::Outcome::interrupted : detail::Outcome::timed_out;
+    }
+    wait.record().timed_out = outcome == detail::Outcome::timed_out ? 1 : 0;
+    wait.show_state(PINTRACE_BLOCKED);
+    wait.show_reentering(*this);
+    lock_.acquire_by_waiting(entrant);
+    self.pending_monitor.store(nullptr, std::memory_order_release);
+    PINTRACE_FIRE(monitor_wait_end, &self.record, &wait.record());
+  }
+
+  --waiting_;
+  ++self.monitors_held;
+  levels_ = levels;
+  frameless_levels_ = frameless_levels;
+  {
+    const std::lock_guard held(self.lock);
+    self.waiting_on = nullptr;
+    if (frameless_levels > 0) link(self, frameless_hold_);
+  }
+  const bool timed_out = outcome == detail::Outcome::timed_out;
+  detail::tell_listeners(self, [&](MonitorListener& listener) { listener.waited(*this, timed_out); });
+  return detail::succeeded(self, outcome);
+}
+
+void Monitor::notify_one() {
+  Task& self = caller_as_owner("notify");
+  if (waiting_ > 0) lock_.notify(self, *this, /*all=*/false);
+}
+
+void Monitor::notify_all() {
+  Task& self = caller_as_owner("notify");
+  if (waiting_ > 0) lock_.notify(self, *this, /*all=*/true);
+}
+
+// Never inlined, so that the return address is in the code that takes the monitor.
+[[gnu::noinline]] Synchronized::Synchronized(Monitor& monitor, SourceLocation location)
+    : hold_{{sizeof hold_.record, 0, nullptr, &monitor.lock_.record(), this, __builtin_return_address(0)},
+            &monitor,
+            location},
+      task_(&detail::current_task()) {
+  detail::checkpoint(*task_);
+  monitor.enter(*task_);
+  const std::lock_guard held(task_->lock);
+  link(*task_, hold_);
+}
+
+Synchronized::~Synchronized() {
+  {
+    const std::lock_guard held(task_->lock);
+    unlink(*task_, hold_);
+  }
+  hold_.monitor->exit(*task_);
+}
+
+void detail::release_abandoned_monitors(Task& self) noexcept {
+  while (auto* hold = reinterpret_cast<Hold*>(self.record.holds)) {
+    Monitor& monitor = *hold->monitor;
+    {
+      const std::lock_guard held(self.lock);
+      unlink(self, *hold);
+    }
+    if (hold == &monitor.frameless_hold_) monitor.levels_ -= std::exchange(monitor.frameless_levels_, 0) - 1;
+    monitor.exit(self);
+  }
+}
+
+}  // namespace green

@@ -1,0 +1,165 @@
+#include <green/detail/owned_lock.hpp>
+
+#include "api/entrant.hpp"
+#include "platform/x86_64.hpp"
+
+namespace green::detail {
+namespace {
+
+constexpr std::uint64_t kQueued = 1;
+constexpr std::uint64_t kQueuesLocked = 2;
+
+// A newcomer may overtake a woken thread, which keeps the lock busy. After this many times it is handed over.
+constexpr int kMostLosses = 4;
+constexpr int kSpins = 30;
+
+std::uint64_t word_of(const Task* task) noexcept { return reinterpret_cast<std::uint64_t>(task); }
+Task* owner_in(std::uint64_t word) noexcept { return reinterpret_cast<Task*>(word & PINTRACE_OWNER_MASK); }
+
+}  // namespace
+
+OwnedLock::OwnedLock(pintrace_resource_kind kind, std::string_view name) : name_(name) {
+  record_ = {.size = sizeof record_, .kind = kind, .name = name_.c_str(), .owner = 0};
+}
+
+Task* OwnedLock::owner() const noexcept {
+  return owner_in(std::atomic_ref(record_.owner).load(std::memory_order_acquire));
+}
+
+bool OwnedLock::try_acquire(Task& self) noexcept {
+  const std::atomic_ref word(record_.owner);
+  Backoff backoff;
+  for (std::uint64_t seen = word.load(std::memory_order_relaxed); owner_in(seen) == nullptr;) {
+    if ((seen & kQueuesLocked) != 0) {
+      backoff.pause();
+      seen = word.load(std::memory_order_relaxed);
+    } else if (word.compare_exchange_weak(seen, seen | word_of(&self), std::memory_order_acq_rel)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool OwnedLock::acquire_by_spinning(Task& self) noexcept {
+  for (int spin = 0; spin < kSpins; ++spin) {
+    const Task* holder = owner();
+    if (holder == nullptr) {
+      if (try_acquire(self)) return true;
+    } else if (holder->status() != PINTRACE_RUNNABLE) {
+      return false;
+    }
+    cpu_relax();
+  }
+  return false;
+}
+
+// Returns the owner, who cannot change until unlock_queues.
+Task* OwnedLock::lock_queues() noexcept {
+  const std::atomic_ref word(record_.owner);
+  for (Backoff backoff;; backoff.pause()) {
+    std::uint64_t seen = word.load(std::memory_order_relaxed) & ~kQueuesLocked;
+    if (word.compare_exchange_strong(seen, seen | kQueuesLocked, std::memory_order_acquire)) return owner_in(seen);
+  }
+}
+
+void OwnedLock::unlock_queues(Task* owner) noexcept {
+  const bool queued = !unmounted_entrants_.empty() || !mounted_entrants_.empty();
+  std::atomic_ref(record_.owner).store(word_of(owner) | (queued ? kQueued : 0), std::memory_order_release);
+}
+
+WaitQueue& OwnedLock::queue_for(const Entrant& entrant) noexcept {
+  return entrant.wait.unmounts() ? unmounted_entrants_ : mounted_entrants_;
+}
+
+void OwnedLock::tell_owner_to(Wait& wait) noexcept {
+  Task* holder = lock_queues();
+  wait.note_owner(holder);
+  unlock_queues(holder);
+}
+
+void OwnedLock::acquire_by_waiting(Entrant& entrant) noexcept {
+  Task& self = *entrant.task;
+  for (bool woken = false;; woken = true) {
+    if (self.has_request(kSuspend)) {
+      step_aside(entrant);
+      entrant.wait.halt_while_suspended();
+    }
+    Task* holder = lock_queues();
+    if (holder == nullptr || holder == &self) {
+      if (entrant.queue != nullptr) entrant.queue->remove(entrant);
+      return unlock_queues(&self);
+    }
+    if (entrant.queue == nullptr && woken) {
+      ++entrant.losses;
+      queue_for(entrant).push_front(entrant);
+    } else if (entrant.queue == nullptr) {
+      queue_for(entrant).push_back(entrant);
+    }
+    unlock_queues(holder);
+    entrant.wait.become_unconditional();
+    entrant.wait.block();
+  }
+}
+
+// A suspended thread must neither take the lock nor sit on a wake-up that another could use.
+void OwnedLock::step_aside(Entrant& entrant) noexcept {
+  Task* holder = lock_queues();
+  if (entrant.queue != nullptr) entrant.queue->remove(entrant);
+  if (holder == nullptr || holder == entrant.task) return release_and_unlock_queues(*entrant.task);
+  unlock_queues(holder);
+}
+
+void OwnedLock::release(Task& self) noexcept {
+  std::uint64_t alone = word_of(&self);
+  if (std::atomic_ref(record_.owner).compare_exchange_strong(alone, 0, std::memory_order_release)) return;
+  lock_queues();
+  release_and_unlock_queues(self);
+}
+
+void OwnedLock::release_and_unlock_queues(Task& self) noexcept {
+  Task* heir = nullptr;
+  const auto choose = [&](WaitQueue& queue) -> Task* {
+    auto* entrant = static_cast<Entrant*>(queue.pop());
+    if (entrant == nullptr) return nullptr;
+    if (entrant->traced) entrant->wait.note_waker(&self);
+    if (entrant->losses >= kMostLosses) heir = entrant->task;
+    return entrant->task;
+  };
+  Task* unmounted = choose(unmounted_entrants_);
+  // Never hand the lock to a thread without a carrier while one with a carrier waits for it.
+  if (!mounted_entrants_.empty()) heir = nullptr;
+  Task* mounted = choose(mounted_entrants_);
+  unlock_queues(heir);
+  if (mounted != nullptr) wake(*mounted);
+  if (unmounted != nullptr) wake(*unmounted);
+}
+
+void OwnedLock::release_and_await_notice(Entrant& entrant) noexcept {
+  lock_queues();
+  wait_set_.push_back(entrant);
+  release_and_unlock_queues(*entrant.task);
+}
+
+bool OwnedLock::leave_wait_set(Entrant& entrant) noexcept {
+  Task* holder = lock_queues();
+  const bool waiting = entrant.queue == &wait_set_;
+  if (waiting) wait_set_.remove(entrant);
+  entrant.traced = false;
+  unlock_queues(holder);
+  return waiting;
+}
+
+// A notified thread is not woken, only to find the lock taken: it moves to the queue of entrants.
+void OwnedLock::notify(Task& self, const Monitor& monitor, bool all) noexcept {
+  lock_queues();
+  while (auto* entrant = static_cast<Entrant*>(wait_set_.pop())) {
+    if (std::exchange(entrant->traced, false)) entrant->wait.note_waker(&self);
+    entrant->wait.show_reentering(monitor);
+    queue_for(*entrant).push_back(*entrant);
+    entrant->granted.store(true, std::memory_order_release);
+    if (!all) break;
+  }
+  unlock_queues(&self);
+}
+
+}  // namespace green::detail

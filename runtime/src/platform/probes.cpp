@@ -1,0 +1,2 @@
+#define PINTRACE_IMPLEMENTATION
+#include <pintrace/probes.h>

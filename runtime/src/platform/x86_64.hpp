@@ -1,0 +1,65 @@
+// Everything in the runtime that is specific to the processor.
+#pragma once
+
+#include <pintrace/probes.h>
+
+#include <cstddef>
+#include <cstdint>
+
+// A function that the optimizer may neither inline nor reason about from outside.
+#ifdef __clang__
+#define GREEN_OPAQUE [[gnu::noinline]]
+#else
+#define GREEN_OPAQUE [[gnu::noipa]]
+#endif
+
+namespace green::detail {
+
+inline void cpu_relax() noexcept { __builtin_ia32_pause(); }
+
+// The rounding and exception modes, which the ABI has a callee preserve.
+struct FloatControl {
+  static constexpr std::uint32_t kSseModeBits = 0xffc0;
+
+  std::uint32_t sse = 0x1f80;
+  std::uint16_t x87 = 0x037f;
+
+  bool operator==(const FloatControl&) const = default;
+
+  static FloatControl read() noexcept {
+    FloatControl control;
+    asm volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(control.sse), "=m"(control.x87));
+    control.sse &= kSseModeBits;
+    return control;
+  }
+  void apply() const noexcept { asm volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(sse), "m"(x87)); }
+};
+
+// A context that calls `entry`, which must not return, on the stack that ends at `top`.
+pintrace_context make_context(std::byte* top, void (*entry)()) noexcept;
+
+// Saves the running context straight into the thread's public record, and continues another. The compiler
+// spills what is live, and every call stays paired with its return, so returns are still predicted.
+// Use it only in a GREEN_OPAQUE function: that keeps wide vector registers out of play.
+[[gnu::always_inline]] inline void jump(pintrace_context& from, const pintrace_context& to) noexcept {
+  static_assert(offsetof(pintrace_context, pc) == 0 && offsetof(pintrace_context, sp) == 8 &&
+                offsetof(pintrace_context, fp) == 16);
+  pintrace_context* save = &from;
+  const pintrace_context* load = &to;
+  asm volatile(
+      "leaq 1f(%%rip), %%rax\n\t"
+      "movq %%rax, 0(%0)\n\t"
+      "movq %%rsp, 8(%0)\n\t"
+      "movq %%rbp, 16(%0)\n\t"
+      "movq 8(%1), %%rsp\n\t"
+      "movq 16(%1), %%rbp\n\t"
+      "jmpq *0(%1)\n"
+      "1:"
+      : "+D"(save), "+S"(load)
+      :
+      : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1", "xmm2",
+        "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+        "xmm15", "memory", "cc");
+}
+
+}  // namespace green::detail

@@ -1,0 +1,186 @@
+#include "scheduling/carrier.hpp"
+
+#include <cxxabi.h>
+#include <sys/eventfd.h>
+
+#include <new>
+
+namespace green::detail {
+namespace {
+
+thread_local Carrier* this_carrier = nullptr;
+
+// Stacks start at different offsets in their top page, or they would all compete for the same cache sets.
+std::size_t stack_colour(const std::byte* stack) noexcept {
+  constexpr std::size_t kColours = 31;
+  return reinterpret_cast<std::uintptr_t>(stack) / StackPool::kPageSize % kColours * kCacheLine;
+}
+
+pintrace_carrier* start_record(const CarrierGroup& group) {
+  pintrace_carrier* record = pintrace_carrier_start(&group.record());
+  if (record == nullptr) throw std::bad_alloc();
+  return record;
+}
+
+}  // namespace
+
+Carrier::Carrier(CarrierGroup& group, std::size_t index)
+    : group_(group),
+      index_(index),
+      record_(start_record(group)),
+      queue_(*record_),
+      exceptions_(reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals())),
+      neighbour_mounts_(group.carriers().size()) {}
+
+Carrier::~Carrier() = default;
+
+GREEN_OPAQUE Carrier* Carrier::current() noexcept {
+  asm volatile("" ::: "memory");
+  return this_carrier;
+}
+
+void Carrier::run() noexcept {
+  this_carrier = this;
+  home_fiber_.adopt_os_thread();
+  for (;;) {
+    Task* next = next_runnable();
+    if (next == nullptr) next = search();
+    if (next == nullptr) break;
+    if (next->stack != nullptr || give_stack(*next)) switch_to(next, nullptr);
+  }
+  this_carrier = nullptr;
+}
+
+void Carrier::depart(Task& self, Departure departure, std::uint32_t status) noexcept {
+  Task* next = next_runnable();
+  while (next != nullptr && next->stack == nullptr && !give_stack(*next)) next = next_runnable();
+  if (next == nullptr && departure == Departure::yield) return;
+  departed_ = &self;
+  departure_ = departure;
+  departed_status_ = status | PINTRACE_UNMOUNTED;
+  switch_to(next, &self);
+}
+
+// Null stands for the carrier's own context.
+GREEN_OPAQUE void Carrier::switch_to(Task* next, Task* self) noexcept {
+  const ExceptionState exceptions = *exceptions_;
+  const FloatControl control = float_control_ = FloatControl::read();
+  if (next != nullptr) next->carrier = this;
+  pintrace_mount(record_.get(), next != nullptr ? &next->record : nullptr);
+
+  SanitizerFiber& fiber = self != nullptr ? self->fiber : home_fiber_;
+  pintrace_context& from = self != nullptr ? self->record.saved : home_;
+  const pintrace_context& to = next != nullptr ? next->record.saved : home_;
+  fiber.leave_for(next != nullptr ? next->fiber : home_fiber_, self != nullptr && departure_ == Departure::exit);
+  jump(from, to);
+  fiber.arrive();
+
+  Carrier& now = self != nullptr ? *self->carrier : *this;
+  now.restore(exceptions, control);
+  now.settle_departed();
+}
+
+void Carrier::begin_thread(Task& self) noexcept {
+  self.fiber.arrive();
+  restore({}, {});
+  settle_departed();
+}
+
+inline void Carrier::restore(const ExceptionState& exceptions, FloatControl control) noexcept {
+  *exceptions_ = exceptions;
+  if (control != float_control_) control.apply();
+}
+
+// Only now is the departed thread off its stack, so only now may another carrier get hold of it.
+inline void Carrier::settle_departed() noexcept {
+  Task* task = std::exchange(departed_, nullptr);
+  if (task == nullptr) return;
+  if (departure_ == Departure::exit) return retire(*task);
+  task->set_status(departed_status_);
+  if (departure_ == Departure::sleep) {
+    std::uint32_t awake = kAwake;
+    if (task->signal.compare_exchange_strong(awake, kAsleepUnmounted)) return;
+    task->set_status(std::uint32_t{PINTRACE_RUNNABLE} | PINTRACE_UNMOUNTED);
+  }
+  enqueue(*task);
+}
+
+// A thread gets its stack when it first runs, so a burst of short threads shares a few warm ones.
+bool Carrier::give_stack(Task& task) noexcept {
+  task.stack = spare_stack_count_ > 0 ? spare_stacks_[--spare_stack_count_] : group_.stacks().take();
+  if (task.stack == nullptr) {
+    task.failure = std::make_exception_ptr(std::bad_alloc());
+    task.body.reset();
+    publish_end(task);
+    retire(task);
+    return false;
+  }
+  const std::size_t size = group_.stacks().stack_size();
+  std::byte* top = task.stack + size - stack_colour(task.stack);
+  task.record.stack_top = reinterpret_cast<std::uint64_t>(top);
+  task.record.saved = make_context(top, group_.thread_main());
+  task.fiber.start_on({task.stack, size});
+  return true;
+}
+
+void Carrier::retire(Task& task) noexcept {
+  if (task.stack != nullptr) {
+    task.fiber.destroy();
+    if (spare_stack_count_ == spare_stacks_.size()) {
+      spare_stack_count_ /= 2;
+      group_.stacks().give_back(std::span(spare_stacks_).subspan(spare_stack_count_));
+    }
+    spare_stacks_[spare_stack_count_++] = std::exchange(task.stack, nullptr);
+  }
+  if (task.references.fetch_sub(1, std::memory_order_acq_rel) == 1) recycle(&tasks_, task);
+  finished_.store(finished_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+}
+
+void Carrier::begin_pin(const Task& self, const pintrace_wait& wait, std::uint32_t causes,
+                        const char* phrase) noexcept {
+  if (queue_.size() > 0) group_.idle().announce_work(/*urgent=*/true);
+  pintrace_pin_begin(record_.get(), &wait, causes, phrase, self.initializing);
+}
+
+void wake(Task& task) noexcept {
+  switch (task.signal.exchange(kWoken)) {
+    case kAsleepUnmounted: {
+      task.set_status(std::uint32_t{PINTRACE_RUNNABLE} | PINTRACE_UNMOUNTED);
+      Carrier* here = Carrier::current();
+      if (here != nullptr && &here->group() == task.group) return here->enqueue(task);
+      return task.group->push_shared(task);
+    }
+    case kAsleepOnFutex:
+      return futex_wake(task.signal);
+    case kAsleepInPoll:
+      eventfd_write(task.poll_wake_fd.load(), 1);
+      return;
+    default:
+      return;
+  }
+}
+
+void grant(Waiter* chain) noexcept {
+  while (chain != nullptr) {
+    Waiter* waiter = std::exchange(chain, chain->next);
+    Task& task = *waiter->task;
+    waiter->granted.store(true, std::memory_order_release);  // from here on the waiter may be gone
+    wake(task);
+  }
+}
+
+void release(Task& task) noexcept {
+  if (task.references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  Carrier* here = Carrier::current();
+  recycle(here != nullptr ? &here->tasks() : nullptr, task);
+}
+
+void publish_end(Task& task) noexcept {
+  std::unique_lock held(task.lock);
+  task.set_status(PINTRACE_TERMINATED);
+  Waiter* joiners = task.joiners.pop_all();
+  held.unlock();
+  grant(joiners);
+}
+
+}  // namespace green::detail
