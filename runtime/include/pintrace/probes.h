@@ -226,7 +226,8 @@ static inline void pintrace_mount(struct pintrace_carrier* carrier, const struct
 #include <unistd.h>
 
 #ifdef PINTRACE_NO_PROBES
-#define PINTRACE_PROBE(probe, a, b, c, d, e, f) ((void)(a), (void)(b), (void)(c), (void)(d), (void)(e), (void)(f))
+#define PINTRACE_PROBE(probe, a, b, c, d, e, f) \
+  ((void)(a), (void)(b), (void)(c), (void)(d), (void)(e), (void)(f))
 #else
 #define _SDT_HAS_SEMAPHORES 1
 #define STAP_SDT_ARG_CONSTRAINT r /* old libbpf cannot parse every memory operand */
@@ -261,14 +262,15 @@ PINTRACE_SEMAPHORE(class_unload);
 __attribute__((used, section(PINTRACE_ROOT_SECTION))) static struct pintrace_root pintrace_the_root = {
     PINTRACE_MAGIC, PINTRACE_VERSION, sizeof(struct pintrace_root), NULL, NULL};
 
-#define PINTRACE_PIN_PROBE(probe)                                                                      \
+#define PINTRACE_PIN_PROBE(probe)                                                                         \
   PINTRACE_SITE static void pintrace_fire_##probe(const struct pintrace_carrier* carrier, uint64_t pin) { \
-    PINTRACE_PROBE(probe, carrier, pin, carrier->mounted ? carrier->mounted->id : 0,                   \
-                   carrier->pin_wait->operation, carrier->pin_causes, &carrier->pin_reason[0]);        \
+    PINTRACE_PROBE(probe, carrier, pin, carrier->mounted ? carrier->mounted->id : 0,                      \
+                   carrier->pin_wait->operation, carrier->pin_causes, &carrier->pin_reason[0]);           \
   }
 
-#define PINTRACE_WAIT_PROBE(probe)                                                                         \
-  PINTRACE_SITE void pintrace_##probe(const struct pintrace_thread* thread, const struct pintrace_wait* wait) { \
+#define PINTRACE_WAIT_PROBE(probe)                                                                           \
+  PINTRACE_SITE void pintrace_##probe(const struct pintrace_thread* thread,                                  \
+                                      const struct pintrace_wait* wait) {                                    \
     PINTRACE_PROBE(probe, thread, wait, thread->id, wait->resource, wait->timeout_ns, wait->resource->name); \
   }
 
@@ -393,7 +395,8 @@ void pintrace_pin_begin(struct pintrace_carrier* carrier, const struct pintrace_
   if (!phrase && wait->operation == PINTRACE_CLASS_INIT && wait->resource) {
     length = pintrace_append(carrier->pin_reason, length, wait->resource->name);
   }
-  length = pintrace_append(carrier->pin_reason, length, initializing ? " when initializing " : " when pinned");
+  length =
+      pintrace_append(carrier->pin_reason, length, initializing ? " when initializing " : " when pinned");
   pintrace_append(carrier->pin_reason, length, initializing);
   carrier->pin_wait = wait;
   carrier->pin_causes = causes;

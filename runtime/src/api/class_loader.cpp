@@ -30,7 +30,8 @@ Class& ClassLoader::define(std::string_view name, std::function<void()> initiali
   if (contents_->by_name.contains(name)) {
     throw Error(Errc::invalid_argument, "this loader already has a class " + std::string(name));
   }
-  Class& defined = *contents_->classes.emplace_back(std::make_unique<Class>(name, std::move(initializer), superclass));
+  Class& defined =
+      *contents_->classes.emplace_back(std::make_unique<Class>(name, std::move(initializer), superclass));
   contents_->by_name.emplace(defined.name(), &defined);
   return defined;
 }

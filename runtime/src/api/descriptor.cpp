@@ -98,7 +98,8 @@ void Descriptor::Use::await_chance() {
   if (!unready_) {
     // Waiting first is sound only if events reach us, and would be a false pin if data had come meanwhile.
     events_seen_ = side.events.load(std::memory_order_acquire);
-    const bool drained = side.drained_at.load(std::memory_order_relaxed) == events_seen_ && !descriptor_->hung_up_;
+    const bool drained =
+        side.drained_at.load(std::memory_order_relaxed) == events_seen_ && !descriptor_->hung_up_;
     if (!drained || !self_.is_green() || descriptor_->watched_by_ != self_.group->id() ||
         self_.pin_causes() != 0 || deadline_.has_passed()) {
       return;
@@ -118,7 +119,8 @@ void Descriptor::Use::found_drained() noexcept {
 Outcome Descriptor::Use::await_event() {
   Wait wait(self_, PINTRACE_IO, nullptr, deadline_);
   if (!wait.unmounts()) {
-    for (bool ready = false;; ready = wait.block_on_fd(fd(), direction_ == Direction::in ? POLLIN : POLLOUT)) {
+    for (bool ready = false;;
+         ready = wait.block_on_fd(fd(), direction_ == Direction::in ? POLLIN : POLLOUT)) {
       wait.halt_while_suspended();
       if (ready) return Outcome::done;
       if (wait.interrupted()) return Outcome::interrupted;

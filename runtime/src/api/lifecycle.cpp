@@ -17,7 +17,8 @@ void finish(Task& self) noexcept {
   publish_end(self);
 }
 
-// A pthread key, because its destructor runs after those of `thread_local` objects, which may use the runtime.
+// A pthread key, because its destructor runs after those of `thread_local` objects, which may use the
+// runtime.
 struct OsTaskKey {
   OsTaskKey() {
     const int error = pthread_key_create(&key, [](void* value) {

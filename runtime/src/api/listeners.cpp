@@ -31,7 +31,8 @@ void detail::call_listeners(Task& self, const std::function<void(MonitorListener
   self.in_listener = false;
 }
 
-MonitorListening::MonitorListening(std::shared_ptr<MonitorListener> listener) : listener_(std::move(listener)) {
+MonitorListening::MonitorListening(std::shared_ptr<MonitorListener> listener)
+    : listener_(std::move(listener)) {
   if (listener_ == nullptr) throw Error(Errc::invalid_argument, "the listener is null");
   const std::lock_guard held(registry().mutex);
   registry().listeners.push_back(listener_);

@@ -39,7 +39,8 @@ bool Monitor::is_held_by_caller() const { return lock_.owner() == &detail::curre
 Task& Monitor::caller_as_owner(const char* action) const {
   Task& self = detail::current_task();
   if (lock_.owner() != &self) {
-    throw Error(Errc::not_owner, std::string("cannot ") + action + " monitor " + class_name() + " without owning it");
+    throw Error(Errc::not_owner,
+                std::string("cannot ") + action + " monitor " + class_name() + " without owning it");
   }
   return self;
 }
@@ -109,7 +110,8 @@ bool Monitor::try_lock() {
 void Monitor::unlock() {
   Task& self = caller_as_owner("unlock");
   if (frameless_levels_ == 0) {
-    throw Error(Errc::not_owner, "monitor " + class_name() + " is held by a Synchronized scope, not by lock()");
+    throw Error(Errc::not_owner,
+                "monitor " + class_name() + " is held by a Synchronized scope, not by lock()");
   }
   if (--frameless_levels_ == 0) {
     const std::lock_guard held(self.lock);
@@ -137,7 +139,8 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
   auto outcome = detail::Outcome::done;
   {
     Wait wait(self, PINTRACE_MONITOR_WAIT, &lock_.record(), timeout ? Deadline(*timeout) : Deadline());
-    wait.record().timeout_ns = length ? static_cast<std::uint64_t>(std::max<std::int64_t>(length->count(), 1)) : 0;
+    wait.record().timeout_ns =
+        length ? static_cast<std::uint64_t>(std::max<std::int64_t>(length->count(), 1)) : 0;
     Entrant entrant(wait, PINTRACE_ENABLED(monitor_wait_end));
     PINTRACE_FIRE(monitor_wait_start, &self.record, &wait.record());
     lock_.release_and_await_notice(entrant);

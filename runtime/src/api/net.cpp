@@ -88,8 +88,8 @@ Socket Socket::connect(const std::string& host, std::uint16_t port, Deadline dea
 std::size_t Socket::read(std::span<char> buffer, Deadline deadline) {
   Descriptor::Use use(descriptor_.get(), Direction::in, deadline);
   if (buffer.empty()) return 0;
-  const auto count =
-      static_cast<std::size_t>(attempt(use, "recv", [&] { return recv(use.fd(), buffer.data(), buffer.size(), 0); }));
+  const auto count = static_cast<std::size_t>(
+      attempt(use, "recv", [&] { return recv(use.fd(), buffer.data(), buffer.size(), 0); }));
   if (count == 0) {
     use.throw_if_closed();
   } else if (count < buffer.size()) {
@@ -101,7 +101,8 @@ std::size_t Socket::read(std::span<char> buffer, Deadline deadline) {
 void Socket::write(std::string_view data, Deadline deadline) {
   Descriptor::Use use(descriptor_.get(), Direction::out, deadline);
   while (!data.empty()) {
-    const auto sent = attempt(use, "send", [&] { return send(use.fd(), data.data(), data.size(), MSG_NOSIGNAL); });
+    const auto sent =
+        attempt(use, "send", [&] { return send(use.fd(), data.data(), data.size(), MSG_NOSIGNAL); });
     data.remove_prefix(static_cast<std::size_t>(sent));
   }
 }
@@ -125,14 +126,16 @@ ServerSocket::ServerSocket(const std::string& host, std::uint16_t port) {
   static_assert(offsetof(sockaddr_in, sin_port) == offsetof(sockaddr_in6, sin6_port));
   sockaddr_in6 bound{};
   socklen_t size = sizeof bound;
-  if (getsockname(fd.get(), reinterpret_cast<sockaddr*>(&bound), &size) != 0) throw_system_error("getsockname");
+  if (getsockname(fd.get(), reinterpret_cast<sockaddr*>(&bound), &size) != 0)
+    throw_system_error("getsockname");
   port_ = ntohs(bound.sin6_port);
   descriptor_ = Descriptor::open(std::move(fd));
 }
 
 Socket ServerSocket::accept(Deadline deadline) {
   Descriptor::Use use(descriptor_.get(), Direction::in, deadline);
-  const int fd = attempt(use, "accept", [&] { return accept4(use.fd(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC); });
+  const int fd = attempt(use, "accept",
+                         [&] { return accept4(use.fd(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC); });
   return Socket(Descriptor::open(UniqueFd(fd, "accept")));
 }
 

@@ -58,7 +58,8 @@ Task* OwnedLock::lock_queues() noexcept {
   const std::atomic_ref word(record_.owner);
   for (Backoff backoff;; backoff.pause()) {
     std::uint64_t seen = word.load(std::memory_order_relaxed) & ~kQueuesLocked;
-    if (word.compare_exchange_strong(seen, seen | kQueuesLocked, std::memory_order_acquire)) return owner_in(seen);
+    if (word.compare_exchange_strong(seen, seen | kQueuesLocked, std::memory_order_acquire))
+      return owner_in(seen);
   }
 }
 

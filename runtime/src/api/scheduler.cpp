@@ -25,7 +25,8 @@ SchedulerOptions checked(SchedulerOptions options) {
   if (options.carriers == 0) {
     cpu_set_t cpus{};
     const bool known = sched_getaffinity(0, sizeof cpus, &cpus) == 0;
-    options.carriers = known ? static_cast<std::size_t>(CPU_COUNT(&cpus)) : std::thread::hardware_concurrency();
+    options.carriers =
+        known ? static_cast<std::size_t>(CPU_COUNT(&cpus)) : std::thread::hardware_concurrency();
   }
   return options;
 }

@@ -30,7 +30,8 @@ bool Mutex::try_lock() { return lock_.try_acquire(detail::current_task()); }
 
 void Mutex::unlock() {
   Task& self = detail::current_task();
-  if (lock_.owner() != &self) throw Error(Errc::not_owner, "cannot unlock " + lock_.name() + " without holding it");
+  if (lock_.owner() != &self)
+    throw Error(Errc::not_owner, "cannot unlock " + lock_.name() + " without holding it");
   lock_.release(self);
 }
 
@@ -43,7 +44,8 @@ bool Condition::wait(std::unique_lock<Mutex>& held, Deadline deadline) {
   Mutex& mutex = *held.mutex();
   std::unique_lock queue_held(lock_);
   mutex.lock_.release(self);
-  const Outcome outcome = Wait(self, PINTRACE_PARK, nullptr, deadline).in_queue(waiters_, queue_held, Interrupts::heeded);
+  const Outcome outcome =
+      Wait(self, PINTRACE_PARK, nullptr, deadline).in_queue(waiters_, queue_held, Interrupts::heeded);
   mutex.acquire(self);
   return detail::succeeded(self, outcome);
 }
@@ -70,7 +72,8 @@ bool Semaphore::acquire_until(Deadline deadline) {
     --permits_;
     return true;
   }
-  const Outcome outcome = Wait(self, PINTRACE_PARK, nullptr, deadline).in_queue(waiters_, held, Interrupts::heeded);
+  const Outcome outcome =
+      Wait(self, PINTRACE_PARK, nullptr, deadline).in_queue(waiters_, held, Interrupts::heeded);
   return detail::succeeded(self, outcome);
 }
 

@@ -107,7 +107,8 @@ void detail::sleep(Deadline deadline) {
   Task& self = current_task();
   interruptible_checkpoint(self);
   if (deadline.has_passed()) return yield();
-  const Outcome outcome = Wait(self, PINTRACE_SLEEP, nullptr, deadline).until([] { return false; }, Interrupts::heeded);
+  const Outcome outcome =
+      Wait(self, PINTRACE_SLEEP, nullptr, deadline).until([] { return false; }, Interrupts::heeded);
   succeeded(self, outcome);
 }
 

@@ -33,7 +33,8 @@ void Thread::stop(std::exception_ptr exception) const {
   }
   // The bit is set before the thread is seen as blocked, and stays set until its whole wait is over.
   if ((target.status() & PINTRACE_UNMOUNTED) != 0) {
-    throw Error(Errc::opaque_frame, "opaque frame: thread " + name() + " is unmounted, and cannot be stopped");
+    throw Error(Errc::opaque_frame,
+                "opaque frame: thread " + name() + " is unmounted, and cannot be stopped");
   }
   if (!exception) exception = std::make_exception_ptr(Error(Errc::stopped, "the thread was stopped"));
   const std::lock_guard held(target.lock);

@@ -6,18 +6,20 @@
 
 namespace green {
 
-Timer::Timer(Scheduler& scheduler, Deadline first, std::function<void()> function, std::optional<Timeout> period) {
+Timer::Timer(Scheduler& scheduler, Deadline first, std::function<void()> function,
+             std::optional<Timeout> period) {
   const auto interval = period ? period->length() : Clock::duration::zero();
   if (period && interval == Clock::duration::zero()) {
     throw Error(Errc::invalid_argument, "a timer's period must be longer than zero");
   }
-  thread_ = scheduler.spawn("timer", [cancelled = cancelled_, function = std::move(function), first, interval] {
-    for (auto next = first.time(); !cancelled->acquire_until(next);) {
-      function();
-      if (interval == Clock::duration::zero()) return;
-      next += ((Clock::now() - next) / interval + 1) * interval;
-    }
-  });
+  thread_ =
+      scheduler.spawn("timer", [cancelled = cancelled_, function = std::move(function), first, interval] {
+        for (auto next = first.time(); !cancelled->acquire_until(next);) {
+          function();
+          if (interval == Clock::duration::zero()) return;
+          next += ((Clock::now() - next) / interval + 1) * interval;
+        }
+      });
 }
 
 void Timer::cancel() noexcept {

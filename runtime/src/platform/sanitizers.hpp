@@ -34,7 +34,9 @@ class SanitizerFiber {
     __sanitizer_start_switch_fiber(forever ? nullptr : &fake_stack_, next.bottom_, next.size_);
   }
   // This is also how we learn the bounds of a carrier's own stack.
-  void arrive() noexcept { __sanitizer_finish_switch_fiber(fake_stack_, &came_from_->bottom_, &came_from_->size_); }
+  void arrive() noexcept {
+    __sanitizer_finish_switch_fiber(fake_stack_, &came_from_->bottom_, &came_from_->size_);
+  }
 
  private:
   const void* bottom_ = nullptr;

@@ -69,8 +69,8 @@ bool StackPool::map_more() noexcept {
     return false;
   }
   const std::size_t size = kStacksPerMapping * (kGuardSize + stack_size_);
-  void* memory =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (memory == MAP_FAILED) return false;
   madvise(memory, size, MADV_NOHUGEPAGE);
   uncut_ = mappings_.emplace_back(static_cast<std::byte*>(memory), size);

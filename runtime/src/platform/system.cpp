@@ -33,12 +33,14 @@ timespec to_timespec(std::chrono::nanoseconds time) noexcept {
 
 bool futex_wait(std::atomic<std::uint32_t>& word, std::uint32_t expected, Deadline deadline) noexcept {
   const timespec until = to_timespec(std::max(deadline.time().time_since_epoch(), Clock::duration::zero()));
-  return syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline.is_never() ? nullptr : &until,
-                 nullptr, FUTEX_BITSET_MATCH_ANY) == 0 ||
+  return syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected,
+                 deadline.is_never() ? nullptr : &until, nullptr, FUTEX_BITSET_MATCH_ANY) == 0 ||
          last_error() != ETIMEDOUT;
 }
 
-void futex_wake(std::atomic<std::uint32_t>& word) noexcept { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }
+void futex_wake(std::atomic<std::uint32_t>& word) noexcept {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1);
+}
 
 void Backoff::pause() noexcept {
   constexpr int kSpins = 64;

@@ -71,7 +71,8 @@ GREEN_OPAQUE void Carrier::switch_to(Task* next, Task* self) noexcept {
   SanitizerFiber& fiber = self != nullptr ? self->fiber : home_fiber_;
   pintrace_context& from = self != nullptr ? self->record.saved : home_;
   const pintrace_context& to = next != nullptr ? next->record.saved : home_;
-  fiber.leave_for(next != nullptr ? next->fiber : home_fiber_, self != nullptr && departure_ == Departure::exit);
+  fiber.leave_for(next != nullptr ? next->fiber : home_fiber_,
+                  self != nullptr && departure_ == Departure::exit);
   jump(from, to);
   fiber.arrive();
 

@@ -58,11 +58,13 @@ class alignas(kCacheLine) Carrier {
   // The first thing that a new thread does.
   void begin_thread(Task& self) noexcept;
 
-  void begin_pin(const Task& self, const pintrace_wait& wait, std::uint32_t causes, const char* phrase) noexcept;
+  void begin_pin(const Task& self, const pintrace_wait& wait, std::uint32_t causes,
+                 const char* phrase) noexcept;
   void end_pin() noexcept { pintrace_pin_end(record_.get()); }
 
  private:
-  // The C++ runtime's per-thread exception state (Itanium C++ ABI, 2.2.2), which must follow the green thread.
+  // The C++ runtime's per-thread exception state (Itanium C++ ABI, 2.2.2), which must follow the green
+  // thread.
   struct ExceptionState {
     void* caught = nullptr;
     unsigned int uncaught = 0;
@@ -85,7 +87,9 @@ class alignas(kCacheLine) Carrier {
   Task* search() noexcept;
   bool steal() noexcept;
   [[nodiscard]] bool any_work() const noexcept;
-  [[nodiscard]] std::uint64_t mounts() const noexcept { return __atomic_load_n(&record_->mounts, __ATOMIC_RELAXED); }
+  [[nodiscard]] std::uint64_t mounts() const noexcept {
+    return __atomic_load_n(&record_->mounts, __ATOMIC_RELAXED);
+  }
   [[nodiscard]] std::uint64_t mounts_in_group() const noexcept;
 
   CarrierGroup& group_;

@@ -27,7 +27,8 @@ CarrierGroup::CarrierGroup(const SchedulerOptions& options, void (*entry)())
   record_.carriers = static_cast<std::uint32_t>(options.carriers);
   std::unique_lock held(mutex_);
   try {
-    while (threads_.size() < options.carriers) threads_.emplace_back(&CarrierGroup::run_carrier, this, threads_.size());
+    while (threads_.size() < options.carriers)
+      threads_.emplace_back(&CarrierGroup::run_carrier, this, threads_.size());
   } catch (...) {
     start_failure_ = std::current_exception();
   }
@@ -121,7 +122,8 @@ bool CarrierGroup::should_stop() noexcept {
   if (!closed_) return false;
   const std::lock_guard held(mutex_);
   if (!stopped_) {
-    // Finished threads are counted first. Each had been started by then, so equal sums mean that none is left.
+    // Finished threads are counted first. Each had been started by then, so equal sums mean that none is
+    // left.
     std::uint64_t finished = 0;
     std::uint64_t started = admitted_;
     for (const auto& carrier : carriers_) finished += carrier->finished();

@@ -94,13 +94,15 @@ Task* Carrier::search() noexcept {
     const std::uint64_t mounts_before = mounts_in_group();
     for (int round = 0; round < kSearchRounds; ++round) {
       if (queue_.size() == 0 && group_.shared_size() > 0) take_shared();
-      if (queue_.size() == 0 && round == 0 && group_.poller().has_sockets()) poll(0, IdleCarriers::kSearching);
+      if (queue_.size() == 0 && round == 0 && group_.poller().has_sockets())
+        poll(0, IdleCarriers::kSearching);
       if (queue_.size() == 0 && !steal()) {
         if (group_.carriers().size() == 1) break;
         spin_for(kPatience);
       } else if (Task* task = queue_.pop()) {
         // Producers stayed silent while we searched, so the last searcher passes the job on.
-        if (!idle.change(IdleCarriers::kSearching, IdleCarriers::kWorking) && idle.any_resting() && any_work()) {
+        if (!idle.change(IdleCarriers::kSearching, IdleCarriers::kWorking) && idle.any_resting() &&
+            any_work()) {
           idle.announce_work(/*urgent=*/true);
         }
         return task;
@@ -136,8 +138,9 @@ bool Carrier::steal() noexcept {
 }
 
 bool Carrier::any_work() const noexcept {
-  return group_.shared_size() > 0 ||
-         std::ranges::any_of(group_.carriers(), [](const auto& carrier) { return carrier->queue_.size() > 0; });
+  return group_.shared_size() > 0 || std::ranges::any_of(group_.carriers(), [](const auto& carrier) {
+           return carrier->queue_.size() > 0;
+         });
 }
 
 std::uint64_t Carrier::mounts_in_group() const noexcept {

@@ -10,7 +10,8 @@ namespace green::detail {
 
 // All are edge-triggered: the kernel then wakes one carrier for each event, and nothing needs to be read.
 Poller::Poller(int timer_fd)
-    : epoll_(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"), bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd") {
+    : epoll_(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"),
+      bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd") {
   add(bell_.get(), EPOLLIN, &bell_);
   add(timer_fd, EPOLLIN, nullptr);
 }

@@ -17,7 +17,8 @@ class RunQueue {
  public:
   static constexpr std::uint32_t kCapacity = 4096;
 
-  explicit RunQueue(pintrace_carrier& record) noexcept : enqueued_(record.enqueued), dequeued_(record.dequeued) {}
+  explicit RunQueue(pintrace_carrier& record) noexcept
+      : enqueued_(record.enqueued), dequeued_(record.dequeued) {}
 
   [[nodiscard]] std::uint32_t size() const noexcept {
     const std::uint32_t first = dequeued_.load();
@@ -51,7 +52,8 @@ class RunQueue {
       const std::uint32_t count = std::min(wanted, victim.enqueued_.load() - first);
       if (count == 0) return false;
       for (std::uint32_t i = 0; i < count; ++i) {
-        slot(end + i).store(victim.slot(first + i).load(std::memory_order_relaxed), std::memory_order_relaxed);
+        slot(end + i).store(victim.slot(first + i).load(std::memory_order_relaxed),
+                            std::memory_order_relaxed);
       }
       if (victim.dequeued_.compare_exchange_strong(first, first + count)) {
         enqueued_.store(end + count);

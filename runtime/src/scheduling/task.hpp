@@ -82,16 +82,25 @@ struct alignas(kCacheLine) Task {
 
   [[nodiscard]] bool is_green() const noexcept { return group != nullptr; }
 
-  [[nodiscard]] std::uint32_t status() const noexcept { return __atomic_load_n(&record.status, __ATOMIC_ACQUIRE); }
-  void set_status(std::uint32_t status) noexcept { __atomic_store_n(&record.status, status, __ATOMIC_RELEASE); }
+  [[nodiscard]] std::uint32_t status() const noexcept {
+    return __atomic_load_n(&record.status, __ATOMIC_ACQUIRE);
+  }
+  void set_status(std::uint32_t status) noexcept {
+    __atomic_store_n(&record.status, status, __ATOMIC_RELEASE);
+  }
   [[nodiscard]] bool is_finished() const noexcept { return status() == PINTRACE_TERMINATED; }
 
-  [[nodiscard]] bool has_request(std::uint32_t any_of) const noexcept { return (requests.load() & any_of) != 0; }
+  [[nodiscard]] bool has_request(std::uint32_t any_of) const noexcept {
+    return (requests.load() & any_of) != 0;
+  }
 
   // Why the thread could not unmount now; 0 if it could.
   [[nodiscard]] std::uint32_t pin_causes() const noexcept {
-    const auto bit_if = [](bool present, pintrace_cause cause) { return present ? std::uint32_t{cause} : 0U; };
-    if ((native_frames | critical_sections | declared_pins) == 0 && initializing == nullptr && !monitors_pin) {
+    const auto bit_if = [](bool present, pintrace_cause cause) {
+      return present ? std::uint32_t{cause} : 0U;
+    };
+    if ((native_frames | critical_sections | declared_pins) == 0 && initializing == nullptr &&
+        !monitors_pin) {
       return 0;
     }
     return bit_if(native_frames != 0, PINTRACE_CAUSE_NATIVE_FRAME) |

@@ -76,7 +76,9 @@ class Wait {
   // Returns whether it has.
   bool block_on_fd(int fd, short events);
 
-  [[nodiscard]] bool expired() const noexcept { return expired_ || alarm_.rang.load(std::memory_order_acquire); }
+  [[nodiscard]] bool expired() const noexcept {
+    return expired_ || alarm_.rang.load(std::memory_order_acquire);
+  }
   [[nodiscard]] bool interrupted() const noexcept { return self_.has_request(kInterrupt | kStop); }
 
   // The rest of the wait has no deadline and ignores interrupts.

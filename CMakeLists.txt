@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(pintrace VERSION 0.1.0 DESCRIPTION "Shows which green thread is pinned to its carrier, and why"
+        LANGUAGES C CXX)
+
+# Inside another project, only the runtime is built, so none of the tracer's dependencies are needed.
+option(PINTRACE_BUILD_TRACER "Build the pintrace command" ${PROJECT_IS_TOP_LEVEL})
+option(PINTRACE_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(PINTRACE_BUILD_BENCHMARKS "Build the benchmarks and their peers" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  option(BUILD_TESTING "Build the tests" ON)
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion $<$<BOOL:${PINTRACE_WERROR}>:-Werror>)
+include(GNUInstallDirs)
+
+add_subdirectory(runtime)
+if(PINTRACE_BUILD_TRACER)
+  add_subdirectory(bpf)
+  add_subdirectory(userspace)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(runtime/examples)
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+  if(PINTRACE_BUILD_BENCHMARKS)
+    add_subdirectory(tests/bench)
+  endif()
+endif()

@@ -1,0 +1,114 @@
+/* What the kernel keeps for each carrier, and the scheduler's side of the join. */
+#pragma once
+
+#include "common.h"
+#include "scope.h"
+
+struct off_cpu_time {
+  __u64 sleep_ns, runqueue_ns;
+};
+
+struct carrier {
+  __u32 pid, tid;
+  __u64 record;
+
+  /* Odd while a pin is open. Whoever swaps it for an even number is the one to report that pin. */
+  __u64 sequence;
+  __u64 started_sequence, start_ns; /* of the last pin whose start we saw */
+  __u64 found_start_ns;             /* of a pin that was already open; 0 if unknown */
+  struct off_cpu_time at_start;
+
+  __u64 watched_since_ns;
+  __u64 off_cpu_since_ns; /* 0 while on a CPU */
+  __u64 woken_ns;
+  struct off_cpu_time total;
+  __u32 asleep; /* as opposed to preempted */
+  __u32 found_asleep;
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, struct carrier);
+} carriers SEC(".maps");
+
+/* A bit for each possible tid, so that every other task on the machine pays one load for a switch. */
+enum { MOST_TIDS = 4 * 1024 * 1024, TID_WORDS = MOST_TIDS / 64 };
+__u64 carrier_tids[TID_WORDS];
+
+static __always_inline __u64* tid_word(struct task_struct* task) {
+  return &carrier_tids[(__u32)task->pid / 64 % TID_WORDS];
+}
+
+static __always_inline __u64 tid_bit(struct task_struct* task) { return 1ULL << ((__u32)task->pid % 64); }
+
+static __always_inline struct carrier* find_carrier(struct task_struct* task) {
+  return *tid_word(task) & tid_bit(task) ? bpf_task_storage_get(&carriers, task, NULL, 0) : NULL;
+}
+
+/* Returns null if the task is not traced, or, having counted a loss, if there is no memory. */
+static __always_inline struct carrier* watch_carrier(struct task_struct* task, __u64 record, bool asleep) {
+  struct carrier* carrier = find_carrier(task);
+  if (carrier) return carrier;
+  struct carrier fresh = {
+      .pid = traced_pid_of(task), .record = record, .asleep = asleep, .found_asleep = asleep};
+  if (!fresh.pid) return NULL;
+  fresh.tid = tid_of(task);
+  fresh.watched_since_ns = bpf_ktime_get_ns();
+  fresh.off_cpu_since_ns = asleep ? fresh.watched_since_ns : 0;
+  carrier = bpf_task_storage_get(&carriers, task, &fresh, BPF_LOCAL_STORAGE_GET_F_CREATE);
+  /* A task and the scan that adopts it may race to create the entry. */
+  if (!carrier) carrier = bpf_task_storage_get(&carriers, task, NULL, 0);
+  if (carrier) {
+    __sync_fetch_and_or(tid_word(task), tid_bit(task));
+  } else {
+    count_lost();
+  }
+  return carrier;
+}
+
+static __always_inline __u64 smaller(__u64 a, __u64 b) { return a < b ? a : b; }
+
+/* The totals up to `now_ns`, for a carrier that is off its CPU and was woken at `woken_ns`, or not at all. */
+static __always_inline struct off_cpu_time off_cpu_until(const struct carrier* carrier, __u64 woken_ns,
+                                                         __u64 now_ns) {
+  struct off_cpu_time time = carrier->total;
+  const __u64 since_ns = carrier->off_cpu_since_ns;
+  if (!since_ns || since_ns > now_ns) return time;
+  __u64 runnable_ns = since_ns;
+  /* A wake-up can be traced just before the switch that it undoes. */
+  if (carrier->asleep && (!woken_ns || woken_ns > since_ns))
+    runnable_ns = woken_ns ? smaller(woken_ns, now_ns) : now_ns;
+  time.sleep_ns += runnable_ns - since_ns;
+  time.runqueue_ns += now_ns - runnable_ns;
+  return time;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(__u64* context) {
+  __u64 now_ns = 0;
+  struct carrier* leaving = find_carrier((struct task_struct*)context[1]);
+  if (leaving) {
+    const bool preempted = (__u8)context[0];
+    const __u32 state = context[3];
+    now_ns = bpf_ktime_get_ns();
+    leaving->asleep = !preempted && state != 0;
+    leaving->off_cpu_since_ns = now_ns;
+  }
+  struct carrier* arriving = find_carrier((struct task_struct*)context[2]);
+  if (arriving) {
+    const struct off_cpu_time total = off_cpu_until(arriving, arriving->woken_ns, now_ns ?: bpf_ktime_get_ns());
+    arriving->off_cpu_since_ns = 0;
+    arriving->woken_ns = 0;
+    arriving->total = total;
+  }
+  return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int on_waking(__u64* context) {
+  struct carrier* carrier = find_carrier((struct task_struct*)context[0]);
+  if (carrier) carrier->woken_ns = bpf_ktime_get_ns();
+  return 0;
+}

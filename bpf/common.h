@@ -1,0 +1,58 @@
+/* Settings, and the counts that make silence mean something. */
+#pragma once
+
+#include "kernel_types.h"
+/* The order matters: libbpf's headers need the types above and those of linux/bpf.h. */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "records.h"
+
+const volatile __u64 threshold_ns = 0;
+
+/* Set when tracing is about to end: events already open may finish, and no new ones begin. */
+volatile bool draining = false;
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct counters);
+} counters SEC(".maps");
+
+/* The additions are atomic because a program on a user probe can be preempted by another. */
+static __always_inline struct counters* this_cpu_counters(void) {
+  const __u32 only = 0;
+  return bpf_map_lookup_elem(&counters, &only);
+}
+
+static __always_inline void count_lost(void) {
+  struct counters* counts = this_cpu_counters();
+  if (counts) __sync_fetch_and_add(&counts->lost, 1);
+}
+
+/* Global functions are verified once, not at every call, which keeps loading quick. */
+__noinline int count_below_threshold(__u64 duration_ns) {
+  struct counters* counts = this_cpu_counters();
+  __u64 bucket = 0;
+#pragma unroll
+  for (int shift = DURATION_BUCKETS / 2; shift > 0; shift /= 2) {
+    /* Without a branch, which would double the verifier's work at every step. */
+    __u64 above = -(duration_ns >> shift);
+    barrier_var(above);
+    duration_ns >>= (above >> 63) * shift;
+    bucket += (above >> 63) * shift;
+  }
+  barrier_var(bucket);
+  if (counts) __sync_fetch_and_add(&counts->below_threshold[bucket % DURATION_BUCKETS], 1);
+  return 0;
+}
+
+/* Returns 0 if the address cannot be read. */
+static __always_inline __u64 read_word(__u64 address) {
+  __u64 word = 0;
+  bpf_probe_read_user(&word, sizeof word, (const void*)address);
+  return word;
+}

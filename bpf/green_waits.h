@@ -1,0 +1,54 @@
+/* Contended monitor enters and monitor waits, pinned or not, of green and OS threads. */
+#pragma once
+
+#include "green_records.h"
+#include "scope.h"
+#include "usdt.h"
+
+struct {
+  __uint(type, BPF_MAP_TYPE_HASH);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __uint(max_entries, 1); /* set when these events are asked for */
+  __type(key, struct wait_key);
+  __type(value, struct open_wait);
+} open_waits SEC(".maps");
+
+/* Each attachment's cookie is the kind of event. */
+SEC("usdt")
+int on_wait_start(struct pt_regs* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  const struct wait_key key = {probe_argument(context, 1), traced_pid_of(task)};
+  if (draining || !key.pid) return 0;
+  const struct open_wait wait = {.start_ns = bpf_ktime_get_ns(),
+                                 .thread = probe_argument(context, 0),
+                                 .thread_id = probe_argument(context, 2),
+                                 .monitor = probe_argument(context, 3),
+                                 .tid = tid_of(task),
+                                 .kind = bpf_usdt_cookie(context)};
+  if (bpf_map_update_elem(&open_waits, &key, &wait, BPF_ANY) != 0) count_lost();
+  return 0;
+}
+
+SEC("usdt")
+int on_wait_end(struct pt_regs* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  const struct wait_key key = {probe_argument(context, 1), traced_pid_of(task)};
+  const struct open_wait* open = bpf_map_lookup_elem(&open_waits, &key);
+  if (!open) return 0;
+  const struct open_wait wait = *open;
+  if (bpf_map_delete_elem(&open_waits, &key) != 0) return 0; /* userspace has taken it */
+
+  __u32 index = 0;
+  struct slot* slot = begin_capture(wait.start_ns, &index);
+  if (!slot) return 0;
+  slot->header.subject = key.wait;
+  slot->header.thread = wait.thread;
+  slot->header.registers = registers_of(context);
+  slot->header.pid = key.pid;
+  slot->header.tid = tid_of(task);
+  slot->header.kind = wait.kind;
+  slot->header.flags = CAPTURE_NO_SPLIT;
+  copy_wait(index, key.wait);
+  copy_thread(index, wait.thread, slot->header.registers.sp);
+  return send_slot(index);
+}

@@ -1,0 +1,43 @@
+// Groups events by the line of application code that caused them.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "model/event.hpp"
+
+namespace pintrace {
+
+// The index of the frame to blame: the innermost of the application's, or else the innermost.
+std::optional<std::size_t> site_frame(const Stack& stack);
+
+struct Site {
+  EventType type = EventType::pinned;
+  std::string reason;
+  Frame frame;
+  std::uint64_t count = 0;
+  std::uint64_t ongoing = 0;
+  std::chrono::nanoseconds total{};
+  std::chrono::nanoseconds longest{};
+};
+
+class SiteTable {
+ public:
+  // Further sites share one row, so that reasons with an id in them cannot use up memory.
+  static constexpr std::size_t kMostSites = 10'000;
+
+  // Provisional reports are ignored, so each event counts once.
+  void add(const Event& event);
+  [[nodiscard]] std::vector<Site> by_total_time() const;
+
+ private:
+  using Key = std::tuple<EventType, std::string, std::string, std::string, int>;
+  std::map<Key, Site, std::less<>> sites_;
+  Site others_{.reason = "(further sites)", .frame = {}};
+};
+
+}  // namespace pintrace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace pintrace {
+
+// The text with \xNN or \uNNNN in place of anything that a terminal would act on, or that is not UTF-8.
+std::string printable(std::string_view text);
+
+// At most `bytes` of the text, cut between characters.
+std::string_view cut_text(std::string_view text, std::size_t bytes);
+
+std::string_view base_name(std::string_view path);
+
+// "1 pin", "2 pins".
+std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural = {});
+
+}  // namespace pintrace

@@ -1,0 +1,216 @@
+#include "capture/kernel.hpp"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdio>
+
+#include "tracer.skel.h"
+
+namespace pintrace {
+namespace {
+
+constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
+constexpr std::uint32_t kMostOpenWaits = 256 * 1024;
+
+// Runs before anything else is asked of the kernel, so that the first error names the real cause.
+KernelSettings prepared(KernelSettings settings) {
+  libbpf_set_print(
+      !settings.verbose ? nullptr : +[](libbpf_print_level level, const char* format, va_list arguments) {
+        return level == LIBBPF_DEBUG ? 0 : std::vfprintf(stderr, format, arguments);
+      });
+  if (access("/sys/kernel/btf/vmlinux", R_OK) != 0) {
+    throw Error(
+        "this kernel has no BTF (/sys/kernel/btf/vmlinux); mount /sys, or boot Linux 6.1 or later built with "
+        "CONFIG_DEBUG_INFO_BTF");
+  }
+  if (settings.ring_size == 0) {
+    const auto cpus = static_cast<std::size_t>(libbpf_num_possible_cpus());
+    settings.ring_size = std::clamp(std::bit_floor(16 * kMebibyte / cpus), kMebibyte, 4 * kMebibyte);
+  }
+  return settings;
+}
+
+}  // namespace
+
+void Kernel::Destroy::operator()(tracer_bpf* programs) const { tracer_bpf__destroy(programs); }
+
+Kernel::Kernel(const KernelSettings& settings)
+    : settings_(prepared(settings)),
+      cpus_(libbpf_num_possible_cpus()),
+      rings_(cpus_, settings_.ring_size),
+      programs_(tracer_bpf__open()) {
+  if (!programs_) throw system_error("open the BPF programs");
+  load();
+  rings_.install(bpf_map__fd(programs_->maps.rings));
+  const auto& programs = programs_->progs;
+  for (bpf_program* hook : {programs.follow_child, programs.on_task_exit, programs.on_signal,
+                            programs.on_waking, programs.on_switch}) {
+    if (bpf_program__autoload(hook)) {
+      hooks_.add(bpf_program__attach(hook), fmt::format("attach to {}", bpf_program__section_name(hook)));
+    }
+  }
+  scan_ = hooks_.add(bpf_program__attach_iter(programs.scan_tasks, nullptr), "attach the task iterator");
+}
+
+Kernel::~Kernel() = default;
+
+void Kernel::load() {
+  auto& constants = *programs_->rodata;
+  constants.threshold_ns = static_cast<__u64>(settings_.threshold.count());
+  constants.trace_all = settings_.all_processes;
+  constants.tracer_pid_namespace = own_pid_namespace();
+  // More than one for each CPU, since a program on a user probe can be preempted.
+  constants.slot_count = std::min<__u32>(2 * static_cast<__u32>(cpus_) + 2, MOST_CAPTURE_SLOTS);
+  constants.ring_wakeup_bytes = settings_.ring_size / 8;
+
+  const bool waits = settings_.monitor_enters || settings_.monitor_waits;
+  const auto& maps = programs_->maps;
+  bpf_map__set_max_entries(maps.slots, constants.slot_count);
+  bpf_map__set_max_entries(maps.rings, static_cast<__u32>(cpus_));
+  bpf_map__set_max_entries(maps.open_waits, waits ? kMostOpenWaits : 1);
+  bpf_program__set_autoload(programs_->progs.follow_child, settings_.follow_children);
+  bpf_program__set_autoload(programs_->progs.on_wait_start, waits);
+  bpf_program__set_autoload(programs_->progs.on_wait_end, waits);
+
+  const int error = -tracer_bpf__load(programs_.get());
+  if (error == EPERM || error == ENOMEM) throw system_error("load the BPF programs", error);
+  if (error != 0) {
+    throw Error(
+        "the kernel refused the BPF programs; pintrace needs Linux 6.1 or later, and --verbose shows why");
+  }
+}
+
+void Kernel::follow(const Fd& process) {
+  const int key = process.get();
+  const __u32 mark = 1;
+  if (bpf_map_update_elem(bpf_map__fd(programs_->maps.followed), &key, &mark, BPF_ANY) != 0) {
+    throw system_error("mark the process for tracing");
+  }
+}
+
+bool Kernel::is_followed(const Fd& process) const {
+  const int key = process.get();
+  __u32 mark = 0;
+  return bpf_map_lookup_elem(bpf_map__fd(programs_->maps.followed), &key, &mark) == 0;
+}
+
+Links Kernel::attach_probes(const MappedFile& file, std::optional<Pid> pid) {
+  Links links;
+  const auto attach = [&](bpf_program* program, const char* probe, capture_kind kind = KIND_PINNED) {
+    bpf_usdt_opts options{};
+    options.sz = sizeof options;
+    options.usdt_cookie = kind;
+    links.add(bpf_program__attach_usdt(program, pid ? static_cast<pid_t>(*pid) : -1, file.fd.path().c_str(),
+                                       "pintrace", probe, &options),
+              fmt::format("attach to the probe {} in {}", probe, file.path));
+  };
+  // Ends before starts, so that no event is seen to begin and then never end.
+  const auto& programs = programs_->progs;
+  if (settings_.pins) {
+    attach(programs.on_pin_end, "pin_end");
+    attach(programs.on_pin_start, "pin_start");
+  }
+  if (settings_.monitor_enters) {
+    attach(programs.on_wait_end, "monitor_enter_end");
+    attach(programs.on_wait_start, "monitor_enter_start", KIND_MONITOR_ENTER);
+  }
+  if (settings_.monitor_waits) {
+    attach(programs.on_wait_end, "monitor_wait_end");
+    attach(programs.on_wait_start, "monitor_wait_start", KIND_MONITOR_WAIT);
+  }
+  attach(programs.on_carrier_start, "carrier_start");
+  attach(programs.on_class_unload, "class_unload");
+  return links;
+}
+
+void Kernel::offer_carrier(const adoption_key& key, const adoption& carrier) {
+  if (!settings_.pins) return;
+  if (offered_.size() == bpf_map__max_entries(programs_->maps.adoptions)) adopt_offered();
+  if (bpf_map_update_elem(bpf_map__fd(programs_->maps.adoptions), &key, &carrier, BPF_ANY) != 0) {
+    throw system_error("register a carrier");
+  }
+  offered_.push_back(key);
+}
+
+void Kernel::adopt_offered() {
+  if (offered_.empty()) return;
+  scan(SCAN_ADOPT);
+  for (const adoption_key& key : std::exchange(offered_, {})) {
+    bpf_map_delete_elem(bpf_map__fd(programs_->maps.adoptions), &key);
+  }
+}
+
+std::vector<capture_header> Kernel::scan(scan_mode mode) {
+  programs_->data->scan_mode = mode;
+  const Fd output = Fd::checked(bpf_iter_create(bpf_link__fd(scan_)), "scan the tasks");
+  std::vector<capture_header> headers;
+  // Small reads: were the kernel's buffer to overflow, it would run the program on that task a second time.
+  for (std::array<capture_header, 32> some{};;) {
+    const ssize_t size = read(output.get(), some.data(), sizeof some);
+    if (size == 0) return headers;
+    if (size < 0 && errno != EAGAIN) throw system_error("scan the tasks");
+    const std::size_t count = static_cast<std::size_t>(std::max(size, 0L)) / sizeof(capture_header);
+    std::copy_n(some.begin(), count, std::back_inserter(headers));
+  }
+}
+
+Nanos Kernel::drain(const std::function<void(Capture)>& take) {
+  Nanos horizon = monotonic_now();
+  for (const auto& claim : programs_->bss->slot_claims) {
+    const Nanos since(__atomic_load_n(&claim.since_ns, __ATOMIC_SEQ_CST));
+    if (since != Nanos::zero()) horizon = std::min(horizon, since);
+  }
+  if (rings_.drain(take)) horizon_ = std::max(horizon_, horizon);
+  return horizon_;
+}
+
+std::vector<std::pair<wait_key, open_wait>> Kernel::take_open_waits(const std::function<bool(Pid)>& of) {
+  const int map = bpf_map__fd(programs_->maps.open_waits);
+  std::vector<std::pair<wait_key, open_wait>> taken;
+  // In batches, because a walk from key to key starts over whenever its key is deleted.
+  constexpr __u32 kBatch = 4096;
+  std::vector<wait_key> keys(kBatch);
+  std::vector<open_wait> waits(kBatch);
+  __u32 position = 0;
+  for (bool first = true, more = true; more; first = false) {
+    __u32 count = kBatch;
+    more = bpf_map_lookup_batch(map, first ? nullptr : &position, &position, keys.data(), waits.data(),
+                                &count, nullptr) == 0;
+    if (!more && errno != ENOENT) throw system_error("list the open monitor waits");
+    for (const wait_key& key : std::span(keys).first(count)) {
+      open_wait wait{};
+      if (of(static_cast<Pid>(key.pid)) && bpf_map_lookup_and_delete_elem(map, &key, &wait) == 0)
+        taken.emplace_back(key, wait);
+    }
+  }
+  return taken;
+}
+
+void Kernel::stop_new_events() { programs_->bss->draining = true; }
+
+KernelCounts Kernel::counts() const {
+  std::vector<counters> per_cpu(static_cast<std::size_t>(cpus_));
+  const __u32 only = 0;
+  if (bpf_map_lookup_elem(bpf_map__fd(programs_->maps.counters), &only, per_cpu.data()) != 0) {
+    throw system_error("read the BPF counters");
+  }
+  KernelCounts total;
+  for (const counters& cpu : per_cpu) {
+    total.lost += cpu.lost;
+    total.classes_unloaded += cpu.classes_unloaded;
+    Nanos bound(1);
+    for (const std::uint64_t count : cpu.below_threshold) {
+      bound = std::min(2 * bound, settings_.threshold);
+      total.below_threshold += count;
+      if (count != 0) total.below_threshold_bound = std::max(total.below_threshold_bound, bound);
+    }
+  }
+  return total;
+}
+
+}  // namespace pintrace

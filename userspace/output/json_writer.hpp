@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "model/event.hpp"
+#include "output/output.hpp"
+#include "output/stack_cache.hpp"
+
+namespace pintrace {
+
+// JSON Lines: one object for each report, and the summary last.
+class JsonWriter final : public EventSink {
+ public:
+  explicit JsonWriter(Output& output) : output_(output) {}
+
+  void write(const Event& event) override;
+  void flush() override { output_.flush(); }
+  void finish(const Summary& summary) override;
+
+ private:
+  Output& output_;
+  StackCache stacks_;
+  std::string line_;
+};
+
+}  // namespace pintrace

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+
+#include "analysis/sites.hpp"
+#include "model/event.hpp"
+#include "output/output.hpp"
+#include "output/style.hpp"
+
+namespace pintrace {
+
+// For a person under stress: the duration and the reason first, then the line to change.
+class TextWriter final : public EventSink {
+ public:
+  TextWriter(Output& output, Style style) : output_(output), style_(style) {}
+
+  void write(const Event& event) override;
+  void flush() override { output_.flush(); }
+  void finish(const Summary& summary) override;
+
+ private:
+  void write_sites();
+
+  Output& output_;
+  Style style_;
+  SiteTable sites_;
+  std::set<std::uint64_t> shown_ongoing_;
+};
+
+// The counts in words. It says what was watched, so that finding nothing means something.
+std::string describe_summary(const Summary& summary);
+
+}  // namespace pintrace

@@ -1,0 +1,145 @@
+#include "session/session.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "session/collector.hpp"
+#include "session/event_loop.hpp"
+#include "target/command.hpp"
+#include "target/launch_gate.hpp"
+
+namespace pintrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos kCollectInterval = 50ms;
+// Detaching takes about 0.1 s for each attachment, so many processes share theirs.
+constexpr std::size_t kMostAttachedSingly = 4;
+
+Scope scope_of(const Target& target) {
+  if (target.all) return Scope::everything;
+  return target.command.empty() ? Scope::listed : Scope::descendants;
+}
+
+KernelSettings kernel_settings(const TraceOptions& options) {
+  const auto wants = [&](EventType type) { return std::ranges::count(options.events, type) != 0; };
+  return {.threshold = options.threshold,
+          .all_processes = options.target.all,
+          .follow_children = !options.target.command.empty(),
+          .pins = wants(EventType::pinned),
+          .monitor_enters = wants(EventType::monitor_enter),
+          .monitor_waits = wants(EventType::monitor_wait),
+          .ring_size = options.ring_size,
+          .verbose = options.verbose};
+}
+
+std::vector<Fd> open_processes(const std::vector<Pid>& pids) {
+  std::vector<Fd> processes;
+  std::ranges::transform(pids, std::back_inserter(processes), open_process);
+  return processes;
+}
+
+// Every traced file stays open, and each attachment is two descriptors more.
+Inheritance take_over_process() {
+  const Inheritance original = Inheritance::of_this_process();
+  const rlimit most{original.open_files.rlim_max, original.open_files.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &most);
+  std::signal(SIGPIPE, SIG_IGN);
+  return original;
+}
+
+class Session {
+ public:
+  Session(const TraceOptions& options, EventSink& sink)
+      : options_(options),
+        inheritance_(take_over_process()),
+        awaited_(open_processes(options.target.pids)),
+        reporter_(sink),
+        collector_(kernel_settings(options), scope_of(options.target),
+                   !awaited_.empty() && awaited_.size() <= kMostAttachedSingly, reporter_) {}
+
+  TraceResult run(const std::function<void()>& on_attached) {
+    TraceResult result;
+    Summary& summary = result.summary;
+    summary.target = attach();
+    summary.threshold = options_.threshold;
+    summary.watched = options_.events;
+    collector_.kernel().adopt_offered();
+    const Nanos start = monotonic_now();
+    if (command_) command_->run();
+    on_attached();
+    notice(fmt::format("tracing {}, threshold {}; {}", summary.target, format_setting(options_.threshold),
+                       options_.duration ? "for " + format_setting(*options_.duration) : "Ctrl-C ends it"));
+
+    const bool targets_exited = collect_until(options_.duration ? start + *options_.duration : Nanos::max());
+    if (targets_exited && command_) result.command_status = command_->collect_status();
+    summary.elapsed = monotonic_now() - start;
+    collector_.finish(summary);
+    loop_.restore_signals();  // with nothing attached, a second Ctrl-C may end a wait for a stalled reader
+    reporter_.finish();
+    return result;
+  }
+
+ private:
+  // Returns what is traced, in words.
+  std::string attach() {
+    const Target& target = options_.target;
+    if (target.all) {
+      for (const Pid pid : list_processes()) collector_.processes().load(pid);
+      return "every process";
+    }
+    if (!target.command.empty()) {
+      const LaunchGate& gate = gate_.emplace();
+      const Pid pid = command_
+                          .emplace(Command::Options{target.command, gate.variable(),
+                                                    options_.command_output_to_standard_error, inheritance_})
+                          .pid();
+      collector_.kernel().follow(awaited_.emplace_back(open_process(pid)));
+      collector_.processes().load(pid);
+      return fmt::format("{} (pid {}) and its children", base_name(target.command.front()), pid);
+    }
+    for (const Fd& process : awaited_) collector_.kernel().follow(process);
+    for (const Pid pid : target.pids) collector_.processes().require(pid);
+    if (target.pids.size() > 1) return fmt::format("pids {}", fmt::join(target.pids, ", "));
+    return fmt::format("pid {} ({})", target.pids.front(), process_name(target.pids.front()));
+  }
+
+  // Returns whether it ended because the targets have exited.
+  bool collect_until(Nanos end) {
+    for (const int fd : collector_.fds()) loop_.watch(fd);
+    for (const Fd& process : awaited_) loop_.watch(process.get());
+    if (gate_) loop_.watch(gate_->fd());
+    loop_.stop_when_closed(options_.output_fd);
+    for (;;) {
+      if (gate_) collector_.release_when_attached(gate_->arrivals());
+      collector_.collect();
+      const Nanos left = end - monotonic_now();
+      if (left <= 0ns || reporter_.has_failed() || !loop_.wait(std::min(left, kCollectInterval)))
+        return false;
+      std::erase_if(awaited_, has_exited);
+      if (!options_.target.all && awaited_.empty()) return true;
+    }
+  }
+
+  const TraceOptions& options_;
+  Inheritance inheritance_;
+  std::vector<Fd> awaited_;
+  EventLoop loop_;  // before any thread starts, since it blocks signals
+  Reporter reporter_;
+  Collector collector_;
+  std::optional<LaunchGate> gate_;
+  std::optional<Command> command_;
+};
+
+}  // namespace
+
+TraceResult trace(const TraceOptions& options, EventSink& sink, const std::function<void()>& on_attached) {
+  TraceResult result = Session(options, sink).run(on_attached);
+  sink.finish(result.summary);
+  return result;
+}
+
+}  // namespace pintrace

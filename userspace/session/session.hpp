@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "model/event.hpp"
+#include "target/memory.hpp"
+
+namespace pintrace {
+
+// Exactly one of the three is set.
+struct Target {
+  std::vector<Pid> pids;
+  bool all = false;
+  std::vector<std::string> command;
+};
+
+struct TraceOptions {
+  Target target;
+  Nanos threshold{};
+  std::optional<Nanos> duration;
+  std::vector<EventType> events;
+  std::size_t ring_size = 0;  // 0 chooses
+  bool verbose = false;
+  bool command_output_to_standard_error = false;
+  int output_fd = -1;  // tracing ends when its reader has gone
+};
+
+struct TraceResult {
+  Summary summary;
+  std::optional<int> command_status;  // if the command's end is what ended the trace
+};
+
+// Traces until the target exits, the duration is over, or SIGINT or SIGTERM comes. Calls `on_attached` once
+// nothing can keep it from starting, before the first event.
+TraceResult trace(const TraceOptions& options, EventSink& sink, const std::function<void()>& on_attached);
+
+}  // namespace pintrace

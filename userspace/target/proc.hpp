@@ -1,0 +1,41 @@
+// What /proc says about processes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fd.hpp"
+#include "target/memory.hpp"
+
+namespace pintrace {
+
+// An executable mapping of a file, as the kernel reports it.
+struct MapEntry {
+  Address start = 0;
+  Address end = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::string path;
+};
+
+std::string proc_path(Pid pid, std::string_view entry);
+
+// Throws unless /proc is that of our own pid namespace. Returns that namespace's inode.
+std::uint32_t own_pid_namespace();
+
+// Throws, saying what to type instead, if there is no such process.
+Fd open_process(Pid pid);
+// Returns nothing in that case.
+Fd try_open_process(Pid pid);
+bool has_exited(const Fd& process);
+
+std::vector<Pid> list_processes();
+std::string process_name(Pid pid);
+// Returns nothing if the process is gone or not ours to read.
+std::optional<std::vector<MapEntry>> read_executable_maps(Pid pid);
+
+}  // namespace pintrace
