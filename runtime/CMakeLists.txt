@@ -1,4 +1,4 @@
-find_package(Threads REQUIRED)
+find_package(Threads REQUIRED GLOBAL)
 find_path(PINTRACE_SDT_INCLUDE_DIR sys/sdt.h)
 if(NOT PINTRACE_SDT_INCLUDE_DIR)
   message(FATAL_ERROR "sys/sdt.h is missing. On Debian or Ubuntu: apt-get install systemtap-sdt-dev")

@@ -14,13 +14,14 @@ using detail::Wait;
 
 namespace {
 
-// These two need the task's lock, under which other threads read the list.
+// Other threads read the list under the task's lock, so an entry may come at any time but not go.
 void link(Task& self, Hold& hold) noexcept {
   hold.record.next = self.record.holds;
-  self.record.holds = &hold.record;
+  __atomic_store_n(&self.record.holds, &hold.record, __ATOMIC_RELEASE);
 }
 
 void unlink(Task& self, const Hold& hold) noexcept {
+  const std::lock_guard held(self.lock);
   pintrace_hold** place = &self.record.holds;
   while (*place != &hold.record) place = &(*place)->next;
   *place = hold.record.next;
@@ -87,9 +88,7 @@ inline void Monitor::exit(Task& self) noexcept {
 }
 
 void Monitor::add_frameless_level(Task& self) noexcept {
-  if (frameless_levels_++ > 0) return;
-  const std::lock_guard held(self.lock);
-  link(self, frameless_hold_);
+  if (frameless_levels_++ == 0) link(self, frameless_hold_);
 }
 
 void Monitor::lock_without_frame() {
@@ -113,10 +112,7 @@ void Monitor::unlock() {
     throw Error(Errc::not_owner,
                 "monitor " + class_name() + " is held by a Synchronized scope, not by lock()");
   }
-  if (--frameless_levels_ == 0) {
-    const std::lock_guard held(self.lock);
-    unlink(self, frameless_hold_);
-  }
+  if (--frameless_levels_ == 0) unlink(self, frameless_hold_);
   exit(self);
 }
 
@@ -128,11 +124,8 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
 
   const std::uint64_t levels = std::exchange(levels_, 0);
   const std::uint64_t frameless_levels = std::exchange(frameless_levels_, 0);
-  {
-    const std::lock_guard held(self.lock);
-    self.waiting_on = this;
-    if (frameless_levels > 0) unlink(self, frameless_hold_);
-  }
+  self.waiting_on.store(this, std::memory_order_release);
+  if (frameless_levels > 0) unlink(self, frameless_hold_);
   --self.monitors_held;
   ++waiting_;
 
@@ -145,7 +138,7 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
     PINTRACE_FIRE(monitor_wait_start, &self.record, &wait.record());
     lock_.release_and_await_notice(entrant);
     const auto notified = [&] { return entrant.granted.load(std::memory_order_acquire); };
-    while (!notified() && !wait.interrupted() && !wait.expired()) wait.block();
+    while (!notified() && !wait.interrupted() && !wait.expired()) wait.block_hoping_for(notified);
     // A notification that races with giving up wins, so that none is lost. An interrupt then stays pending.
     if (!notified() && lock_.leave_wait_set(entrant)) {
       outcome = wait.interrupted() ? detail::Outcome::interrupted : detail::Outcome::timed_out;
@@ -153,7 +146,7 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
     wait.record().timed_out = outcome == detail::Outcome::timed_out ? 1 : 0;
     wait.show_state(PINTRACE_BLOCKED);
     wait.show_reentering(*this);
-    lock_.acquire_by_waiting(entrant);
+    lock_.acquire_by_waiting(entrant);  // with the barrier that blocking left out
     self.pending_monitor.store(nullptr, std::memory_order_release);
     PINTRACE_FIRE(monitor_wait_end, &self.record, &wait.record());
   }
@@ -162,11 +155,8 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
   ++self.monitors_held;
   levels_ = levels;
   frameless_levels_ = frameless_levels;
-  {
-    const std::lock_guard held(self.lock);
-    self.waiting_on = nullptr;
-    if (frameless_levels > 0) link(self, frameless_hold_);
-  }
+  if (frameless_levels > 0) link(self, frameless_hold_);
+  self.waiting_on.store(nullptr, std::memory_order_release);
   const bool timed_out = outcome == detail::Outcome::timed_out;
   detail::tell_listeners(self, [&](MonitorListener& listener) { listener.waited(*this, timed_out); });
   return detail::succeeded(self, outcome);
@@ -190,25 +180,18 @@ void Monitor::notify_all() {
       task_(&detail::current_task()) {
   detail::checkpoint(*task_);
   monitor.enter(*task_);
-  const std::lock_guard held(task_->lock);
   link(*task_, hold_);
 }
 
 Synchronized::~Synchronized() {
-  {
-    const std::lock_guard held(task_->lock);
-    unlink(*task_, hold_);
-  }
+  unlink(*task_, hold_);
   hold_.monitor->exit(*task_);
 }
 
 void detail::release_abandoned_monitors(Task& self) noexcept {
   while (auto* hold = reinterpret_cast<Hold*>(self.record.holds)) {
     Monitor& monitor = *hold->monitor;
-    {
-      const std::lock_guard held(self.lock);
-      unlink(self, *hold);
-    }
+    unlink(self, *hold);
     if (hold == &monitor.frameless_hold_) monitor.levels_ -= std::exchange(monitor.frameless_levels_, 0) - 1;
     monitor.exit(self);
   }

@@ -111,8 +111,9 @@ void OwnedLock::step_aside(Entrant& entrant) noexcept {
 }
 
 void OwnedLock::release(Task& self) noexcept {
-  std::uint64_t alone = word_of(&self);
-  if (std::atomic_ref(record_.owner).compare_exchange_strong(alone, 0, std::memory_order_release)) return;
+  const std::atomic_ref word(record_.owner);
+  std::uint64_t seen = word.load(std::memory_order_relaxed);
+  if (seen == word_of(&self) && word.compare_exchange_strong(seen, 0, std::memory_order_release)) return;
   lock_queues();
   release_and_unlock_queues(self);
 }

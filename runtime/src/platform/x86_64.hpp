@@ -18,30 +18,39 @@ namespace green::detail {
 inline void cpu_relax() noexcept { __builtin_ia32_pause(); }
 
 // The rounding and exception modes, which the ABI has a callee preserve.
-struct FloatControl {
-  static constexpr std::uint32_t kSseModeBits = 0xffc0;
-
-  std::uint32_t sse = 0x1f80;
-  std::uint16_t x87 = 0x037f;
-
+class FloatControl {
+ public:
   bool operator==(const FloatControl&) const = default;
 
   static FloatControl read() noexcept {
+    constexpr std::uint32_t kSseModeBits = 0xffc0;
+    std::uint32_t sse = 0;
+    std::uint16_t x87 = 0;
+    asm volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(sse), "=m"(x87));
     FloatControl control;
-    asm volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(control.sse), "=m"(control.x87));
-    control.sse &= kSseModeBits;
+    control.modes_ = std::uint32_t{x87} << 16U | (sse & kSseModeBits);
     return control;
   }
-  void apply() const noexcept { asm volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(sse), "m"(x87)); }
+  void apply() const noexcept {
+    const std::uint32_t sse = modes_ & 0xffffU;
+    const auto x87 = static_cast<std::uint16_t>(modes_ >> 16U);
+    asm volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(sse), "m"(x87));
+  }
+
+ private:
+  // One word, since copying two narrow stores as one would stall. A program starts with this value.
+  std::uint32_t modes_ = 0x037f'1f80;
 };
 
 // A context that calls `entry`, which must not return, on the stack that ends at `top`.
 pintrace_context make_context(std::byte* top, void (*entry)()) noexcept;
 
-// Saves the running context straight into the thread's public record, and continues another. The compiler
-// spills what is live, and every call stays paired with its return, so returns are still predicted.
+// Saves the running context straight into the thread's public record, and continues another, whose own call
+// of jump returns `message`. The compiler spills what is live, and calls stay paired with their returns.
 // Use it only in a GREEN_OPAQUE function: that keeps wide vector registers out of play.
-[[gnu::always_inline]] inline void jump(pintrace_context& from, const pintrace_context& to) noexcept {
+template <class Message>
+[[gnu::always_inline]] inline Message* jump(pintrace_context& from, const pintrace_context& to,
+                                            Message* message) noexcept {
   static_assert(offsetof(pintrace_context, pc) == 0 && offsetof(pintrace_context, sp) == 8 &&
                 offsetof(pintrace_context, fp) == 16);
   pintrace_context* save = &from;
@@ -55,11 +64,12 @@ pintrace_context make_context(std::byte* top, void (*entry)()) noexcept;
       "movq 16(%1), %%rbp\n\t"
       "jmpq *0(%1)\n"
       "1:"
-      : "+D"(save), "+S"(load)
+      : "+D"(save), "+S"(load), "+d"(message)
       :
-      : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1",
-        "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13",
-        "xmm14", "xmm15", "memory", "cc");
+      : "rax", "rbx", "rcx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1", "xmm2",
+        "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",
+        "xmm15", "memory", "cc");
+  return message;
 }
 
 }  // namespace green::detail

@@ -28,7 +28,7 @@ Carrier::Carrier(CarrierGroup& group, std::size_t index)
     : group_(group),
       index_(index),
       record_(start_record(group)),
-      queue_(*record_),
+      queue_(*record_, /*has_thieves=*/group.carriers().size() > 1),
       exceptions_(reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals())),
       neighbour_mounts_(group.carriers().size()) {}
 
@@ -42,58 +42,64 @@ GREEN_OPAQUE Carrier* Carrier::current() noexcept {
 void Carrier::run() noexcept {
   this_carrier = this;
   home_fiber_.adopt_os_thread();
+  FloatControl().apply();
   for (;;) {
     Task* next = next_runnable();
     if (next == nullptr) next = search();
     if (next == nullptr) break;
-    if (next->stack != nullptr || give_stack(*next)) switch_to(next, nullptr);
+    if (next->stack != nullptr || give_stack(*next)) enter(*next);
   }
   this_carrier = nullptr;
 }
 
-void Carrier::depart(Task& self, Departure departure, std::uint32_t status) noexcept {
+GREEN_OPAQUE void Carrier::enter(Task& next) noexcept {
+  next.carrier = this;
+  pintrace_mount(record_.get(), &next.record);
+  home_fiber_.leave_for(next.fiber, /*forever=*/false);
+  jump(home_, next.record.saved, this);
+  home_fiber_.arrive();
+  settle_departed();
+}
+
+GREEN_OPAQUE void Carrier::depart(Task& self, Departure departure, std::uint32_t status) noexcept {
+  if (exceptions_->caught != nullptr || exceptions_->uncaught != 0 ||
+      FloatControl::read() != FloatControl()) {
+    return depart_with_luggage(self, departure, status);
+  }
   Task* next = next_runnable();
   while (next != nullptr && next->stack == nullptr && !give_stack(*next)) next = next_runnable();
   if (next == nullptr && departure == Departure::yield) return;
   departed_ = &self;
   departure_ = departure;
   departed_status_ = status | PINTRACE_UNMOUNTED;
-  switch_to(next, &self);
-}
-
-// Null stands for the carrier's own context.
-GREEN_OPAQUE void Carrier::switch_to(Task* next, Task* self) noexcept {
-  const ExceptionState exceptions = *exceptions_;
-  const FloatControl control = float_control_ = FloatControl::read();
   if (next != nullptr) next->carrier = this;
   pintrace_mount(record_.get(), next != nullptr ? &next->record : nullptr);
 
-  SanitizerFiber& fiber = self != nullptr ? self->fiber : home_fiber_;
-  pintrace_context& from = self != nullptr ? self->record.saved : home_;
-  const pintrace_context& to = next != nullptr ? next->record.saved : home_;
-  fiber.leave_for(next != nullptr ? next->fiber : home_fiber_,
-                  self != nullptr && departure_ == Departure::exit);
-  jump(from, to);
-  fiber.arrive();
+  self.fiber.leave_for(next != nullptr ? next->fiber : home_fiber_, departure == Departure::exit);
+  Carrier* now = jump(self.record.saved, next != nullptr ? next->record.saved : home_, this);
+  self.fiber.arrive();
+  now->settle_departed();
+}
 
-  Carrier& now = self != nullptr ? *self->carrier : *this;
-  now.restore(exceptions, control);
-  now.settle_departed();
+// Threads switch with no exception in flight and the default floating-point modes. The rare one that has
+// either keeps them on its stack meanwhile.
+[[gnu::noinline]] void Carrier::depart_with_luggage(Task& self, Departure departure,
+                                                    std::uint32_t status) noexcept {
+  const ExceptionState exceptions = std::exchange(*exceptions_, {});
+  const FloatControl control = FloatControl::read();
+  FloatControl().apply();
+  depart(self, departure, status);
+  *self.carrier->exceptions_ = exceptions;
+  control.apply();
 }
 
 void Carrier::begin_thread(Task& self) noexcept {
   self.fiber.arrive();
-  restore({}, {});
   settle_departed();
 }
 
-inline void Carrier::restore(const ExceptionState& exceptions, FloatControl control) noexcept {
-  *exceptions_ = exceptions;
-  if (control != float_control_) control.apply();
-}
-
 // Only now is the departed thread off its stack, so only now may another carrier get hold of it.
-inline void Carrier::settle_departed() noexcept {
+[[gnu::always_inline]] inline void Carrier::settle_departed() noexcept {
   Task* task = std::exchange(departed_, nullptr);
   if (task == nullptr) return;
   if (departure_ == Departure::exit) return retire(*task);

@@ -73,13 +73,19 @@ class alignas(kCacheLine) Carrier {
     void operator()(pintrace_carrier* record) const noexcept { pintrace_carrier_stop(record); }
   };
 
-  void switch_to(Task* next, Task* self) noexcept;
-  void restore(const ExceptionState& exceptions, FloatControl control) noexcept;
+  void enter(Task& next) noexcept;
+  void depart_with_luggage(Task& self, Departure departure, std::uint32_t status) noexcept;
   void settle_departed() noexcept;
   bool give_stack(Task& task) noexcept;
   void retire(Task& task) noexcept;
 
-  Task* next_runnable() noexcept;
+  Task* next_runnable() noexcept {
+    if (--switches_until_look_ == 0) look_around();
+    Task* task = queue_.pop();
+    if (task != nullptr || group_.shared_size() == 0) return task;
+    take_shared();
+    return queue_.pop();
+  }
   void look_around() noexcept;
   void take_shared() noexcept;
   void relieve_neighbour() noexcept;
@@ -98,7 +104,6 @@ class alignas(kCacheLine) Carrier {
   RunQueue queue_;
 
   alignas(kCacheLine) ExceptionState* exceptions_;
-  FloatControl float_control_;
   Task* departed_ = nullptr;
   Departure departure_ = Departure::yield;
   std::uint32_t departed_status_ = 0;

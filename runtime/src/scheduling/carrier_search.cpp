@@ -24,14 +24,6 @@ void spin_for(Clock::duration length) noexcept {
 
 }  // namespace
 
-Task* Carrier::next_runnable() noexcept {
-  if (--switches_until_look_ == 0) look_around();
-  Task* task = queue_.pop();
-  if (task != nullptr || group_.shared_size() == 0) return task;
-  take_shared();
-  return queue_.pop();
-}
-
 // Reading the clock at every switch would cost more than the switch, so the interval adapts to their pace.
 void Carrier::look_around() noexcept {
   const auto now = Clock::now();

@@ -17,8 +17,9 @@ class RunQueue {
  public:
   static constexpr std::uint32_t kCapacity = 4096;
 
-  explicit RunQueue(pintrace_carrier& record) noexcept
-      : enqueued_(record.enqueued), dequeued_(record.dequeued) {}
+  // Without thieves, the queue needs no locked instruction, and those are most of the cost of a switch.
+  RunQueue(pintrace_carrier& record, bool has_thieves) noexcept
+      : enqueued_(record.enqueued), dequeued_(record.dequeued), has_thieves_(has_thieves) {}
 
   [[nodiscard]] std::uint32_t size() const noexcept {
     const std::uint32_t first = dequeued_.load();
@@ -31,7 +32,11 @@ class RunQueue {
     const std::uint32_t size = end - dequeued_.load(std::memory_order_acquire);
     if (size == kCapacity) return 0;
     slot(end).store(&task, std::memory_order_relaxed);
-    enqueued_.store(end + 1);
+    if (has_thieves_) {
+      enqueued_.store(end + 1);
+    } else {
+      enqueued_.store(end + 1, std::memory_order_relaxed);
+    }
     return size + 1;
   }
 
@@ -39,7 +44,8 @@ class RunQueue {
     const std::uint32_t end = enqueued_.load(std::memory_order_relaxed);
     for (std::uint32_t first = dequeued_.load(std::memory_order_acquire); first != end;) {
       Task* task = slot(first).load(std::memory_order_relaxed);
-      if (dequeued_.compare_exchange_weak(first, first + 1)) return task;
+      if (!has_thieves_) dequeued_.store(first + 1, std::memory_order_relaxed);
+      if (!has_thieves_ || dequeued_.compare_exchange_weak(first, first + 1)) return task;
     }
     return nullptr;
   }
@@ -67,6 +73,7 @@ class RunQueue {
 
   std::atomic_ref<std::uint32_t> enqueued_;
   std::atomic_ref<std::uint32_t> dequeued_;
+  bool has_thieves_;
   std::array<std::atomic<Task*>, kCapacity> slots_{};
 };
 

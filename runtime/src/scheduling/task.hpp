@@ -63,10 +63,10 @@ struct alignas(kCacheLine) Task {
   std::atomic<bool> ignores_interrupts{false};
   std::atomic<bool> failure_seen{false};
   std::atomic<Permit> permit{Permit::none};
-  SpinLock lock;  // for record.holds, waiting_on, joiners, stop_exception, and becoming terminated
+  SpinLock lock;  // for leaving record.holds, joiners, stop_exception, and becoming terminated
   std::atomic<std::uint32_t> references{0};
   std::atomic<int> poll_wake_fd{-1};  // what ends kAsleepInPoll
-  const Monitor* waiting_on = nullptr;
+  std::atomic<const Monitor*> waiting_on{nullptr};
   std::atomic<const Monitor*> pending_monitor{nullptr};
   WaitQueue joiners;
 

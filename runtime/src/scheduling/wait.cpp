@@ -54,16 +54,16 @@ bool Wait::block_on_fd(int fd, short events) {
 }
 
 void Wait::set_alarm() noexcept {
-  alarm_set_ = true;
-  alarm_.time = deadline_.time();
-  alarm_.task = &self_;
-  alarm_.shard = self_.carrier->index();
-  self_.group->timers().set(alarm_);
+  Alarm& alarm = alarm_.emplace();
+  alarm.time = deadline_.time();
+  alarm.task = &self_;
+  alarm.shard = self_.carrier->index();
+  self_.group->timers().set(alarm);
 }
 
 void Wait::drop_deadline() noexcept {
-  if (std::exchange(alarm_set_, false)) self_.group->timers().cancel(alarm_);
-  alarm_.rang.store(false, std::memory_order_relaxed);
+  if (alarm_) self_.group->timers().cancel(*alarm_);
+  alarm_.reset();
   expired_ = false;
   deadline_ = {};
 }
@@ -105,7 +105,7 @@ void Wait::halt() noexcept {
 
 void Wait::clean_up() noexcept {
   if (pinned_) self_.carrier->end_pin();
-  if (alarm_set_) self_.group->timers().cancel(alarm_);
+  if (alarm_) self_.group->timers().cancel(*alarm_);
   // A full barrier: an interrupter that saw us deaf has set its flag before our next look at it.
   if (deaf_) self_.ignores_interrupts.store(false);
   for (const pintrace_thread* thread : {record_.owner, record_.waker}) {
@@ -113,14 +113,11 @@ void Wait::clean_up() noexcept {
   }
 }
 
-void come_back_mounted(Task& self) noexcept {
-  if ((self.status() & PINTRACE_UNMOUNTED) == 0) return;
-  if (self.has_request(kSuspend)) {
-    Wait wait(self, PINTRACE_PARK);
-    wait.show_state(PINTRACE_RUNNABLE);
-    wait.halt_while_suspended();
-  }
-  self.set_status(PINTRACE_RUNNABLE);
+void stay_unmounted_while_suspended(Task& self) noexcept {
+  if ((self.status() & PINTRACE_UNMOUNTED) == 0) return;  // a yield that found nothing else to run
+  Wait wait(self, PINTRACE_PARK);
+  wait.show_state(PINTRACE_RUNNABLE);
+  wait.halt_while_suspended();
 }
 
 void honour_requests(Task& self) {

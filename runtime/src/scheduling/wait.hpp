@@ -7,6 +7,7 @@
 #include <green/detail/wait_queue.hpp>
 #include <green/time.hpp>
 #include <mutex>
+#include <optional>
 
 #include "scheduling/carrier.hpp"
 #include "scheduling/task.hpp"
@@ -39,7 +40,7 @@ class Wait {
   Wait(const Wait&) = delete;
   Wait& operator=(const Wait&) = delete;
   ~Wait() {
-    if (pinned_ || alarm_set_ || deaf_ || record_.owner != nullptr || record_.waker != nullptr) clean_up();
+    if (pinned_ || alarm_ || deaf_ || record_.owner != nullptr || record_.waker != nullptr) clean_up();
     self_.record.wait = outer_;
     self_.set_status(outer_status_);
   }
@@ -67,17 +68,27 @@ class Wait {
 
   // Blocks until a wake() or the deadline, or for no reason.
   void block() noexcept {
+    block_hoping_for([] { return false; });
+  }
+  // As block(). If `done()` afterwards, it leaves out a full barrier, which the caller must then supply
+  // before it looks at the thread's requests.
+  template <class Predicate>
+  void block_hoping_for(Predicate done) noexcept {
     if (!unmounts_) return block_os_thread();
-    if (!deadline_.is_never() && !alarm_set_) set_alarm();
+    if (!deadline_.is_never() && !alarm_) set_alarm();
     if (self_.signal.load() != kWoken) self_.carrier->depart(self_, Carrier::Departure::sleep, state_);
-    self_.signal.exchange(kAwake);
+    if (done()) {
+      self_.signal.store(kAwake, std::memory_order_relaxed);
+    } else {
+      self_.signal.exchange(kAwake);
+    }
   }
   // As block(), for a wait that does not unmount, but also until `fd` has one of `events`.
   // Returns whether it has.
   bool block_on_fd(int fd, short events);
 
   [[nodiscard]] bool expired() const noexcept {
-    return expired_ || alarm_.rang.load(std::memory_order_acquire);
+    return expired_ || (alarm_ && alarm_->rang.load(std::memory_order_acquire));
   }
   [[nodiscard]] bool interrupted() const noexcept { return self_.has_request(kInterrupt | kStop); }
 
@@ -129,14 +140,18 @@ class Wait {
   pintrace_status state_ = PINTRACE_WAITING;
   bool unmounts_;
   bool pinned_ = false;
-  bool alarm_set_ = false;
   bool expired_ = false;
   bool deaf_ = false;
-  Alarm alarm_;
+  std::optional<Alarm> alarm_;
 };
 
+void stay_unmounted_while_suspended(Task& self) noexcept;
+
 // For a thread that has just been mounted: if it was suspended meanwhile, it leaves again unnoticed.
-void come_back_mounted(Task& self) noexcept;
+inline void come_back_mounted(Task& self) noexcept {
+  if (self.has_request(kSuspend)) stay_unmounted_while_suspended(self);
+  self.set_status(PINTRACE_RUNNABLE);
+}
 
 void honour_requests(Task& self);
 
