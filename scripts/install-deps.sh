@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing.
+#   install-deps.sh [build] [test] [lint] [bench]     default: build
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+packages=(bpftool ccache clang-16 cmake g++ libbpf-dev libbpfcc-dev libcli11-dev libdw-dev libelf-dev
+  libfmt-dev ninja-build nlohmann-json3-dev pkg-config systemtap-sdt-dev zlib1g-dev)
+peers=(golang-go libboost-context-dev libboost-fiber-dev)
+for group in "$@"; do
+  case $group in
+    build) ;;
+    test) packages+=(binutils git libgmock-dev libgtest-dev librapidcheck-dev lld-16 make util-linux) ;;
+    lint) packages+=(clang-format-16 clang-tidy-16 jq shellcheck "${peers[@]}") ;;
+    bench) packages+=(valgrind wrk "${peers[@]}") ;;
+    *) fail "unknown group '$group'; choose from build, test, lint and bench" ;;
+  esac
+done
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian. Going on as if you had its packages: ${packages[*]}" >&2
+  exit 0
+fi
+missing=()
+for package in "${packages[@]}"; do
+  [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+    missing+=("$package")
+done
+if ((${#missing[@]} > 0)); then
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update --quiet=2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends "${missing[@]}"
+fi

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Builds and runs the tests: all of them in a normal build, then the runtime's under the sanitizers.
+#   test.sh [--full]     --full adds the soaks, and repeats the runtime's tests to shake out races
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+case ${1:-} in
+  '') selection=(--exclude-regex '^Soak\.') repeats=1 ;;
+  --full) selection=() repeats=10 ;;
+  *) fail "usage: test.sh [--full]" ;;
+esac
+
+"$root/scripts/install-deps.sh" test
+configure "$build" -DBUILD_TESTING=ON
+compile "$build"
+
+# The end-to-end tests need root. Without it they say that they were skipped, or under CI=true, fail.
+privileged=()
+if ((EUID != 0)) && command -v sudo >/dev/null; then privileged=(sudo "CI=${CI:-}"); fi
+ctest --test-dir "$build" --output-on-failure --label-exclude e2e_tests --parallel "$(nproc)"
+# From a copy of the test list, so that root's log files do not end up in the build folder.
+logs=$(mktemp -d)
+trap '"${privileged[@]}" rm -rf "$logs"' EXIT
+echo "subdirs(\"$build/tests/e2e\")" >"$logs/CTestTestfile.cmake"
+"${privileged[@]}" ctest --test-dir "$logs" --output-on-failure --no-tests=error "${selection[@]}"
+
+for sanitizers in address,undefined thread; do
+  folder=$build/sanitize-${sanitizers%,*}
+  configure "$folder" -DPINTRACE_BUILD_TRACER=OFF -DCMAKE_BUILD_TYPE=None \
+    "-DCMAKE_CXX_FLAGS=-O1 -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all"
+  compile "$folder" runtime_tests
+  echo "The runtime's tests with -fsanitize=$sanitizers"
+  TSAN_OPTIONS=halt_on_error=1 "$folder/bin/runtime_tests" --gtest_brief=1 --gtest_repeat="$repeats"
+done
+((repeats == 1)) || "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat=$((5 * repeats))

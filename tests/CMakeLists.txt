@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+# Tests are slow to compile and quick to run.
+set(quick_build -O0 -g1)
+
+# A plugin uses the runtime of the program that loads it.
+foreach(plugin alpha bravo)
+  add_library(${plugin} MODULE support/plugin.cpp)
+  target_compile_definitions(${plugin} PRIVATE PLUGIN=${plugin})
+  target_link_libraries(${plugin} PRIVATE pintrace::probes)
+endforeach()
+
+function(pintrace_add_tests name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  target_compile_options(${name} PRIVATE ${quick_build})
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
+  target_compile_definitions(${name} PRIVATE ALPHA_PLUGIN="$<TARGET_FILE:alpha>" BRAVO_PLUGIN="$<TARGET_FILE:bravo>")
+  add_dependencies(${name} alpha bravo)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 
+                       PROPERTIES TIMEOUT 600 LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+pintrace_add_tests(runtime_tests unit/runtime pintrace::green)
+target_include_directories(runtime_tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
+set_target_properties(runtime_tests PROPERTIES ENABLE_EXPORTS ON)
+
+if(PINTRACE_BUILD_TRACER)
+  find_library(PINTRACE_RAPIDCHECK rapidcheck REQUIRED)
+  pintrace_add_tests(tracer_tests unit/tracer pintrace_cli ${PINTRACE_RAPIDCHECK})
+  add_subdirectory(e2e)
+  add_test(NAME Package.BuildsOutsideTheCheckout
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+endif()

@@ -1,0 +1,23 @@
+add_executable(scenarios targets/scenarios.cpp targets/wait_matrix.cpp)
+target_link_libraries(scenarios PRIVATE pintrace::green)
+target_compile_options(scenarios PRIVATE -O2 -g -fomit-frame-pointer)
+set_target_properties(scenarios PROPERTIES ENABLE_EXPORTS ON)
+
+# The probe contract alone, in strict C: as a program, and as a library for a program that has no probes.
+add_executable(plain_c targets/plain_fibers.c targets/plain_main.c)
+add_library(plain_fibers MODULE targets/plain_fibers.c)
+add_executable(late_loader targets/late_loader.c)
+foreach(target plain_c plain_fibers late_loader)
+  target_link_libraries(${target} PRIVATE pintrace::probes ${CMAKE_DL_LIBS})
+  target_compile_options(${target} PRIVATE -O2 -g -pedantic)
+  set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+endforeach()
+
+pintrace_add_tests(e2e_tests . nlohmann_json::nlohmann_json pintrace_base)
+target_sources(e2e_tests PRIVATE harness/child.cpp harness/tracing.cpp)
+foreach(program pintrace scenarios plain_c plain_fibers late_loader pinning_service http_server)
+  string(TOUPPER ${program} name)
+  target_compile_definitions(e2e_tests PRIVATE ${name}="$<TARGET_FILE:${program}>")
+  add_dependencies(e2e_tests ${program})
+endforeach()
+target_compile_definitions(e2e_tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")

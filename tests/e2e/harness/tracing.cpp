@@ -1,0 +1,94 @@
+#include "tracing.hpp"
+
+#include <map>
+
+void Tracing::SetUp() {
+  if (geteuid() == 0) return;
+  const char* ci = std::getenv("CI");
+  ASSERT_STRNE(ci, "true") << "these tests need root";
+  GTEST_SKIP() << "these tests need root; scripts/test.sh runs them with sudo";
+}
+
+namespace {
+
+void check_promises(const std::vector<json>& events, const json& summary) {
+  std::map<std::int64_t, bool> finished;
+  std::int64_t latest_end = 0;
+  for (const json& event : events) {
+    const std::int64_t duration = event.at("duration_ns");
+    if (event.at("type") == "pinned") {
+      std::int64_t sum = 0;
+      for (const char* part : {"on_cpu_ns", "sleep_ns", "runqueue_ns"}) {
+        ASSERT_GE(event.at(part).get<std::int64_t>(), 0) << event;
+        sum += event.at(part).get<std::int64_t>();
+      }
+      ASSERT_EQ(sum, duration) << event;
+    }
+    ASSERT_FALSE(std::exchange(finished[event.at("id")], !event.at("ongoing"))) << "after its end: " << event;
+    if (event.at("ongoing") || event.contains("duration_is_lower_bound")) continue;
+    const std::int64_t end = event.at("start_ns").get<std::int64_t>() + duration;
+    ASSERT_LE(std::exchange(latest_end, end), end) << "out of order: " << event;
+  }
+  EXPECT_EQ(summary.at("type"), "summary");
+  EXPECT_EQ(summary.at("events"), finished.size());
+}
+
+}  // namespace
+
+Trace::Trace(const std::string& text) {
+  // Parsing a flood of stacks would take a minute, and no test looks at them there.
+  constexpr std::size_t kFlood = 10'000;
+  const Words lines = lines_of(text);
+  for (const std::string& line : lines) {
+    const std::size_t stack = lines.size() > kFlood ? line.find(",\"stack\":") : std::string::npos;
+    events.push_back(json::parse(stack == std::string::npos ? line : line.substr(0, stack) + "}"));
+  }
+  if (events.empty()) throw std::runtime_error("the trace is empty");
+  summary = events.back();
+  events.pop_back();
+  check_promises(events, summary);
+}
+
+json Trace::of_thread(const std::string& name) const {
+  std::vector<json> found;
+  for (const json& event : events) {
+    if (event.at("thread").at("name") == name && !event.at("ongoing")) found.push_back(event);
+  }
+  if (found.size() != 1) throw std::runtime_error(std::to_string(found.size()) + " events of thread " + name);
+  return found.front();
+}
+
+Words Trace::reasons() const {
+  Words reasons;
+  for (const json& event : events) reasons.push_back(event.at("reason"));
+  return reasons;
+}
+
+std::int64_t Trace::total() const {
+  return summary.value("events", 0) + summary.value("below_threshold", 0) + summary.value("lost", 0);
+}
+
+Words functions_of(const json& event) {
+  Words functions;
+  for (const json& frame : event.at("stack")) functions.push_back(frame.at("function"));
+  return functions;
+}
+
+Tracer::Tracer(const Words& options) : Child(Words{PINTRACE, "-f", "json"} + options) {
+  await_err("pintrace: tracing");
+}
+
+Trace Tracer::result() {
+  EXPECT_EQ(finish(), 0) << err();
+  return Trace(out());
+}
+
+Trace Tracer::interrupt() {
+  signal(SIGINT);
+  await([&] { return has_ended(); });
+  return result();
+}
+
+Trace trace_command(const Words& command) {
+  return Tracer(Words{"--threshold", "0", "--"} + command).result();
+}

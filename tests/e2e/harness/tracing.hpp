@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "child.hpp"
+#include "support/await.hpp"
+
+using nlohmann::json;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+// Skips without root, except in CI, where that is a failure.
+class Tracing : public testing::Test {
+ protected:
+  void SetUp() override;
+  Scratch scratch;
+};
+
+// What a run wrote as JSON. Parsing it checks all that the format promises of every run.
+struct Trace {
+  explicit Trace(const std::string& text);
+
+  // The one finished event of that thread.
+  [[nodiscard]] json of_thread(const std::string& name) const;
+  [[nodiscard]] Words reasons() const;
+  [[nodiscard]] std::int64_t total() const;
+
+  std::vector<json> events;
+  json summary;
+};
+
+Words functions_of(const json& event);
+
+// pintrace writing JSON, once it has attached.
+class Tracer : public Child {
+ public:
+  explicit Tracer(const Words& options);
+  // Waits for it to end, and expects status 0.
+  Trace result();
+  Trace interrupt();
+};
+
+// Traces a command from its start to its end, with no threshold.
+Trace trace_command(const Words& command);

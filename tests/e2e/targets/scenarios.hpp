@@ -1,0 +1,29 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <atomic>
+#include <fstream>
+#include <green/green.hpp>
+#include <string>
+
+#include "support/await.hpp"
+
+// Starts a thread, and returns once it waits with its carrier asleep in the kernel.
+template <class Function>
+green::Thread spawn_until_pinned(green::Scheduler& scheduler, const std::string& name, Function function) {
+  std::atomic<pid_t> carrier = 0;
+  green::Thread thread = scheduler.spawn(name, [&carrier, function] {
+    carrier = gettid();
+    function();
+  });
+  await([&] {
+    if (carrier == 0 || thread.state() == green::ThreadState::runnable) return false;
+    std::string status;
+    std::getline(std::ifstream("/proc/self/task/" + std::to_string(carrier) + "/stat"), status);
+    return status.find(") S ") != std::string::npos;
+  });
+  return thread;
+}
+
+void run_wait_matrix();
