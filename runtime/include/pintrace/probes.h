@@ -225,6 +225,11 @@ static inline void pintrace_mount(struct pintrace_carrier* carrier, const struct
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __clang__ /* sys/sdt.h is not pedantic */
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wgnu-zero-variadic-macro-arguments"
+#endif
+
 #ifdef PINTRACE_NO_PROBES
 #define PINTRACE_PROBE(probe, a, b, c, d, e, f) \
   ((void)(a), (void)(b), (void)(c), (void)(d), (void)(e), (void)(f))
@@ -238,11 +243,12 @@ static inline void pintrace_mount(struct pintrace_carrier* carrier, const struct
   __asm__ volatile("" ::: "memory")
 #endif
 
-/* One site for each probe: attaching and detaching cost time by the site. */
+/* One site for each probe: attaching and detaching cost time by the site. An unused one is kept, because a
+ * linker that discards it leaves its note behind, pointing nowhere. */
 #ifdef __clang__
-#define PINTRACE_SITE __attribute__((noinline))
+#define PINTRACE_SITE __attribute__((noinline, used, retain))
 #else
-#define PINTRACE_SITE __attribute__((noipa))
+#define PINTRACE_SITE __attribute__((noipa, used, retain))
 #endif
 
 #define PINTRACE_SEMAPHORE(probe) \
@@ -290,6 +296,10 @@ PINTRACE_SITE void pintrace_class_unload(uint64_t class_id, const char* name) {
 PINTRACE_SITE static void pintrace_fire_carrier_start(const struct pintrace_carrier* carrier) {
   PINTRACE_PROBE(carrier_start, carrier, 0, 0, 0, 0, 0);
 }
+
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
 /* A tracer that launched us hangs up once it has attached. So does the kernel, if the tracer dies. */
 static void pintrace_pass_gate(void) {

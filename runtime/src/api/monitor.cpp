@@ -20,11 +20,15 @@ void link(Task& self, Hold& hold) noexcept {
   __atomic_store_n(&self.record.holds, &hold.record, __ATOMIC_RELEASE);
 }
 
-void unlink(Task& self, const Hold& hold) noexcept {
+[[gnu::always_inline]] inline void unlink(Task& self, const Hold& hold) noexcept {
   const std::lock_guard held(self.lock);
   pintrace_hold** place = &self.record.holds;
   while (*place != &hold.record) place = &(*place)->next;
   *place = hold.record.next;
+}
+
+[[noreturn, gnu::cold]] void throw_not_owner(const char* action, const std::string& name) {
+  throw Error(Errc::not_owner, std::string("cannot ") + action + " monitor " + name + " without owning it");
 }
 
 }  // namespace
@@ -37,12 +41,9 @@ Monitor::Monitor(std::string_view class_name) : lock_(PINTRACE_MONITOR, class_na
 
 bool Monitor::is_held_by_caller() const { return lock_.owner() == &detail::current_task(); }
 
-Task& Monitor::caller_as_owner(const char* action) const {
+[[gnu::always_inline]] inline Task& Monitor::caller_as_owner(const char* action) const {
   Task& self = detail::current_task();
-  if (lock_.owner() != &self) {
-    throw Error(Errc::not_owner,
-                std::string("cannot ") + action + " monitor " + class_name() + " without owning it");
-  }
+  if (lock_.owner() != &self) throw_not_owner(action, class_name());
   return self;
 }
 

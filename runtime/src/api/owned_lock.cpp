@@ -16,17 +16,25 @@ constexpr int kSpins = 30;
 std::uint64_t word_of(const Task* task) noexcept { return reinterpret_cast<std::uint64_t>(task); }
 Task* owner_in(std::uint64_t word) noexcept { return reinterpret_cast<Task*>(word & PINTRACE_OWNER_MASK); }
 
+bool try_lock_queues(std::uint64_t& place, std::uint64_t& seen) noexcept {
+  const std::atomic_ref word(place);
+  seen = word.load(std::memory_order_relaxed) & ~kQueuesLocked;
+  return word.compare_exchange_strong(seen, seen | kQueuesLocked, std::memory_order_acquire);
+}
+
+[[gnu::cold, gnu::noinline]] std::uint64_t lock_queues_slowly(std::uint64_t& place) noexcept {
+  std::uint64_t seen = 0;
+  for (Backoff backoff; !try_lock_queues(place, seen);) backoff.pause();
+  return seen;
+}
+
 }  // namespace
 
 OwnedLock::OwnedLock(pintrace_resource_kind kind, std::string_view name) : name_(name) {
   record_ = {.size = sizeof record_, .kind = kind, .name = name_.c_str(), .owner = 0};
 }
 
-Task* OwnedLock::owner() const noexcept {
-  return owner_in(std::atomic_ref(record_.owner).load(std::memory_order_acquire));
-}
-
-bool OwnedLock::try_acquire(Task& self) noexcept {
+bool OwnedLock::try_acquire_slowly(Task& self) noexcept {
   const std::atomic_ref word(record_.owner);
   Backoff backoff;
   for (std::uint64_t seen = word.load(std::memory_order_relaxed); owner_in(seen) == nullptr;) {
@@ -54,13 +62,9 @@ bool OwnedLock::acquire_by_spinning(Task& self) noexcept {
 }
 
 // Returns the owner, who cannot change until unlock_queues.
-Task* OwnedLock::lock_queues() noexcept {
-  const std::atomic_ref word(record_.owner);
-  for (Backoff backoff;; backoff.pause()) {
-    std::uint64_t seen = word.load(std::memory_order_relaxed) & ~kQueuesLocked;
-    if (word.compare_exchange_strong(seen, seen | kQueuesLocked, std::memory_order_acquire))
-      return owner_in(seen);
-  }
+[[gnu::always_inline]] inline Task* OwnedLock::lock_queues() noexcept {
+  std::uint64_t seen = 0;
+  return owner_in(try_lock_queues(record_.owner, seen) ? seen : lock_queues_slowly(record_.owner));
 }
 
 void OwnedLock::unlock_queues(Task* owner) noexcept {
@@ -118,7 +122,7 @@ void OwnedLock::release(Task& self) noexcept {
   release_and_unlock_queues(self);
 }
 
-void OwnedLock::release_and_unlock_queues(Task& self) noexcept {
+[[gnu::always_inline]] inline void OwnedLock::release_and_unlock_queues(Task& self) noexcept {
   Task* heir = nullptr;
   const auto choose = [&](WaitQueue& queue) -> Task* {
     auto* entrant = static_cast<Entrant*>(queue.pop());

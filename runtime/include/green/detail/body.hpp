@@ -20,7 +20,8 @@ class Body {
   template <class Function>
   void assign(Function&& function) {
     using Stored = std::decay_t<Function>;
-    if constexpr (sizeof(Stored) <= kInlineSize && alignof(Stored) <= alignof(std::max_align_t)) {
+    constexpr bool kFits = sizeof(Stored) <= kInlineSize;
+    if constexpr (kFits && alignof(Stored) <= alignof(std::max_align_t)) {
       new (storage_.data()) Stored(std::forward<Function>(function));
       run_ = &run<Stored>;
       destroy_ = [](void* stored) { static_cast<Stored*>(stored)->~Stored(); };

@@ -27,9 +27,16 @@ class OwnedLock {
 
   [[nodiscard]] const pintrace_resource& record() const noexcept { return record_; }
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
-  [[nodiscard]] Task* owner() const noexcept;
+  [[nodiscard]] Task* owner() const noexcept {
+    return reinterpret_cast<Task*>(__atomic_load_n(&record_.owner, __ATOMIC_ACQUIRE) & PINTRACE_OWNER_MASK);
+  }
 
-  bool try_acquire(Task& self) noexcept;
+  bool try_acquire(Task& self) noexcept {
+    std::uint64_t free = 0;
+    return __atomic_compare_exchange_n(&record_.owner, &free, reinterpret_cast<std::uint64_t>(&self), false,
+                                       __ATOMIC_ACQ_REL, __ATOMIC_RELAXED) ||
+           try_acquire_slowly(self);
+  }
   // Worth trying while the owner is running on another CPU.
   bool acquire_by_spinning(Task& self) noexcept;
   void acquire_by_waiting(Entrant& entrant) noexcept;
@@ -43,13 +50,14 @@ class OwnedLock {
   void notify(Task& self, const Monitor& monitor, bool all) noexcept;
 
  private:
+  bool try_acquire_slowly(Task& self) noexcept;
   Task* lock_queues() noexcept;
   void unlock_queues(Task* owner) noexcept;
   void release_and_unlock_queues(Task& self) noexcept;
   void step_aside(Entrant& entrant) noexcept;
   WaitQueue& queue_for(const Entrant& entrant) noexcept;
 
-  mutable pintrace_resource record_{};
+  pintrace_resource record_{};
   // Two queues, and a release wakes one thread of each. Were there one, it might wake a thread that has no
   // carrier to run on, because every carrier is pinned further back in the same queue.
   WaitQueue unmounted_entrants_;
