@@ -41,16 +41,35 @@ struct {
 
 static __always_inline struct slot* slot_at(__u32 index) { return bpf_map_lookup_elem(&slots, &index); }
 
+/* The claim of a slot whose event has not ended, and so holds up no other. */
+#define SLOT_HELD (~0ULL >> 1)
+
+/* A time of 0 frees the slot. */
+static __always_inline void mark_slot(__u64 index, __u64 since_ns) {
+  barrier_var(index);
+  __sync_lock_test_and_set(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, since_ns);
+}
+
+struct slot_search {
+  __u64 since_ns;
+  __u32 first, found;
+};
+
+static long try_slot(__u32 step, struct slot_search* search) {
+  __u64 index = (search->first + step) % slot_count;
+  barrier_var(index);
+  if (__sync_val_compare_and_swap(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, 0, search->since_ns) !=
+      0)
+    return 0;
+  search->found = index;
+  return 1;
+}
+
 /* Returns the slot's index, or slot_count if all are taken. */
-__noinline __u32 claim_slot(__u64 now_ns) {
-  const __u32 first = bpf_get_smp_processor_id();
-  for (__u32 step = 0; step < slot_count; step++) {
-    __u64 index = (first + step) % slot_count;
-    barrier_var(index);
-    if (__sync_val_compare_and_swap(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, 0, now_ns) == 0)
-      return index;
-  }
-  return slot_count;
+__noinline __u32 claim_slot(__u64 since_ns) {
+  struct slot_search search = {since_ns, bpf_get_smp_processor_id(), slot_count};
+  bpf_loop(slot_count, try_slot, &search, 0);
+  return search.found;
 }
 
 static __always_inline struct capture_region* next_region(struct slot* slot, __u64 address, __u64 size) {
@@ -112,24 +131,27 @@ __noinline int copy_range(__u32 index, __u64 start, __u64 end) {
   return 0;
 }
 
-/* Frees the slot. Userspace looks at the rings on a timer, and is woken only when one is filling up. */
-__noinline int send_slot(__u32 index) {
+/* Returns whether there was room. Userspace looks at the rings on a timer, and is woken only when one is
+ * filling up, or for a JVM, whose names can be read only while it lives. */
+__noinline int output_slot(__u32 index) {
   const __u32 cpu = bpf_get_smp_processor_id();
   void* ring = bpf_map_lookup_elem(&rings, &cpu);
   struct slot* slot = slot_at(index);
-  if (!slot) return 0;
+  if (!slot || !ring) return false;
   __u64 size = sizeof slot->header + slot->header.body_size;
   barrier_var(size);
-  if (!ring || size > sizeof *slot) {
-    count_lost();
-  } else {
-    const __u64 waiting = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
-    const bool filling =
-        waiting / ring_wakeup_bytes != (waiting + size + BPF_RINGBUF_HDR_SZ) / ring_wakeup_bytes;
-    if (bpf_ringbuf_output(ring, slot, size, filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) != 0)
-      count_lost();
-  }
-  __sync_lock_test_and_set(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, 0);
+  if (size > sizeof *slot) return false;
+  const __u64 waiting = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
+  const bool filling =
+      waiting / ring_wakeup_bytes != (waiting + size + BPF_RINGBUF_HDR_SZ) / ring_wakeup_bytes;
+  const bool urgent = filling || (waiting == 0 && slot->header.runtime == RUNTIME_HOTSPOT);
+  return bpf_ringbuf_output(ring, slot, size, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
+}
+
+/* Frees the slot. */
+static __always_inline int send_slot(__u32 index) {
+  if (!output_slot(index)) count_lost();
+  mark_slot(index, 0);
   return 0;
 }
 

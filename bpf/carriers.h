@@ -8,6 +8,16 @@ struct off_cpu_time {
   __u64 sleep_ns, runqueue_ns;
 };
 
+/* A wait of a mounted virtual thread, which may take several sleeps. */
+struct java_wait {
+  __u64 java_thread, thread_id;
+  __u64 identity; /* a hash that further sleeps of this wait share; 0 if it was found open */
+  __u64 start_ns, end_ns;
+  struct off_cpu_time at_start, at_end;
+  __u32 pid, tid, slot;
+  __u8 kind, may_go_on, found_open, previewed;
+};
+
 struct carrier {
   __u32 pid, tid;
   __u64 record;
@@ -17,6 +27,9 @@ struct carrier {
   __u64 started_sequence, start_ns; /* of the last pin whose start we saw */
   __u64 found_start_ns;             /* of a pin that was already open; 0 if unknown */
   struct off_cpu_time at_start;
+
+  __u64 phase;
+  struct java_wait java;
 
   __u64 watched_since_ns;
   __u64 off_cpu_since_ns; /* 0 while on a CPU */
@@ -70,6 +83,8 @@ static __always_inline struct carrier* watch_carrier(struct task_struct* task, _
 
 static __always_inline __u64 smaller(__u64 a, __u64 b) { return a < b ? a : b; }
 
+static __always_inline __u64 larger(__u64 a, __u64 b) { return a > b ? a : b; }
+
 /* The totals up to `now_ns`, for a carrier that is off its CPU and was woken at `woken_ns`, or not at all. */
 static __always_inline struct off_cpu_time off_cpu_until(const struct carrier* carrier, __u64 woken_ns,
                                                          __u64 now_ns) {
@@ -85,30 +100,19 @@ static __always_inline struct off_cpu_time off_cpu_until(const struct carrier* c
   return time;
 }
 
-SEC("tp_btf/sched_switch")
-int on_switch(__u64* context) {
-  __u64 now_ns = 0;
-  struct carrier* leaving = find_carrier((struct task_struct*)context[1]);
-  if (leaving) {
-    const bool preempted = (__u8)context[0];
-    const __u32 state = context[3];
-    now_ns = bpf_ktime_get_ns();
-    leaving->asleep = !preempted && state != 0;
-    leaving->off_cpu_since_ns = now_ns;
-  }
-  struct carrier* arriving = find_carrier((struct task_struct*)context[2]);
-  if (arriving) {
-    const struct off_cpu_time total = off_cpu_until(arriving, arriving->woken_ns, now_ns ?: bpf_ktime_get_ns());
-    arriving->off_cpu_since_ns = 0;
-    arriving->woken_ns = 0;
-    arriving->total = total;
-  }
-  return 0;
+/* The same for any carrier, seen from outside. */
+static __always_inline struct off_cpu_time off_cpu_now(const struct carrier* carrier,
+                                                       struct task_struct* task, __u64 now_ns) {
+  return off_cpu_until(carrier, task->__state != 0 ? 0 : carrier->woken_ns, now_ns);
 }
 
-SEC("tp_btf/sched_waking")
-int on_waking(__u64* context) {
-  struct carrier* carrier = find_carrier((struct task_struct*)context[0]);
-  if (carrier) carrier->woken_ns = bpf_ktime_get_ns();
-  return 0;
+/* The header's start and end are set. */
+static __always_inline void split_duration(struct capture_header* header, __u64 sleep_ns, __u64 runqueue_ns) {
+  const __u64 duration_ns = header->end_ns - header->start_ns;
+  header->sleep_ns = smaller(sleep_ns, duration_ns);
+  header->runqueue_ns = smaller(runqueue_ns, duration_ns - header->sleep_ns);
+}
+
+static __always_inline bool is_being_killed(struct task_struct* task) {
+  return task->pending.signal.sig[0] >> (SIGKILL - 1) & 1;
 }

@@ -13,7 +13,7 @@
 const volatile __u64 threshold_ns = 0;
 
 /* Set when tracing is about to end: events already open may finish, and no new ones begin. */
-volatile bool draining = false;
+volatile __u8 draining = false;
 
 struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);

@@ -24,7 +24,6 @@ static __always_inline __u64 pin_start_ns(const struct carrier* carrier, __u64 s
 /* The header's start and end are set, and `total` is as of that end. */
 static __always_inline void describe_pin(struct capture_header* header, const struct carrier* carrier,
                                          __u64 sequence, struct off_cpu_time total) {
-  const __u64 duration_ns = header->end_ns - header->start_ns;
   __u64 sleep_ns = total.sleep_ns - carrier->at_start.sleep_ns;
   if (carrier->started_sequence != sequence) {
     if (!carrier->found_start_ns) header->flags |= CAPTURE_LOWER_BOUND;
@@ -33,9 +32,7 @@ static __always_inline void describe_pin(struct capture_header* header, const st
       sleep_ns += carrier->watched_since_ns - header->start_ns;
     }
   }
-  header->sleep_ns = smaller(sleep_ns, duration_ns);
-  header->runqueue_ns =
-      smaller(total.runqueue_ns - carrier->at_start.runqueue_ns, duration_ns - header->sleep_ns);
+  split_duration(header, sleep_ns, total.runqueue_ns - carrier->at_start.runqueue_ns);
   header->subject = carrier->record;
   header->sequence = sequence;
   header->pid = carrier->pid;
@@ -103,31 +100,39 @@ int on_pin_end(struct pt_regs* context) {
   return 0;
 }
 
-/* For the current task, which is dying. Returns whether it was a carrier. */
+/* For the current task, which is dying. */
 __noinline int close_last_pin(void) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct carrier* carrier = find_carrier(task);
-  if (!carrier) return false;
+  if (!carrier) return 0;
   const __u64 sequence = __sync_lock_test_and_set(&carrier->sequence, SEQUENCE_CLOSED);
-  if (is_open(sequence)) report_pin(carrier, sequence, user_registers(task), CAPTURE_ONGOING | CAPTURE_LAST);
-  return true;
-}
-
-/* When a process exits, crashes or calls exec, its other threads get SIGKILL, with their memory still there.
- */
-SEC("tp_btf/signal_deliver")
-int on_signal(__u64* context) {
-  enum { SIGKILL = 9 };
-  if ((int)context[0] == SIGKILL) close_last_pin();
+  if (is_open(sequence))
+    report_pin(carrier, sequence, system_call_of(task).registers, CAPTURE_ONGOING | CAPTURE_LAST);
   return 0;
 }
 
-/* A pin is still open here only if the thread itself exited or crashed. Its memory may be gone. */
-SEC("tp_btf/sched_process_exit")
-int on_task_exit(__u64* context) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  if (close_last_pin()) __sync_fetch_and_and(tid_word(task), ~tid_bit(task));
-  return 0;
+static __always_inline void adopt_pin(struct carrier* carrier, const struct adoption* found,
+                                      struct task_struct* task) {
+  if (carrier->sequence != 0 || !is_open(found->pin_sequence)) return;
+  /* If a probe has fired since userspace looked, the sequence is no longer 0 and the probe knows better. */
+  note_found_start(carrier, task, found->pin_start_ns);
+  __sync_val_compare_and_swap(&carrier->sequence, 0, found->pin_sequence);
+}
+
+/* Returns whether the carrier has an open pin, which it then describes. */
+static __always_inline bool scan_pin(struct capture_header* header, struct carrier* carrier,
+                                     struct task_struct* task, bool closing) {
+  const __u64 sequence = closing ? __sync_lock_test_and_set(&carrier->sequence, SEQUENCE_CLOSED)
+                                 : __sync_fetch_and_add(&carrier->sequence, 0);
+  if (!is_open(sequence)) return false;
+  header->start_ns = pin_start_ns(carrier, sequence);
+  header->end_ns = larger(header->end_ns, header->start_ns);
+  describe_pin(header, carrier, sequence, off_cpu_now(carrier, task, header->end_ns));
+  header->registers = system_call_of(task).registers;
+  if (task->__state == 0 && !carrier->off_cpu_since_ns) header->flags |= CAPTURE_NO_REGISTERS;
+  BPF_CORE_READ_STR_INTO(&header->task_name, task, comm);
+  /* If the pin ended meanwhile, the fields may be the next one's. */
+  return closing || __sync_fetch_and_add(&carrier->sequence, 0) == sequence;
 }
 
 SEC("usdt")

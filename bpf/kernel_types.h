@@ -42,7 +42,29 @@ struct nsproxy {
   struct time_namespace* time_ns;
 };
 
+struct thread_struct {
+  unsigned long fsbase;
+};
+
+struct task_io_accounting {
+  __u64 syscr, syscw;
+};
+
+typedef struct {
+  unsigned long sig[1];
+} sigset_t;
+
+struct sigpending {
+  sigset_t signal;
+};
+
+enum { TASK_INTERRUPTIBLE = 1, TASK_UNINTERRUPTIBLE = 2, SIGKILL = 9 };
+
 struct task_struct {
+  unsigned long nvcsw;
+  struct sigpending pending;
+  struct task_io_accounting ioac;
+  struct thread_struct thread;
   unsigned int __state;
   int pid;
   int tgid;

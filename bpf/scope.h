@@ -3,7 +3,7 @@
 
 #include "common.h"
 
-const volatile bool trace_all = false;
+const volatile __u8 trace_all = false;
 const volatile __u32 tracer_pid_namespace = 0;
 
 /* Marks the leaders of the traced processes. The mark goes with the task, so a reused pid does not have it.

@@ -12,7 +12,7 @@ for group in "$@"; do
     build) ;;
     test) packages+=(binutils git libgmock-dev libgtest-dev librapidcheck-dev lld-16 make util-linux) ;;
     lint) packages+=(clang-format-16 clang-tidy-16 jq shellcheck "${peers[@]}") ;;
-    bench) packages+=(valgrind wrk "${peers[@]}") ;;
+    bench) packages+=(jq valgrind wrk "${peers[@]}") ;;
     *) fail "unknown group '$group'; choose from build, test, lint and bench" ;;
   esac
 done

@@ -44,7 +44,8 @@ files '*.sh' .ci/run | xargs shellcheck --external-sources --source-path=SCRIPTD
 files '*.go' | xargs gofmt -d | diff /dev/null -
 files '*.go' | xargs --max-args 1 go vet
 jdk=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
-files '*.java' | xargs "$jdk/bin/javac" -Xlint:all -Werror -d "$build/lint-classes"
+files '*.java' | xargs "$jdk/bin/javac" -Xlint:all -Werror --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED \
+  -d "$build/lint-classes"
 
 mkdir -p "$cache/tidy"
 files '*.c' '*.cpp' | xargs --max-procs "$(nproc)" --max-args 1 scripts/lint.sh --tidy

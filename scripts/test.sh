@@ -14,15 +14,23 @@ esac
 configure "$build" -DBUILD_TESTING=ON
 compile "$build"
 
+# JDK 17 is there to be refused.
+environment=("CI=${CI:-}")
+for version in 17 21 25; do
+  home=$(find_jdk "$version") ||
+    echo "No JDK $version, so the JVM tests will be skipped. Set JAVA${version}_HOME, or install micromamba." >&2
+  environment+=("JAVA${version}_HOME=$home")
+done
+
 # The end-to-end tests need root. Without it they say that they were skipped, or under CI=true, fail.
 privileged=()
-if ((EUID != 0)) && command -v sudo >/dev/null; then privileged=(sudo "CI=${CI:-}"); fi
+if ((EUID != 0)) && command -v sudo >/dev/null; then privileged=(sudo); fi
 ctest --test-dir "$build" --output-on-failure --label-exclude e2e_tests --parallel "$(nproc)"
 # From a copy of the test list, so that root's log files do not end up in the build folder.
 logs=$(mktemp -d)
 trap '"${privileged[@]}" rm -rf "$logs"' EXIT
 echo "subdirs(\"$build/tests/e2e\")" >"$logs/CTestTestfile.cmake"
-"${privileged[@]}" ctest --test-dir "$logs" --output-on-failure --no-tests=error "${selection[@]}"
+"${privileged[@]}" env "${environment[@]}" ctest --test-dir "$logs" --output-on-failure --no-tests=error "${selection[@]}"
 
 for sanitizers in address,undefined thread; do
   folder=$build/sanitize-${sanitizers%,*}

@@ -13,9 +13,11 @@ foreach(target plain_c plain_fibers late_loader)
   set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 endforeach()
 
+add_library(java_natives MODULE java/natives.c)
+
 pintrace_add_tests(e2e_tests . nlohmann_json::nlohmann_json pintrace_base)
 target_sources(e2e_tests PRIVATE harness/child.cpp harness/tracing.cpp)
-foreach(program pintrace scenarios plain_c plain_fibers late_loader pinning_service http_server)
+foreach(program pintrace scenarios plain_c plain_fibers late_loader java_natives pinning_service http_server)
   string(TOUPPER ${program} name)
   target_compile_definitions(e2e_tests PRIVATE ${name}="$<TARGET_FILE:${program}>")
   add_dependencies(e2e_tests ${program})

@@ -151,7 +151,8 @@ TEST_F(Targets, OtherCompilersAndLinkersGiveTheSameAnswer) {
   const Words common{"-g",
                      "-o",
                      scratch / "built",
-                     "-I" SOURCE_DIR "/runtime/include",
+                     "-I",
+                     sources + "../../../runtime/include",
                      sources + "plain_fibers.c",
                      sources + "plain_main.c"};
   for (const Words& compiler :

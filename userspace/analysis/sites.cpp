@@ -18,7 +18,7 @@ void SiteTable::add(const Event& event) {
   const auto key = std::tie(event.type, event.reason, frame.function, frame.file, frame.line);
   auto found = sites_.find(key);
   if (found == sites_.end() && sites_.size() < kMostSites) {
-    found = sites_.emplace(key, Site{event.type, event.reason, frame}).first;
+    found = sites_.emplace(key, Site{event.type, event.reason, event.advice, frame}).first;
   }
   Site& site = found != sites_.end() ? found->second : others_;
   ++site.count;

@@ -18,6 +18,7 @@ std::optional<std::size_t> site_frame(const Stack& stack);
 struct Site {
   EventType type = EventType::pinned;
   std::string reason;
+  std::string advice;
   Frame frame;
   std::uint64_t count = 0;
   std::uint64_t ongoing = 0;
@@ -37,7 +38,7 @@ class SiteTable {
  private:
   using Key = std::tuple<EventType, std::string, std::string, std::string, int>;
   std::map<Key, Site, std::less<>> sites_;
-  Site others_{.reason = "(further sites)", .frame = {}};
+  Site others_{.reason = "(further sites)", .advice = {}, .frame = {}};
 };
 
 }  // namespace pintrace

@@ -17,6 +17,10 @@ namespace {
 constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
 constexpr std::uint32_t kMostOpenWaits = 256 * 1024;
 
+constexpr __u32 kFewestSlots = 64;
+
+bool has_resume_hook() { return libbpf_find_vmlinux_btf_id("sched_exit_tp", BPF_TRACE_RAW_TP) > 0; }
+
 // Runs before anything else is asked of the kernel, so that the first error names the real cause.
 KernelSettings prepared(KernelSettings settings) {
   libbpf_set_print(
@@ -49,7 +53,7 @@ Kernel::Kernel(const KernelSettings& settings)
   rings_.install(bpf_map__fd(programs_->maps.rings));
   const auto& programs = programs_->progs;
   for (bpf_program* hook : {programs.follow_child, programs.on_task_exit, programs.on_signal,
-                            programs.on_waking, programs.on_switch}) {
+                            programs.on_waking, programs.on_resumed, programs.on_switch}) {
     if (bpf_program__autoload(hook)) {
       hooks_.add(bpf_program__attach(hook), fmt::format("attach to {}", bpf_program__section_name(hook)));
     }
@@ -64,8 +68,11 @@ void Kernel::load() {
   constants.threshold_ns = static_cast<__u64>(settings_.threshold.count());
   constants.trace_all = settings_.all_processes;
   constants.tracer_pid_namespace = own_pid_namespace();
-  // More than one for each CPU, since a program on a user probe can be preempted.
-  constants.slot_count = std::min<__u32>(2 * static_cast<__u32>(cpus_) + 2, MOST_CAPTURE_SLOTS);
+  constants.want_pinned = settings_.pins;
+  constants.want_blocked = settings_.blocks;
+  constants.copy_on_waking = !settings_.copy_early && has_resume_hook();
+  // A JVM's carrier may keep a slot for as long as it sleeps.
+  constants.slot_count = std::clamp<__u32>(4 * static_cast<__u32>(cpus_), kFewestSlots, MOST_CAPTURE_SLOTS);
   constants.ring_wakeup_bytes = settings_.ring_size / 8;
 
   const bool waits = settings_.monitor_enters || settings_.monitor_waits;
@@ -74,6 +81,7 @@ void Kernel::load() {
   bpf_map__set_max_entries(maps.rings, static_cast<__u32>(cpus_));
   bpf_map__set_max_entries(maps.open_waits, waits ? kMostOpenWaits : 1);
   bpf_program__set_autoload(programs_->progs.follow_child, settings_.follow_children);
+  bpf_program__set_autoload(programs_->progs.on_resumed, constants.copy_on_waking != 0);
   bpf_program__set_autoload(programs_->progs.on_wait_start, waits);
   bpf_program__set_autoload(programs_->progs.on_wait_end, waits);
 
@@ -128,8 +136,16 @@ Links Kernel::attach_probes(const MappedFile& file, std::optional<Pid> pid) {
   return links;
 }
 
+void Kernel::watch_jvm(const Fd& process, const jvm_layout& layout) {
+  const int key = process.get();
+  if (bpf_map_update_elem(bpf_map__fd(programs_->maps.jvms), &key, &layout, BPF_ANY) != 0) {
+    throw system_error("register the JVM");
+  }
+  scan(SCAN_ADOPT);
+}
+
 void Kernel::offer_carrier(const adoption_key& key, const adoption& carrier) {
-  if (!settings_.pins) return;
+  if (!settings_.pins && carrier.runtime == RUNTIME_GREEN) return;
   if (offered_.size() == bpf_map__max_entries(programs_->maps.adoptions)) adopt_offered();
   if (bpf_map_update_elem(bpf_map__fd(programs_->maps.adoptions), &key, &carrier, BPF_ANY) != 0) {
     throw system_error("register a carrier");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/fd.hpp"
+#include "bpf/hotspot_layout.h"
 #include "capture/capture.hpp"
 #include "capture/links.hpp"
 #include "capture/rings.hpp"
@@ -22,10 +23,12 @@ struct KernelSettings {
   bool all_processes = false;
   bool follow_children = false;
   bool pins = true;
+  bool blocks = true;
   bool monitor_enters = false;
   bool monitor_waits = false;
   std::size_t ring_size = 0;  // for each CPU; 0 chooses
   bool verbose = false;
+  bool copy_early = false;  // as on a kernel without the hook for copying late
 };
 
 struct KernelCounts {
@@ -49,6 +52,8 @@ class Kernel {
 
   // Attaches to the probes of pintrace/probes.h, in one process or in all that map the file.
   [[nodiscard]] Links attach_probes(const MappedFile& file, std::optional<Pid> pid);
+  // From now on, the kernel looks at every sleep of this JVM's threads.
+  void watch_jvm(const Fd& process, const jvm_layout& layout);
   // Tells the kernel of a carrier that was there before its probes were attached. It takes effect at the next
   // adopt_offered().
   void offer_carrier(const adoption_key& key, const adoption& carrier);

@@ -52,7 +52,7 @@ Nanos duration_of_at_least(Nanos shortest, const std::string& text) {
 
 void add_trace_options(CLI::App& app, TraceOptions& options) {
   options.threshold = 20ms;
-  options.events = {EventType::pinned};
+  options.events = {EventType::pinned, EventType::blocked};
   // CLI11 joins a repeated flag's values with newlines, which separate the items of our lists too.
   add_value(app, "-p,--pid", "PID,...", "Trace these running processes", [&](const std::string& list) {
     options.target.pids = parse_pids(list);
@@ -61,7 +61,7 @@ void add_trace_options(CLI::App& app, TraceOptions& options) {
   add_value(app, "--threshold", "TIME", "Shortest event shown; 0 shows all (default: 20ms)",
             [&](const std::string& text) { options.threshold = parse_duration(text); });
   add_value(app, "--events", "LIST",
-            fmt::format("Any of {} (default: pinned)", fmt::join(kEventTypeNames, ", ")),
+            fmt::format("Any of {} (default: pinned,blocked)", fmt::join(kEventTypeNames, ", ")),
             [&](const std::string& list) { options.events = parse_events(list); })
       ->multi_option_policy(CLI::MultiOptionPolicy::Join);
   add_value(app, "-d,--duration", "TIME", "Stop after this long, and leave a command running",

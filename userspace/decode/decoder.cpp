@@ -7,6 +7,8 @@ namespace {
 
 EventType type_of(std::uint8_t kind) {
   switch (kind) {
+    case KIND_BLOCKED:
+      return EventType::blocked;
     case KIND_MONITOR_ENTER:
       return EventType::monitor_enter;
     case KIND_MONITOR_WAIT:

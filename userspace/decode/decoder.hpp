@@ -26,14 +26,20 @@ class Decoder {
                       Event& event) = 0;
 };
 
+struct Attachment {
+  std::shared_ptr<Decoder> decoder;  // null if the file does not hold the runtime
+  bool starting = false;             // ...or if it does, but is not ready: ask again soon
+};
+
 // Recognizes a runtime in the files that processes map, and attaches to it.
 class Runtime {
  public:
   virtual ~Runtime() = default;
 
   [[nodiscard]] virtual capture_runtime kind() const = 0;
-  // Returns null if the file does not hold this runtime. Throws if it does, but cannot be traced.
-  virtual std::shared_ptr<Decoder> attach(Pid pid, const Mapping& mapping) = 0;
+  [[nodiscard]] virtual bool reports(EventType type) const = 0;
+  // Throws if the file holds this runtime, but it cannot be traced.
+  virtual Attachment attach(Pid pid, const Mapping& mapping) = 0;
   // For an event from a process that we know nothing of; null if that cannot be decoded.
   [[nodiscard]] virtual std::shared_ptr<Decoder> decoder_for_strangers() const = 0;
   // Gives up the attachments.

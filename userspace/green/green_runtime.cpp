@@ -49,17 +49,18 @@ std::optional<Address> GreenRuntime::root_in(const MappedFile& file) {
   return roots_.emplace(file.id, find_root(file)).first->second;
 }
 
-std::shared_ptr<Decoder> GreenRuntime::attach(Pid pid, const Mapping& mapping) {
+Attachment GreenRuntime::attach(Pid pid, const Mapping& mapping) {
   const MappedFile& file = *mapping.file;
   const auto root = root_in(file);
-  if (!root) return nullptr;
+  if (!root) return {};
   const std::pair key(file.id, per_process_ ? std::optional(pid) : std::nullopt);
   if (!attached_.contains(key)) attached_.emplace(key, kernel_.attach_probes(file, key.second));
   // Read after attaching: a pin that is open now is sure to fire its end probe.
   for (const auto& [address, carrier] : read_carriers(LiveMemory(pid), mapping.bias + *root)) {
-    kernel_.offer_carrier({pid, carrier.tid}, {address, carrier.pin_sequence, carrier.pin_start_ns});
+    kernel_.offer_carrier({pid, carrier.tid},
+                          {address, carrier.pin_sequence, carrier.pin_start_ns, 0, 0, RUNTIME_GREEN});
   }
-  return decoder_;
+  return {.decoder = decoder_};
 }
 
 Links GreenRuntime::take_links() {

@@ -18,7 +18,8 @@ class GreenRuntime final : public Runtime {
   GreenRuntime(Kernel& kernel, bool per_process) : kernel_(kernel), per_process_(per_process) {}
 
   [[nodiscard]] capture_runtime kind() const override { return RUNTIME_GREEN; }
-  std::shared_ptr<Decoder> attach(Pid pid, const Mapping& mapping) override;
+  [[nodiscard]] bool reports(EventType type) const override { return type != EventType::blocked; }
+  Attachment attach(Pid pid, const Mapping& mapping) override;
   [[nodiscard]] std::shared_ptr<Decoder> decoder_for_strangers() const override { return decoder_; }
   Links take_links() override;
 

@@ -13,13 +13,24 @@
 
 namespace pintrace {
 
-enum class EventType : std::uint8_t { pinned, monitor_enter, monitor_wait };
-inline constexpr std::array<std::string_view, 3> kEventTypeNames{"pinned", "monitor_enter",
+enum class EventType : std::uint8_t { pinned, blocked, monitor_enter, monitor_wait };
+inline constexpr std::array<std::string_view, 4> kEventTypeNames{"pinned", "blocked", "monitor_enter",
                                                                  "monitor_wait"};
 
-enum class Operation : std::uint8_t { park, sleep, io, monitor_enter, monitor_wait, class_init, declared };
-inline constexpr std::array<std::string_view, 7> kOperationNames{
-    "park", "sleep", "io", "monitor_enter", "monitor_wait", "class_init", "declared"};
+enum class Operation : std::uint8_t {
+  park,
+  sleep,
+  io,
+  monitor_enter,
+  monitor_wait,
+  class_init,
+  declared,
+  syscall,
+  page_fault
+};
+inline constexpr std::array<std::string_view, 9> kOperationNames{
+    "park",       "sleep",    "io",      "monitor_enter", "monitor_wait",
+    "class_init", "declared", "syscall", "page_fault"};
 
 enum class Cause : std::uint8_t {
   native_frame,
@@ -127,6 +138,8 @@ struct Event {
   Operation operation = Operation::park;
   std::vector<Cause> causes;
   std::string reason;
+  std::string advice;
+  std::string system_call;
   std::string initializing;
   std::string awaited_class;
   std::optional<ThreadName> initializer;  // of the awaited class

@@ -62,8 +62,10 @@ void write_explanation(JsonText& json, const Event& event) {
   json.key("operation").word(name_of(event.operation));
   if (event.type == EventType::pinned)
     json.key("causes").array(event.causes, [&](Cause cause) { json.word(name_of(cause)); });
+  json.field_unless_empty("syscall", event.system_call);
   json.field_unless_empty("initializing", event.initializing);
   json.field("reason", event.reason);
+  json.field_unless_empty("advice", event.advice);
   json.field_unless_empty("class", event.awaited_class);
   write_thread(json, "initializer", event.initializer);
   write_lock(json, "monitor", event.monitor);

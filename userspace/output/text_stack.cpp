@@ -90,6 +90,10 @@ class StackText {
   // The outermost frame of a fold is the one that the application called. Below the application, none is.
   void add_fold(std::size_t first, std::size_t end) {
     const std::size_t count = end - first;
+    // Generated glue, such as the class behind a Java lambda, is not worth a line.
+    if (count == 1 && first > 0 && frames_[first].origin == FrameOrigin::runtime &&
+        frames_[first].file.empty())
+      return;
     if (lines_.size() >= kMostLines) {
       lines_.push_back(style_.faint(fmt::format("  ... {}", counted(count, "more frame"))));
     } else if (end < frames_.size()) {

@@ -139,6 +139,8 @@ void TextWriter::write_sites() {
                     format_duration(site.longest), style_.own_code(describe_frame(site.frame)), "",
                     printable(site.reason),
                     site.ongoing > 0 ? style_.alarm(fmt::format("  [{} never ended]", site.ongoing)) : ""));
+    if (!site.advice.empty())
+      output_.write(fmt::format("{:27}{}\n", "", style_.warning(printable(site.advice))));
   }
   if (sites.size() > kMostRows)
     output_.write(fmt::format("{:27}... and {}\n", "", counted(sites.size() - kMostRows, "smaller site")));
@@ -160,6 +162,10 @@ std::string describe_summary(const Summary& summary) {
   if (summary.processes == 0) {
     return fmt::format("Watched {} for {}, but saw no process that can be traced.{}", summary.target, elapsed,
                        skipped);
+  }
+  if (summary.watched.empty()) {
+    return fmt::format("Watched {} for {}, but its runtime has none of the events asked for.", summary.target,
+                       elapsed);
   }
   const std::string_view noun = noun_for(summary.watched);
   std::vector<std::string_view> kinds;

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "green/green_runtime.hpp"
+#include "hotspot/hotspot_runtime.hpp"
 
 namespace pintrace {
 namespace {
@@ -17,6 +18,7 @@ constexpr Nanos kEpoch = 2s;
 std::vector<std::unique_ptr<Runtime>> make_runtimes(Kernel& kernel, bool attach_per_process) {
   std::vector<std::unique_ptr<Runtime>> runtimes;
   runtimes.push_back(std::make_unique<green::GreenRuntime>(kernel, attach_per_process));
+  runtimes.push_back(std::make_unique<hotspot::HotspotRuntime>(kernel));
   return runtimes;
 }
 
@@ -81,6 +83,11 @@ void Collector::reload_processes() {
 
 void Collector::report(Capture capture) {
   auto [space, decoder] = processes_.context_of(capture.header);
+  if (capture.has(CAPTURE_PREVIEW)) {
+    if (decoder && !reporter_.is_full())
+      reporter_.add({0, std::move(capture), std::move(space), std::move(decoder)});
+    return;
+  }
   // An event that has been announced is always given its end.
   if (ledger_.find_open(capture.header) == nullptr && (!decoder || reporter_.is_full())) {
     ++own_counts_.lost;
@@ -104,6 +111,7 @@ void Collector::collect() {
     }
   }
   advance_to(drain());
+  processes_.retry_starting();
   if (scan_due) report_long_pins();
 }
 
@@ -116,11 +124,17 @@ void Collector::report_long_pins() {
   const std::vector<capture_header> open = kernel_.open_pins();
   for (Capture& end : ledger_.reconcile(open)) report(std::move(end));
   for (const capture_header& header : open) {
-    if (age_of(header) < std::max(kOngoingAfter, settings_.threshold) || ledger_.find_open(header) != nullptr)
-      continue;
+    const bool due = age_of(header) >= kOngoingAfter;
+    if (age_of(header) < settings_.threshold || ledger_.find_open(header) != nullptr) continue;
+    // Should a JVM be killed in this wait, its names will be gone.
+    if (!due && header.runtime != RUNTIME_HOTSPOT) continue;
     Capture capture{header, {}};
     if (!copy_open_event(capture)) continue;
-    ledger_.note_open(capture);
+    if (due) {
+      ledger_.note_open(capture);
+    } else {
+      capture.header.flags |= CAPTURE_PREVIEW;
+    }
     report(std::move(capture));
   }
   reporter_.send();
@@ -195,6 +209,7 @@ void Collector::finish(Summary& summary) {
   summary.lost = own_counts_.lost + counts.lost - std::min(counts.lost, ledger_.lost_ends());
   summary.classes_unloaded = counts.classes_unloaded;
   summary.processes = processes_.traced();
+  std::erase_if(summary.watched, [&](EventType type) { return !processes_.can_report(type); });
   summary.skipped = processes_.skipped();
 }
 

@@ -3,8 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace pintrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos kLongestStart = 5s;
+
+}  // namespace
 
 void ProcessTable::count(Process& process) {
   if (!std::exchange(process.counted, true)) ++traced_;
@@ -16,19 +24,43 @@ void ProcessTable::add_mapping(Pid pid, Process& process, const MapEntry& entry,
   mapping.bias = bias.value_or(0);
   if (!bias) mapping.file = nullptr;
   process.space = process.space->with(mapping);
-  if (!attaching_ || !mapping.file || refused_.contains(mapping.file->id)) return;
+  if (mapping.file) attach(pid, process, mapping, strict);
+}
+
+void ProcessTable::attach(Pid pid, Process& process, const Mapping& mapping, bool strict) {
+  if (!attaching_) return;
   for (const auto& runtime : runtimes_) {
     try {
-      if (auto decoder = runtime->attach(pid, mapping)) {
-        process.decoders.at(runtime->kind()) = std::move(decoder);
-        count(process);
-      }
+      Attachment attachment = runtime->attach(pid, mapping);
+      if (attachment.starting) starting_.emplace_back(pid, mapping);
+      if (!attachment.decoder) continue;
+      process.decoders.at(runtime->kind()) = std::move(attachment.decoder);
+      seen_.insert(runtime.get());
+      count(process);
     } catch (const Error& error) {
       if (strict) throw;
-      refused_.insert(mapping.file->id);
+      if (has_exited(try_open_process(pid)) || !refused_.insert(mapping.file->id).second) continue;
       notice(fmt::format("skipping pid {} ({}): {}", pid, process.name, error.what()));
     }
   }
+}
+
+void ProcessTable::retry_starting(bool strict) {
+  for (const auto& [pid, mapping] : std::exchange(starting_, {})) {
+    const auto found = processes_.find(pid);
+    const Mapping* still = found != processes_.end() ? found->second.space->find(mapping.start) : nullptr;
+    if (still != nullptr && still->mapped_at == mapping.mapped_at)
+      attach(pid, found->second, mapping, strict);
+  }
+}
+
+bool ProcessTable::has_fresh_start() const {
+  return std::ranges::any_of(
+      starting_, [](const auto& entry) { return monotonic_now() - entry.second.mapped_at < kLongestStart; });
+}
+
+bool ProcessTable::can_report(EventType type) const {
+  return std::ranges::any_of(seen_, [&](const Runtime* runtime) { return runtime->reports(type); });
 }
 
 bool ProcessTable::read(Pid pid, bool strict) {
@@ -45,11 +77,15 @@ bool ProcessTable::read(Pid pid, bool strict) {
 
 void ProcessTable::require(Pid pid) {
   if (!read(pid, /*strict=*/true)) throw system_error(fmt::format("read the mappings of process {}", pid));
+  while (!processes_[pid].counted && has_fresh_start()) {
+    std::this_thread::sleep_for(1ms);
+    retry_starting(/*strict=*/true);
+  }
   if (processes_[pid].counted) return;
-  throw Error(
-      fmt::format("process {} ({}) has no pintrace probes; check the pid, or use -a to find the processes "
-                  "that can be traced",
-                  pid, processes_[pid].name));
+  throw Error(fmt::format(
+      "process {} ({}) has no pintrace probes and no running JVM; check the pid, or use -a to find the "
+      "processes that can be traced",
+      pid, processes_[pid].name));
 }
 
 void ProcessTable::load(Pid pid) {

@@ -50,6 +50,10 @@ class ProcessTable {
   // Looks up processes that may be gone, and with `maps_too` those that may have unloaded code.
   std::vector<ProcessCheck> make_checks(bool maps_too);
 
+  // Tries again to attach the runtimes that were still starting.
+  void retry_starting(bool strict = false);
+  // Whether one was mapped so lately that every millisecond counts.
+  [[nodiscard]] bool has_fresh_start() const;
   void stop_attaching() { attaching_ = false; }
 
   // For a process that has had an event. The decoder is null if its events cannot be decoded.
@@ -57,18 +61,23 @@ class ProcessTable {
       const capture_header& header);
 
   [[nodiscard]] std::uint64_t traced() const { return traced_; }
+  // Whether any runtime that was traced has such events.
+  [[nodiscard]] bool can_report(EventType type) const;
   // Runtimes that were found but could not be traced.
   [[nodiscard]] std::uint64_t skipped() const { return refused_.size(); }
 
  private:
   bool read(Pid pid, bool strict);
   void add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time, bool strict);
+  void attach(Pid pid, Process& process, const Mapping& mapping, bool strict);
   void count(Process& process);
 
   Scope scope_;
   std::span<const std::unique_ptr<Runtime>> runtimes_;
   FileRegistry files_;
   std::unordered_map<Pid, Process> processes_;
+  std::vector<std::pair<Pid, Mapping>> starting_;
+  std::set<const Runtime*> seen_;
   std::set<FileId> refused_;
   std::uint64_t traced_ = 0;
   bool attaching_ = true;

@@ -1,5 +1,7 @@
 #include "session/reporter.hpp"
 
+#include <malloc.h>
+
 namespace pintrace {
 namespace {
 
@@ -60,9 +62,12 @@ void Reporter::run() try {
       event.id = report.id;
       event.time = clock.at(event.start);
       report.decoder->decode(report.capture, *report.space, symbolizer, event);
-      sink_.write(event);
+      if (!report.capture.has(CAPTURE_PREVIEW)) sink_.write(event);
     }
-    if (batch->ends_epoch) symbolizer.end_epoch();
+    if (batch->ends_epoch) {
+      symbolizer.end_epoch();
+      malloc_trim(0);  // or one burst would set our size for good
+    }
     sink_.flush();
   }
 } catch (...) {

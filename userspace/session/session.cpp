@@ -16,6 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos kCollectInterval = 50ms;
+constexpr Nanos kStartingInterval = 1ms;
 // Detaching takes about 0.1 s for each attachment, so many processes share theirs.
 constexpr std::size_t kMostAttachedSingly = 4;
 
@@ -30,10 +31,12 @@ KernelSettings kernel_settings(const TraceOptions& options) {
           .all_processes = options.target.all,
           .follow_children = !options.target.command.empty(),
           .pins = wants(EventType::pinned),
+          .blocks = wants(EventType::blocked),
           .monitor_enters = wants(EventType::monitor_enter),
           .monitor_waits = wants(EventType::monitor_wait),
           .ring_size = options.ring_size,
-          .verbose = options.verbose};
+          .verbose = options.verbose,
+          .copy_early = std::getenv("PINTRACE_COPY_EARLY") != nullptr};
 }
 
 std::vector<Fd> open_processes(const std::vector<Pid>& pids) {
@@ -69,7 +72,11 @@ class Session {
     summary.watched = options_.events;
     collector_.kernel().adopt_offered();
     const Nanos start = monotonic_now();
-    if (command_) command_->run();
+    if (command_) {
+      // A JVM cannot be held, so this thread has to get a CPU while it starts. The command is already forked.
+      setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+      command_->run();
+    }
     on_attached();
     notice(fmt::format("tracing {}, threshold {}; {}", summary.target, format_setting(options_.threshold),
                        options_.duration ? "for " + format_setting(*options_.duration) : "Ctrl-C ends it"));
@@ -117,8 +124,8 @@ class Session {
       if (gate_) collector_.release_when_attached(gate_->arrivals());
       collector_.collect();
       const Nanos left = end - monotonic_now();
-      if (left <= 0ns || reporter_.has_failed() || !loop_.wait(std::min(left, kCollectInterval)))
-        return false;
+      const Nanos interval = collector_.processes().has_fresh_start() ? kStartingInterval : kCollectInterval;
+      if (left <= 0ns || reporter_.has_failed() || !loop_.wait(std::min(left, interval))) return false;
       std::erase_if(awaited_, has_exited);
       if (!options_.target.all && awaited_.empty()) return true;
     }

@@ -17,9 +17,9 @@ namespace {
 constexpr std::uint64_t kLargestDebugInfo = std::uint64_t{2} << 30;
 
 bool is_system_library(std::string_view name) {
-  constexpr std::array<std::string_view, 11> kPrefixes{
-      "libc.so",      "libc-2.",   "ld-linux",    "ld-musl",   "libm.so", "libpthread",
-      "libstdc++.so", "libc++.so", "libgcc_s.so", "libresolv", "libnss_"};
+  constexpr std::array<std::string_view, 12> kPrefixes{
+      "libjvm.so",  "libc.so",      "libc-2.",   "ld-linux",    "ld-musl",   "libm.so",
+      "libpthread", "libstdc++.so", "libc++.so", "libgcc_s.so", "libresolv", "libnss_"};
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 

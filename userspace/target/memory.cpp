@@ -31,6 +31,23 @@ std::size_t LiveMemory::read_some(Address address, std::span<std::byte> into) co
       std::max(process_vm_readv(static_cast<pid_t>(pid_), &local, 1, &remote, 1, 0), 0L));
 }
 
+std::size_t PagedMemory::read_some(Address address, std::span<std::byte> into) const {
+  constexpr std::size_t kMostPages = 1024;
+  std::size_t done = 0;
+  while (done < into.size()) {
+    if (pages_.size() > kMostPages) pages_.clear();
+    const std::size_t offset = (address + done) % kPageSize;
+    const auto [entry, added] = pages_.try_emplace(address + done - offset, kPageSize);
+    std::vector<std::byte>& page = entry->second;
+    if (added && source_.read_some(entry->first, page) != kPageSize) page.clear();
+    if (page.empty()) break;
+    const std::size_t count = std::min(kPageSize - offset, into.size() - done);
+    std::memcpy(&into[done], &page[offset], count);
+    done += count;
+  }
+  return done;
+}
+
 std::span<const std::byte> MemoryImage::piece_at(Address address) const {
   const std::size_t first = last_piece_;
   for (const auto& [from, to] : {std::pair(first, packed_.size()), std::pair(std::size_t{0}, first)}) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,6 +33,12 @@ class Memory {
     return value;
   }
 
+  // Zero if it cannot be read, which suits a chase of pointers that is checked at its end.
+  template <class T>
+  [[nodiscard]] T value(Address address) const {
+    return read<T>(address).value_or(T{});
+  }
+
   // A C string, of which at most 255 bytes are read.
   [[nodiscard]] std::optional<std::string> read_text(Address address) const;
 };
@@ -43,6 +50,18 @@ class LiveMemory final : public Memory {
 
  private:
   Pid pid_;
+};
+
+// Reads whole pages from a source and keeps them, for a burst of small reads.
+class PagedMemory final : public Memory {
+ public:
+  explicit PagedMemory(const Memory& source) : source_(source) {}
+  [[nodiscard]] std::size_t read_some(Address address, std::span<std::byte> into) const override;
+  void forget() { pages_.clear(); }
+
+ private:
+  const Memory& source_;
+  mutable std::map<Address, std::vector<std::byte>> pages_;  // empty for one that cannot be read
 };
 
 // Pieces of memory, packed as the BPF programs pack them.

@@ -14,13 +14,33 @@
 namespace pintrace {
 namespace {
 
-std::optional<Pid> process_of_thread(Pid tid) {
-  std::ifstream status(proc_path(tid, "status"));
-  for (std::string word; status >> word;) {
-    if (Pid pid = 0; word == "Tgid:" && status >> pid) return pid;
+// The last value on a line of a status file. The name, which could imitate any line, has its newlines
+// escaped.
+std::string status_field(const std::string& path, std::string_view label) {
+  std::ifstream status(path);
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(label)) return line.substr(line.rfind('\t') + 1);
   }
-  return std::nullopt;
+  return {};
 }
+
+template <class Number>
+std::optional<Number> number_in(std::string_view text) {
+  Number number = 0;
+  return std::from_chars(text.begin(), text.end(), number).ec == std::errc() ? std::optional(number)
+                                                                             : std::nullopt;
+}
+
+std::vector<Pid> numbered_entries(const std::string& folder) {
+  std::vector<Pid> ids;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry(folder, gone), end; entry != end; entry.increment(gone)) {
+    if (const auto id = number_in<Pid>(entry->path().filename().native())) ids.push_back(*id);
+  }
+  return ids;
+}
+
+std::string thread_status(Pid pid, Pid tid) { return proc_path(pid, fmt::format("task/{}/status", tid)); }
 
 }  // namespace
 
@@ -47,20 +67,27 @@ Fd open_process(Pid pid) {
   Fd process = try_open_process(pid);
   if (!has_exited(process)) return process;
   if (!process && errno == EMFILE) throw system_error(fmt::format("open process {}", pid));
-  if (const auto owner = process_of_thread(pid); owner && *owner != pid) {
+  if (const auto owner = number_in<Pid>(status_field(proc_path(pid, "status"), "Tgid:"));
+      owner && *owner != pid) {
     throw Error(fmt::format("{} is a thread of process {}; trace that with -p {}", pid, *owner, *owner));
   }
   throw Error(fmt::format("no such process: {}; check the pid with ps or pgrep", pid));
 }
 
-std::vector<Pid> list_processes() {
-  std::vector<Pid> pids;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const std::string name = entry.path().filename();
-    Pid pid = 0;
-    if (std::from_chars(name.data(), name.data() + name.size(), pid).ec == std::errc()) pids.push_back(pid);
+std::vector<Pid> list_processes() { return numbered_entries("/proc"); }
+
+std::map<Pid, Pid> tids_by_own_tid(Pid pid) {
+  std::map<Pid, Pid> tids;
+  for (const Pid tid : numbered_entries(proc_path(pid, "task"))) {
+    tids[number_in<Pid>(status_field(thread_status(pid, tid), "NSpid:")).value_or(tid)] = tid;
   }
-  return pids;
+  return tids;
+}
+
+std::optional<std::uint64_t> count_of_sleeps(Pid pid, Pid tid) {
+  const std::string state = status_field(thread_status(pid, tid), "State:");
+  if (!state.starts_with('S') && !state.starts_with('D')) return std::nullopt;
+  return number_in<std::uint64_t>(status_field(thread_status(pid, tid), "voluntary_ctxt_switches:"));
 }
 
 std::string process_name(Pid pid) {

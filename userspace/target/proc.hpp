@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,6 +36,10 @@ bool has_exited(const Fd& process);
 
 std::vector<Pid> list_processes();
 std::string process_name(Pid pid);
+// The process's threads, by the ids that they have in its own namespace.
+std::map<Pid, Pid> tids_by_own_tid(Pid pid);
+// How often a thread has gone to sleep. Returns nothing unless it is asleep now.
+std::optional<std::uint64_t> count_of_sleeps(Pid pid, Pid tid);
 // Returns nothing if the process is gone or not ours to read.
 std::optional<std::vector<MapEntry>> read_executable_maps(Pid pid);
 

@@ -38,9 +38,11 @@ class OnCarriers : public testing::TestWithParam<std::size_t> {
   green::Scheduler scheduler{{.carriers = GetParam()}};
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a type name
 #define TEST_ON_CARRIERS(Suite) \
   using Suite = OnCarriers;     \
   INSTANTIATE_TEST_SUITE_P(Carriers, Suite, testing::Values(1, 2, 8), testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The code of the green::Error that the call throws, if it does.
 template <class Call>

@@ -150,7 +150,7 @@ TEST_P(Threads, EachKeepsItsRoundingMode) {
 }
 
 TEST_P(Threads, ThreadLocalValuesAreSeparateAndDieWithTheirThread) {
-  const auto witness = std::make_shared<int>();
+  auto witness = std::make_shared<int>();
   const green::ThreadLocal<std::shared_ptr<int>> copy([&] { return witness; });
   const green::ThreadLocal<int> own;
   *own = -1;

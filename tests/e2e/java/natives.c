@@ -1,0 +1,34 @@
+/* The native side of Support.java. It declares the little of JNI that it needs, and so builds without a JDK.
+ */
+#define _GNU_SOURCE
+#include <sys/resource.h>
+#include <unistd.h>
+
+typedef void* (*jni_function)(void);
+typedef const jni_function* jni_env;
+
+/* Positions in the JNI function table, which the JNI specification fixes. */
+enum { GET_OBJECT_CLASS = 31, GET_METHOD_ID = 33, CALL_VOID_METHOD = 61 };
+#define JNI_CALL(env, index, type) ((type)(void (*)(void))(*(env))[index])
+
+static long sleeps_so_far(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
+/* Returns whether the thread really slept. */
+unsigned char Java_Support_block(jni_env* env, void* type, int microseconds) {
+  const long before = microseconds > 0 ? sleeps_so_far() : 0;
+  (void)env;
+  (void)type;
+  return microseconds > 0 && usleep((useconds_t)microseconds) == 0 && sleeps_so_far() != before;
+}
+
+void Java_Support_callBack(jni_env* env, void* type, void* body) {
+  void* its_class = JNI_CALL(env, GET_OBJECT_CLASS, void* (*)(jni_env*, void*))(env, body);
+  void* run = JNI_CALL(env, GET_METHOD_ID, void* (*)(jni_env*, void*, const char*, const char*))(
+      env, its_class, "run", "()V");
+  (void)type;
+  JNI_CALL(env, CALL_VOID_METHOD, void (*)(jni_env*, void*, void*, ...))(env, body, run);
+}

@@ -1,0 +1,265 @@
+// Unmodified JVMs. scripts/test.sh says where they are, in JAVA17_HOME, JAVA21_HOME and JAVA25_HOME.
+#include <map>
+#include <sstream>
+
+#include "harness/tracing.hpp"
+
+namespace {
+
+Words words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+// What the target printed after `label`, by the next word.
+std::multimap<std::string, Words> printed(const std::string& output, const std::string& label) {
+  std::multimap<std::string, Words> found;
+  for (const std::string& line : lines_of(output)) {
+    const Words words = words_of(line);
+    if (words.size() > 1 && words[0] == label) found.emplace(words[1], Words(words.begin() + 2, words.end()));
+  }
+  return found;
+}
+
+std::string home_of(int version) {
+  const char* home = std::getenv(("JAVA" + std::to_string(version) + "_HOME").c_str());
+  return home != nullptr ? home : "";
+}
+
+class Jvms : public Tracing {
+ protected:
+  void SetUp() override {
+    Tracing::SetUp();
+    if (!home_of(17).empty() && !home_of(21).empty() && !home_of(25).empty()) return;
+    const char* how =
+        "set JAVA17_HOME, JAVA21_HOME and JAVA25_HOME, or install micromamba and run scripts/test.sh";
+    ASSERT_STRNE(std::getenv("CI"), "true") << how;
+    GTEST_SKIP() << how;
+  }
+
+  // Compiles the program, and returns the command that runs it.
+  Words java(int version, const std::string& program, const Words& flags = {}) {
+    const std::string sources = SOURCE_DIR "/tests/e2e/java/";
+    const std::string classes = scratch / (program + std::to_string(version));
+    const Words common{"--enable-preview", "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED", "-cp",
+                       classes};
+    if (!std::filesystem::exists(classes)) {
+      run(Words{home_of(version) + "/bin/javac", "--source", std::to_string(version), "-d", classes,
+                sources + program + ".java", sources + "Support.java"} +
+          common);
+    }
+    return Words{home_of(version) + "/bin/java", "--enable-native-access=ALL-UNNAMED",
+                 "-Dnatives=" JAVA_NATIVES, "-Djdk.virtualThreadScheduler.parallelism=2", "-Xmx512m"} +
+           common + flags + Words{program};
+  }
+};
+
+class EachJvm : public Jvms, public testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(Jdk, EachJvm, testing::Values(21, 25), testing::PrintToStringParamName());
+
+// Keeps the JVM alive until pintrace has finished. Returns the trace, and what the program printed.
+std::pair<Trace, std::string> trace_java(const Words& options, const Words& command) {
+  Tracer tracer(options + Words{"--"} + command);
+  tracer.await_err("done");
+  tracer.signal(SIGINT);
+  await([&] { return tracer.has_ended(); });
+  Trace trace = tracer.result();
+  EXPECT_EQ(trace.summary["lost"], 0);
+  return {std::move(trace), tracer.err()};
+}
+
+Words application_frames(const json& event) {
+  Words frames;
+  for (const std::string& function : functions_of(event)) {
+    if (std::ranges::count(function, '.') == 1 && function.find("$$Lambda") == std::string::npos)
+      frames.push_back(function);
+  }
+  return frames;
+}
+
+// A row of the table in the manual, with its columns for one release.
+struct Kind {
+  std::string name, operation, ours, jfr;
+};
+
+std::vector<Kind> kinds_in_manual(int version) {
+  std::vector<Kind> kinds;
+  for (const std::string& line : lines_of(read_file(SOURCE_DIR "/docs/jvm.md"))) {
+    Words cells;
+    std::istringstream row(line);
+    for (std::string cell; std::getline(row, cell, '|');) {
+      std::erase_if(cell,
+                    [](char character) { return character == '`' || character == '*' || character == ' '; });
+      cells.push_back(cell);
+    }
+    const std::size_t first = version == 21 ? 4 : 6;
+    if (cells.size() == 8 && line.starts_with("| `"))
+      kinds.push_back({cells[1], cells[3], cells[first], cells[first + 1]});
+  }
+  return kinds;
+}
+
+void check_details(json event, const Kind& kind, int version) {
+  const bool on_monitor = kind.operation.starts_with("monitor_");
+  Words causes;
+  if (kind.name.starts_with("jni") || kind.name.starts_with("upcall")) causes.emplace_back("native_frame");
+  if (kind.name.starts_with("initializer")) causes.emplace_back("class_initializer");
+  if (kind.name.starts_with("critical")) causes.emplace_back("critical_section");
+  if (kind.name.starts_with("synchronized")) causes.emplace_back("monitor_held");
+  if (on_monitor && version == 21) causes.emplace_back("monitor_operation");
+  if (kind.operation == "class_init") causes.emplace_back("class_init_wait");
+  EXPECT_EQ(event["operation"], kind.operation);
+  EXPECT_EQ(event["causes"], kind.ours == "pinned" ? json(causes) : json());
+  EXPECT_EQ(event["monitor"]["class"], on_monitor ? json("Kinds$Lock") : json());
+  EXPECT_EQ(event["monitor"]["owner"]["name"], kind.operation == "monitor_enter" ? json("main") : json());
+  EXPECT_EQ(event["held_monitors"].size(), kind.name.starts_with("synchronized") ? 1 : 0);
+  EXPECT_EQ(event["stack_truncated"], false);
+  EXPECT_EQ(event.value("advice", "").find("JDK 24 and later") != std::string::npos,
+            version == 21 && causes.size() == 1 && causes[0].starts_with("monitor_"));
+}
+
+TEST_P(EachJvm, TheTableInTheManualHolds) {
+  const auto [trace, output] = trace_java({}, java(GetParam(), "Kinds"));
+  const auto jfr = printed(output, "JFR");
+  const std::vector<Kind> kinds = kinds_in_manual(GetParam());
+  ASSERT_EQ(kinds.size(), 17);
+  std::map<std::string, std::vector<json>> ours;
+  for (const json& event : trace.events) ours[event["thread"]["name"]].push_back(event);
+  for (const Kind& kind : kinds) {
+    const std::vector<json>& events = ours[kind.name];
+    SCOPED_TRACE(kind.name + " " + json(events).dump());
+    EXPECT_EQ(jfr.count(kind.name), kind.jfr == "seen" ? 1 : 0);
+    ASSERT_EQ(events.size(), kind.ours == "nopin" ? 0 : 1);
+    if (events.empty()) continue;
+    EXPECT_EQ(events[0]["type"], kind.ours);
+    check_details(events[0], kind, GetParam());
+    if (const auto theirs = jfr.find(kind.name); theirs != jfr.end()) {
+      EXPECT_EQ(application_frames(events[0]), Words(theirs->second.begin() + 1, theirs->second.end()));
+      EXPECT_LE(events[0]["duration_ns"], std::stoll(theirs->second[0]) + 1'000'000)
+          << "the sleep is inside JFR's event";
+    }
+  }
+  EXPECT_EQ(trace.of_thread("initializer-sleep")["reason"], "Slept when initializing Kinds$Sleepy");
+  EXPECT_EQ(trace.of_thread("class-wait")["reason"],
+            "Waited for initialization of klass Kinds$Awaited when pinned");
+  EXPECT_EQ(trace.of_thread("class-wait")["initializer"]["name"], "initializer");
+  EXPECT_EQ(trace.of_thread("file-read")["reason"], "Blocked in read");
+  EXPECT_THAT(functions_of(trace.of_thread("native-call")),
+              testing::IsSupersetOf({"usleep", "Java_Support_block"}));
+}
+
+void check_stack(const json& event, Words truth) {
+  Words frames;
+  for (const json& frame : event["stack"])
+    frames.push_back(frame["function"].get<std::string>() + ":" + std::to_string(frame.value("line", 0)));
+  frames.erase(frames.begin(), std::next(std::ranges::find(frames, "Support.block:0")));
+  constexpr std::size_t kMostShown = 1023;  // and Support.block
+  EXPECT_EQ(event["stack_truncated"], truth.size() > kMostShown);
+  truth.resize(std::min(truth.size(), kMostShown));
+  EXPECT_EQ(frames, truth);
+  Words takers;
+  for (const json& held : event["held_monitors"])
+    takers.push_back(held["class"].get<std::string>() + " " + functions_of(event).at(held["depth"]));
+  EXPECT_THAT(takers,
+              ElementsAre("Stacks$Constant Stacks.lockConstant", "Stacks$Argument Stacks.lockArgument"));
+}
+
+// Returns the names of the threads.
+Words check_stacks(const Words& command) {
+  SCOPED_TRACE(testing::PrintToString(command));
+  const auto [trace, output] = trace_java({}, command);
+  const auto truths = printed(output, "STACK");
+  Words names;
+  for (const json& event : trace.events) {
+    if (event.value("syscall", "") != "clock_nanosleep") continue;
+    names.push_back(event["thread"]["name"]);
+    SCOPED_TRACE(names.back());
+    const auto truth = truths.find(event["thread"]["id"].dump());
+    if (truth != truths.end()) check_stack(event, truth->second);
+    EXPECT_NE(truth, truths.end());
+  }
+  EXPECT_EQ(names.size(), 5);
+  return names;
+}
+
+TEST_P(EachJvm, StacksEqualStackWalkersAndNamesMayBeInAnyScript) {
+  EXPECT_THAT(check_stacks(java(GetParam(), "Stacks", {"-Xbatch"})),
+              ElementsAre("cold \u00e9", "hot \u65e5\u672c \U0001F9F5", "hot again", "deoptimized", "deep"));
+}
+
+TEST_P(EachJvm, EveryCollectorAndObjectLayoutWorks) {
+  const std::string newest =
+      GetParam() == 21 ? "-XX:+UseZGC -XX:+ZGenerational" : "-XX:+UseG1GC -XX:+UseCompactObjectHeaders";
+  for (const std::string& flags :
+       Words{"-XX:+UseParallelGC -XX:-UseCompressedOops", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1",
+             "-XX:+UseShenandoahGC -XX:-UsePerfData", "-XX:+UseZGC", newest}) {
+    check_stacks(java(GetParam(), "Stacks", words_of("-Xbatch " + flags)));
+  }
+}
+
+TEST_P(EachJvm, AStrippedJvmInAnotherMountNamespaceWorks) {
+  const std::string library = home_of(GetParam()) + "/lib/server/libjvm.so";
+  run({"strip", "-o", scratch / "stripped.so", library});
+  check_stacks(Words{"unshare", "--mount", "sh", "-c", R"(mount --bind "$0" "$1" && shift && exec "$@")",
+                     scratch / "stripped.so", library} +
+               java(GetParam(), "Stacks"));
+}
+
+// A sleep whose time has passed before the thread leaves its CPU is no sleep, and no event.
+TEST_P(EachJvm, EverySleepIsOneEventWhileObjectsMove) {
+  for (const bool as_on_old_kernels : {false, true}) {
+    if (as_on_old_kernels) setenv("PINTRACE_COPY_EARLY", "1", 1);
+    const auto [trace, output] = trace_java({"--threshold", "0"}, java(GetParam(), "Churn"));
+    unsetenv("PINTRACE_COPY_EARLY");
+    int sleeps = 0;
+    for (const json& event : trace.events) {
+      if (event.value("syscall", "") != "clock_nanosleep") continue;
+      ++sleeps;
+      ASSERT_THAT(event["thread"]["name"],
+                  testing::AnyOf("vt-" + event["thread"]["id"].dump(), "(unreadable)"));
+    }
+    EXPECT_EQ(std::to_string(sleeps), printed(output, "SLEPT").begin()->first);
+  }
+}
+
+TEST_P(EachJvm, AHangFromBeforeTheAttachIsShownWithItsHolder) {
+  Child jvm(java(GetParam(), "Hang"));
+  jvm.await_out("pinned");
+  Tracer tracer({"-p", jvm.pid_text()});
+  tracer.await_out(R"("name":"victim")");
+  tracer.await_out("CountDownLatch");
+  jvm.send_line();
+  jvm.await_out("done");
+  const Trace trace = tracer.interrupt();
+  EXPECT_EQ(trace.events.at(0)["ongoing"], true);
+  EXPECT_EQ(trace.of_thread("holder")["duration_is_lower_bound"], true);
+  EXPECT_EQ(trace.of_thread("holder")["held_monitors"][0]["class"], "Hang$Lock");
+  EXPECT_EQ(trace.of_thread("victim")["monitor"]["owner"]["name"], "holder");
+  EXPECT_GE(trace.of_thread("victim")["duration_ns"], 1'000'000'000);
+}
+
+TEST_P(EachJvm, ALaunchedJvmIsSeenFromItsFirstVirtualThread) {
+  const Words through_child{"sh", "-c", R"("$@"; exit)", "sh"};
+  const Trace trace = trace_java({"--threshold", "0"}, through_child + java(GetParam(), "First")).first;
+  EXPECT_THAT(trace.reasons(), Contains("Blocked in clock_nanosleep"));
+  for (const json& event : trace.events) EXPECT_FALSE(event.contains("duration_is_lower_bound")) << event;
+}
+
+TEST_F(Jvms, SystemWideTracingTakesEachReleaseAndSkipsAnOldOneWithALine) {
+  const Words on_21 = java(21, "Hang");
+  const Words on_25 = java(25, "Hang");
+  Tracer tracer({"-a"});
+  const Child first(on_21);
+  const Child second(on_25);
+  const Child old({home_of(17) + "/bin/jdb"});
+  for (const Child* jvm : {&first, &second})
+    tracer.await_out("\"pid\":" + jvm->pid_text() + ",\"runtime\":\"hotspot\"");
+  tracer.await_err("JDK 17 has no virtual threads");
+  tracer.interrupt();
+
+  Child refused({PINTRACE, "-p", old.pid_text()});
+  EXPECT_EQ(refused.finish(), 3);
+  EXPECT_THAT(lines_of(refused.err()), ElementsAre(HasSubstr("pintrace reads JDK 21 and 25")));
+}
+
+}  // namespace

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "decode/decoder.hpp"
+#include "hotspot/names.hpp"
+#include "hotspot/vm.hpp"
+
+namespace pintrace::hotspot {
+
+class HotspotDecoder final : public Decoder {
+ public:
+  // Throws unless the JVM can be read with confidence.
+  HotspotDecoder(Pid pid, VmTables tables);
+
+  [[nodiscard]] const Vm& vm() const { return vm_; }
+  // Finds the waits that began before the kernel watched this JVM, and keeps a copy of each.
+  std::vector<std::pair<adoption_key, adoption>> find_open_waits();
+
+  [[nodiscard]] bool copy_open_event(Capture& capture, const Memory& live) const override;
+  void decode(const Capture& capture, const AddressSpace& space, Symbolizer& symbolizer,
+              Event& event) override;
+
+ private:
+  void decode_wait(const Capture& capture, Event& event);
+
+  Pid pid_;
+  LiveMemory live_;
+  Vm vm_;
+  Names names_;
+  std::map<Address, Capture> found_open_;  // by JavaThread; complete before the first event
+  std::shared_ptr<const Stack> last_stack_;
+};
+
+}  // namespace pintrace::hotspot
