@@ -1,118 +1,58 @@
 #!/usr/bin/env bash
-# Measures green beside its peers, in one run, and prints Markdown tables. Run it on an idle machine.
-#   bench.sh runtime [switching] [memory] [http] [probes]     default: all four
+# Measures us beside our peers, in one run, and prints Markdown tables. Run it on an idle machine.
+#   bench.sh runtime [switching] [memory] [http] [probes]     default: all parts
+#   bench.sh jvm [service] [durations] [flood]
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-[[ ${1:-} == runtime ]] || fail "usage: bench.sh runtime [switching] [memory] [http] [probes]"
+# shellcheck source=bench/runtime.sh
+case ${1:-} in
+  runtime | jvm) source "$root/scripts/bench/$1.sh" ;;
+  *) fail "usage: bench.sh runtime|jvm [PART...]" ;;
+esac
 shift
-parts=("$@")
-((${#parts[@]} > 0)) || parts=(switching memory http probes)
+parts=("${@:-${all_parts[@]}}")
 for part in "${parts[@]}"; do
-  [[ $part =~ ^(switching|memory|http|probes)$ ]] || fail "unknown part '$part'"
+  [[ " ${all_parts[*]} " == *" $part "* ]] || fail "unknown part '$part'; choose from ${all_parts[*]}"
 done
 
 bin=$build/bin
-rounds=3
 scratch=$(mktemp -d)
 server=
 trap '[[ -z $server ]] || kill "$server"; rm -rf "$scratch"' EXIT
 
-{
-  "$root/scripts/install-deps.sh" bench
-  jdk=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
-  configure "$build" -DPINTRACE_BUILD_BENCHMARKS=ON
-  compile "$build" runtime_benchmarks
-  go build -o "$bin/go_bench" "$root/tests/bench/go/runtime_bench.go"
-  go build -o "$bin/go_http_server" "$root/tests/bench/go/http_server.go"
-  "$jdk/bin/javac" -d "$scratch" "$root/tests/bench/RuntimeBench.java"
-} >&2
-
+# These take a file with a number on each line.
 median() { sort -g "$1" | awk '{ value[NR] = $1 } END { printf "%.0f\n", value[int((NR + 1) / 2)] }'; }
+best() { sort -g "$1" | awk 'NR == 1 { printf "%.0f\n", $1 }'; }
+range() { sort -g "$1" | awk 'NR == 1 { low = $1 } END { printf "%.0f to %.0f\n", low, $1 }'; }
+
 ratio() { awk -v ours="$1" -v theirs="$2" -v digits="${3:-2}" 'BEGIN { printf "%." digits "f", ours / theirs }'; }
 least() { printf '%s\n' "$@" | sort -g | sed -n 1p; }
 
-# The contestants take turns, so that a slow spell of the machine hits them all.
-switching_row() {
-  local row=$1 carriers=$2 round
-  rm -f "$scratch"/*.ns
-  for ((round = 0; round < rounds; round++)); do
-    "$bin/green_bench" "$row" "$carriers" >>"$scratch/green.ns"
-    "$bin/fiber_bench" "$row" "$carriers" >>"$scratch/fiber.ns"
-    "$bin/go_bench" "$row" "$carriers" >>"$scratch/go.ns"
-    "$jdk/bin/java" -cp "$scratch" RuntimeBench "$row" "$carriers" >>"$scratch/jdk.ns"
-    [[ $row != handoff ]] || "$jdk/bin/java" -cp "$scratch" RuntimeBench lock "$carriers" >>"$scratch/lock.ns"
-  done
-  local ours fiber go java
-  ours=$(median "$scratch/green.ns") fiber=$(median "$scratch/fiber.ns")
-  go=$(median "$scratch/go.ns") java=$(median "$scratch/jdk.ns")
-  [[ $row != handoff ]] || java=$(least "$java" "$(median "$scratch/lock.ns")")
-  echo "| $row | $carriers | $ours | $fiber | $go | $java | $(ratio "$ours" "$(least "$fiber" "$go" "$java")") |"
-}
-
-switching() {
-  echo "| ns per operation | Carriers | green | Boost.Fiber | Go | JDK 25 | green / fastest peer |"
-  echo "|---|--:|--:|--:|--:|--:|--:|"
-  local row carriers
-  for row in yield serial batch handoff; do
-    for carriers in 1 2; do switching_row "$row" "$carriers"; done
-  done
-  "$bin/switch_bench" green 1 10000000 >"$scratch/green.ns"
-  "$bin/switch_bench" boost 1 10000000 >"$scratch/boost.ns"
-  echo
-  echo "A bare context switch: $(median "$scratch/green.ns") ns; Boost.Context's: $(median "$scratch/boost.ns") ns."
-}
-
-memory() {
-  local resident tables
-  read -r resident tables < <("$bin/green_bench" parked 2 1000000)
-  echo "1,000,000 parked threads: $resident resident bytes each, and $tables bytes of page tables."
-}
-
-# load PROGRAM CARRIERS: prints requests per second.
-load() {
-  local url
-  exec 3< <(exec "$bin/$1" 0 "$2")
+# start_server COMMAND...: sets server and url.
+start_server() {
+  exec 3< <(exec "$@")
   server=$!
   read -r _ _ url <&3
-  wrk --threads 1 --connections 64 --duration 4s "$url/" >"$scratch/wrk.txt"
+}
+
+stop_server() {
   kill "$server"
   wait "$server" || true
   server=
-  ! grep -E 'Non-2xx|Socket errors' "$scratch/wrk.txt" >&2 || fail "$1 failed some requests"
+}
+
+# requests_per_second URL DURATION
+requests_per_second() {
+  wrk --threads 1 --connections 64 --duration "$2" "$1/" >"$scratch/wrk.txt"
+  ! grep -E 'Non-2xx|Socket errors' "$scratch/wrk.txt" >&2 || fail "the server failed some requests"
   awk '/^Requests\/sec/ { print $2 }' "$scratch/wrk.txt"
 }
 
-http() {
-  echo "| Requests per second | Carriers | green | Go | green / Go |"
-  echo "|---|--:|--:|--:|--:|"
-  local carriers round ours go
-  for carriers in 1 2; do
-    rm -f "$scratch"/*.rps
-    for ((round = 0; round < 5; round++)); do
-      load http_server "$carriers" >>"$scratch/green.rps"
-      load go_http_server "$carriers" >>"$scratch/go.rps"
-    done
-    ours=$(median "$scratch/green.rps") go=$(median "$scratch/go.rps")
-    echo "| wrk, 64 connections | $carriers | $ours | $go | $(ratio "$ours" "$go") |"
-  done
-}
-
-instructions() {
-  valgrind --tool=callgrind --callgrind-out-file="$scratch/callgrind.out" "$bin/$1" "$2" 1 32000 >/dev/null 2>&1
-  awk '/^summary:/ { print $2 }' "$scratch/callgrind.out"
-}
-
-probes() {
-  echo "| Instructions | With probes | Without | Ratio |"
-  echo "|---|--:|--:|--:|"
-  local row with without
-  for row in yield serial batch handoff; do
-    with=$(instructions green_bench "$row") without=$(instructions green_bench_without_probes "$row")
-    echo "| $row | $with | $without | $(ratio "$with" "$without" 4) |"
-  done
-}
-
+{
+  "$root/scripts/install-deps.sh" test bench
+  prepare
+} >&2
 for part in "${parts[@]}"; do
   "$part"
   echo
