@@ -64,20 +64,24 @@ static __always_inline struct carrier* find_carrier(struct task_struct* task) {
 static __always_inline struct carrier* watch_carrier(struct task_struct* task, __u64 record, bool asleep) {
   struct carrier* carrier = find_carrier(task);
   if (carrier) return carrier;
-  struct carrier fresh = {
-      .pid = traced_pid_of(task), .record = record, .asleep = asleep, .found_asleep = asleep};
-  if (!fresh.pid) return NULL;
-  fresh.tid = tid_of(task);
-  fresh.watched_since_ns = bpf_ktime_get_ns();
-  fresh.off_cpu_since_ns = asleep ? fresh.watched_since_ns : 0;
-  carrier = bpf_task_storage_get(&carriers, task, &fresh, BPF_LOCAL_STORAGE_GET_F_CREATE);
+  const __u32 pid = traced_pid_of(task);
+  if (!pid) return NULL;
   /* A task and the scan that adopts it may race to create the entry. */
+  carrier = bpf_task_storage_get(&carriers, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (!carrier) carrier = bpf_task_storage_get(&carriers, task, NULL, 0);
-  if (carrier) {
-    __sync_fetch_and_or(tid_word(task), tid_bit(task));
-  } else {
+  if (!carrier) {
     count_lost();
+    return NULL;
   }
+  carrier->pid = pid;
+  carrier->tid = tid_of(task);
+  carrier->record = record;
+  const __u64 now_ns = bpf_ktime_get_ns();
+  if (__sync_val_compare_and_swap(&carrier->watched_since_ns, 0, now_ns) == 0) {
+    carrier->asleep = carrier->found_asleep = asleep;
+    carrier->off_cpu_since_ns = asleep ? now_ns : 0;
+  }
+  __sync_fetch_and_or(tid_word(task), tid_bit(task));
   return carrier;
 }
 

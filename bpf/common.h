@@ -33,7 +33,8 @@ static __always_inline void count_lost(void) {
   if (counts) __sync_fetch_and_add(&counts->lost, 1);
 }
 
-/* Global functions are verified once, not at every call, which keeps loading quick. */
+/* Global functions are verified once, not at every call, which keeps loading quick. On Linux 6.1, a chain of
+ * calls may be 8 deep and use 512 bytes of stack, with each frame rounded up to 32. */
 __noinline int count_below_threshold(__u64 duration_ns) {
   struct counters* counts = this_cpu_counters();
   __u64 bucket = 0;

@@ -44,12 +44,10 @@ static long copy_next_hold(__u32 step, struct hold_copy* copy) {
 
 /* With its holds, and its stack from `sp` up. The stack goes last, so it is what gets cut. */
 __noinline int copy_thread(__u32 index, __u64 address, __u64 sp) {
-  struct pintrace_thread thread;
-  bpf_probe_read_user(&thread, sizeof thread, (const void*)address);
   copy_identity(index, address);
-  struct hold_copy holds = {(__u64)thread.holds, 0, index};
+  struct hold_copy holds = {READ_FIELD(pintrace_thread, address, holds), 0, index};
   if (holds.next) bpf_loop(MOST_HOLDS, copy_next_hold, &holds, 0);
-  copy_range(index, sp, thread.stack_top);
+  copy_range(index, sp, READ_FIELD(pintrace_thread, address, stack_top));
   return 0;
 }
 

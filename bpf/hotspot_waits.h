@@ -156,7 +156,7 @@ __noinline int report_java_wait(const struct java_wait* wait, __u32 flags) {
 }
 
 /* Reports a wait that is over, unless someone else just has. */
-static __always_inline void settle_java_wait(struct carrier* carrier, __u64 phase) {
+static __noinline void settle_java_wait(struct carrier* carrier, __u64 phase) {
   const struct java_wait wait = carrier->java;
   if ((phase & PHASE_MASK) == PHASE_WOKEN && change_phase(carrier, phase, PHASE_NONE))
     report_java_wait(&wait, 0);

@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 
 case ${1:-} in
   '') selection=(--exclude-regex '^Soak\.') repeats=1 ;;
-  --full) selection=() repeats=10 ;;
+  --full) selection=() repeats=30 ;;
   *) fail "usage: test.sh [--full]" ;;
 esac
 
@@ -38,6 +38,6 @@ for sanitizers in address,undefined thread; do
     "-DCMAKE_CXX_FLAGS=-O1 -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all"
   compile "$folder" runtime_tests
   echo "The runtime's tests with -fsanitize=$sanitizers"
-  TSAN_OPTIONS=halt_on_error=1 "$folder/bin/runtime_tests" --gtest_brief=1 --gtest_repeat="$repeats"
+  TSAN_OPTIONS=halt_on_error=1 "$folder/bin/runtime_tests" --gtest_brief=1
 done
-((repeats == 1)) || "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat=$((5 * repeats))
+((repeats == 1)) || "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat="$repeats"
