@@ -57,22 +57,23 @@ durations() {
     "range $(range "$scratch/gaps.us") us."
 }
 
-# flood_row LABEL [COMMAND THAT RUNS THE WORKLOAD...]
+# flood_row LABEL THREADS COMMAND...: the command runs the workload.
 flood_row() {
-  local label=$1 each rate
-  shift
+  local label=$1 threads=$2 rate counts=
+  shift 2
   as_root rm -f "$scratch/flood.json"
-  "$@" "${workload[@]}" loop >"$scratch/loop.txt" 2>/dev/null
-  read -r each rate <"$scratch/loop.txt"
-  echo "| $label | $each | $rate | $(tail -n 1 "$scratch/flood.json" 2>/dev/null | jq --raw-output '"\(.events) shown, \(.lost) lost"') |"
+  rate=$("$@" "${workload[@]}" loop "$threads" 2>/dev/null)
+  [[ ! -e $scratch/flood.json ]] || counts=$(tail -n 1 "$scratch/flood.json" | jq --raw-output '"\(.events) shown, \(.lost) lost"')
+  echo "| $label | $threads | $rate | $(ratio $((threads * 1000000)) "$rate" 0) | $counts |"
 }
 
 flood() {
   local tracer=("$bin/pintrace" -f json -o "$scratch/flood.json")
-  echo "| A loop of the shortest pins | CPU ns for each | Pins per second | Events |"
-  echo "|---|--:|--:|---|"
-  flood_row untraced env
-  flood_row "under the threshold" as_root "${tracer[@]}" --
-  flood_row "under the threshold, copied early as before Linux 6.16" as_root env PINTRACE_COPY_EARLY=1 "${tracer[@]}" --
-  flood_row "all decoded and written" as_root "${tracer[@]}" --threshold 0 --
+  echo "| A loop of the shortest pins | Threads | Pins per second | us for each | Events |"
+  echo "|---|--:|--:|--:|---|"
+  flood_row untraced 1 env
+  flood_row "under the threshold" 1 as_root "${tracer[@]}" --
+  flood_row "under the threshold, copied early as before Linux 6.16" 1 as_root env PINTRACE_COPY_EARLY=1 "${tracer[@]}" --
+  flood_row "all decoded and written" 1 as_root "${tracer[@]}" --threshold 0 --
+  flood_row "all decoded and written" 2 as_root "${tracer[@]}" --threshold 0 --
 }

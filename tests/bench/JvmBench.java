@@ -1,5 +1,4 @@
 import com.sun.net.httpserver.HttpServer;
-import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
@@ -30,24 +29,27 @@ final class JvmBench {
     System.out.println("listening on http://127.0.0.1:" + server.getAddress().getPort());
   }
 
-  /** Prints the nanoseconds of CPU time for each short pin, and the pins per second. */
-  private static void loop(int pins) throws Throwable {
-    for (int round = 0; round < 2; round++) {
-      var threads = ManagementFactory.getThreadMXBean();
+  /** Prints the short pins per second that so many threads manage, each on a carrier of its own. */
+  private static void loop(int threads) throws Throwable {
+    int pins = 20_000;
+    System.setProperty("jdk.virtualThreadScheduler.parallelism", String.valueOf(threads));
+    double best = 0;
+    for (int round = 0; round < 4; round++) {
       long start = System.nanoTime();
-      long used = Arrays.stream(threads.getAllThreadIds()).map(threads::getThreadCpuTime).sum();
-      Support.virtual("looper", () -> {
-        for (int count = 0; count < pins; count++) Support.block(1);
-      }).join();
-      used = Arrays.stream(threads.getAllThreadIds()).map(threads::getThreadCpuTime).sum() - used;
-      if (round > 0) System.out.println(used / pins + " " + pins * 1_000_000_000L / (System.nanoTime() - start));
+      Thread[] loopers = new Thread[threads];
+      Arrays.setAll(loopers, index -> Support.virtual("looper", () -> {
+        for (int count = 0; count < pins / threads; count++) Support.block(1);
+      }));
+      for (Thread looper : loopers) looper.join();
+      best = Math.max(best, pins * 1e9 / (System.nanoTime() - start));
     }
+    System.out.println(Math.round(best));
   }
 
   public static void main(String[] arguments) throws Throwable {
     switch (arguments[0]) {
       case "serve" -> serve();
-      case "loop" -> loop(20_000);
+      case "loop" -> loop(Integer.parseInt(arguments[1]));
       default -> Support.underJfr(() -> {
         for (int count = 0; count <= 50; count++) Support.virtual(count == 0 ? "rehearsal" : "pin-" + count, () -> pin(25)).join();
       });

@@ -135,8 +135,11 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
     Wait wait(self, PINTRACE_MONITOR_WAIT, &lock_.record(), timeout ? Deadline(*timeout) : Deadline());
     wait.record().timeout_ns =
         length ? static_cast<std::uint64_t>(std::max<std::int64_t>(length->count(), 1)) : 0;
-    Entrant entrant(wait, PINTRACE_ENABLED(monitor_wait_end));
-    PINTRACE_FIRE(monitor_wait_start, &self.record, &wait.record());
+    Entrant entrant(wait, /*is_traced=*/false);
+    if (PINTRACE_ENABLED(monitor_wait_start)) {
+      entrant.traced = true;
+      pintrace_monitor_wait_start(&self.record, &wait.record());
+    }
     lock_.release_and_await_notice(entrant);
     const auto notified = [&] { return entrant.granted.load(std::memory_order_acquire); };
     while (!notified() && !wait.interrupted() && !wait.expired()) wait.block_hoping_for(notified);
