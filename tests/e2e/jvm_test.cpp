@@ -49,7 +49,8 @@ class Jvms : public Tracing {
           common);
     }
     return Words{home_of(version) + "/bin/java", "--enable-native-access=ALL-UNNAMED",
-                 "-Dnatives=" JAVA_NATIVES, "-Djdk.virtualThreadScheduler.parallelism=2", "-Xmx512m"} +
+                 std::string("-Dnatives=") + JAVA_NATIVES, "-Djdk.virtualThreadScheduler.parallelism=2",
+                 "-Xmx512m"} +
            common + flags + Words{program};
   }
 };

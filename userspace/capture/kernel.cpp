@@ -9,6 +9,10 @@
 #include <bit>
 #include <cstdio>
 
+// The skeleton is C, and only g++ knows this type in C++.
+#ifndef _Bool
+#define _Bool bool
+#endif
 #include "tracer.skel.h"
 
 namespace pintrace {
