@@ -160,8 +160,9 @@ TEST_F(Targets, OtherCompilersAndLinkersGiveTheSameAnswer) {
         Words{"clang-16", "-O2", "-fuse-ld=lld", "-Wl,--gc-sections", "-ffunction-sections"}}) {
     SCOPED_TRACE(testing::PrintToString(compiler));
     run(compiler + common);
-    const Trace trace = trace_command({scratch / "built"});
-    ASSERT_EQ(trace.events.size(), 3);
+    // The first run is attached while it starts, and the second starts with the probes attached.
+    const Trace trace = trace_command({"sh", "-c", R"("$0"; "$0")", scratch / "built"});
+    ASSERT_EQ(trace.events.size(), 6);
     EXPECT_EQ(trace.events[0]["stack"][0]["function"], "wait_for_disk");
     EXPECT_GT(trace.events[0]["stack"][0].value("line", 0), 0);
   }

@@ -254,7 +254,9 @@ static inline void pintrace_mount(struct pintrace_carrier* carrier, const struct
 #define PINTRACE_SEMAPHORE(probe) \
   __attribute__((used, section(".probes"))) volatile unsigned short pintrace_##probe##_semaphore = 0
 
-PINTRACE_SEMAPHORE(carrier_start);
+/* The section starts a page of the file. lld maps the page before it twice, and the kernel would raise the
+ * semaphores in the copy that nobody reads. */
+__attribute__((aligned(4096))) PINTRACE_SEMAPHORE(carrier_start);
 PINTRACE_SEMAPHORE(pin_start);
 PINTRACE_SEMAPHORE(pin_end);
 PINTRACE_SEMAPHORE(monitor_enter_start);
