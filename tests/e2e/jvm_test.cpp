@@ -207,7 +207,7 @@ TEST_P(EachJvm, AStrippedJvmInAnotherMountNamespaceWorks) {
 }
 
 // A sleep whose time has passed before the thread leaves its CPU is no sleep, and no event.
-TEST_P(EachJvm, EverySleepIsOneEventWhileObjectsMove) {
+TEST_P(EachJvm, SleepsAreSeenOnceAndNamedRightlyWhileObjectsMove) {
   for (const bool as_on_old_kernels : {false, true}) {
     if (as_on_old_kernels) setenv("PINTRACE_COPY_EARLY", "1", 1);
     const auto [trace, output] = trace_java({"--threshold", "0"}, java(GetParam(), "Churn"));
@@ -219,7 +219,10 @@ TEST_P(EachJvm, EverySleepIsOneEventWhileObjectsMove) {
       ASSERT_THAT(event["thread"]["name"],
                   testing::AnyOf("vt-" + event["thread"]["id"].dump(), "(unreadable)"));
     }
-    EXPECT_EQ(std::to_string(sleeps), printed(output, "SLEPT").begin()->first);
+    // The oracle counts any voluntary switch during the call, whatever it was for, so it is an upper bound.
+    const int switched = std::stoi(printed(output, "SLEPT").begin()->first);
+    EXPECT_LE(sleeps, switched);
+    EXPECT_GE(sleeps, switched - switched / 100);
   }
 }
 
