@@ -7,8 +7,8 @@ source "$(dirname "$0")/common.sh"
 
 # shellcheck source=bench/runtime.sh
 case ${1:-} in
-  runtime | jvm) source "$root/scripts/bench/$1.sh" ;;
-  *) fail "usage: bench.sh runtime|jvm [PART...]" ;;
+  runtime | jvm | dump | recording | tracer) source "$root/scripts/bench/$1.sh" ;;
+  *) fail "usage: bench.sh runtime|jvm|dump|recording|tracer [PART...]" ;;
 esac
 shift
 parts=("${@:-${all_parts[@]}}")

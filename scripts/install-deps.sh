@@ -5,7 +5,8 @@
 source "$(dirname "$0")/common.sh"
 
 packages=(bpftool ccache clang-16 cmake g++ libbpf-dev libbpfcc-dev libcli11-dev libdw-dev libelf-dev
-  libfmt-dev ninja-build nlohmann-json3-dev pkg-config systemtap-sdt-dev zlib1g-dev)
+  libfmt-dev libprotobuf-dev libzstd-dev ninja-build nlohmann-json3-dev pkg-config protobuf-compiler
+  systemtap-sdt-dev zlib1g-dev)
 peers=(golang-go libboost-context-dev libboost-fiber-dev)
 for group in "$@"; do
   case $group in

@@ -9,10 +9,10 @@ find_library(PINTRACE_BCC_LOADER libbcc-loader-static.a REQUIRED)
 
 # Each folder is a library, and lists the ones that it may use.
 function(pintrace_add_layer folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/userspace/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main.cpp$")
   add_library(pintrace_${folder} STATIC ${sources})
-  target_include_directories(pintrace_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
+  target_include_directories(pintrace_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/userspace ${PROJECT_SOURCE_DIR})
   target_compile_features(pintrace_${folder} PUBLIC cxx_std_20)
   target_link_libraries(pintrace_${folder} PUBLIC ${ARGN})
 endfunction()
@@ -27,7 +27,13 @@ pintrace_add_layer(hotspot pintrace_decode)
 pintrace_add_layer(session pintrace_green pintrace_hotspot)
 pintrace_add_layer(analysis)
 pintrace_add_layer(output pintrace_analysis pintrace_base nlohmann_json::nlohmann_json)
-pintrace_add_layer(cli pintrace_session pintrace_output CLI11::CLI11)
+add_subdirectory(recording)
+add_subdirectory(exports)
+add_subdirectory(report)
+add_subdirectory(serve)
+add_subdirectory(doctor)
+pintrace_add_layer(cli pintrace_session pintrace_recording pintrace_exports pintrace_report pintrace_serve
+                   pintrace_doctor CLI11::CLI11)
 target_compile_definitions(pintrace_cli PRIVATE PINTRACE_RELEASE="${PROJECT_VERSION}")
 
 # The names of system calls come from the kernel's own header.

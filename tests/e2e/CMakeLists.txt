@@ -15,11 +15,25 @@ endforeach()
 
 add_library(java_natives MODULE java/natives.c)
 
-pintrace_add_tests(e2e_tests . nlohmann_json::nlohmann_json pintrace_base)
-target_sources(e2e_tests PRIVATE harness/child.cpp harness/tracing.cpp)
-foreach(program pintrace scenarios plain_c plain_fibers late_loader java_natives pinning_service http_server)
-  string(TOUPPER ${program} name)
-  target_compile_definitions(e2e_tests PRIVATE ${name}="$<TARGET_FILE:${program}>")
-  add_dependencies(e2e_tests ${program})
+add_library(e2e_harness STATIC harness/child.cpp harness/java.cpp harness/tracing.cpp)
+target_compile_options(e2e_harness PRIVATE ${quick_build})
+target_include_directories(e2e_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(e2e_harness PUBLIC GTest::gmock nlohmann_json::nlohmann_json pintrace_base)
+target_compile_definitions(e2e_harness PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Gives a target the path of each program, as a macro of its name in capitals.
+function(pintrace_use_programs target)
+  foreach(program ${ARGN})
+    string(TOUPPER ${program} name)
+    target_compile_definitions(${target} PUBLIC ${name}="$<TARGET_FILE:${program}>")
+    add_dependencies(${target} ${program})
+  endforeach()
+endfunction()
+pintrace_use_programs(e2e_harness pintrace scenarios plain_c plain_fibers late_loader java_natives pinning_service
+                      http_server)
+
+# scripts/test.sh runs every test program whose name ends in e2e_tests as root.
+pintrace_add_tests(e2e_tests . e2e_harness)
+foreach(folder hangs recording report exports serve production)
+  add_subdirectory(${folder})
 endforeach()
-target_compile_definitions(e2e_tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")

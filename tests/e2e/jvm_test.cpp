@@ -1,8 +1,8 @@
-// Unmodified JVMs. scripts/test.sh says where they are, in JAVA17_HOME, JAVA21_HOME and JAVA25_HOME.
+// Unmodified JVMs.
 #include <map>
 #include <sstream>
 
-#include "harness/tracing.hpp"
+#include "harness/java.hpp"
 
 namespace {
 
@@ -20,40 +20,6 @@ std::multimap<std::string, Words> printed(const std::string& output, const std::
   }
   return found;
 }
-
-std::string home_of(int version) {
-  const char* home = std::getenv(("JAVA" + std::to_string(version) + "_HOME").c_str());
-  return home != nullptr ? home : "";
-}
-
-class Jvms : public Tracing {
- protected:
-  void SetUp() override {
-    Tracing::SetUp();
-    if (!home_of(17).empty() && !home_of(21).empty() && !home_of(25).empty()) return;
-    const char* how =
-        "set JAVA17_HOME, JAVA21_HOME and JAVA25_HOME, or install micromamba and run scripts/test.sh";
-    ASSERT_STRNE(std::getenv("CI"), "true") << how;
-    GTEST_SKIP() << how;
-  }
-
-  // Compiles the program, and returns the command that runs it.
-  Words java(int version, const std::string& program, const Words& flags = {}) {
-    const std::string sources = SOURCE_DIR "/tests/e2e/java/";
-    const std::string classes = scratch / (program + std::to_string(version));
-    const Words common{"--enable-preview", "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED", "-cp",
-                       classes};
-    if (!std::filesystem::exists(classes)) {
-      run(Words{home_of(version) + "/bin/javac", "--source", std::to_string(version), "-d", classes,
-                sources + program + ".java", sources + "Support.java"} +
-          common);
-    }
-    return Words{home_of(version) + "/bin/java", "--enable-native-access=ALL-UNNAMED",
-                 std::string("-Dnatives=") + JAVA_NATIVES, "-Djdk.virtualThreadScheduler.parallelism=2",
-                 "-Xmx512m"} +
-           common + flags + Words{program};
-  }
-};
 
 class EachJvm : public Jvms, public testing::WithParamInterface<int> {};
 INSTANTIATE_TEST_SUITE_P(Jdk, EachJvm, testing::Values(21, 25), testing::PrintToStringParamName());

@@ -24,15 +24,17 @@ void SiteTable::add(const Event& event) {
   ++site.count;
   site.ongoing += event.ongoing ? 1 : 0;
   site.total += event.duration;
+  if (event.pressure) site.all_held += event.pressure->all_held - event.pressure->all_held_before;
   site.longest = std::max(site.longest, event.duration);
 }
 
-std::vector<Site> SiteTable::by_total_time() const {
+std::vector<Site> SiteTable::by_harm() const {
   std::vector<Site> ranked;
   ranked.reserve(sites_.size() + 1);
   for (const auto& [key, site] : sites_) ranked.push_back(site);
   if (others_.count > 0) ranked.push_back(others_);
-  std::ranges::stable_sort(ranked, std::greater<>(), &Site::total);
+  std::ranges::stable_sort(ranked, std::greater<>(),
+                           [](const Site& site) { return std::pair(site.all_held, site.total); });
   return ranked;
 }
 

@@ -24,6 +24,7 @@ struct Site {
   std::uint64_t ongoing = 0;
   std::chrono::nanoseconds total{};
   std::chrono::nanoseconds longest{};
+  std::chrono::nanoseconds all_held{};  // for this long, it had a carrier and no other was left
 };
 
 class SiteTable {
@@ -33,7 +34,8 @@ class SiteTable {
 
   // Provisional reports are ignored, so each event counts once.
   void add(const Event& event);
-  [[nodiscard]] std::vector<Site> by_total_time() const;
+  // By the time for which all carriers were held, and then by total time.
+  [[nodiscard]] std::vector<Site> by_harm() const;
 
  private:
   using Key = std::tuple<EventType, std::string, std::string, std::string, int>;

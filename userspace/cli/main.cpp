@@ -1,12 +1,40 @@
-#include <exception>
+#include <array>
+#include <string_view>
 
-#include "cli/command_line.hpp"
+#include "base/error.hpp"
+#include "cli/subcommands.hpp"
+#include "output/output.hpp"
+
+namespace pintrace {
+namespace {
+
+struct Subcommand {
+  std::string_view name;
+  int (*run)(Arguments);
+};
+
+constexpr auto kSubcommands = std::to_array<Subcommand>({{"dump", run_dump},
+                                                         {"record", run_record},
+                                                         {"report", run_report},
+                                                         {"export", run_export},
+                                                         {"check", run_check},
+                                                         {"serve", run_serve},
+                                                         {"doctor", run_doctor}});
+
+int dispatch(Arguments arguments) {
+  for (const auto& [name, run] : kSubcommands) {
+    if (!arguments.empty() && arguments.front() == name) return run(arguments.subspan(1));
+  }
+  return run_trace(arguments);
+}
+
+}  // namespace
+}  // namespace pintrace
 
 int main(int argc, char** argv) {
   using namespace pintrace;
   try {
-    auto command = parse_command_line({argv, static_cast<std::size_t>(argc)});
-    return command ? run_trace(std::move(*command)) : 0;
+    return dispatch({argv + 1, argv + argc});
   } catch (const OutputClosed&) {
     return 0;
   } catch (const Error& error) {

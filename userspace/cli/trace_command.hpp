@@ -1,8 +1,9 @@
 #pragma once
 
-#include <string>
+#include <optional>
 
-#include "output/formats.hpp"
+#include "cli/flags.hpp"
+#include "exports/formats.hpp"
 #include "session/session.hpp"
 
 namespace pintrace {
@@ -13,7 +14,11 @@ struct TraceCommand {
   std::string output_path;
 };
 
-// Returns the exit status.
-int run_trace(TraceCommand command);
+// Returns nothing if it has answered --help or --version. Throws a usage error.
+std::optional<TraceCommand> parse_trace_command(Arguments arguments);
+
+// The status of a run that traces and does not judge: the command's own, unless that hides that we were
+// blind.
+int exit_status_of(const TraceResult& result, const Target& target);
 
 }  // namespace pintrace

@@ -25,7 +25,6 @@ std::vector<std::string_view> words_of(std::string_view list) {
   return words;
 }
 
-// Ignores case, white space, and the difference between "-" and "_".
 std::string normalized(std::string_view name) {
   std::string result;
   for (const char character : name) {
@@ -35,12 +34,20 @@ std::string normalized(std::string_view name) {
   return result;
 }
 
-template <class Enum>
-Enum choose(std::string_view name, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, normalized(name), normalized);
-  if (found == names.end())
-    throw usage_error(fmt::format("'{}' is not one of {}", name, fmt::join(names, ", ")));
-  return static_cast<Enum>(found - names.begin());
+// Negative unless the text is a size.
+double bytes_in(std::string_view text) {
+  constexpr double kKibibyte = 1024;
+  const std::string plain = normalized(text);
+  double size = 0;
+  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), size);
+  std::string_view unit = end;
+  const std::size_t power =
+      unit.empty() ? std::string_view::npos : std::string_view("kmgt").find(unit.front());
+  if (power != std::string_view::npos) {
+    size *= std::pow(kKibibyte, static_cast<double>(power + 1));
+    unit.remove_prefix(unit.substr(1) == "ib" ? 2 : 1);
+  }
+  return error == std::errc() && (unit.empty() || unit == "b") ? size : -1;
 }
 
 template <class Value>
@@ -77,23 +84,28 @@ std::vector<EventType> parse_events(std::string_view list) {
 
 Format parse_format(std::string_view name) { return choose<Format>(name, kFormatNames); }
 
+std::size_t index_of_name(std::string_view name, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, normalized(name), normalized);
+  if (found == names.end())
+    throw usage_error(fmt::format("'{}' is not one of {}", name, fmt::join(names, ", ")));
+  return static_cast<std::size_t>(found - names.begin());
+}
+
+Nanos duration_of_at_least(Nanos shortest, std::string_view text) {
+  const Nanos duration = parse_duration(text);
+  if (duration >= shortest) return duration;
+  throw usage_error(fmt::format("'{}' is too short; give at least {}", text, format_setting(shortest)));
+}
+
+std::uint64_t parse_size(std::string_view text, std::string_view least, std::string_view most) {
+  const double size = bytes_in(text);
+  if (size >= bytes_in(least) && size <= bytes_in(most)) return static_cast<std::uint64_t>(size);
+  throw usage_error(
+      fmt::format("'{}' is not a size between {} and {}; write it like 16MiB", text, least, most));
+}
+
 std::size_t parse_buffer_size(std::string_view text) {
-  constexpr double kKibibyte = 1024;
-  const std::string plain = normalized(text);
-  double size = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), size);
-  std::string_view unit = end;
-  if (const std::size_t power =
-          unit.empty() ? std::string_view::npos : std::string_view("kmg").find(unit.front());
-      power != std::string_view::npos) {
-    size *= std::pow(kKibibyte, static_cast<double>(power + 1));
-    unit.remove_prefix(unit.substr(1) == "ib" ? 2 : 1);
-  }
-  const bool in_range = size >= 4 * kKibibyte && size <= kKibibyte * kKibibyte * kKibibyte;
-  if (error != std::errc() || !(unit.empty() || unit == "b") || !in_range) {
-    throw usage_error(fmt::format("'{}' is not a size between 4KiB and 1GiB; write it like 16MiB", text));
-  }
-  return std::bit_ceil(static_cast<std::size_t>(size));
+  return std::bit_ceil(parse_size(text, "4KiB", "1GiB"));
 }
 
 }  // namespace pintrace

@@ -13,8 +13,8 @@
 
 namespace pintrace {
 
-enum class EventType : std::uint8_t { pinned, blocked, monitor_enter, monitor_wait };
-inline constexpr std::array<std::string_view, 4> kEventTypeNames{"pinned", "blocked", "monitor_enter",
+enum class EventType : std::uint8_t { pinned, blocked, busy, monitor_enter, monitor_wait };
+inline constexpr std::array<std::string_view, 5> kEventTypeNames{"pinned", "blocked", "busy", "monitor_enter",
                                                                  "monitor_wait"};
 
 enum class Operation : std::uint8_t {
@@ -26,11 +26,12 @@ enum class Operation : std::uint8_t {
   class_init,
   declared,
   syscall,
-  page_fault
+  page_fault,
+  cpu
 };
-inline constexpr std::array<std::string_view, 9> kOperationNames{
+inline constexpr std::array<std::string_view, 10> kOperationNames{
     "park",       "sleep",    "io",      "monitor_enter", "monitor_wait",
-    "class_init", "declared", "syscall", "page_fault"};
+    "class_init", "declared", "syscall", "page_fault",    "cpu"};
 
 enum class Cause : std::uint8_t {
   native_frame,
@@ -49,6 +50,19 @@ inline constexpr std::array<std::string_view, 8> kCauseNames{
 enum class RuntimeKind : std::uint8_t { green, hotspot };
 inline constexpr std::array<std::string_view, 2> kRuntimeNames{"green", "hotspot"};
 
+// What a system call or a page fault waits on.
+enum class ObjectKind : std::uint8_t { file, pipe, socket, mapped_file, os_mutex, static_guard };
+inline constexpr std::array<std::string_view, 6> kObjectKindNames{"file",        "pipe",     "socket",
+                                                                  "mapped_file", "os_mutex", "static_guard"};
+
+// Whether the thread keeps a carrier from other threads during such an event.
+inline bool holds_carrier(EventType type) {
+  return type == EventType::pinned || type == EventType::blocked || type == EventType::busy;
+}
+
+inline std::string_view name_of(ObjectKind value) {
+  return kObjectKindNames.at(static_cast<std::size_t>(value));
+}
 inline std::string_view name_of(EventType value) {
   return kEventTypeNames.at(static_cast<std::size_t>(value));
 }
@@ -117,6 +131,33 @@ struct TimeSplit {
   std::chrono::nanoseconds on_cpu{}, sleep{}, runqueue{};
 };
 
+// Of a busy event: the part of `on_cpu` that was in the kernel, and the part of `sleep` that was page faults.
+struct KernelTime {
+  std::chrono::nanoseconds on_cpu{}, fault_wait{};
+};
+
+struct AwaitedObject {
+  ObjectKind kind = ObjectKind::file;
+  std::string name;  // a path, a peer such as "tcp 10.0.0.7:5432", or "pipe:[4711]"; empty for a lock
+  std::optional<int> fd;
+};
+
+// The thread that ended a sleep.
+struct Waker {
+  OsThread os_thread;
+  std::optional<ThreadName> thread;  // the green thread that it was running
+};
+
+// How the event's scheduler fared while the event lasted.
+struct Pressure {
+  std::uint32_t carriers = 0;
+  std::uint32_t held = 0;                 // the most at once, this event's included
+  std::optional<std::uint64_t> runnable;  // the most that a sample found without a carrier
+  std::chrono::nanoseconds all_held{};    // for this long, no carrier was left
+  // The part of `all_held` that an earlier event of the same site has too. A site's sum leaves it out.
+  std::chrono::nanoseconds all_held_before{};
+};
+
 struct Event {
   EventType type = EventType::pinned;
   std::uint64_t id = 0;
@@ -124,12 +165,16 @@ struct Event {
   std::chrono::nanoseconds start{};            // CLOCK_MONOTONIC
   std::chrono::nanoseconds duration{};
   std::optional<TimeSplit> split;
+  std::optional<KernelTime> kernel_time;
+  std::optional<Pressure> pressure;
   bool duration_is_lower_bound = false;
   bool ongoing = false;
   // Another report with this id will follow. Whatever counts events skips these.
   bool provisional = false;
 
   std::uint32_t pid = 0;
+  std::optional<std::uint32_t> namespace_pid;  // as the process knows itself, if that differs
+  std::string process_name;
   RuntimeKind runtime = RuntimeKind::green;
   ThreadName thread;
   OsThread os_thread;
@@ -149,36 +194,16 @@ struct Event {
   std::optional<ThreadName> notifier;
   std::optional<std::chrono::nanoseconds> timeout;
   std::optional<bool> timed_out;
+  std::optional<AwaitedObject> waits_on;
+  std::optional<Waker> waker;
+  std::optional<bool> spare_carrier;  // of a blocked JVM carrier: whether the JDK added one in its place
   std::vector<HeldMonitor> held_monitors;
   bool held_monitors_truncated = false;
   // Events with equal stacks often share one, which writers use to render it once.
   std::shared_ptr<const Stack> stack;
+  std::shared_ptr<const Stack> kernel_stack;  // may be null
 
   [[nodiscard]] std::chrono::nanoseconds end() const { return start + duration; }
-};
-
-struct Summary {
-  std::uint64_t events = 0;
-  std::uint64_t below_threshold = 0;
-  std::uint64_t lost = 0;
-  std::uint64_t processes = 0;
-  std::uint64_t skipped = 0;  // programs and libraries with a runtime that could not be traced
-  std::uint64_t classes_unloaded = 0;
-  std::chrono::nanoseconds below_threshold_bound{};  // all of those were shorter than this
-  std::chrono::nanoseconds threshold{};
-  std::chrono::nanoseconds elapsed{};
-  std::string target;  // as in "pid 4242 (app)"
-  std::vector<EventType> watched;
-};
-
-// Takes events in the order of their end times, ongoing ones aside, and then the summary.
-class EventSink {
- public:
-  virtual ~EventSink() = default;
-  virtual void write(const Event& event) = 0;
-  // No more events are waiting just now.
-  virtual void flush() = 0;
-  virtual void finish(const Summary& summary) = 0;
 };
 
 }  // namespace pintrace

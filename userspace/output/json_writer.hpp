@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/event.hpp"
+#include "model/sink.hpp"
 #include "output/output.hpp"
 #include "output/stack_cache.hpp"
 

@@ -127,7 +127,7 @@ void TextWriter::write(const Event& event) {
 }
 
 void TextWriter::write_sites() {
-  const std::vector<Site> sites = sites_.by_total_time();
+  const std::vector<Site> sites = sites_.by_harm();
   if (sites.empty()) return;
   output_.write(style_.strong("Sites by total time") + '\n');
   output_.write(

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/sites.hpp"
-#include "model/event.hpp"
+#include "model/sink.hpp"
 #include "output/output.hpp"
 #include "output/style.hpp"
 

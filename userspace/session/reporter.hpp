@@ -8,6 +8,7 @@
 
 #include "base/queue.hpp"
 #include "decode/decoder.hpp"
+#include "model/sink.hpp"
 
 namespace pintrace {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "model/event.hpp"
+#include "model/sink.hpp"
 #include "target/memory.hpp"
 
 namespace pintrace {
@@ -15,12 +15,14 @@ namespace pintrace {
 struct Target {
   std::vector<Pid> pids;
   bool all = false;
+  std::string cgroup;  // narrows `all` to a control group and those below it
   std::vector<std::string> command;
 };
 
 struct TraceOptions {
   Target target;
   Nanos threshold{};
+  Nanos busy_threshold{};
   std::optional<Nanos> duration;
   std::vector<EventType> events;
   std::size_t ring_size = 0;  // 0 chooses

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "cli/command_line.hpp"
+#include "cli/trace_command.hpp"
 #include "cli/values.hpp"
 
 namespace pintrace {
@@ -22,10 +22,7 @@ std::string usage_error_of(Call call) {
   return "no error";
 }
 
-TraceCommand parse(std::vector<const char*> words) {
-  words.insert(words.begin(), "pintrace");
-  return parse_command_line(words).value();
-}
+TraceCommand parse(const std::vector<const char*>& words) { return parse_trace_command(words).value(); }
 
 TEST(Durations, AreTheSameHoweverTheyAreSpelled) {
   for (const char* text : {"1.5s", "1500ms", "1500 MS", " 1.5 seconds\r\n", "1s500ms", "1500000us",

@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "exports/perf_script_writer.hpp"
 #include "output/json_writer.hpp"
-#include "output/perf_script_writer.hpp"
 #include "output/text_writer.hpp"
 
 namespace pintrace {
@@ -167,8 +167,8 @@ TEST(Sites, AreBoundedWithoutLosingAnEvent) {
     event.reason = std::to_string(count);
     table.add(event);
   }
-  EXPECT_EQ(table.by_total_time().size(), SiteTable::kMostSites + 1);
-  EXPECT_EQ(table.by_total_time().front().count, 50);
+  EXPECT_EQ(table.by_harm().size(), SiteTable::kMostSites + 1);
+  EXPECT_EQ(table.by_harm().front().count, 50);
 }
 
 TEST(PerfScriptOutput, HasTheDurationAsPeriodAndTheReasonAsInnermostFrame) {

@@ -1,7 +1,7 @@
-#include "output/formats.hpp"
+#include "exports/formats.hpp"
 
+#include "exports/perf_script_writer.hpp"
 #include "output/json_writer.hpp"
-#include "output/perf_script_writer.hpp"
 #include "output/text_writer.hpp"
 
 namespace pintrace {

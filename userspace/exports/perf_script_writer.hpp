@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/time.hpp"
-#include "model/event.hpp"
+#include "model/sink.hpp"
 #include "output/output.hpp"
 #include "output/stack_cache.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/time.hpp"
-#include "model/event.hpp"
+#include "model/sink.hpp"
 #include "output/output.hpp"
 
 namespace pintrace {

@@ -1,4 +1,4 @@
-#include "output/perf_script_writer.hpp"
+#include "exports/perf_script_writer.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,1 @@
+# pintrace_add_tests(report_e2e_tests . e2e_harness)

@@ -1,0 +1,1 @@
+pintrace_add_layer(exports pintrace_output)

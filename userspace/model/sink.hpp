@@ -1,0 +1,24 @@
+#pragma once
+
+#include "model/dump.hpp"
+#include "model/event.hpp"
+#include "model/summary.hpp"
+
+namespace pintrace {
+
+// Takes events in the order of their end times, ongoing ones aside, and then the summary. No two calls
+// overlap.
+class EventSink {
+ public:
+  virtual ~EventSink() = default;
+  virtual void write(const Event& event) = 0;
+  // A process has had every carrier held for a second.
+  virtual void diagnose(const Dump& /*dump*/) {}
+  // Comes five times a second from a live trace, and is followed by flush().
+  virtual void update(const Status& /*status*/) {}
+  // No more events are waiting just now.
+  virtual void flush() = 0;
+  virtual void finish(const Summary& summary) = 0;
+};
+
+}  // namespace pintrace

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "model/event.hpp"
+
+namespace pintrace {
+
+struct Summary {
+  std::uint64_t events = 0;
+  std::uint64_t below_threshold = 0;
+  std::uint64_t lost = 0;
+  std::uint64_t processes = 0;
+  std::uint64_t skipped = 0;  // programs and libraries with a runtime that could not be traced
+  std::uint64_t missed = 0;   // launched processes that ran green threads, or exited, before we attached
+  std::uint64_t classes_unloaded = 0;
+  std::chrono::nanoseconds below_threshold_bound{};  // all of those were shorter than this
+  std::chrono::nanoseconds threshold{};
+  std::chrono::nanoseconds busy_threshold{};
+  std::chrono::nanoseconds elapsed{};
+  // For this long, threads queued for carriers of which none was idle and none was held. Sampled.
+  std::chrono::nanoseconds saturated{};
+  std::string target;  // as in "pid 4242 (app)"
+  std::vector<EventType> watched;
+};
+
+struct ProcessStatus {
+  std::uint32_t pid = 0;
+  std::string name;
+  RuntimeKind runtime = RuntimeKind::green;
+  std::uint32_t carriers = 0;
+  std::uint32_t held = 0;
+  std::uint64_t runnable = 0;
+  std::chrono::nanoseconds oldest_hold{};  // the age of the oldest event that holds a carrier now
+};
+
+// A trace that is under way.
+struct Status {
+  Summary so_far;
+  std::vector<ProcessStatus> processes;  // those that are traced and alive
+};
+
+}  // namespace pintrace

@@ -1,0 +1,1 @@
+add_library(pintrace_report INTERFACE)
