@@ -1,17 +1,37 @@
 #include "exports/formats.hpp"
 
+#include <fmt/core.h>
+
+#include "exports/chrome_trace_writer.hpp"
+#include "exports/folded_writer.hpp"
+#include "exports/jfr_writer.hpp"
 #include "exports/perf_script_writer.hpp"
+#include "exports/pprof_writer.hpp"
 #include "output/json_writer.hpp"
 #include "output/text_writer.hpp"
 
 namespace pintrace {
 
 std::unique_ptr<EventSink> make_writer(const FormatOptions& options, FileOutput& output) {
+  const bool binary = options.format == Format::pprof || options.format == Format::jfr;
+  if (binary && isatty(output.fd()) == 1) {
+    throw Error(fmt::format("{0} is a binary format, which would garble the terminal; add -o pins.{0}",
+                            kFormatNames.at(static_cast<std::size_t>(options.format))),
+                ExitStatus::usage);
+  }
   switch (options.format) {
     case Format::json:
       return std::make_unique<JsonWriter>(output);
     case Format::perf_script:
       return std::make_unique<PerfScriptWriter>(output, options.sample_interval);
+    case Format::folded:
+      return std::make_unique<FoldedWriter>(output);
+    case Format::pprof:
+      return std::make_unique<PprofWriter>(output);
+    case Format::jfr:
+      return std::make_unique<JfrWriter>(output);
+    case Format::chrome_trace:
+      return std::make_unique<ChromeTraceWriter>(output);
     case Format::text:
       break;
   }

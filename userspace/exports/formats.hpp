@@ -11,14 +11,16 @@
 
 namespace pintrace {
 
-enum class Format { text, json, perf_script };
-inline constexpr std::array<std::string_view, 3> kFormatNames{"text", "json", "perf-script"};
+enum class Format { text, json, perf_script, folded, pprof, jfr, chrome_trace };
+inline constexpr std::array<std::string_view, 7> kFormatNames{"text",  "json", "perf-script", "folded",
+                                                              "pprof", "jfr",  "chrome-trace"};
 
 struct FormatOptions {
   Format format = Format::text;
   std::optional<Nanos> sample_interval;
 };
 
+// Throws a usage error if a binary format would go to a terminal.
 std::unique_ptr<EventSink> make_writer(const FormatOptions& options, FileOutput& output);
 
 }  // namespace pintrace

@@ -7,6 +7,7 @@
 #include <queue>
 
 #include "base/text.hpp"
+#include "exports/extra_frames.hpp"
 
 namespace pintrace {
 namespace {
@@ -45,7 +46,7 @@ std::string frame_line(std::uint64_t address, std::string_view symbol, std::stri
 std::string render_stack(const Stack& stack) {
   std::string text;
   for (const Frame& frame : stack.frames) text += frame_line(frame.address, frame.function, frame.module);
-  if (stack.truncated) text += frame_line(0, "[stack cut]", "[pintrace]");
+  if (stack.truncated) text += frame_line(0, kCutFrame, "[pintrace]");
   return text;
 }
 
@@ -62,10 +63,8 @@ void PerfScriptWriter::write_sample(const std::string& thread, Nanos time, Nanos
 
 void PerfScriptWriter::write(const Event& event) {
   if (event.provisional) return;
-  // In brackets, because flamegraph.pl takes a number at the end of a frame for a count.
   const std::string frames =
-      frame_line(0, fmt::format("[{}: {}]", name_of(event.type), event.reason), "[pintrace]") +
-      stacks_.get(event.stack, render_stack);
+      frame_line(0, reason_frame(event), "[pintrace]") + stacks_.get(event.stack, render_stack);
   if (!interval_) return write_sample(thread_text(event), event.end(), event.duration, frames);
   spans_.push_back(
       {event.start, event.end(), &*texts_.insert(thread_text(event)).first, &*texts_.insert(frames).first});

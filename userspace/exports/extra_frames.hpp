@@ -1,0 +1,19 @@
+// Frames that no code has, for formats in which a stack is all that there is to an event.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/event.hpp"
+
+namespace pintrace {
+
+// The outermost frame of a stack that is not whole.
+inline constexpr std::string_view kCutFrame = "[stack cut]";
+
+// The innermost frame. In brackets, because flamegraph.pl takes a number at the end of a frame for a count.
+inline std::string reason_frame(const Event& event) {
+  return std::string("[").append(name_of(event.type)).append(": ").append(event.reason).append("]");
+}
+
+}  // namespace pintrace
