@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/advice.hpp"
+#include "analysis/capped_sum.hpp"
+
 namespace pintrace {
 
 std::optional<std::size_t> site_frame(const Stack& stack) {
@@ -10,29 +13,51 @@ std::optional<std::size_t> site_frame(const Stack& stack) {
   return own != stack.frames.end() ? static_cast<std::size_t>(own - stack.frames.begin()) : 0;
 }
 
+std::chrono::nanoseconds added_harm(const Event& event) {
+  return event.pressure ? event.pressure->all_held - event.pressure->all_held_before
+                        : std::chrono::nanoseconds();
+}
+
 void SiteTable::add(const Event& event) {
-  if (event.provisional) return;
+  if (!event.provisional) add(event, number_of(event));
+}
+
+std::size_t SiteTable::number_of(const Event& event) {
   static const Frame kNoFrame;
   const auto index = site_frame(*event.stack);
   const Frame& frame = index ? event.stack->frames[*index] : kNoFrame;
   const auto key = std::tie(event.type, event.reason, frame.function, frame.file, frame.line);
-  auto found = sites_.find(key);
-  if (found == sites_.end() && sites_.size() < kMostSites) {
-    found = sites_.emplace(key, Site{event.type, event.reason, event.advice, frame}).first;
+  if (const auto found = numbers_.find(key); found != numbers_.end()) return found->second;
+  if (sites_.size() < kMostSites) {
+    numbers_.emplace(key, sites_.size());
+    sites_.push_back({.type = event.type,
+                      .reason = event.reason,
+                      .advice = advice_on(event),
+                      .frame = frame,
+                      .number = sites_.size()});
+  } else if (sites_.size() == kMostSites) {
+    sites_.push_back({.reason = "(further sites)", .advice = {}, .frame = {}, .number = kMostSites});
   }
-  Site& site = found != sites_.end() ? found->second : others_;
+  return sites_.back().number;
+}
+
+void SiteTable::add(const Event& event, std::size_t number) {
+  Site& site = sites_[number];
   ++site.count;
   site.ongoing += event.ongoing ? 1 : 0;
-  site.total += event.duration;
-  if (event.pressure) site.all_held += event.pressure->all_held - event.pressure->all_held_before;
+  add_capped(site.total, event.duration);
   site.longest = std::max(site.longest, event.duration);
+  if (!event.pressure) return;
+  add_capped(site.all_held, added_harm(event));
+  // The earlier event that had the rest may have been filtered out, or lost.
+  site.all_held = std::max(site.all_held, event.pressure->all_held);
 }
 
 std::vector<Site> SiteTable::by_harm() const {
   std::vector<Site> ranked;
-  ranked.reserve(sites_.size() + 1);
-  for (const auto& [key, site] : sites_) ranked.push_back(site);
-  if (others_.count > 0) ranked.push_back(others_);
+  ranked.reserve(sites_.size());
+  for (const auto& [key, number] : numbers_) ranked.push_back(sites_[number]);
+  if (sites_.size() > kMostSites) ranked.push_back(sites_.back());
   std::ranges::stable_sort(ranked, std::greater<>(),
                            [](const Site& site) { return std::pair(site.all_held, site.total); });
   return ranked;

@@ -25,7 +25,11 @@ struct Site {
   std::chrono::nanoseconds total{};
   std::chrono::nanoseconds longest{};
   std::chrono::nanoseconds all_held{};  // for this long, it had a carrier and no other was left
+  std::size_t number = 0;               // in the order of first appearance
 };
+
+// The part of the time with no carrier left that the event adds to its site's.
+std::chrono::nanoseconds added_harm(const Event& event);
 
 class SiteTable {
  public:
@@ -34,13 +38,16 @@ class SiteTable {
 
   // Provisional reports are ignored, so each event counts once.
   void add(const Event& event);
+  // The same in two steps. Events with the same type, reason and stack need the first only once.
+  std::size_t number_of(const Event& event);
+  void add(const Event& event, std::size_t number);
   // By the time for which all carriers were held, and then by total time.
   [[nodiscard]] std::vector<Site> by_harm() const;
 
  private:
   using Key = std::tuple<EventType, std::string, std::string, std::string, int>;
-  std::map<Key, Site, std::less<>> sites_;
-  Site others_{.reason = "(further sites)", .advice = {}, .frame = {}};
+  std::map<Key, std::size_t, std::less<>> numbers_;
+  std::vector<Site> sites_;
 };
 
 }  // namespace pintrace

@@ -1,0 +1,102 @@
+#include "analysis/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+#include "analysis/capped_sum.hpp"
+
+namespace pintrace {
+namespace {
+
+using std::chrono::nanoseconds;
+using Key = std::tuple<EventType, std::string, std::string, std::string>;
+
+// A rate must change by this factor, either way, to be called better or worse.
+constexpr double kNotableFactor = 1.25;
+// Where three events are expected, none at all come once in twenty times.
+constexpr double kFewEvents = 3;
+
+// Without the offset in "app+0x1f40", and the numbers in "Shop$2.lambda$pay$0".
+std::string lasting_name(std::string_view function) {
+  std::string name;
+  for (const char character : function.substr(0, function.find("+0x"))) {
+    if (character < '0' || character > '9' || !name.ends_with('$')) name += character;
+  }
+  return name;
+}
+
+void add_sites(std::map<Key, SiteChange>& changes, std::span<const Site> sites, Tally SiteChange::*side) {
+  for (const Site& site : sites) {
+    const std::string& file = site.frame.file;
+    SiteChange& change = changes[{site.type, site.reason, lasting_name(site.frame.function),
+                                  file.substr(file.rfind('/') + 1)}];
+    Tally& tally = change.*side;
+    if (tally.count == 0) {
+      change.type = site.type;
+      change.reason = site.reason;
+      change.frame = site.frame;
+    }
+    const auto place = std::ranges::lower_bound(tally.lines, site.frame.line);
+    if (site.frame.line > 0 && (place == tally.lines.end() || *place != site.frame.line))
+      tally.lines.insert(place, site.frame.line);
+    tally.count += site.count;
+    add_capped(tally.total, site.total);
+    tally.longest = std::max(tally.longest, site.longest);
+    tally.all_held = std::max(tally.all_held, site.all_held);
+  }
+}
+
+double rate(nanoseconds time, nanoseconds watched) {
+  return per_minute(static_cast<double>(time.count()), watched);
+}
+
+void judge(SiteChange& change, nanoseconds watched_before, nanoseconds watched_after) {
+  const double before = rate(change.before.total, watched_before);
+  const double after = rate(change.after.total, watched_after);
+  if (change.after.count == 0) {
+    change.trend = Trend::gone;
+  } else if (change.before.count == 0) {
+    change.trend = Trend::appeared;
+  } else if (after * kNotableFactor < before) {
+    change.trend = Trend::better;
+  } else if (after > before * kNotableFactor) {
+    change.trend = Trend::worse;
+  }
+  // At the higher of the two rates, how many events would the shorter recording have?
+  const double most_a_minute = std::max(per_minute(static_cast<double>(change.before.count), watched_before),
+                                        per_minute(static_cast<double>(change.after.count), watched_after));
+  change.few_events = change.trend != Trend::same &&
+                      (std::min(watched_before, watched_after) <= nanoseconds(0) ||
+                       most_a_minute < per_minute(kFewEvents, std::min(watched_before, watched_after)));
+}
+
+}  // namespace
+
+double per_minute(double amount, nanoseconds watched) {
+  const std::chrono::duration<double, std::chrono::minutes::period> minutes = watched;
+  return minutes.count() > 0 ? amount / minutes.count() : 0;
+}
+
+std::vector<SiteChange> compare_sites(std::span<const Site> before, nanoseconds watched_before,
+                                      std::span<const Site> after, nanoseconds watched_after) {
+  std::map<Key, SiteChange> matched;
+  add_sites(matched, before, &SiteChange::before);
+  add_sites(matched, after, &SiteChange::after);
+  std::vector<SiteChange> changes;
+  changes.reserve(matched.size());
+  for (auto& [key, change] : matched) {
+    judge(change, watched_before, watched_after);
+    changes.push_back(std::move(change));
+  }
+  std::ranges::stable_sort(changes, std::greater<>(), [&](const SiteChange& change) {
+    const auto shift = [&](nanoseconds Tally::*time) {
+      return std::abs(rate(change.after.*time, watched_after) - rate(change.before.*time, watched_before));
+    };
+    return std::tuple(change.trend != Trend::same, shift(&Tally::all_held), shift(&Tally::total));
+  });
+  return changes;
+}
+
+}  // namespace pintrace

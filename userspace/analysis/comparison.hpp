@@ -1,0 +1,45 @@
+// What changed between two sets of sites, as before and after a fix.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/sites.hpp"
+
+namespace pintrace {
+
+enum class Trend : std::uint8_t { gone, better, same, worse, appeared };
+inline constexpr std::array<std::string_view, 5> kTrendNames{"gone", "better", "same", "worse", "new"};
+inline std::string_view name_of(Trend value) { return kTrendNames.at(static_cast<std::size_t>(value)); }
+
+// The sites of one function that have one reason, on one side of a comparison.
+struct Tally {
+  std::vector<int> lines;
+  std::uint64_t count = 0;
+  std::chrono::nanoseconds total{};
+  std::chrono::nanoseconds longest{};
+  std::chrono::nanoseconds all_held{};  // of the worst line, since two may share a stretch
+};
+
+struct SiteChange {
+  EventType type = EventType::pinned;
+  std::string reason;
+  Frame frame;  // of the worst site now, or if there is none, before
+  Tally before, after;
+  Trend trend = Trend::same;
+  bool few_events = false;  // the difference could be chance
+};
+
+// Zero if nothing was watched.
+double per_minute(double amount, std::chrono::nanoseconds watched);
+
+// A fix moves lines, renumbers lambdas and may be built in another folder, so sites are matched without
+// those. Each side is taken relative to the time for which it was watched. The greatest change in harm comes
+// first.
+std::vector<SiteChange> compare_sites(std::span<const Site> before, std::chrono::nanoseconds watched_before,
+                                      std::span<const Site> after, std::chrono::nanoseconds watched_after);
+
+}  // namespace pintrace
