@@ -1,0 +1,27 @@
+// The bounds that keep a reader's memory small, whatever a file says.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+
+#include "model/event.hpp"
+
+namespace pintrace::recording {
+
+inline constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
+inline constexpr std::size_t kLargestBlock = 4 * kMebibyte;  // expanded
+inline constexpr std::size_t kLargestStack = kMebibyte;      // a larger one is cut
+inline constexpr std::size_t kHeaviestChunk = 64 * kMebibyte;
+
+// A weight is about the memory that something takes once it is read. `bytes` is its size in a block.
+inline std::size_t weight_of(const Stack& stack, std::size_t bytes) {
+  return sizeof stack + stack.frames.size() * sizeof(Frame) + 2 * bytes;
+}
+inline std::size_t weight_of(const Event& shape, std::size_t bytes) {
+  return 2 * sizeof shape + shape.held_monitors.size() * sizeof(HeldMonitor) + bytes;
+}
+
+// The rest of a chunk cannot be read.
+class Damage : public std::exception {};
+
+}  // namespace pintrace::recording
