@@ -33,7 +33,7 @@ int run_export(Arguments arguments) {
   FileOutput output(output_path);
   if (output.overwrites(path)) flags.refuse("that would overwrite the recording; give --output another file");
   const auto writer = make_writer(format, output);
-  const RecordingInfo info = read_recording(path, *writer, [&](const std::string&) { output.begin(); });
+  const RecordingInfo info = read_recording(path, *writer, [&](const RecordingInfo&) { output.begin(); });
   for (const std::string& warning : info.warnings) notice("warning: " + warning);
   // Most formats have no place for a loss.
   if (info.summary.lost > 0 && (format.format != Format::text || !output.is_standard_output()))

@@ -20,7 +20,7 @@ constexpr int kMostDamagedChunks = 1000;
 
 class Reader {
  public:
-  Reader(const std::string& path, EventSink& sink, const std::function<void(const std::string&)>& on_opened)
+  Reader(const std::string& path, EventSink& sink, const std::function<void(const RecordingInfo&)>& on_opened)
       : input_(path), unpacker_(input_), sink_(sink), on_opened_(on_opened) {}
 
   RecordingInfo read() {
@@ -90,9 +90,13 @@ class Reader {
   }
 
   bool start_chunk(const schema::ChunkStart& start) {
-    if (!replay_ || !replay_->is_of_this_run(start)) start_run(start);
+    const bool is_first = !replay_;
+    if (is_first || !replay_->is_of_this_run(start)) start_run(start);
+    if (!replay_->start_chunk(start)) return false;
     decoder_.start_chunk();
-    return replay_->start_chunk(start);
+    info_.start = is_first ? replay_->time_reached() : std::min(info_.start, replay_->time_reached());
+    if (is_first && on_opened_) on_opened_(info_);
+    return true;
   }
 
   void start_run(const schema::ChunkStart& start) {
@@ -104,7 +108,6 @@ class Reader {
                        unpacker_.chunk_offset()));
     } else {
       info_.host = start.host();
-      if (on_opened_) on_opened_(info_.host);
     }
     replay_.emplace(start.recording(), highest_id, sink_,
                     [this](const std::string& problem) { warn(problem); });
@@ -112,6 +115,7 @@ class Reader {
 
   void finish_run() {
     const Summary summary = replay_->finish();
+    info_.end = std::max(info_.end, replay_->time_reached());
     if (std::exchange(has_summary_, true)) {
       add_summary(summary, info_.summary);
     } else {
@@ -122,7 +126,7 @@ class Reader {
   Input input_;
   Unpacker unpacker_;
   EventSink& sink_;
-  const std::function<void(const std::string&)>& on_opened_;
+  const std::function<void(const RecordingInfo&)>& on_opened_;
   schema::Block block_;
   ChunkDecoder decoder_;
   std::optional<Replay> replay_;
@@ -137,7 +141,7 @@ class Reader {
 }  // namespace
 
 RecordingInfo read_recording(const std::string& path, EventSink& sink,
-                             const std::function<void(const std::string& host)>& on_opened) {
+                             const std::function<void(const RecordingInfo&)>& on_opened) {
   return Reader(path, sink, on_opened).read();
 }
 

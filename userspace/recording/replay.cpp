@@ -34,13 +34,13 @@ void watch(Summary& summary, EventType type) {
 Replay::Replay(std::uint64_t recording, std::uint64_t id_offset, EventSink& sink, Warn warn)
     : sink_(sink), warn_(std::move(warn)), recording_(recording), id_offset_(id_offset) {}
 
-std::string Replay::time_reached() const {
-  return utc_timestamp(std::chrono::system_clock::time_point(sum_of(reached_, Nanos(unix_offset_))));
+std::chrono::system_clock::time_point Replay::time_reached() const {
+  return std::chrono::system_clock::time_point(sum_of(reached_, Nanos(unix_offset_)));
 }
 
 bool Replay::start_chunk(const schema::ChunkStart& start) {
   if (sequence_ && start.sequence() <= *sequence_) return false;
-  const std::string since = sequence_ ? time_reached() : "the start";
+  const std::string since = sequence_ ? utc_timestamp(time_reached()) : "the start";
   const std::uint64_t expected = sequence_ ? *sequence_ + 1 : 0;
   const bool was_trimmed = !sequence_ && start.sequence() > 0 && start.keeps_newest();
   sequence_ = start.sequence();
@@ -53,8 +53,8 @@ bool Replay::start_chunk(const schema::ChunkStart& start) {
   reached_ = std::max(reached_, sum_of(progress_.origin, progress_.summary.elapsed));
 
   if (was_trimmed) {
-    warn_(fmt::format("it starts at {}; --max-size or --max-age dropped {} before that", time_reached(),
-                      counted(start.events_before(), "event")));
+    warn_(fmt::format("it starts at {}; --max-size or --max-age dropped {} before that",
+                      utc_timestamp(time_reached()), counted(start.events_before(), "event")));
     dropped_ = progress_.summary;
     complete_ = false;
   } else if (start.sequence() != expected || start.events_before() != position_) {
@@ -74,7 +74,7 @@ bool Replay::start_chunk(const schema::ChunkStart& start) {
 
 void Replay::account_for_gap(const schema::ChunkStart& start, const std::string& since) {
   const std::uint64_t missing = excess_of(start.events_before(), position_);
-  warn_(fmt::format("the part from {} to {} is missing, with {}{}", since, time_reached(),
+  warn_(fmt::format("the part from {} to {} is missing, with {}{}", since, utc_timestamp(time_reached()),
                     counted(missing, "event"), missing > 0 ? " (counted as lost)" : ""));
   missing_ += missing;
   complete_ = false;
@@ -144,7 +144,7 @@ Summary Replay::finish() {
   for (const auto& [id, open] : open_) write_as_last_seen(open.event, reached_, /*ongoing=*/true);
   if (!ended_) {
     warn_(fmt::format("anything after {} is missing: it was cut, or its recorder was killed or still runs",
-                      time_reached()));
+                      utc_timestamp(time_reached())));
     summary.elapsed = excess_of(reached_, progress_.origin);
     // The counts may be older than the last events.
     if (played_ > 0) summary.processes = std::max<std::uint64_t>(summary.processes, 1);

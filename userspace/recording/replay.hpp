@@ -26,6 +26,7 @@ class Replay {
   Summary finish();
 
   [[nodiscard]] std::uint64_t highest_id() const { return highest_id_; }
+  [[nodiscard]] std::chrono::system_clock::time_point time_reached() const;
 
  private:
   struct OpenEvent {
@@ -33,7 +34,6 @@ class Replay {
     std::size_t weight = 0;
   };
 
-  [[nodiscard]] std::string time_reached() const;
   void deliver(const Event& event, std::size_t weight);
   void write(const Event& event);
   void account_for_gap(const schema::ChunkStart& start, const std::string& since);
