@@ -57,8 +57,7 @@ Error FileOutput::failure(int error) const {
   const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
   return Error(fmt::format("cannot write to {}: {}; {}", path_.empty() ? "standard output" : path_,
                            std::generic_category().message(error),
-                           full ? "free some space, or choose another place with --output"
-                                : "choose another place with --output"));
+                           full ? "free some space, or choose another place" : "choose another place"));
 }
 
 bool FileOutput::wants_colour() const {
@@ -107,7 +106,8 @@ void FileOutput::flush() {
 
 void FileOutput::prepare_to_drop() {
   if (!is_regular_file()) {
-    throw Error("--max-size and --max-age need a regular file; name one with --output", ExitStatus::usage);
+    throw Error("--max-size and --max-age need a regular file; record into one, or leave them out",
+                ExitStatus::usage);
   }
   real_path_ = std::filesystem::read_symlink(file_.path());
   copy_path_ = real_path_.parent_path() / ("." + real_path_.filename().string() + ".trimmed");

@@ -15,7 +15,7 @@ constexpr Nanos kLongestUnsaved = 750ms;
 RecordingWriter::RecordingWriter(const std::string& path, const RecordingLimits& limits)
     : file_(path, FileOutput::Access::caller_only), limits_(limits) {
   if (isatty(file_.fd()) == 1)
-    throw Error("a recording is not for a terminal; name a file with --output", ExitStatus::usage);
+    throw Error("a recording is not for a terminal; name a file, or redirect the output", ExitStatus::usage);
   if (limits.any()) file_.prepare_to_drop();
 }
 

@@ -1,0 +1,71 @@
+// What `pintrace check` decides.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <vector>
+
+#include "analysis/allow_list.hpp"
+#include "analysis/sites.hpp"
+#include "model/summary.hpp"
+
+namespace pintrace {
+
+struct Budget {
+  std::optional<std::uint64_t> max_events;
+  std::optional<std::chrono::nanoseconds> max_duration;  // of any one event
+  // A shorter `max_duration` lowers the trace's thresholds. `max_events` still counts from these.
+  std::chrono::nanoseconds threshold{};
+  std::chrono::nanoseconds busy_threshold{};
+};
+
+struct Offence {
+  Site site;
+  Event longest;
+};
+
+struct CommandResult {
+  std::optional<int> status;  // if it has exited
+  bool interrupted = false;   // the trace ended first, and not because of --duration
+};
+
+enum class BlindSpot : std::uint8_t { lost, missed, skipped, no_process, no_events_watched, interrupted };
+enum class Outcome : std::uint8_t { passed, failed, blind };
+
+struct CheckResult {
+  Budget budget;
+  std::uint64_t counted = 0;
+  std::uint64_t too_long = 0;
+  std::uint64_t allowed = 0;
+  std::vector<Offence> offences;  // by harm
+  std::vector<std::string> unused_patterns;
+  Summary summary;
+  std::optional<CommandResult> command;
+
+  [[nodiscard]] bool too_many() const { return budget.max_events && counted > *budget.max_events; }
+  [[nodiscard]] bool command_failed() const { return command && command->status.value_or(0) != 0; }
+  [[nodiscard]] std::vector<BlindSpot> blind_spots() const;
+  // What was found stands, whatever else went unseen.
+  [[nodiscard]] Outcome outcome() const;
+};
+
+// Holds the events of a trace against a budget.
+class BudgetTally {
+ public:
+  BudgetTally(const Budget& budget, AllowList allowed);
+
+  [[nodiscard]] bool allows(const Event& event) { return allowed_.allows(event.stack); }
+  // Provisional reports are ignored, so each event counts once.
+  void add(const Event& event);
+  [[nodiscard]] CheckResult result(const Summary& summary, const std::optional<CommandResult>& command) const;
+
+ private:
+  [[nodiscard]] bool is_too_long(std::chrono::nanoseconds duration) const;
+
+  AllowList allowed_;
+  CheckResult counts_;
+  SiteTable sites_;
+  std::vector<Event> longest_;  // of each site, by its number
+};
+
+}  // namespace pintrace

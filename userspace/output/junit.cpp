@@ -1,0 +1,95 @@
+#include "output/junit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "output/check_text.hpp"
+#include "output/text_stack.hpp"
+#include "output/text_writer.hpp"
+
+namespace pintrace {
+namespace {
+
+constexpr std::string_view kFailure = "failure";
+constexpr std::string_view kError = "error";
+
+struct Case {
+  std::string_view group;
+  std::string name;
+  std::string_view problem;  // its element, or empty if it passed
+  std::string message;
+  std::string details;
+};
+
+// Takes printable text. XML also forbids two characters that a terminal does not mind.
+std::string escaped(std::string_view text) {
+  constexpr auto kEscapes =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"&", "&amp;"},
+                                                                    {"<", "&lt;"},
+                                                                    {">", "&gt;"},
+                                                                    {"\"", "&quot;"},
+                                                                    {"\ufffe", "\\ufffe"},
+                                                                    {"\uffff", "\\uffff"}});
+  std::string result;
+  while (!text.empty()) {
+    const auto* escape =
+        std::ranges::find_if(kEscapes, [&](const auto& one) { return text.starts_with(one.first); });
+    result += escape != kEscapes.end() ? escape->second : text.substr(0, 1);
+    text.remove_prefix(escape != kEscapes.end() ? escape->first.size() : 1);
+  }
+  return result;
+}
+
+std::vector<Case> cases_of(const CheckResult& result) {
+  const std::vector<std::string> blind_spots = describe_blind_spots(result);
+  std::vector<Case> cases{
+      {"check", "within the budget", result.offences.empty() ? "" : kFailure, describe_budget(result), {}},
+      {"check",
+       "everything was seen",
+       blind_spots.empty() ? "" : kError,
+       fmt::format("{}", fmt::join(blind_spots, ". Also, ")),
+       {}}};
+  if (result.command) {
+    cases.push_back({"check",
+                     "the command succeeded",
+                     result.command_failed() ? kFailure : "",
+                     describe_command(*result.command),
+                     {}});
+  }
+  for (const Offence& offence : result.offences) {
+    const Site& site = offence.site;
+    cases.push_back({name_of(site.type), describe_frame(site.frame) + ": " + printable(site.reason), kFailure,
+                     describe_counts(site), describe_offence(offence, Style(false))});
+  }
+  return cases;
+}
+
+}  // namespace
+
+void write_junit(Output& output, const CheckResult& result) {
+  const std::vector<Case> cases = cases_of(result);
+  output.write(fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuite name="pintrace" tests="{}" failures="{}" errors="{}" skipped="0" time="{:.3f}">
+)",
+                           cases.size(), std::ranges::count(cases, kFailure, &Case::problem),
+                           std::ranges::count(cases, kError, &Case::problem),
+                           std::chrono::duration<double>(result.summary.elapsed).count()));
+  for (const Case& one : cases) {
+    output.write(fmt::format(R"(  <testcase classname="pintrace.{}" name="{}" time="0")", one.group,
+                             escaped(one.name)));
+    if (one.problem.empty()) {
+      output.write("/>\n");
+      continue;
+    }
+    output.write(fmt::format(">\n    <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n  </testcase>\n",
+                             one.problem, one.group, escaped(one.message),
+                             escaped(one.details.empty() ? one.message : one.details)));
+  }
+  output.write(fmt::format("  <system-out>{}</system-out>\n</testsuite>\n",
+                           escaped(printable(describe_summary(result.summary)))));
+  output.flush();
+}
+
+}  // namespace pintrace
