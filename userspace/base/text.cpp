@@ -30,10 +30,10 @@ Character first_character(std::string_view text) {
   return valid ? Character{code, size} : Character{};
 }
 
-// Control characters, line separators, and the marks that reorder text.
+// Control characters, line separators, the marks that reorder text, and the two codes that XML forbids.
 bool acts_on_terminal(char32_t code) {
   return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
-         (code >= 0x2066 && code <= 0x2069);
+         (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
 }
 
 }  // namespace

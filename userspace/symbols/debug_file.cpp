@@ -1,6 +1,7 @@
 #include "symbols/debug_file.hpp"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <zlib.h>
 
@@ -35,8 +36,11 @@ bool has_checksum(const Fd& fd, GElf_Word expected) {
 Fd find_by_build_id(const MappedFile& file, Bytes id) {
   if (id.size() < 2) return {};
   const std::span digits(reinterpret_cast<const unsigned char*>(id.data()), id.size());
-  Fd fd = open_in_root(file.root, fmt::format("/usr/lib/debug/.build-id/{:02x}/{:02x}.debug", digits.front(),
-                                              fmt::join(digits.subspan(1), "")));
+  // No path that the file chooses is looked up in our root, but a build id can name only a debug file.
+  const Fd own_root = file.root ? Fd() : Fd(open("/", O_PATH | O_CLOEXEC));
+  Fd fd = open_in_root(file.root ? file.root : own_root,
+                       fmt::format("/usr/lib/debug/.build-id/{:02x}/{:02x}.debug", digits.front(),
+                                   fmt::join(digits.subspan(1), "")));
   return has_build_id(fd, id) ? std::move(fd) : Fd();
 }
 

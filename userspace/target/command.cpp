@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <grp.h>
 #include <pwd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -12,6 +13,7 @@
 #include <tuple>
 
 #include "base/caller.hpp"
+#include "target/privileges.hpp"
 
 namespace pintrace {
 namespace {
@@ -55,6 +57,7 @@ bool prepare_child(const Command::Options& options, const Plan& plan) {
   setrlimit(RLIMIT_NOFILE, &inherited.open_files);
   std::signal(SIGPIPE, inherited.on_broken_pipe);
   pthread_sigmask(SIG_SETMASK, &inherited.blocked_signals, nullptr);
+  withhold_capabilities();
   if (options.output_to_standard_error) dup2(STDERR_FILENO, STDOUT_FILENO);
   return !plan.user || (setgroups(plan.groups.size(), plan.groups.data()) == 0 &&
                         setgid(plan.user->gid) == 0 && setuid(plan.user->uid) == 0);
@@ -86,6 +89,9 @@ Command::Command(Options options) : program_(options.arguments.front()) {
     throw system_error("open a socket");
   channel_ = Fd(ends[0]);
   const Fd child_end(ends[1]);
+  // Capabilities from setcap clear this, and then not even we could read the child. Others still cannot read
+  // us, unless they have all our capabilities.
+  prctl(PR_SET_DUMPABLE, 1L);
   pid_ = fork();
   if (pid_ < 0) throw system_error("start " + program_);
   if (pid_ > 0) return;

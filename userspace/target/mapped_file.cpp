@@ -8,8 +8,14 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
+#include <filesystem>
+
+#include "target/privileges.hpp"
+
 namespace pintrace {
 namespace {
+
+constexpr std::string_view kDeletedMark = " (deleted)";
 
 // A place is a descriptor opened with O_PATH: looking at it has no effect, whatever kind of file it is.
 Fd place_at(const std::string& path) { return Fd(::open(path.c_str(), O_PATH | O_CLOEXEC)); }
@@ -36,9 +42,15 @@ bool is_on_overlay(const Fd& place) {
 }
 
 std::string without_deleted_mark(std::string path) {
-  constexpr std::string_view kMark = " (deleted)";
-  if (path.ends_with(kMark)) path.resize(path.size() - kMark.size());
+  if (path.ends_with(kDeletedMark)) path.resize(path.size() - kDeletedMark.size());
   return path;
+}
+
+// /proc shows the paths of a process in a chroot from our root, and perf from its own.
+std::string path_in_root(Pid pid, const std::string& path) {
+  std::error_code gone;
+  const std::string root = std::filesystem::read_symlink(proc_path(pid, "root"), gone);
+  return root.size() > 1 && path.starts_with(root + "/") ? path.substr(root.size()) : path;
 }
 
 // By now the process may have mapped something else there, or be gone, so every candidate is checked.
@@ -50,11 +62,23 @@ Fd find_mapped(Pid pid, const MapEntry& entry) {
   };
   Fd place = place_at(proc_path(pid, fmt::format("map_files/{:x}-{:x}", entry.start, entry.end)));
   if (is_it(place)) return place;
-  place = place_in_root(place_at(proc_path(pid, "root")), entry.path);
+  // Unlike map_files, this leads to a deleted program without any capability.
+  if (std::error_code gone; std::filesystem::read_symlink(proc_path(pid, "exe"), gone) == entry.path) {
+    place = place_at(proc_path(pid, "exe"));
+    if (is_it(place)) return place;
+  }
+  place = place_in_root(place_at(proc_path(pid, "root")), path_in_root(pid, entry.path));
   if (is_it(place)) return place;
   place = place_in_root(place_at("/"), entry.path);
   const auto id = regular_file_at(place);
   return id && id->inode == entry.inode && id->device == entry.device ? std::move(place) : Fd();
+}
+
+// Empty unless it may be for want of a capability that a mapped file could not be read.
+std::string_view capability_to_read(const MapEntry& entry, bool refused) {
+  const bool deleted = entry.path.ends_with(kDeletedMark);
+  if (deleted && !has_capability(CAP_CHECKPOINT_RESTORE)) return "CAP_CHECKPOINT_RESTORE";
+  return (deleted || refused) && !has_capability(CAP_DAC_READ_SEARCH) ? "CAP_DAC_READ_SEARCH" : "";
 }
 
 }  // namespace
@@ -78,20 +102,34 @@ std::optional<Address> MappedFile::load_bias(const MapEntry& entry) const {
 std::shared_ptr<const MappedFile> FileRegistry::open(Pid pid, const MapEntry& entry) {
   const Fd place = find_mapped(pid, entry);
   const auto id = regular_file_at(place);
-  if (!id) return nullptr;
-  if (auto known = files_[*id].lock()) return known;
+  if (!id) return missing(pid, entry);
+  auto known = files_[*id].lock();
+  if (known && known->root) return known;
+  Fd root = place_at(proc_path(pid, "root"));
+  if (known && !root) return known;
 
   Fd fd = open_place(place);
   if (!fd && errno == EMFILE) throw system_error("open " + entry.path);
-  if (!fd) return nullptr;
+  if (!fd) return missing(pid, entry);
   auto segments = ElfFile(fd).loaded_segments();
-  Fd root = place_at(proc_path(pid, "root"));
-  // With the process gone, we can have found the file only in our own root.
-  if (!root) root = place_at("/");
   auto file = std::make_shared<const MappedFile>(
-      MappedFile{*id, std::move(fd), without_deleted_mark(entry.path), std::move(root), std::move(segments)});
+      MappedFile{*id, std::move(fd), without_deleted_mark(path_in_root(pid, entry.path)), std::move(root),
+                 std::move(segments)});
   files_[*id] = file;
   return file;
+}
+
+std::nullptr_t FileRegistry::missing(Pid pid, const MapEntry& entry) {
+  const bool refused = faccessat(AT_FDCWD, proc_path(pid, "root" + path_in_root(pid, entry.path)).c_str(),
+                                 R_OK, AT_EACCESS) != 0 &&
+                       errno == EACCES;
+  const std::string_view capability = capability_to_read(entry, refused);
+  if (!capability.empty() && asked_for_.insert(capability).second) {
+    notice(fmt::format(
+        "cannot read {}, which process {} runs, without {}; grant that, or run pintrace with sudo",
+        entry.path, pid, capability));
+  }
+  return nullptr;
 }
 
 void FileRegistry::forget_unused() {

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,7 +33,7 @@ struct MappedFile {
   FileId id;
   Fd fd;
   std::string path;  // as the process knows it
-  Fd root;           // the process's root, where its debug files are
+  Fd root;           // the process's root, where its debug files are; none if it had already exited
   std::vector<GElf_Phdr> segments;
 
   // What to add to the file's own addresses, given one of its executable mappings.
@@ -47,7 +48,11 @@ class FileRegistry {
   void forget_unused();
 
  private:
+  // Says which capability would have helped, once for each.
+  std::nullptr_t missing(Pid pid, const MapEntry& entry);
+
   std::map<FileId, std::weak_ptr<const MappedFile>> files_;
+  std::set<std::string_view> asked_for_;
 };
 
 }  // namespace pintrace

@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "target/privileges.hpp"
+
 namespace pintrace {
 namespace {
 
@@ -65,8 +67,12 @@ bool has_exited(const Fd& process) {
 
 Fd open_process(Pid pid) {
   Fd process = try_open_process(pid);
-  if (!has_exited(process)) return process;
+  if (!has_exited(process)) {
+    require_memory_access(pid);
+    return process;
+  }
   if (!process && errno == EMFILE) throw system_error(fmt::format("open process {}", pid));
+  require_system_calls();
   if (const auto owner = number_in<Pid>(status_field(proc_path(pid, "status"), "Tgid:"));
       owner && *owner != pid) {
     throw Error(fmt::format("{} is a thread of process {}; trace that with -p {}", pid, *owner, *owner));

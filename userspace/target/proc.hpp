@@ -28,9 +28,9 @@ std::string proc_path(Pid pid, std::string_view entry);
 // Throws unless /proc is that of our own pid namespace. Returns that namespace's inode.
 std::uint32_t own_pid_namespace();
 
-// Throws, saying what to type instead, if there is no such process.
+// Throws, saying what to do instead, if there is no such process or we may not read its memory.
 Fd open_process(Pid pid);
-// Returns nothing in that case.
+// Returns nothing if there is no such process.
 Fd try_open_process(Pid pid);
 bool has_exited(const Fd& process);
 

@@ -102,6 +102,9 @@ ProcessWatcher::ProcessWatcher() {
     if (result < 0 && errno == ENODEV) continue;  // offline
     Fd fd = Fd::checked(result, "watch processes with perf_event_open");
     void* pages = mmap(nullptr, kPageSize + kDataSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+    if (pages == MAP_FAILED && errno == EPERM)
+      throw Error(
+          "the perf buffers exceed the limit on locked memory; raise it (ulimit -l), or grant CAP_IPC_LOCK");
     if (pages == MAP_FAILED) throw system_error("map a perf buffer");
     buffers_.push_back({std::move(fd), std::unique_ptr<void, Unmap>(pages)});
   }
