@@ -1,8 +1,37 @@
-#include "base/error.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/values.hpp"
+#include "doctor/checks.hpp"
+#include "output/output.hpp"
 
 namespace pintrace {
+namespace {
 
-int run_doctor(Arguments /*arguments*/) { throw Error("doctor is not built yet", ExitStatus::usage); }
+constexpr Flags::Help kHelp{
+    "pintrace doctor",
+    "Checks the kernel, the privileges and a target, and says how to mend what is missing.",
+    "Usage: pintrace doctor [-p PID[,PID...]] [OPTIONS]",
+    R"(Examples:
+  sudo pintrace doctor           whether this machine or container can trace
+  sudo pintrace doctor -p 4242   and whether it can trace that process)"};
+
+}  // namespace
+
+int run_doctor(Arguments arguments) {
+  std::vector<Pid> pids;
+  bool verbose = false;
+  Flags flags(kHelp);
+  flags.add_list("-p,--pid", "PID,...", "Also attach to these processes, for a moment",
+                 [&](const std::string& list) { pids = parse_pids(list); });
+  flags.add_switch("-v,--verbose", "Show libbpf's messages and the verifier's log", verbose);
+  if (!flags.parse(arguments)) return 0;
+
+  Findings findings;
+  const bool can_trace = check_machine(findings, verbose);
+  for (const Pid pid : pids) can_trace ? check_process(findings, pid) : findings.skip("process");
+  FileOutput output("-");
+  output.write(findings.describe(Style(output.wants_colour())));
+  output.flush();
+  return static_cast<int>(findings.count(Health::failed) == 0 ? ExitStatus::ok : ExitStatus::cannot_observe);
+}
 
 }  // namespace pintrace

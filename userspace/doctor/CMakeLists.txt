@@ -1,1 +1,1 @@
-add_library(pintrace_doctor INTERFACE)
+pintrace_add_layer(doctor pintrace_session pintrace_output)
