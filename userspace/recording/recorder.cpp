@@ -9,7 +9,12 @@
 namespace pintrace::recording {
 
 Recorder::Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now)
-    : file_(file), retention_(limits), progress_{{}, now}, saved_progress_(progress_), now_(now) {
+    : file_(file),
+      retention_(limits),
+      progress_{{}, now},
+      saved_progress_(progress_),
+      now_(now),
+      chunk_start_(now) {
   std::random_device random;
   utsname system{};
   uname(&system);
@@ -31,7 +36,6 @@ ChunkEncoder& Recorder::chunk() {
     chunk_->add(event);
     if (chunk_->block_size() >= retention_.chunk_size()) write_block();
   }
-  chunk_start_ = now_;
   chunk_size_ = 0;
   return *chunk_;
 }
@@ -51,6 +55,7 @@ void Recorder::save() {
   if (chunk_size_ >= retention_.chunk_size() || now_ - chunk_start_ >= retention_.chunk_duration() ||
       weight >= kHeaviestChunk / 2) {
     chunk_.reset();
+    chunk_start_ = now_;
   }
 }
 

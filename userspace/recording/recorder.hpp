@@ -37,7 +37,7 @@ class Recorder {
   Nanos now_;
   std::map<std::uint64_t, Event> open_;  // reported only as provisional so far
   std::optional<ChunkEncoder> chunk_;
-  Nanos chunk_start_{};
+  Nanos chunk_start_;
   std::uint64_t chunk_size_ = 0;
 };
 

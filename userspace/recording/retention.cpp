@@ -9,7 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Damage costs the rest of a chunk, and each new chunk repeats the stacks.
+// Damage costs the rest of a chunk, and each new chunk repeats the stacks. So chunks grow with the file.
+constexpr std::uint64_t kSmallestChunk = 8192;
 constexpr std::uint64_t kLargestChunk = kMebibyte / 4;
 constexpr Nanos kLongestChunk = 5min;
 constexpr int kChunksInLimit = 8;
@@ -17,7 +18,8 @@ constexpr int kChunksInLimit = 8;
 }  // namespace
 
 std::uint64_t Retention::chunk_size() const {
-  return std::min(kLargestChunk, limits_.max_size.value_or(UINT64_MAX) / kChunksInLimit);
+  return std::min(std::clamp(size_before_chunk_, kSmallestChunk, kLargestChunk),
+                  limits_.max_size.value_or(UINT64_MAX) / kChunksInLimit);
 }
 
 Nanos Retention::chunk_duration() const {
@@ -25,14 +27,15 @@ Nanos Retention::chunk_duration() const {
 }
 
 void Retention::start_chunk() {
+  size_before_chunk_ = size_;
   if (limits_.any()) chunks_.emplace_back();
 }
 
 std::uint64_t Retention::append(std::uint64_t bytes, Nanos now) {
+  size_ += bytes;
   if (!limits_.any()) return 0;
   chunks_.back().size += bytes;
   chunks_.back().end = now;
-  size_ += bytes;
   const std::uint64_t max_size = limits_.max_size.value_or(UINT64_MAX);
   const Nanos max_age = limits_.max_age.value_or(Nanos::max());
   const auto overdue = [&] { return now - chunks_.front().end - max_age; };

@@ -38,6 +38,7 @@ class Retention {
   RecordingLimits limits_;
   std::deque<Chunk> chunks_;
   std::uint64_t size_ = 0;
+  std::uint64_t size_before_chunk_ = 0;
 };
 
 }  // namespace recording

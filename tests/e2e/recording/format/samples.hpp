@@ -1,0 +1,51 @@
+// Events to record, and a sink that keeps what comes back.
+#pragma once
+
+#include <functional>
+#include <random>
+
+#include "model/sink.hpp"
+#include "recording/reader.hpp"
+
+namespace pintrace {
+
+// Every field, as text that can be compared.
+std::string fields_of(const Event& event);
+std::string fields_of(const Summary& summary);
+std::string fields_of(const Diagnosis& diagnosis);
+
+// Makes up a value for every field. The same seed gives the same values for good, as a committed file has
+// them.
+class Inventor {
+ public:
+  explicit Inventor(std::uint64_t seed) : random_(seed) {}
+  Event event(std::uint64_t id);
+  Summary summary();
+  Diagnosis diagnosis();
+
+ private:
+  template <class Value>
+  void fill(Value& value);
+
+  std::mt19937_64 random_;
+};
+
+// A 30 ms pin that ends `id` seconds into the trace. The seed of its noise is the id too.
+Event plain_pin(std::uint64_t id);
+
+struct Playback final : EventSink {
+  explicit Playback(const std::string& path) { info = read_recording(path, *this); }
+
+  void write(const Event& event) override;
+  void diagnose(const Dump& dump) override { log.push_back(fields_of(dump.diagnosis)); }
+  void flush() override {}
+  void finish(const Summary& counts) override { log.push_back(fields_of(summary = counts)); }
+
+  std::vector<std::string> log;
+  std::vector<Event> events;
+  std::vector<std::uint64_t> counted_ids;
+  Summary summary;
+  RecordingInfo info;
+};
+
+}  // namespace pintrace
