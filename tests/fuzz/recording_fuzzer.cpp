@@ -30,7 +30,7 @@ struct Nowhere final : Output {
 class Consumer final : public EventSink {
  public:
   void write(const Event& event) override {
-    constexpr int kMostRendered = 30;
+    constexpr int kMostRendered = 4;
     require(event.stack != nullptr && !finished);
     if (++events_ > kMostRendered) return;
     json_.write(event);

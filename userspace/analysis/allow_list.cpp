@@ -35,6 +35,13 @@ std::pair<std::string_view, std::string_view> name_and_place(std::string_view li
   return {line.substr(0, gap), without_prefix(place.substr(0, place.find("  ")), "in ")};
 }
 
+// A long name is printed with "<...>" for its template arguments.
+NamePattern pattern_for(std::string_view name) {
+  std::string text(name);
+  for (std::size_t at = 0; (at = text.find("<...>", at)) != kNowhere; ++at) text.replace(at + 1, 3, "***");
+  return NamePattern(text);
+}
+
 }  // namespace
 
 bool AllowList::Entry::matches(const Frame& frame) const {
@@ -47,7 +54,7 @@ void AllowList::add_lines(std::string_view text) {
     const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     const std::string line = without_comment(text.substr(start, end - start));
     const auto [name, place] = name_and_place(line);
-    if (!line.empty()) entries_.push_back({line, NamePattern(name), NamePattern(place)});
+    if (!line.empty()) entries_.push_back({line, pattern_for(name), NamePattern(place)});
     start = end + 1;
   }
   answers_.clear();

@@ -82,6 +82,8 @@ Unpacker::Unpacker(Input& input) : input_(input), context_(ZSTD_createDCtx(), ZS
   ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, kLargestWindowLog);
 }
 
+bool Unpacker::is_at_magic() { return input_.peek(kMagic.size()).starts_with(kMagic); }
+
 std::optional<std::uint32_t> Unpacker::find_chunk(std::uint64_t within) {
   for (const std::uint64_t from = input_.offset(); input_.offset() - from < within;) {
     const std::string_view bytes = input_.peek(kHeaderSize);

@@ -32,6 +32,7 @@ class Packer {
 class Unpacker {
  public:
   explicit Unpacker(Input& input);
+  [[nodiscard]] bool is_at_magic();
   // Moves past the next intact header that starts within so many bytes, and returns its version.
   std::optional<std::uint32_t> find_chunk(std::uint64_t within);
   [[nodiscard]] std::uint64_t chunk_offset() const { return chunk_offset_; }

@@ -25,9 +25,10 @@ class Reader {
 
   RecordingInfo read() {
     if (input_.peek(1).empty()) throw refusal("is empty", "make a recording with pintrace record");
+    const bool has_magic = unpacker_.is_at_magic();
     auto version = unpacker_.find_chunk(kLongestSearch);
-    if (!version) throw refusal("is not a pintrace recording", "make one with pintrace record");
-    if (*version > kVersion) {
+    if (!version && !has_magic) throw refusal("is not a pintrace recording", "make one with pintrace record");
+    if (version > kVersion) {
       throw refusal(
           fmt::format("has version {} of the format, and this pintrace reads {}", *version, kVersion),
           "use a newer pintrace");
@@ -36,7 +37,8 @@ class Reader {
       note_unread(unpacker_.chunk_offset(), "are damaged");
       read_chunk(*version);
     }
-    if (!replay_) throw refusal("is damaged, and no chunk of it is intact", "get another copy of it");
+    if (!replay_)
+      throw refusal("is cut short or damaged, and nothing in it is intact", "get another copy of it");
     note_unread(input_.offset(), "are cut short or damaged");
     if (version) warn(fmt::format("reading stopped after {} damaged chunks", kMostDamagedChunks));
     finish_run();

@@ -21,10 +21,10 @@ constexpr Budget kNone{.max_events = 0, .max_duration = {}};
 Event pin_in(const std::string& function, std::chrono::nanoseconds duration) {
   Event event = plain_pin(1);
   event.duration = duration;
-  event.stack =
-      std::make_shared<const Stack>(Stack{{{"read", "", 0, "libc.so.6", 0, FrameOrigin::library},
-                                           {function, "src/Pool.java", 31, "app"},
-                                           {"serve::{lambda#1}::operator()", "main.cpp", 9, "app"}}});
+  event.stack = std::make_shared<const Stack>(
+      Stack{{{"read", "", 0, "libc.so.6", 0, FrameOrigin::library},
+             {function, "src/Pool.java", 31, "app"},
+             {"serve<int, char>::{lambda#1}::operator()", "main.cpp", 9, "app"}}});
   return event;
 }
 
@@ -101,7 +101,7 @@ TEST(AllowList, TakesLinesAsPeopleWriteOrPasteThem) {
     return check(kNone, {pin_in("com.db.Pool.take", 30ms)}, text).outcome() == Outcome::passed;
   };
   for (const char* text :
-       {"com.db.Pool.take", "com.db.*", "POOL.TAKE", "Pool.java:31", "{lambda#1}",
+       {"com.db.Pool.take", "com.db.*", "POOL.TAKE", "Pool.java:31", "{lambda#1}", "serve<...>::{lambda#1}",
         "\xef\xbb\xbf"
         "com.db\r\n",
         "# old\r\r  com.db\t# ticket 7\r", "  > com.db.Pool.take  Pool.java:31  <- holds Pool",

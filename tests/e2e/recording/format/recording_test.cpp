@@ -222,6 +222,7 @@ TEST_F(Recording, OtherFilesAndNewerVersionsAreRefused) {
   const std::string newer = packer.pack("unknown");
   EXPECT_THAT([&] { play(newer); },
               refusal("has version 2 of the format, and this pintrace reads 1; use a newer"));
+  EXPECT_THAT([&] { play(newer.substr(0, 10)); }, refusal("is cut short or damaged"));
   EXPECT_THAT([&] { play(""); }, refusal("is empty"));
   EXPECT_THAT([&] { play("{\"type\":\"summary\",\"events\":0}\n"); }, refusal("is not a pintrace recording"));
   EXPECT_THAT([&] { Playback("/dev/zero"); }, refusal("is not a pintrace recording"));
