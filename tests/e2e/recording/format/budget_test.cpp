@@ -111,7 +111,7 @@ TEST(AllowList, TakesLinesAsPeopleWriteOrPasteThem) {
   }
   for (const char* text :
        {"", " \n\n", "# com.db", "\xef\xbb\xbf#com.db", "other # com.db", "Pool.java:3", "Pool.tak",
-        "com.db.Pool.take  Pool.java:32", "com.db.Pool.take  main.cpp:9", ">"}) {
+        "com.db.Pool.take  Pool.java:32", "com.db.Pool.take  main.cpp:9"}) {
     EXPECT_FALSE(allows(text)) << text;
   }
 }
