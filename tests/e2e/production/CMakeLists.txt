@@ -1,1 +1,20 @@
-# pintrace_add_tests(production_e2e_tests . e2e_harness)
+add_executable(hazards targets/hazards.cpp)
+target_link_libraries(hazards PRIVATE pintrace::green)
+add_executable(raw_records targets/raw_records.cpp)
+target_link_libraries(raw_records PRIVATE pintrace::probes Threads::Threads)
+add_executable(launcher targets/launcher.c)
+foreach(target hazards raw_records)
+  target_compile_options(${target} PRIVATE -O2 -g -fomit-frame-pointer)
+endforeach()
+
+add_library(production_support STATIC support/production.cpp)
+target_compile_options(production_support PRIVATE ${quick_build})
+target_link_libraries(production_support PUBLIC e2e_harness)
+pintrace_use_programs(production_support hazards raw_records launcher)
+
+pintrace_add_tests(production_e2e_tests . production_support pintrace_symbols)
+
+# These change the kernel's settings, so only scripts/test-old-kernel.sh runs them, in its guest.
+add_executable(guest_tests guest/settings_test.cpp)
+target_compile_options(guest_tests PRIVATE ${quick_build})
+target_link_libraries(guest_tests PRIVATE production_support GTest::gtest_main)

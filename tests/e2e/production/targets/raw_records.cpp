@@ -1,0 +1,188 @@
+// Programs that fill in the records of pintrace/probes.h by hand: `raw_records NAME [ARGUMENT...]`.
+#define PINTRACE_IMPLEMENTATION
+#include <pintrace/probes.h>
+// The header above goes first.
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <latch>
+#include <map>
+#include <random>
+#include <thread>
+#include <vector>
+
+#include "handshake.hpp"
+
+namespace {
+
+constexpr std::size_t kPage = 4096;
+
+char** arguments = nullptr;
+
+class Carrier {
+ public:
+  explicit Carrier(const char* thread_name) : record(pintrace_carrier_start(nullptr)) {
+    thread_.size = sizeof thread_;
+    thread_.id = 1;
+    thread_.name = thread_name;
+    pintrace_mount(record, &thread_);
+  }
+
+  void begin_pin(const char* monitor_name = "Monitor") {
+    monitor_ = {sizeof monitor_, PINTRACE_MONITOR, monitor_name, 0};
+    wait_.size = sizeof wait_;
+    wait_.operation = PINTRACE_MONITOR_ENTER;
+    wait_.resource = &monitor_;
+    pintrace_pin_begin(record, &wait_, PINTRACE_CAUSE_NATIVE_FRAME, nullptr, nullptr);
+  }
+
+  void pin(const char* monitor_name = "Monitor") {
+    begin_pin(monitor_name);
+    pintrace_pin_end(record);
+  }
+
+  pintrace_carrier* const record;
+
+ private:
+  pintrace_thread thread_{};
+  pintrace_resource monitor_{};
+  pintrace_wait wait_{};
+};
+
+// The names are in a file's pages, which can leave memory on a machine without swap.
+void absent_pages() {
+  const int file = memfd_create("names", 0);
+  const std::map<std::size_t, std::string> names{
+      {0, "Present"}, {kPage - 4, "Straddling"}, {64 * kPage, "Untouched"}, {128 * kPage, "PagedOut"}};
+  for (const auto& [offset, name] : names) {
+    if (pwrite(file, name.c_str(), name.size() + 1, static_cast<off_t>(offset)) < 0) std::abort();
+  }
+  auto* pages = static_cast<char*>(mmap(nullptr, 129 * kPage, PROT_READ, MAP_SHARED, file, 0));
+  for (const std::size_t page : {0U, 128U}) madvise(pages + page * kPage, kPage, MADV_POPULATE_READ);
+  for (const std::size_t page : {1U, 128U}) madvise(pages + page * kPage, kPage, MADV_DONTNEED);
+  Carrier carrier("reader");
+  for (const auto& [offset, name] : names) carrier.pin(pages + offset);
+}
+
+// Words that point to each other, to nowhere and to endless text, or are the largest numbers.
+class Garbage {
+ public:
+  explicit Garbage(unsigned seed) : random_(seed) {}
+
+  void stir() {
+    std::ranges::generate(words_, [&] { return word(); });
+  }
+
+  template <class T>
+  T* readable() {
+    return reinterpret_cast<T*>(&words_.at(random_() % (words_.size() / 2)));
+  }
+
+  template <class T>
+  T* any() {
+    return reinterpret_cast<T*>(word());
+  }
+
+ private:
+  std::uint64_t word() {
+    const std::array<std::uint64_t, 6> wild{0,
+                                            ~0ULL,
+                                            random_(),
+                                            random_() % 16,
+                                            0xffffffff81000000,
+                                            reinterpret_cast<std::uint64_t>(text_.data())};
+    return random_() % 2 == 0 ? wild.at(random_() % wild.size())
+                              : reinterpret_cast<std::uint64_t>(readable<char>());
+  }
+
+  std::mt19937_64 random_;
+  std::array<std::uint64_t, 64> words_{};
+  std::string text_ = std::string(4 * kPage, '\xff');
+};
+
+// corrupt SEED PINS OPEN_PINS
+void corrupt() {
+  const auto seed = static_cast<unsigned>(std::stoi(arguments[0]));
+  const int open_pins = std::stoi(arguments[2]);
+  Garbage garbage(seed);
+  Carrier own("corrupt");
+  handshake("ready");
+  for (int left = std::stoi(arguments[1]); left > 0; --left) {
+    own.begin_pin();
+    garbage.stir();
+    // The probe itself reads these two.
+    pintrace_mount(own.record, garbage.readable<pintrace_thread>());
+    own.record->pin_wait = garbage.readable<pintrace_wait>();
+    own.record->pin_initializing = garbage.any<char>();
+    std::ranges::fill(own.record->pin_reason, '\x1b');
+    pintrace_pin_end(own.record);
+  }
+
+  std::vector<pintrace_carrier*> stuck(static_cast<std::size_t>(open_pins));
+  std::latch pinned(open_pins);
+  for (pintrace_carrier*& record : stuck) {
+    std::thread([&] {
+      Carrier carrier("stuck");
+      carrier.begin_pin();
+      record = carrier.record;
+      pinned.count_down();
+      pause();
+    }).detach();
+  }
+  pinned.wait();
+  for (pintrace_carrier* record : stuck) {
+    pintrace_mount(record, garbage.any<pintrace_thread>());
+    record->size = ~0U;
+    record->pin_wait = garbage.any<pintrace_wait>();
+    record->scheduler = garbage.any<pintrace_scheduler>();
+    record->enqueued = ~0U;
+  }
+  pintrace_mount(own.record, nullptr);
+  own.record->next = pintrace_the_root.carriers;
+  const pintrace_thread_block endless{~0U, ~0U, std::array{0UL, 8UL, ~0UL}.at(seed % 3),
+                                      garbage.readable<pintrace_thread>(), &endless};
+  pintrace_the_root.threads = &endless;
+  handshake("pinned");
+  _exit(0);
+}
+
+// Pins before and after forking a child that just waits.
+void fork_and_pin() {
+  Carrier carrier("parent");
+  handshake("ready");
+  carrier.pin();
+  const pid_t child = fork();
+  if (child == 0) {
+    pollfd hang_up{STDIN_FILENO, POLLRDHUP, 0};
+    _exit(poll(&hang_up, 1, -1) == 1 ? 0 : 1);
+  }
+  handshake("forked");
+  carrier.pin("Later");
+  handshake("done");
+  wait(nullptr);
+}
+
+// Pins, also in a forked child, and then becomes the command.
+void pin_and_execute() {
+  Carrier carrier("before exec");
+  handshake("ready");
+  carrier.pin();
+  if (fork() == 0) {
+    Carrier("forked").pin();
+    _exit(0);
+  }
+  wait(nullptr);
+  execv(arguments[0], arguments);
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+  const std::map<std::string, std::function<void()>> programs{
+      {"pages", absent_pages}, {"corrupt", corrupt}, {"fork", fork_and_pin}, {"exec", pin_and_execute}};
+  arguments = argv + 2;
+  programs.at(argv[1])();
+}
