@@ -41,6 +41,9 @@ struct {
 
 static __always_inline struct slot* slot_at(__u32 index) { return bpf_map_lookup_elem(&slots, &index); }
 
+/* Stands for a slot's index where there is none. */
+enum { NO_SLOT = MOST_CAPTURE_SLOTS };
+
 /* The claim of a slot whose event has not ended, and so holds up no other. */
 #define SLOT_HELD (~0ULL >> 1)
 
@@ -124,9 +127,9 @@ static long copy_next_page(__u32 step, struct range_copy* copy) {
 /* Page by page: the untouched middle of a large frame cannot be read, and must not cost us the rest.
  * With an unknown `end`, it copies until the mapping seems to be over. */
 __noinline int copy_range(__u32 index, __u64 start, __u64 end) {
-  enum { MOST_PAGES = 512, GUESSED_SIZE = 64 * 1024 };
+  enum { MOST_PAGES = 512, GUESSED_SIZE = 64 * 1024, LARGEST_STACK = 1024 * 1024 * 1024 };
   struct range_copy copy = {start, end, index, MOST_PAGES};
-  if (end <= start) copy = (struct range_copy){start, start + GUESSED_SIZE, index, 1};
+  if (end <= start || end - start > LARGEST_STACK) copy = (struct range_copy){start, start + GUESSED_SIZE, index, 1};
   bpf_loop(MOST_PAGES, copy_next_page, &copy, 0);
   return 0;
 }

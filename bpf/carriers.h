@@ -8,19 +8,38 @@ struct off_cpu_time {
   __u64 sleep_ns, runqueue_ns;
 };
 
-/* A wait of a mounted virtual thread, which may take several sleeps. */
-struct java_wait {
-  __u64 java_thread, thread_id;
+/* A wait that no probe announces, which may take several sleeps. */
+struct wait {
+  __u64 subject, thread_id;
   __u64 identity; /* a hash that further sleeps of this wait share; 0 if it was found open */
   __u64 start_ns, end_ns;
   struct off_cpu_time at_start, at_end;
-  __u32 pid, tid, slot;
-  __u8 kind, may_go_on, found_open, previewed;
+  __u64 mapped_file; /* of a page fault */
+  __u32 slot;
+  __s32 fd;
+  __u8 runtime, kind, operation; /* there is no wait while `operation` is 0 */
+  __u8 twin, may_go_on, may_be_further, found_open, previewed;
+};
+
+/* What a carrier is running. `identity` differs for each mount, and is 0 for none. */
+struct mounted {
+  __u64 identity, subject, thread_id;
+  __u32 collections; /* a JVM's identity may change with these */
+  __u8 runtime, in_pin;
+};
+
+/* The time for which the timer has found one mount. */
+struct run {
+  struct mounted mounted; /* whoever swaps the identity for 0 is the one to report the run */
+  __u64 start_ns, fault_wait_ns, next_sample_ns;
+  struct off_cpu_time at_start;
+  __u32 ticks, kernel_ticks;
+  __u32 found_open;
 };
 
 struct carrier {
-  __u32 pid, tid;
-  __u64 record;
+  __u32 pid, tid, own_tid, board_place;
+  __u64 record, pool;
 
   /* Odd while a pin is open. Whoever swaps it for an even number is the one to report that pin. */
   __u64 sequence;
@@ -29,7 +48,12 @@ struct carrier {
   struct off_cpu_time at_start;
 
   __u64 phase;
-  struct java_wait java;
+  struct wait wait;
+  struct waker waker;
+
+  struct run run;
+  __u64 found_thread_id; /* mounted at the attach, until the first tick */
+  __u64 fault_address;   /* of the latest page fault */
 
   __u64 watched_since_ns;
   __u64 off_cpu_since_ns; /* 0 while on a CPU */
@@ -37,6 +61,7 @@ struct carrier {
   struct off_cpu_time total;
   __u32 asleep; /* as opposed to preempted */
   __u32 found_asleep;
+  __u32 in_fault;
 };
 
 struct {
@@ -60,7 +85,51 @@ static __always_inline struct carrier* find_carrier(struct task_struct* task) {
   return *tid_word(task) & tid_bit(task) ? bpf_task_storage_get(&carriers, task, NULL, 0) : NULL;
 }
 
-/* Returns null if the task is not traced, or, having counted a loss, if there is no memory. */
+struct board_entry board[BOARD_SIZE];
+__u32 board_last = 0; /* the highest place that was ever taken */
+
+static __always_inline struct board_entry* entry_at(__u64 place) {
+  barrier_var(place);
+  return &board[place % BOARD_SIZE];
+}
+
+/* A time of 0 ends the hold. An event leaves the board only once it is in a ring. */
+static __always_inline void post_hold(const struct carrier* carrier, enum capture_kind kind, __u64 since_ns) {
+  entry_at(carrier->board_place)->since_ns[kind] = since_ns;
+}
+
+struct place_search {
+  __u32 tid, found;
+};
+
+static long try_place(__u32 step, struct place_search* search) {
+  if (__sync_val_compare_and_swap(&entry_at(step + 1)->tid, 0, search->tid) != 0) return 0;
+  search->found = step + 1;
+  return 1;
+}
+
+__noinline __u32 take_board_place(__u32 pid, __u32 tid, __u32 runtime) {
+  struct place_search search = {tid, 0};
+  bpf_loop(BOARD_SIZE - 1, try_place, &search, 0);
+  struct board_entry* entry = entry_at(search.found);
+  entry->pid = pid;
+  entry->runtime = runtime;
+  /* Places are taken from the lowest up, so counting each first use gives the highest. */
+  if (__sync_lock_test_and_set(&entry->ever_taken, 1) == 0 && search.found) __sync_fetch_and_add(&board_last, 1);
+  return search.found;
+}
+
+static __always_inline void leave_board(const struct carrier* carrier) {
+  struct board_entry* entry = entry_at(carrier->board_place);
+  entry->since_ns[KIND_PINNED] = entry->since_ns[KIND_BLOCKED] = entry->since_ns[KIND_BUSY] = entry->pool = 0;
+  __sync_lock_test_and_set(&entry->tid, 0);
+}
+
+static __always_inline void join_pool(struct carrier* carrier, __u64 pool) {
+  carrier->pool = entry_at(carrier->board_place)->pool = pool;
+}
+
+/* Returns null if the task is not traced, or, having counted a loss, if there is no memory. A JVM's thread has no record. */
 static __always_inline struct carrier* watch_carrier(struct task_struct* task, __u64 record, bool asleep) {
   struct carrier* carrier = find_carrier(task);
   if (carrier) return carrier;
@@ -75,19 +144,17 @@ static __always_inline struct carrier* watch_carrier(struct task_struct* task, _
   }
   carrier->pid = pid;
   carrier->tid = tid_of(task);
+  carrier->own_tid = own_tid_of(task);
   carrier->record = record;
   const __u64 now_ns = bpf_ktime_get_ns();
   if (__sync_val_compare_and_swap(&carrier->watched_since_ns, 0, now_ns) == 0) {
+    carrier->board_place = take_board_place(pid, carrier->tid, record ? RUNTIME_GREEN : RUNTIME_HOTSPOT);
     carrier->asleep = carrier->found_asleep = asleep;
     carrier->off_cpu_since_ns = asleep ? now_ns : 0;
   }
   __sync_fetch_and_or(tid_word(task), tid_bit(task));
   return carrier;
 }
-
-static __always_inline __u64 smaller(__u64 a, __u64 b) { return a < b ? a : b; }
-
-static __always_inline __u64 larger(__u64 a, __u64 b) { return a > b ? a : b; }
 
 /* The totals up to `now_ns`, for a carrier that is off its CPU and was woken at `woken_ns`, or not at all. */
 static __always_inline struct off_cpu_time off_cpu_until(const struct carrier* carrier, __u64 woken_ns,
@@ -115,6 +182,25 @@ static __always_inline void split_duration(struct capture_header* header, __u64 
   const __u64 duration_ns = header->end_ns - header->start_ns;
   header->sleep_ns = smaller(sleep_ns, duration_ns);
   header->runqueue_ns = smaller(runqueue_ns, duration_ns - header->sleep_ns);
+}
+
+static __always_inline void describe_carrier(struct capture_header* header, const struct carrier* carrier) {
+  header->pid = carrier->pid;
+  header->tid = carrier->tid;
+  header->pool = carrier->pool;
+  header->board_place = carrier->board_place;
+}
+
+/* The scheduler's clock for tasks leaves out interrupts and stolen time, so this errs on the short side. */
+static __always_inline __u64 least_time_asleep(struct task_struct* task) {
+  if (!bpf_core_field_exists(task->se.cfs_rq)) return 0;
+  struct rq* its = BPF_CORE_READ(task, se.cfs_rq, rq);
+  struct task_struct* current = bpf_get_current_task_btf();
+  /* An idle CPU's clocks stand still, and ours tells for how long they have. */
+  const __s64 behind_ns = BPF_CORE_READ(current, se.cfs_rq, rq, clock) - BPF_CORE_READ(its, clock);
+  const __s64 asleep_ns = BPF_CORE_READ(its, clock_task) - task->se.exec_start + (behind_ns > 0 ? behind_ns : 0);
+  enum { LONGEST_TICK_NS = 10 * 1000 * 1000 };
+  return its && task->se.exec_start && asleep_ns > LONGEST_TICK_NS ? asleep_ns - LONGEST_TICK_NS : 0;
 }
 
 static __always_inline bool is_being_killed(struct task_struct* task) {

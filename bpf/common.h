@@ -11,6 +11,9 @@
 #include "records.h"
 
 const volatile __u64 threshold_ns = 0;
+const volatile __u64 busy_threshold_ns = 0;
+const volatile __u32 wanted_kinds = 0; /* a bit for each capture_kind */
+static __always_inline bool is_wanted(enum capture_kind kind) { return wanted_kinds >> kind & 1; }
 
 /* Set when tracing is about to end: events already open may finish, and no new ones begin. */
 volatile __u8 draining = false;
@@ -56,4 +59,15 @@ static __always_inline __u64 read_word(__u64 address) {
   __u64 word = 0;
   bpf_probe_read_user(&word, sizeof word, (const void*)address);
   return word;
+}
+
+static __always_inline __u64 mix(__u64 hash, __u64 value) { return (hash ^ value) * 0x9e3779b97f4a7c15ULL + 1; }
+static __always_inline __u64 smaller(__u64 a, __u64 b) { return a < b ? a : b; }
+static __always_inline __u64 larger(__u64 a, __u64 b) { return a > b ? a : b; }
+
+/* A pointer as a number, which the verifier lets us pass to a global function or calculate with. */
+static __always_inline __u64 address_of(const void* pointer) {
+  __u64 address = 0;
+  bpf_probe_read_kernel(&address, sizeof address, &pointer);
+  return address;
 }

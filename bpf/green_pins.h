@@ -5,6 +5,9 @@
 #include "green_records.h"
 #include "usdt.h"
 
+/* Without probes, all that is known of pins is what userspace last read. */
+const volatile __u8 with_probes = true;
+
 /* The sequence of a carrier whose last pin the tracer has taken, on its way out. */
 #define SEQUENCE_CLOSED (~1ULL)
 
@@ -35,8 +38,7 @@ static __always_inline void describe_pin(struct capture_header* header, const st
   split_duration(header, sleep_ns, total.runqueue_ns - carrier->at_start.runqueue_ns);
   header->subject = carrier->record;
   header->sequence = sequence;
-  header->pid = carrier->pid;
-  header->tid = carrier->tid;
+  describe_carrier(header, carrier);
 }
 
 /* By the carrier itself, having closed the pin. */
@@ -53,6 +55,7 @@ static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
     send_slot(index);
   }
   carrier->at_start = total;
+  post_hold(carrier, KIND_PINNED, 0);
 }
 
 SEC("usdt")
@@ -62,6 +65,8 @@ int on_carrier_start(struct pt_regs* context) {
   if (!carrier || draining) return 0;
   /* The task may have been a carrier before, even in the program before an exec. */
   carrier->record = record;
+  join_pool(carrier, READ_FIELD(pintrace_carrier, record, scheduler));
+  post_hold(carrier, KIND_PINNED, 0);
   carrier->started_sequence = 0;
   if (is_open(__sync_lock_test_and_set(&carrier->sequence, 0))) count_lost();
   return 0;
@@ -79,6 +84,7 @@ int on_pin_start(struct pt_regs* context) {
   carrier->start_ns = bpf_ktime_get_ns();
   carrier->at_start = carrier->total;
   carrier->started_sequence = sequence;
+  post_hold(carrier, KIND_PINNED, carrier->start_ns);
   __sync_lock_test_and_set(&carrier->sequence, sequence);
   return 0;
 }
@@ -113,10 +119,15 @@ __noinline int close_last_pin(void) {
 
 static __always_inline void adopt_pin(struct carrier* carrier, const struct adoption* found,
                                       struct task_struct* task) {
-  if (carrier->sequence != 0 || !is_open(found->pin_sequence)) return;
+  if (!with_probes) carrier->sequence = 0;
+  if (carrier->sequence != 0 || !is_open(found->pin_sequence) || !is_wanted(KIND_PINNED)) return;
   /* If a probe has fired since userspace looked, the sequence is no longer 0 and the probe knows better. */
   note_found_start(carrier, task, found->pin_start_ns);
-  __sync_val_compare_and_swap(&carrier->sequence, 0, found->pin_sequence);
+  uint64_t* posted_ns = &entry_at(carrier->board_place)->since_ns[KIND_PINNED];
+  const __u64 start_ns = pin_start_ns(carrier, found->pin_sequence);
+  __sync_val_compare_and_swap(posted_ns, 0, start_ns);
+  if (__sync_val_compare_and_swap(&carrier->sequence, 0, found->pin_sequence) != 0)
+    __sync_val_compare_and_swap(posted_ns, start_ns, 0);
 }
 
 /* Returns whether the carrier has an open pin, which it then describes. */

@@ -4,6 +4,7 @@
 #include <pintrace/probes.h>
 
 #include "capture.h"
+#include "carriers.h"
 
 #define READ_FIELD(type, address, field) read_word((address) + offsetof(struct type, field))
 
@@ -58,5 +59,31 @@ __noinline int copy_pin(__u32 index, __u64 address, __u64 sp) {
   copy_text(index, READ_FIELD(pintrace_carrier, address, pin_initializing));
   copy_wait(index, READ_FIELD(pintrace_carrier, address, pin_wait));
   copy_thread(index, READ_FIELD(pintrace_carrier, address, mounted), sp);
+  return 0;
+}
+
+/* For a thread that is in no pin. */
+__noinline int copy_mounted(__u32 index, __u64 address, __u64 sp) {
+  const __u64 thread = READ_FIELD(pintrace_carrier, address, mounted);
+  copy_region(index, address, offsetof(struct pintrace_carrier, pin_reason));
+  copy_wait(index, READ_FIELD(pintrace_thread, thread, wait));
+  return copy_thread(index, thread, sp);
+}
+
+/* For the current task. It may have stopped being a carrier, and its record may be another's by now. */
+__noinline int look_at_green_carrier(struct mounted* mounted, __u64 record, __u32 own_tid) {
+  struct {
+    __u32 size, tid;
+    __u64 next, scheduler, mounted, mounts, queue, pin_sequence;
+  } head = {};
+  _Static_assert(sizeof head == offsetof(struct pintrace_carrier, pin_start_ns), "the head of a carrier's record");
+  if (!mounted || !record) return 0;
+  bpf_probe_read_user(&head, sizeof head, (const void*)record);
+  if (head.tid != own_tid || !head.mounted) return 0;
+  mounted->identity = head.mounts | 1ULL << 63;
+  mounted->subject = record;
+  mounted->thread_id = READ_FIELD(pintrace_thread, head.mounted, id);
+  mounted->runtime = RUNTIME_GREEN;
+  mounted->in_pin = head.pin_sequence & 1;
   return 0;
 }

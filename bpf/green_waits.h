@@ -47,7 +47,6 @@ int on_wait_end(struct pt_regs* context) {
   slot->header.pid = key.pid;
   slot->header.tid = tid_of(task);
   slot->header.kind = wait.kind;
-  slot->header.flags = CAPTURE_NO_SPLIT;
   copy_wait(index, key.wait);
   copy_thread(index, wait.thread, slot->header.registers.sp);
   return send_slot(index);

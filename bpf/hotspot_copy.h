@@ -6,9 +6,7 @@
 #include "capture.h"
 #include "hotspot_layout.h"
 
-/* Stands for a slot's index where the words are only to be read. */
-enum { NO_SLOT = MOST_CAPTURE_SLOTS };
-
+/* With NO_SLOT, it only reads. */
 __noinline __u64 copy_word(__u32 index, __u64 address) {
   const __u64 word = read_word(address);
   struct slot* slot = slot_at(index);
@@ -146,14 +144,13 @@ __noinline int copy_java_stack(__u32 index, const struct jvm_layout* layout, __u
   struct slot* slot = slot_at(index);
   if (!layout || !slot) return 0;
   const __u64 thread = copy_java_identity(index, layout, java_thread);
-  __u64 chunk =
-      follow_field(index, layout, follow_field(index, layout, thread, layout->continuation), layout->tail);
   const __u64 entry = read_word(java_thread + layout->continuation_entry);
+  __u64 chunk = follow_field(index, layout, follow_field(index, layout, entry ? thread : 0, layout->continuation), layout->tail);
   copy_word(index, entry + JVM_ENTRY_TO_PIN_COUNT);
 
   struct header_copy headers = {layout, index, slot->header.body_size, JVM_MOST_HEADERS};
   copy_range(index, native_sp ?: read_word(java_thread + layout->anchor) - 2 * sizeof(__u64),
-             entry + JVM_ENTRY_SIZE);
+             entry ? entry + JVM_ENTRY_SIZE : read_word(java_thread + layout->stack_base));
   for (int count = 0; count < JVM_MOST_CHUNKS && chunk; count++) chunk = copy_chunk(index, layout, chunk);
   /* Only the decoder can tell which words are locked objects, so it gets the class of all that may be. */
   bpf_loop((slot->header.body_size - headers.first) / sizeof(__u64), copy_next_headers, &headers, 0);
@@ -178,6 +175,8 @@ __noinline int copy_java_wait(__u32 index, const struct jvm_layout* layout) {
   } else if (wait == JVM_CLASS_INIT) {
     const __u64 awaited = read_word(java_thread + layout->parker + JVM_PARKER_TO_AWAITED_CLASS);
     slot->header.thread = read_word(awaited + layout->class_init_thread);
+  } else if (wait == JVM_NATIVE) { /* the carrier's own object says whether it has a stand-in */
+    copy_region(index, follow_handle(index, layout, java_thread + layout->thread_object), JVM_CARRIER_OBJECT_SIZE);
   }
   copy_java_identity(index, layout, slot->header.thread);
   return copy_java_stack(index, layout, java_thread, wait == JVM_NATIVE ? slot->header.registers.sp : 0);

@@ -24,8 +24,10 @@ enum {
   JVM_LOCK_STACK_SIZE = 8,
   JVM_OBJECT_HEADER_SIZE = 16,
   JVM_STRING_SIZE = 32,
+  JVM_CARRIER_OBJECT_SIZE = 192,
   JVM_MOST_NAME_BYTES = 512,
-  JVM_ANONYMOUS_OWNER = 1
+  JVM_ANONYMOUS_OWNER = 1,
+  JVM_LAST_OWNER_MARK = 2 /* higher owners are threads */
 };
 
 struct jvm_layout {
@@ -50,16 +52,18 @@ struct jvm_layout {
 
 enum jvm_wait { JVM_NOT_WAITING, JVM_PARK, JVM_MONITOR_ENTER, JVM_MONITOR_WAIT, JVM_CLASS_INIT, JVM_NATIVE };
 
+
 /* Of a carrier that is asleep with a virtual thread mounted. */
 struct jvm_facts {
   uint64_t pending_monitor, waiting_monitor, awaited_class;
   uint32_t thread_state;
   int32_t parker_condition;
+  uint32_t in_page_fault;
 };
 
 /* Whatever is left over is the JVM's own doing: a safepoint, a collection, one of its locks. */
 static inline enum jvm_wait jvm_classify(const struct jvm_facts* facts) {
-  if (facts->thread_state == JVM_IN_NATIVE) return JVM_NATIVE;
+  if (facts->thread_state == JVM_IN_NATIVE || (facts->in_page_fault && facts->thread_state != JVM_BLOCKED)) return JVM_NATIVE;
   if (facts->thread_state != JVM_BLOCKED) return JVM_NOT_WAITING;
   if (facts->awaited_class) return JVM_CLASS_INIT;
   if (facts->waiting_monitor) return JVM_MONITOR_WAIT;

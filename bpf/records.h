@@ -2,26 +2,32 @@
 #ifndef PINTRACE_BPF_RECORDS_H
 #define PINTRACE_BPF_RECORDS_H
 
+#include <asm/unistd_64.h>
 #include <stdint.h>
 
 enum {
   CAPTURE_BODY_SIZE = 272 * 1024, /* a whole default green stack, and the records around it */
   MOST_CAPTURE_SLOTS = 256,
   MOST_HOLDS = 256,
+  BOARD_SIZE = 8192,
+  KERNEL_STACK_DEPTH = 48,
+  LONGEST_PATH = 512,
   DURATION_BUCKETS = 64
 };
 
 enum capture_runtime { RUNTIME_GREEN, RUNTIME_HOTSPOT, RUNTIME_COUNT };
 
-enum capture_kind { KIND_PINNED, KIND_BLOCKED, KIND_MONITOR_ENTER, KIND_MONITOR_WAIT };
+enum capture_kind { KIND_PINNED, KIND_BLOCKED, KIND_BUSY, KIND_MONITOR_ENTER, KIND_MONITOR_WAIT };
 
 enum capture_flag {
   CAPTURE_ONGOING = 1,      /* the event had not ended at end_ns */
   CAPTURE_LAST = 2,         /* ...and never will, as far as we can see */
   CAPTURE_LOWER_BOUND = 4,  /* it began some time before start_ns */
   CAPTURE_NO_REGISTERS = 8, /* the thread was running */
+  CAPTURE_TWIN = 16,        /* this pin is a monitor event too */
   CAPTURE_PREVIEW = 32,     /* no event: decode it now, so that its names are known later */
-  CAPTURE_NO_SPLIT = 16     /* sleep_ns and runqueue_ns do not apply */
+  CAPTURE_SAMPLE = 64,      /* no event: one look at a busy thread, whose own capture has no memory */
+  CAPTURE_NO_COPY = 128     /* it was found open, and the kernel has none of its memory */
 };
 
 struct capture_registers {
@@ -32,12 +38,16 @@ struct capture_registers {
  * then reads a capture or a live process. */
 struct capture_header {
   uint64_t start_ns, end_ns, sleep_ns, runqueue_ns;
-  uint64_t subject;   /* address of the carrier's record, the wait's, or the JavaThread */
-  uint64_t thread;    /* of the waiting thread's record, or of the JavaThread that holds the subject up */
-  uint64_t sequence;  /* of the pin on its carrier, or a JVM carrier's count of sleeps */
-  uint64_t thread_id; /* this and the next two are for a JVM */
-  int32_t system_call;
-  uint32_t operation;
+  uint64_t kernel_cpu_ns, fault_wait_ns; /* of a busy event */
+  uint64_t pool;                         /* address of the scheduler's record, if it has one */
+  uint64_t subject;                      /* address of the carrier's record, the wait's, or the JavaThread */
+  uint64_t thread;   /* of the waiting thread's record, or of the JavaThread that holds the subject up */
+  uint64_t sequence; /* of the pin on its carrier, or the carrier's count of sleeps */
+  uint64_t thread_id;
+  uint64_t arguments[2]; /* of the system call */
+  int32_t system_call;   /* negative in a page fault */
+  uint16_t operation;    /* a jvm_wait */
+  uint16_t board_place;
   struct capture_registers registers;
   uint32_t pid, tid; /* as the tracer's namespace sees them */
   uint8_t runtime, kind;
@@ -46,9 +56,54 @@ struct capture_header {
   char task_name[16];
 };
 
+/* The address of the path that the call opens, or 0. */
+static inline uint64_t opened_path(int32_t call, const uint64_t* arguments) {
+  return call == __NR_open ? arguments[0] : call == __NR_openat ? arguments[1] : 0;
+}
+
 /* Followed by `size` bytes, padded to a multiple of 8. */
 struct capture_region {
   uint64_t address, size;
+};
+
+enum object_kind { OBJECT_NONE, OBJECT_FILE, OBJECT_PIPE, OBJECT_SOCKET, OBJECT_MAPPED_FILE };
+
+struct awaited_object {
+  uint64_t inode;
+  int32_t fd;
+  uint16_t kind, family, socket_type, own_port;
+  uint16_t peer_port; /* this and the address are in network order */
+  uint8_t peer[16];
+  uint8_t rooted; /* the path reaches the root */
+  uint8_t reserved;
+  uint64_t path_size;
+  char path[2 * LONGEST_PATH]; /* its parts from the last to the first, each ending in a zero */
+};
+
+struct waker {
+  uint64_t thread_id; /* of the green thread that it was running, or 0 */
+  uint32_t tid, reserved;
+  char task_name[16];
+  char thread_name[64];
+};
+
+/* The first region of a blocked event or a sample, at an address that no process has. */
+#define KERNEL_SIDE_ADDRESS (UINT64_C(1) << 63)
+struct kernel_side {
+  uint64_t stack[KERNEL_STACK_DEPTH];
+  struct waker waker;
+  struct awaited_object object;
+};
+
+/* What holds one carrier now. Userspace reads these without a system call. Place 0 is for those without one.
+ */
+struct board_entry {
+  uint64_t since_ns[KIND_BUSY + 1]; /* by a probe's pin, a sleep and a run; 0 if it is not */
+  uint64_t pool;
+  uint32_t tid; /* 0 while the place is free */
+  uint32_t pid, runtime;
+  int32_t awaited_fd; /* userspace fills it in for a poll that was found open */
+  uint64_t ever_taken, rest_of_cache_line;
 };
 
 /* For each CPU. */
@@ -65,9 +120,11 @@ struct adoption_key {
 };
 
 struct adoption {
-  uint64_t record, pin_sequence, pin_start_ns;
-  uint64_t thread_id; /* this and the operation are for a JVM */
-  uint32_t operation, runtime;
+  uint64_t record, pool, pin_sequence, pin_start_ns;
+  uint64_t thread_id; /* of the mounted thread, or 0 */
+  uint64_t sleeps;    /* a JVM carrier's count, from before userspace looked at it */
+  uint32_t operation; /* a jvm_wait; for any runtime, nonzero if a sleep of the carrier now is an event */
+  uint32_t runtime;
 };
 
 /* A monitor enter or wait in progress. It is keyed by its record, since it may end on another carrier. */
@@ -84,7 +141,7 @@ struct open_wait {
 /* What a pass over all tasks does. */
 enum scan_mode {
   SCAN_ADOPT,
-  SCAN_LIST, /* writes a capture_header for each open event */
+  SCAN_LIST, /* writes a capture without user memory for each open event */
   SCAN_CLOSE /* the same, and makes sure that nothing else will report the event */
 };
 

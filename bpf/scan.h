@@ -2,7 +2,7 @@
 #pragma once
 
 #include "green_pins.h"
-#include "hotspot_waits.h"
+#include "runs.h"
 
 volatile __u32 scan_mode = SCAN_LIST;
 
@@ -21,18 +21,44 @@ static __always_inline void adopt(struct task_struct* task) {
 
   const struct adoption_key key = {traced_pid_of(task), own_tid_of(task)};
   const struct adoption* found = bpf_map_lookup_elem(&adoptions, &key);
-  struct carrier* carrier = found ? watch_carrier(task, found->record, task->__state != 0) : NULL;
+  const bool green = found && found->runtime == RUNTIME_GREEN;
+  struct carrier* carrier = found ? watch_carrier(task, green ? found->record : 0, task->__state != 0) : NULL;
   if (!carrier) return;
-  if (found->runtime == RUNTIME_HOTSPOT) {
-    adopt_java_wait(carrier, found, task);
-  } else {
+  if (!carrier->run.start_ns) carrier->found_thread_id = found->thread_id;
+  if (green) {
+    join_pool(carrier, found->pool);
     adopt_pin(carrier, found, task);
   }
+  adopt_wait(carrier, found, task);
 }
+
+/* A blocked event goes with its kernel side, if a slot is free. */
+static __always_inline void list_wait(struct seq_file* output, const struct capture_header* header,
+                                      const struct carrier* carrier, struct task_struct* task) {
+  const __u32 index = header->kind == KIND_BLOCKED ? claim_slot(SLOT_HELD) : NO_SLOT;
+  struct slot* slot = slot_at(index);
+  if (!slot) {
+    bpf_seq_write(output, header, sizeof *header);
+    return;
+  }
+  slot->header = *header;
+  copy_kernel_side(index, slot, task, entry_at(carrier->board_place)->awaited_fd, carrier->wait.mapped_file);
+  bpf_seq_write(output, slot, sizeof *header + sizeof(struct capture_region) + sizeof(struct kernel_side));
+  mark_slot(index, 0);
+}
+
+static __always_inline struct capture_header* begin_listing(struct capture_header* header) {
+  *header = (struct capture_header){.end_ns = bpf_ktime_get_ns(), .flags = CAPTURE_ONGOING};
+  return header;
+}
+
+/* Where a scan puts a header together, to spare the stack. Only one scan runs at a time. */
+struct capture_header listed;
 
 SEC("iter/task")
 int scan_tasks(struct bpf_iter__task* context) {
   struct task_struct* task = context->task;
+  struct seq_file* output = context->meta->seq;
   if (!task) return 0;
   if (scan_mode == SCAN_ADOPT) {
     adopt(task);
@@ -40,10 +66,9 @@ int scan_tasks(struct bpf_iter__task* context) {
   }
   struct carrier* carrier = find_carrier(task);
   if (!carrier) return 0;
-  struct capture_header header = {.end_ns = bpf_ktime_get_ns(), .flags = CAPTURE_ONGOING};
   const bool closing = scan_mode == SCAN_CLOSE;
-  if (scan_pin(&header, carrier, task, closing) || scan_java_wait(&header, carrier, task, closing)) {
-    bpf_seq_write(context->meta->seq, &header, sizeof header);
-  }
+  if (scan_pin(begin_listing(&listed), carrier, task, closing)) bpf_seq_write(output, &listed, sizeof listed);
+  if (scan_run(begin_listing(&listed), carrier, task, closing)) bpf_seq_write(output, &listed, sizeof listed);
+  if (scan_wait(begin_listing(&listed), carrier, task, closing)) list_wait(output, &listed, carrier, task);
   return 0;
 }

@@ -4,6 +4,7 @@
 #include "common.h"
 
 const volatile __u8 trace_all = false;
+const volatile __u64 traced_cgroup = 0; /* its id; 0 for any */
 const volatile __u32 tracer_pid_namespace = 0;
 
 /* Marks the leaders of the traced processes. The mark goes with the task, so a reused pid does not have it.
@@ -41,10 +42,21 @@ static __always_inline __u32 own_tid_of(struct task_struct* task) {
   return BPF_CORE_READ(upid, nr);
 }
 
+__noinline int is_in_traced_cgroup(__u64 task) {
+  enum { MOST_LEVELS = 32 };
+  struct cgroup* group = BPF_CORE_READ((struct task_struct*)task, cgroups, dfl_cgrp);
+  for (int level = 0; group && level < MOST_LEVELS; level++) {
+    if (BPF_CORE_READ(group, kn, id) == traced_cgroup) return true;
+    group = BPF_CORE_READ(group, self.parent, cgroup);
+  }
+  return false;
+}
+
 /* Returns 0 if the task's process is not traced. */
 static __always_inline __u32 traced_pid_of(struct task_struct* task) {
   struct task_struct* leader = task->group_leader;
   if (!trace_all && !bpf_task_storage_get(&followed, leader, NULL, 0)) return 0;
+  if (traced_cgroup && !is_in_traced_cgroup(address_of(leader))) return 0;
   return tid_of(leader);
 }
 

@@ -1,5 +1,6 @@
 /* All the programs form one object, because they share their maps. */
 #include "green_waits.h"
+#include "kernel_names.h"
 #include "scan.h"
 #include "scheduler.h"
 

@@ -16,7 +16,7 @@ static __always_inline __u64 thread_pointer(struct task_struct* task) { return t
 
 struct system_call {
   struct capture_registers registers;
-  __u64 argument;
+  __u64 argument, second_argument;
   __s32 number; /* negative if the task entered the kernel in another way */
 };
 
@@ -28,10 +28,54 @@ static __always_inline struct system_call system_call_of(struct task_struct* tas
   bpf_probe_read_kernel(&call.registers.sp, sizeof regs->rsp, &regs->rsp);
   bpf_probe_read_kernel(&call.registers.fp, sizeof regs->rbp, &regs->rbp);
   bpf_probe_read_kernel(&call.argument, sizeof regs->rdi, &regs->rdi);
+  bpf_probe_read_kernel(&call.second_argument, sizeof regs->rsi, &regs->rsi);
   bpf_probe_read_kernel(&call.number, sizeof call.number, &regs->orig_rax);
   return call;
 }
 
 static __always_inline bool is_read_or_write(__s32 number) {
   return number == __NR_read || number == __NR_write || (number >= __NR_pread64 && number <= __NR_writev);
+}
+
+static __always_inline bool is_kernel_address(__u64 address) { return address >> 63; }
+
+/* An interrupt runs on a stack of its own, unless it came from user mode, where it leaves no call's number. */
+static __always_inline bool is_in_own_call(struct task_struct* task, __u64 kernel_sp) {
+  enum { LARGEST_STACK = 16 * 1024 };
+  return kernel_sp - (__u64)BPF_CORE_READ(task, stack) < LARGEST_STACK && system_call_of(task).number >= 0;
+}
+
+/* Whether the call's first argument is the descriptor that it waits on. */
+__noinline int takes_descriptor(__s32 number) {
+  switch (number) {
+    case __NR_read:
+    case __NR_write:
+    case __NR_ioctl ... __NR_writev:
+    case __NR_sendfile:
+    case __NR_connect ... __NR_recvmsg:
+    case __NR_fcntl ... __NR_fdatasync:
+    case __NR_ftruncate:
+    case __NR_getdents64:
+    case __NR_epoll_wait:
+    case __NR_epoll_pwait:
+    case __NR_splice ... __NR_sync_file_range:
+    case __NR_fallocate:
+    case __NR_accept4:
+    case __NR_preadv ... __NR_pwritev:
+    case __NR_recvmmsg:
+    case __NR_sendmmsg:
+    case __NR_copy_file_range ... __NR_pwritev2:
+      return true;
+    default:
+      return false;
+  }
+}
+
+/* For the current task. Returns the one descriptor that the call waits on, or -1. */
+static __always_inline __s32 descriptor_of(const struct system_call* call) {
+  __s32 fd = -1;
+  if ((call->number == __NR_poll || call->number == __NR_ppoll) && call->second_argument == 1) {
+    if (bpf_probe_read_user(&fd, sizeof fd, (const void*)call->argument) != 0) return -1;
+  }
+  return takes_descriptor(call->number) ? (__s32)call->argument : fd;
 }

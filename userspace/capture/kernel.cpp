@@ -4,7 +4,12 @@
 #include <bpf/libbpf.h>
 #include <fmt/core.h>
 
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
 #include <algorithm>
+#include <atomic>
 #include <array>
 #include <bit>
 #include <cstdio>
@@ -57,12 +62,30 @@ Kernel::Kernel(const KernelSettings& settings)
   rings_.install(bpf_map__fd(programs_->maps.rings));
   const auto& programs = programs_->progs;
   for (bpf_program* hook : {programs.follow_child, programs.on_task_exit, programs.on_signal,
-                            programs.on_waking, programs.on_resumed, programs.on_switch}) {
+                            programs.on_page_fault, programs.on_waking, programs.on_resumed, programs.on_switch}) {
     if (bpf_program__autoload(hook)) {
       hooks_.add(bpf_program__attach(hook), fmt::format("attach to {}", bpf_program__section_name(hook)));
     }
   }
   scan_ = hooks_.add(bpf_program__attach_iter(programs.scan_tasks, nullptr), "attach the task iterator");
+  if (settings_.wants(KIND_BUSY)) start_ticks();
+}
+
+// Twenty ticks to the busy threshold keep the error of a run's length near 5%.
+void Kernel::start_ticks() {
+  using namespace std::chrono_literals;
+  perf_event_attr attributes{};
+  attributes.size = sizeof attributes;
+  attributes.type = PERF_TYPE_SOFTWARE;
+  attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+  attributes.sample_period = static_cast<__u64>(std::clamp<Nanos>(settings_.busy_threshold / 20, 250us, 10ms).count());
+  attributes.exclude_idle = 1;
+  for (int cpu = 0; cpu < cpus_; ++cpu) {
+    const long result = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (result < 0 && errno == ENODEV) continue;  // offline
+    const Fd timer = Fd::checked(result, "start a timer with perf_event_open");
+    hooks_.add(bpf_program__attach_perf_event(programs_->progs.on_tick, fcntl(timer.get(), F_DUPFD_CLOEXEC, 0)), "attach to a timer");
+  }
 }
 
 Kernel::~Kernel() = default;
@@ -72,20 +95,26 @@ void Kernel::load() {
   constants.threshold_ns = static_cast<__u64>(settings_.threshold.count());
   constants.trace_all = settings_.all_processes;
   constants.tracer_pid_namespace = own_pid_namespace();
-  constants.want_pinned = settings_.pins;
-  constants.want_blocked = settings_.blocks;
+  constants.busy_threshold_ns = static_cast<__u64>(settings_.busy_threshold.count());
+  constants.wanted_kinds = settings_.kinds;
+  constants.traced_cgroup = settings_.cgroup;
+  constants.with_probes = settings_.probes && settings_.wants(KIND_PINNED);
+  constants.with_jvms = settings_.jvms;
   constants.copy_on_waking = !settings_.copy_early && has_resume_hook();
   // A JVM's carrier may keep a slot for as long as it sleeps.
   constants.slot_count = std::clamp<__u32>(4 * static_cast<__u32>(cpus_), kFewestSlots, MOST_CAPTURE_SLOTS);
   constants.ring_wakeup_bytes = settings_.ring_size / 8;
 
-  const bool waits = settings_.monitor_enters || settings_.monitor_waits;
+  const bool waits = settings_.wants_monitor_events();
   const auto& maps = programs_->maps;
   bpf_map__set_max_entries(maps.slots, constants.slot_count);
   bpf_map__set_max_entries(maps.rings, static_cast<__u32>(cpus_));
   bpf_map__set_max_entries(maps.open_waits, waits ? kMostOpenWaits : 1);
   bpf_program__set_autoload(programs_->progs.follow_child, settings_.follow_children);
   bpf_program__set_autoload(programs_->progs.on_resumed, constants.copy_on_waking != 0);
+  bpf_program__set_autoload(programs_->progs.on_tick, settings_.wants(KIND_BUSY));
+  for (bpf_program* probe : {programs_->progs.on_pin_start, programs_->progs.on_pin_end})
+    bpf_program__set_autoload(probe, constants.with_probes != 0);
   bpf_program__set_autoload(programs_->progs.on_wait_start, waits);
   bpf_program__set_autoload(programs_->progs.on_wait_end, waits);
 
@@ -123,15 +152,16 @@ Links Kernel::attach_probes(const MappedFile& file, std::optional<Pid> pid) {
   };
   // Ends before starts, so that no event is seen to begin and then never end.
   const auto& programs = programs_->progs;
-  if (settings_.pins) {
+  if (!settings_.probes) return links;
+  if (settings_.wants(KIND_PINNED)) {
     attach(programs.on_pin_end, "pin_end");
     attach(programs.on_pin_start, "pin_start");
   }
-  if (settings_.monitor_enters) {
+  if (settings_.wants(KIND_MONITOR_ENTER)) {
     attach(programs.on_wait_end, "monitor_enter_end");
     attach(programs.on_wait_start, "monitor_enter_start", KIND_MONITOR_ENTER);
   }
-  if (settings_.monitor_waits) {
+  if (settings_.wants(KIND_MONITOR_WAIT)) {
     attach(programs.on_wait_end, "monitor_wait_end");
     attach(programs.on_wait_start, "monitor_wait_start", KIND_MONITOR_WAIT);
   }
@@ -149,7 +179,6 @@ void Kernel::watch_jvm(const Fd& process, const jvm_layout& layout) {
 }
 
 void Kernel::offer_carrier(const adoption_key& key, const adoption& carrier) {
-  if (!settings_.pins && carrier.runtime == RUNTIME_GREEN) return;
   if (offered_.size() == bpf_map__max_entries(programs_->maps.adoptions)) adopt_offered();
   if (bpf_map_update_elem(bpf_map__fd(programs_->maps.adoptions), &key, &carrier, BPF_ANY) != 0) {
     throw system_error("register a carrier");
@@ -165,18 +194,51 @@ void Kernel::adopt_offered() {
   }
 }
 
-std::vector<capture_header> Kernel::scan(scan_mode mode) {
+std::vector<Capture> Kernel::scan(scan_mode mode) {
   programs_->data->scan_mode = mode;
   const Fd output = Fd::checked(bpf_iter_create(bpf_link__fd(scan_)), "scan the tasks");
-  std::vector<capture_header> headers;
+  std::vector<std::byte> bytes;
   // Small reads: were the kernel's buffer to overflow, it would run the program on that task a second time.
-  for (std::array<capture_header, 32> some{};;) {
-    const ssize_t size = read(output.get(), some.data(), sizeof some);
-    if (size == 0) return headers;
+  std::array<std::byte, kPageSize> some{};
+  for (ssize_t size = 0; (size = read(output.get(), some.data(), some.size())) != 0;) {
     if (size < 0 && errno != EAGAIN) throw system_error("scan the tasks");
-    const std::size_t count = static_cast<std::size_t>(std::max(size, 0L)) / sizeof(capture_header);
-    std::copy_n(some.begin(), count, std::back_inserter(headers));
+    bytes.insert(bytes.end(), some.begin(), some.begin() + std::max(size, 0L));
   }
+  std::vector<Capture> captures;
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof(capture_header) + captures.back().header.body_size)
+    captures.push_back(Capture::unpack(std::span(bytes).subspan(at)));
+  return captures;
+}
+
+// A scan cannot read another task's memory, which is where poll has its descriptor. Returns whether that is news.
+bool Kernel::find_polled_descriptor(const Capture& capture) {
+  const capture_header& header = capture.header;
+  const bool polls = header.system_call == SYS_poll || header.system_call == SYS_ppoll;
+  if (header.kind != KIND_BLOCKED || !capture.has(CAPTURE_LOWER_BOUND) || !polls || header.arguments[1] != 1)
+    return false;
+  const std::int32_t fd = LiveMemory(header.pid).read<std::int32_t>(header.arguments[0]).value_or(-1);
+  std::int32_t unknown = -1;
+  return fd >= 0 && std::atomic_ref(programs_->bss->board[header.board_place].awaited_fd).compare_exchange_strong(unknown, fd);
+}
+
+std::vector<Capture> Kernel::open_events() {
+  std::vector<Capture> open = scan(SCAN_LIST);
+  const auto found = std::ranges::count_if(open, [&](const Capture& capture) { return find_polled_descriptor(capture); });
+  return found > 0 ? scan(SCAN_LIST) : open;
+}
+
+std::span<const board_entry> Kernel::board() const {
+  return std::span(programs_->bss->board).subspan(1, __atomic_load_n(&programs_->bss->board_last, __ATOMIC_ACQUIRE));
+}
+
+std::string Kernel::function_at(Address address) {
+  bpf_test_run_opts run{};
+  run.sz = sizeof run;
+  run.ctx_in = &address;
+  run.ctx_size_in = sizeof address;
+  if (bpf_prog_test_run_opts(bpf_program__fd(programs_->progs.name_kernel_address), &run) != 0)
+    throw system_error("name a function of the kernel");
+  return std::data(programs_->bss->kernel_name);
 }
 
 Nanos Kernel::drain(const std::function<void(Capture)>& take) {

@@ -20,15 +20,20 @@ namespace pintrace {
 
 struct KernelSettings {
   Nanos threshold{};
+  Nanos busy_threshold{};
+  std::uint32_t kinds = 0;  // a bit for each capture_kind
   bool all_processes = false;
+  std::uint64_t cgroup = 0;  // the id of the one that narrows that
   bool follow_children = false;
-  bool pins = true;
-  bool blocks = true;
-  bool monitor_enters = false;
-  bool monitor_waits = false;
+  bool probes = true;  // without them, a pin is known only as of its carrier's last adoption
+  bool jvms = true;
   std::size_t ring_size = 0;  // for each CPU; 0 chooses
   bool verbose = false;
   bool copy_early = false;  // as on a kernel without the hook for copying late
+
+  [[nodiscard]] bool wants(capture_kind kind) const { return (kinds >> kind & 1U) != 0; }
+  [[nodiscard]] bool wants_monitor_events() const { return wants(KIND_MONITOR_ENTER) || wants(KIND_MONITOR_WAIT); }
+  [[nodiscard]] Nanos threshold_of(std::uint8_t kind) const { return kind == KIND_BUSY ? busy_threshold : threshold; }
 };
 
 struct KernelCounts {
@@ -45,6 +50,8 @@ class Kernel {
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
+
+  [[nodiscard]] const KernelSettings& settings() const { return settings_; }
 
   // Puts a process, given by its pidfd, in scope.
   void follow(const Fd& process);
@@ -63,14 +70,18 @@ class Kernel {
   // Returns the horizon: every capture that ends before it has now been taken.
   Nanos drain(const std::function<void(Capture)>& take);
 
-  // Pins that are open now.
-  std::vector<capture_header> open_pins() { return scan(SCAN_LIST); }
+  // The events that are open now, without user memory. Monitor events are among them only for JVMs.
+  std::vector<Capture> open_events();
+  // What holds each carrier. It changes as it is read.
+  [[nodiscard]] std::span<const board_entry> board() const;
+  // Returns the name of a function of the kernel's.
+  std::string function_at(Address address);
   // Takes open monitor enters and waits away from the programs, for the processes that `of` accepts.
   std::vector<std::pair<wait_key, open_wait>> take_open_waits(const std::function<bool(Pid)>& of);
 
   // The end of tracing comes in three steps: no event begins, no open pin is reported, no program runs.
   void stop_new_events();
-  std::vector<capture_header> close_open_pins() { return scan(SCAN_CLOSE); }
+  std::vector<Capture> close_open_events() { return scan(SCAN_CLOSE); }
   void detach() { hooks_.detach(); }
 
   [[nodiscard]] KernelCounts counts() const;
@@ -81,7 +92,9 @@ class Kernel {
   };
 
   void load();
-  std::vector<capture_header> scan(scan_mode mode);
+  void start_ticks();
+  std::vector<Capture> scan(scan_mode mode);
+  bool find_polled_descriptor(const Capture& capture);
 
   KernelSettings settings_;
   int cpus_;

@@ -63,8 +63,7 @@ bool Rings::drain(const std::function<void(Capture)>& take) {
         break;
       }
       const std::span bytes(record + BPF_RINGBUF_HDR_SZ, size);
-      Capture capture{{}, MemoryImage(bytes.subspan(sizeof(capture_header)))};
-      std::memcpy(&capture.header, bytes.data(), sizeof capture.header);
+      Capture capture = Capture::unpack(bytes);
       position += BPF_RINGBUF_HDR_SZ + size;  // captures are multiples of 8 bytes
       __atomic_store_n(consumed, position, __ATOMIC_RELEASE);
       take(std::move(capture));

@@ -1,8 +1,51 @@
-#include "base/error.hpp"
+#include "cli/common_flags.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/values.hpp"
+#include "output/dump_json.hpp"
+#include "output/dump_text.hpp"
 
 namespace pintrace {
+namespace {
 
-int run_dump(Arguments /*arguments*/) { throw Error("dump is not built yet", ExitStatus::usage); }
+constexpr Flags::Help kHelp{
+    "pintrace dump", "Shows who holds the carriers of a process now, and why. It does not stop the process.",
+    "Usage: pintrace dump -p PID [OPTIONS]",
+    R"(The exit status is 1 if the process is deadlocked or starved.
+
+Examples:
+  sudo pintrace dump -p 4242
+  sudo pintrace dump -p 4242 -f json | jq .verdict)"};
+
+constexpr std::array<std::string_view, 2> kFormats{"text", "json"};
+
+}  // namespace
+
+int run_dump(Arguments arguments) {
+  TraceOptions options;
+  std::vector<Pid>& pids = options.target.pids;
+  bool json = false;
+  std::string path;
+  Flags flags(kHelp);
+  flags.add_list("-p,--pid", "PID", "The process", [&](const std::string& list) { pids = parse_pids(list); });
+  add_threshold_flags(flags, options);
+  flags.add_value("-f,--format", "FORMAT", "One of text, json (default: text)",
+                  [&](const std::string& name) { json = index_of_name(name, kFormats) == 1; });
+  add_output_flag(flags, path);
+  flags.add_switch("-v,--verbose", "Show libbpf's messages and the verifier's log", options.verbose);
+  if (!flags.parse(arguments)) return 0;
+  if (pids.size() != 1) flags.refuse("name one process with -p PID");
+
+  FileOutput output(path);
+  const Dump dump = take_dump(options);
+  output.begin();
+  if (json) {
+    write_dump_json(output, dump);
+  } else {
+    output.write(describe_dump(dump, Style(output.wants_colour()), /*with_pins=*/true));
+  }
+  output.flush();
+  return static_cast<int>(dump.diagnosis.verdict >= Verdict::starved ? ExitStatus::found_problem
+                                                                     : ExitStatus::ok);
+}
 
 }  // namespace pintrace

@@ -1,11 +1,13 @@
 // What the tracer needs from each kind of runtime that it can trace.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "capture/capture.hpp"
 #include "capture/links.hpp"
+#include "decode/thread_reader.hpp"
 #include "model/event.hpp"
 #include "symbols/symbolizer.hpp"
 #include "target/address_space.hpp"
@@ -24,11 +26,18 @@ class Decoder {
   // Adds the runtime's side to an event that has its times. Called by the decoding thread.
   virtual void decode(const Capture& capture, const AddressSpace& space, Symbolizer& symbolizer,
                       Event& event) = 0;
+  // Of each scheduler. Called by the capturing thread.
+  [[nodiscard]] virtual std::vector<Load> read_loads(const Memory& live) = 0;
+  // For one dump. Called by the decoding thread; the arguments outlive the result.
+  [[nodiscard]] virtual std::unique_ptr<ThreadReader> read_threads(const Memory& live,
+                                                                   const AddressSpace& space,
+                                                                   Symbolizer& symbolizer) = 0;
 };
 
 struct Attachment {
   std::shared_ptr<Decoder> decoder;  // null if the file does not hold the runtime
   bool starting = false;             // ...or if it does, but is not ready: ask again soon
+  bool late = false;                 // it may have had events already
 };
 
 // Recognizes a runtime in the files that processes map, and attaches to it.
@@ -36,17 +45,25 @@ class Runtime {
  public:
   virtual ~Runtime() = default;
 
-  [[nodiscard]] virtual capture_runtime kind() const = 0;
-  [[nodiscard]] virtual bool reports(EventType type) const = 0;
   // Throws if the file holds this runtime, but it cannot be traced.
-  virtual Attachment attach(Pid pid, const Mapping& mapping) = 0;
+  virtual Attachment attach(Pid pid, const AddressSpace& space, const Mapping& mapping) = 0;
   // For an event from a process that we know nothing of; null if that cannot be decoded.
   [[nodiscard]] virtual std::shared_ptr<Decoder> decoder_for_strangers() const = 0;
+  // Whether names can be read only from the live process, so that an event is best decoded before it ends.
+  [[nodiscard]] virtual bool needs_previews() const { return false; }
+  // Takes the monitor events that are open in the processes that `of` accepts, and that no scan lists.
+  virtual std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& /*of*/) { return {}; }
+  // Tells the kernel of the pins that are open now. For a dump, which attaches no probes.
+  virtual void look_again(Pid /*pid*/, const AddressSpace& /*space*/) {}
+  // Detaches from what no process has mapped for a while.
+  virtual void release_unused() {}
   // Gives up the attachments.
-  virtual Links take_links() = 0;
+  virtual Links take_links() { return {}; }
 };
 
 // An event with all that the kernel knows of it.
 Event event_from_header(const capture_header& header);
+// For an event that has its operation and its classes.
+std::string reason_of(const Event& event);
 
 }  // namespace pintrace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "target/vdso.hpp"
+
 namespace pintrace::green {
 namespace {
 
@@ -42,14 +44,21 @@ int depth_of(const Hold& hold, const NativeStack& native, const NamedStack& name
 
 }  // namespace
 
-std::size_t polish_frames(std::span<Frame> frames) {
+std::size_t mark_frames(std::span<Frame> frames) {
   for (Frame& frame : frames) {
     if (hides_lambda(frame)) {
       frame.origin = FrameOrigin::application;
     } else if (is_runtime(frame)) {
       frame.origin = FrameOrigin::runtime;
+    } else if (frame.module == kVdsoName) {
+      frame.origin = FrameOrigin::library;
     }
   }
+  return 0;
+}
+
+std::size_t polish_frames(std::span<Frame> frames) {
+  mark_frames(frames);
   std::size_t dropped = 0;
   for (std::size_t index = 0; index < frames.size() && frames[index].origin != FrameOrigin::application;
        ++index) {

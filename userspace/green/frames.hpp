@@ -13,6 +13,9 @@ namespace pintrace::green {
 // same stack while it lasts as when it ends.
 std::size_t polish_frames(std::span<Frame> frames);
 
+// The same, for a thread that is blocked or busy outside the runtime. It drops nothing.
+std::size_t mark_frames(std::span<Frame> frames);
+
 // Each monitor once, innermost first, with the index of the frame that took it.
 std::vector<HeldMonitor> place_holds(const std::vector<Hold>& holds, const NativeStack& native,
                                      const NamedStack& named, const AddressSpace& space,

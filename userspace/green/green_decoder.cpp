@@ -1,6 +1,7 @@
 #include "green/green_decoder.hpp"
 
 #include "green/frames.hpp"
+#include "green/green_threads.hpp"
 #include "green/records.hpp"
 
 namespace pintrace::green {
@@ -81,25 +82,33 @@ Address read_pin(const Memory& memory, Address address, Event& event) {
   return address_of(carrier.mounted);
 }
 
+// Returns the address of a thread that is in no pin. If it has a wait, that is for an OsMutex.
+Address read_mounted(const Memory& memory, Address carrier, Event& event) {
+  const Address thread = address_of(read_carrier(memory, carrier).value_or(pintrace_carrier{}).mounted);
+  const auto wait = memory.read<pintrace_wait>(address_of(memory.value<pintrace_thread>(thread).wait));
+  if (wait && event.system_call == "futex") read_resource(memory, *wait, event);
+  return thread;
+}
+
 // Reads all but the stack, from a capture or from the live process.
 State read_records(const capture_header& header, const Memory& memory, Event& event) {
   Address thread = header.thread;
   if (event.type == EventType::pinned) {
     thread = read_pin(memory, header.subject, event);
+  } else if (holds_carrier(event.type)) {
+    thread = read_mounted(memory, header.subject, event);
   } else {
     read_wait(memory, header.subject, event);
-    event.reason =
-        event.type == EventType::monitor_enter ? "Blocked on monitor enter" : "Waited in Object.wait";
+    event.operation =
+        event.type == EventType::monitor_enter ? Operation::monitor_enter : Operation::monitor_wait;
   }
+  if (event.type != EventType::pinned) event.reason = reason_of(event);
   State state;
   const auto record = memory.read<pintrace_thread>(thread);
-  if (!record) {
-    event.thread.name = kUnreadable;
-    return state;
-  }
+  if (!record) return state;
   state.thread = *record;
   event.thread = {record->id, read_name(memory, record->name)};
-  event.on_carrier = event.type == EventType::pinned || record->scheduler != nullptr;
+  event.on_carrier = holds_carrier(event.type) || record->scheduler != nullptr;
   state.holds = read_holds(memory, *record);
   if (event.operation == Operation::monitor_wait && event.monitor) {
     std::erase_if(state.holds.newest_first,
@@ -113,6 +122,7 @@ bool is_still_open(const capture_header& header, const Memory& live) {
     return live.read<std::uint64_t>(header.subject + offsetof(pintrace_carrier, pin_sequence)) ==
            header.sequence;
   }
+  if (header.kind == KIND_BLOCKED) return count_of_sleeps(header.pid, header.tid) == header.sequence;
   return live.read<Address>(header.thread + offsetof(pintrace_thread, wait)) == header.subject;
 }
 
@@ -121,7 +131,7 @@ bool is_still_open(const capture_header& header, const Memory& live) {
 bool GreenDecoder::copy_open_event(Capture& capture, const Memory& live) const {
   constexpr std::size_t kLargestStack = std::size_t{1024} * 1024;
   capture_header& header = capture.header;
-  MemoryImage image;
+  MemoryImage image = capture.memory;
   const CopyingMemory memory(live, image);
   Event event = event_from_header(header);
   const pintrace_thread thread = read_records(header, memory, event).thread;
@@ -140,13 +150,20 @@ bool GreenDecoder::copy_open_event(Capture& capture, const Memory& live) const {
 
 void GreenDecoder::decode(const Capture& capture, const AddressSpace& space, Symbolizer& symbolizer,
                           Event& event) {
-  event.runtime = RuntimeKind::green;
   const State state = read_records(capture.header, capture.memory, event);
   const NativeStack native = symbolizer.unwind(space, capture.header.registers, capture.memory);
-  const NamedStack& named = symbolizer.name(space, native, &polish_frames);
+  const bool in_runtime = event.type != EventType::blocked && event.type != EventType::busy;
+  const NamedStack& named = symbolizer.name(space, native, in_runtime ? &polish_frames : &mark_frames);
   event.stack = named.stack;
   event.held_monitors = place_holds(state.holds.newest_first, native, named, space, symbolizer);
   event.held_monitors_truncated = state.holds.truncated;
+}
+
+std::vector<Load> GreenDecoder::read_loads(const Memory& live) { return green::read_loads(live, roots_); }
+
+std::unique_ptr<ThreadReader> GreenDecoder::read_threads(const Memory& live, const AddressSpace& space,
+                                                         Symbolizer& symbolizer) {
+  return make_thread_reader(live, roots_, space, symbolizer);
 }
 
 Capture capture_of_open_wait(const wait_key& key, const open_wait& wait, Nanos end) {
@@ -159,7 +176,7 @@ Capture capture_of_open_wait(const wait_key& key, const open_wait& wait, Nanos e
   header.pid = static_cast<Pid>(key.pid);
   header.tid = wait.tid;
   header.kind = static_cast<std::uint8_t>(wait.kind);
-  header.flags = CAPTURE_ONGOING | CAPTURE_LAST | CAPTURE_NO_REGISTERS | CAPTURE_NO_SPLIT;
+  header.flags = CAPTURE_ONGOING | CAPTURE_LAST | CAPTURE_NO_REGISTERS;
 
   // Records made up of the start probe's arguments. The names point to where nothing can be read.
   pintrace_thread thread{};

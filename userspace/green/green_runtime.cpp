@@ -5,6 +5,9 @@
 
 #include <cstring>
 
+#include <algorithm>
+#include <set>
+
 #include "green/records.hpp"
 
 namespace pintrace::green {
@@ -49,23 +52,83 @@ std::optional<Address> GreenRuntime::root_in(const MappedFile& file) {
   return roots_.emplace(file.id, find_root(file)).first->second;
 }
 
-Attachment GreenRuntime::attach(Pid pid, const Mapping& mapping) {
+std::vector<Address> GreenRuntime::roots_in(const AddressSpace& space) const {
+  std::set<Address> roots;
+  for (const Mapping& mapping : space.mappings()) {
+    const auto known = mapping.file ? roots_.find(mapping.file->id) : roots_.end();
+    if (known != roots_.end() && known->second) roots.insert(mapping.bias + *known->second);
+  }
+  return {roots.begin(), roots.end()};
+}
+
+// Whether a carrier's sleep is an event is read only once the kernel watches it, so that no sleep can slip in
+// between.
+bool GreenRuntime::adopt_carriers(Pid pid, Address root) {
+  const LiveMemory live(pid);
+  for (const bool watched : {false, true}) {
+    const std::vector<CarrierRecord> carriers = read_carriers(live, root);
+    if (carriers.empty()) return watched;
+    for (const auto& [address, carrier] : carriers) {
+      const bool in_pin = carrier.pin_sequence % 2 == 1;
+      if (watched && (carrier.mounted == nullptr || in_pin)) continue;
+      kernel_.offer_carrier({pid, carrier.tid},
+                            {.record = address,
+                             .pool = address_of(carrier.scheduler),
+                             .pin_sequence = carrier.pin_sequence,
+                             .pin_start_ns = carrier.pin_start_ns,
+                             .thread_id = live.value<pintrace_thread>(address_of(carrier.mounted)).id,
+                             .sleeps = 0,
+                             .operation = watched ? JVM_NATIVE : JVM_NOT_WAITING,
+                             .runtime = RUNTIME_GREEN});
+    }
+    kernel_.adopt_offered();
+  }
+  return true;
+}
+
+Attachment GreenRuntime::attach(Pid pid, const AddressSpace& space, const Mapping& mapping) {
   const MappedFile& file = *mapping.file;
   const auto root = root_in(file);
   if (!root) return {};
   const std::pair key(file.id, per_process_ ? std::optional(pid) : std::nullopt);
-  if (!attached_.contains(key)) attached_.emplace(key, kernel_.attach_probes(file, key.second));
-  // Read after attaching: a pin that is open now is sure to fire its end probe.
-  for (const auto& [address, carrier] : read_carriers(LiveMemory(pid), mapping.bias + *root)) {
-    kernel_.offer_carrier({pid, carrier.tid},
-                          {address, carrier.pin_sequence, carrier.pin_start_ns, 0, 0, RUNTIME_GREEN});
+  const bool is_new = !attached_.contains(key);
+  if (is_new) attached_.emplace(key, Probes{kernel_.attach_probes(file, key.second), {}, {}});
+  Probes& probes = attached_.at(key);
+  probes.file = mapping.file;
+  probes.last_mapped = monotonic_now();
+  // After attaching: a pin that is open now is sure to fire its end probe.
+  const bool has_carriers = adopt_carriers(pid, mapping.bias + *root);
+  return {.decoder = std::make_shared<GreenDecoder>(roots_in(space)),
+          .late = is_new && (has_carriers || has_exited(try_open_process(pid)))};
+}
+
+void GreenRuntime::look_again(Pid pid, const AddressSpace& space) {
+  for (const Address root : roots_in(space)) adopt_carriers(pid, root);
+}
+
+std::vector<Capture> GreenRuntime::take_open_waits(const std::function<bool(Pid)>& of) {
+  std::vector<Capture> captures;
+  for (const auto& [key, wait] : kernel_.take_open_waits(of))
+    captures.push_back(capture_of_open_wait(key, wait, monotonic_now()));
+  return captures;
+}
+
+// A program that is run again and again keeps its probes, and so has no gap. Detaching is slow, so one file
+// at a time.
+void GreenRuntime::release_unused() {
+  constexpr std::chrono::seconds kKeptFor(30);
+  const Nanos now = monotonic_now();
+  for (auto& [key, probes] : attached_) {
+    if (!probes.file.expired()) probes.last_mapped = now;
   }
-  return {.decoder = decoder_};
+  const auto unused = std::ranges::find_if(
+      attached_, [&](const auto& entry) { return now - entry.second.last_mapped > kKeptFor; });
+  if (unused != attached_.end()) attached_.erase(unused);
 }
 
 Links GreenRuntime::take_links() {
   Links all;
-  for (auto& [key, links] : attached_) all.take_over(std::move(links));
+  for (auto& [key, probes] : attached_) all.take_over(std::move(probes.links));
   attached_.clear();
   return all;
 }

@@ -4,31 +4,10 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
+#include "decode/decoder.hpp"
 
 namespace pintrace::hotspot {
 namespace {
-
-std::string phrase_of(const Event& event) {
-  switch (event.operation) {
-    case Operation::sleep:
-      return "Slept";
-    case Operation::io:
-      return "Waited for I/O";
-    case Operation::monitor_enter:
-      return "Blocked on monitor enter";
-    case Operation::monitor_wait:
-      return "Waited in Object.wait";
-    case Operation::class_init:
-      return "Waited for initialization of klass " + event.awaited_class;
-    case Operation::syscall:
-      return "Blocked in " + event.system_call;
-    case Operation::page_fault:
-      return "Blocked on a page fault";
-    default:
-      return "Parked";
-  }
-}
 
 std::vector<Cause> causes_of(const Event& event, const JavaStack& java, bool pin_count_raised,
                              const Release& release) {
@@ -51,6 +30,10 @@ std::string advice_for(const Event& event, const Release& release) {
   const auto has = [&](Cause cause) { return std::ranges::count(event.causes, cause) != 0; };
   const std::string_view upgrade =
       release.monitors_pin ? "JDK 25 pins here too" : "JDK 25 cannot unmount here";
+  if (event.type == EventType::busy)
+    return "No JDK preempts virtual threads: call Thread.yield now and then, or compute on a pool of platform threads.";
+  if (event.operation == Operation::page_fault)
+    return "No JDK unmounts in a page fault: load the mapping ahead, or read it on a pool of platform threads.";
   if (event.type == EventType::blocked) {
     return "No JDK unmounts in native code or file I/O, so an upgrade will not help: move this call to a "
            "pool of platform threads.";
@@ -85,14 +68,9 @@ Operation operation_of_park(const Stack& stack) {
 }
 
 void explain(Event& event, const JavaStack& java, bool pin_count_raised, const Release& release) {
-  constexpr std::size_t kLongestReason = 255;
-  std::string reason = phrase_of(event);
   event.initializing = java.initializing;
-  if (event.type == EventType::pinned) {
-    event.causes = causes_of(event, java, pin_count_raised, release);
-    reason += java.initializing.empty() ? " when pinned" : " when initializing " + java.initializing;
-  }
-  event.reason = cut_text(reason, kLongestReason);
+  if (event.type == EventType::pinned) event.causes = causes_of(event, java, pin_count_raised, release);
+  event.reason = reason_of(event);
   event.advice = advice_for(event, release);
 }
 

@@ -83,15 +83,17 @@ std::optional<std::string> Heap::name_of(Address thread) const {
 }
 
 std::optional<ThreadName> Heap::thread_on(Address java_thread) const {
-  const Address thread = java_thread != 0 ? follow_handle(java_thread + layout_.vthread) : 0;
+  return identity_of(java_thread != 0 ? follow_handle(java_thread + layout_.vthread) : 0);
+}
+
+std::optional<ThreadName> Heap::identity_of(Address thread) const {
   const auto id = memory_.value<std::uint64_t>(thread + layout_.thread_id);
   if (class_of(thread) == 0 || id == 0) return std::nullopt;
   return ThreadName{id, name_of(thread).value_or(std::string(kUnreadable))};
 }
 
-std::vector<Chunk> Heap::frozen_frames_of(Address java_thread) const {
+std::vector<Chunk> Heap::frozen_frames_of(Address thread) const {
   std::vector<Chunk> chunks;
-  const Address thread = follow_handle(java_thread + layout_.vthread);
   if (class_of(thread) != vm_.virtual_thread_class) return chunks;
   Address chunk = follow_field(follow_field(thread, layout_.continuation), layout_.tail);
   for (int count = 0; count < JVM_MOST_CHUNKS && class_of(chunk) == vm_.chunk_class; ++count) {

@@ -23,18 +23,20 @@ class Heap {
   [[nodiscard]] Address follow_handle(Address handle) const;
   // For a pointer as the heap stores it.
   [[nodiscard]] Address follow_pointer(Address pointer) const;
+  [[nodiscard]] Address follow_field(Address object, std::uint32_t offset) const;
+  [[nodiscard]] bool may_be_stale(Address field) const;
   [[nodiscard]] Address current_copy(Address object) const;
   // Returns 0 if the object's header cannot be read.
   [[nodiscard]] Address class_of(Address object) const;
 
   // Of the thread that a JavaThread is running.
   [[nodiscard]] std::optional<ThreadName> thread_on(Address java_thread) const;
-  // Newest first.
-  [[nodiscard]] std::vector<Chunk> frozen_frames_of(Address java_thread) const;
+  // Of a java.lang.Thread.
+  [[nodiscard]] std::optional<ThreadName> identity_of(Address thread) const;
+  // Of a virtual thread's object, newest first.
+  [[nodiscard]] std::vector<Chunk> frozen_frames_of(Address thread) const;
 
  private:
-  [[nodiscard]] Address follow_field(Address object, std::uint32_t offset) const;
-  [[nodiscard]] bool may_be_stale(Address field) const;
   [[nodiscard]] std::optional<std::string> name_of(Address thread) const;
 
   const Vm& vm_;

@@ -4,6 +4,7 @@
 
 #include "decode/decoder.hpp"
 #include "hotspot/names.hpp"
+#include "hotspot/objects.hpp"
 #include "hotspot/vm.hpp"
 
 namespace pintrace::hotspot {
@@ -14,12 +15,15 @@ class HotspotDecoder final : public Decoder {
   HotspotDecoder(Pid pid, VmTables tables);
 
   [[nodiscard]] const Vm& vm() const { return vm_; }
-  // Finds the waits that began before the kernel watched this JVM, and keeps a copy of each.
-  std::vector<std::pair<adoption_key, adoption>> find_open_waits();
+  // Finds the carriers that have a thread mounted, and keeps a copy of each wait that began before the kernel watched.
+  std::vector<std::pair<adoption_key, adoption>> find_carriers();
 
   [[nodiscard]] bool copy_open_event(Capture& capture, const Memory& live) const override;
   void decode(const Capture& capture, const AddressSpace& space, Symbolizer& symbolizer,
               Event& event) override;
+  [[nodiscard]] std::vector<Load> read_loads(const Memory& live) override;
+  [[nodiscard]] std::unique_ptr<ThreadReader> read_threads(const Memory& live, const AddressSpace& space,
+                                                           Symbolizer& symbolizer) override;
 
  private:
   void decode_wait(const Capture& capture, Event& event);
@@ -28,6 +32,7 @@ class HotspotDecoder final : public Decoder {
   LiveMemory live_;
   Vm vm_;
   Names names_;
+  FieldCache capturing_fields_, decoding_fields_;  // one for each thread
   std::map<Address, Capture> found_open_;  // by JavaThread; complete before the first event
   std::shared_ptr<const Stack> last_stack_;
 };

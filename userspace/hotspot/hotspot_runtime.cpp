@@ -7,7 +7,7 @@
 
 namespace pintrace::hotspot {
 
-Attachment HotspotRuntime::attach(Pid pid, const Mapping& mapping) {
+Attachment HotspotRuntime::attach(Pid pid, const AddressSpace& /*space*/, const Mapping& mapping) {
   const MappedFile& file = *mapping.file;
   if (base_name(file.path) != "libjvm.so") return {};
   const auto [entry, added] = symbols_.try_emplace(file.id);
@@ -28,9 +28,10 @@ Attachment HotspotRuntime::attach(Pid pid, const Mapping& mapping) {
   if (!has_started(starting_->second, live)) return {.decoder = nullptr, .starting = true};
   auto decoder = std::make_shared<HotspotDecoder>(pid, std::exchange(starting_, std::nullopt).value().second);
   kernel_.watch_jvm(open_process(pid), decoder->vm().layout);
-  for (const auto& [carrier, wait] : decoder->find_open_waits()) kernel_.offer_carrier(carrier, wait);
+  const bool late = decoder->vm().has_used_virtual_threads(live);
+  for (const auto& [carrier, wait] : decoder->find_carriers()) kernel_.offer_carrier(carrier, wait);
   kernel_.adopt_offered();
-  return {.decoder = decoder};
+  return {.decoder = decoder, .late = late};
 }
 
 }  // namespace pintrace::hotspot

@@ -14,13 +14,9 @@ class HotspotRuntime final : public Runtime {
  public:
   explicit HotspotRuntime(Kernel& kernel) : kernel_(kernel) {}
 
-  [[nodiscard]] capture_runtime kind() const override { return RUNTIME_HOTSPOT; }
-  [[nodiscard]] bool reports(EventType type) const override {
-    return type == EventType::pinned || type == EventType::blocked;
-  }
-  Attachment attach(Pid pid, const Mapping& mapping) override;
+  [[nodiscard]] bool needs_previews() const override { return true; }
+  Attachment attach(Pid pid, const AddressSpace& space, const Mapping& mapping) override;
   [[nodiscard]] std::shared_ptr<Decoder> decoder_for_strangers() const override { return nullptr; }
-  Links take_links() override { return {}; }
 
  private:
   Kernel& kernel_;

@@ -39,11 +39,7 @@ Address copy_blocker(const Vm& vm, const Memory& live, const Memory& copying, co
   const Heap heap(vm, copying);
   const Address object = heap.follow_handle(monitor + layout.monitor_object);
   std::ignore = heap.class_of(object);
-  const Address owner = entering ? copying.value<Address>(monitor + layout.monitor_owner) : 0;
-  for (const Address thread : owner != 0 ? vm.threads(live) : std::vector<Address>()) {
-    if (owns(layout, live, thread, owner, object)) return thread;
-  }
-  return 0;
+  return find_monitor_owner(vm, live, entering ? copying.value<Address>(monitor + layout.monitor_owner) : 0, object);
 }
 
 // With the header of everything in it that may be an object.
@@ -68,21 +64,31 @@ void copy_frames(const Vm& vm, const CopyingMemory& copying, Address start, Addr
 
 }  // namespace
 
-jvm_wait classify_live(const Vm& vm, const Memory& live, Address java_thread) {
+std::uint64_t mounted_on(const Vm& vm, const Memory& live, Address java_thread) {
   const jvm_layout& layout = vm.layout;
-  if (live.value<Address>(java_thread + layout.continuation_entry) == 0) return JVM_NOT_WAITING;
-  const Heap heap(vm, live);
+  if (live.value<Address>(java_thread + layout.continuation_entry) == 0) return 0;
   const auto id = [&](std::uint32_t handle) {
-    return live.value<Address>(heap.follow_handle(java_thread + handle) + layout.thread_id);
+    return live.value<Address>(Heap(vm, live).follow_handle(java_thread + handle) + layout.thread_id);
   };
-  if (id(layout.vthread) == id(layout.thread_object)) return JVM_NOT_WAITING;
+  return id(layout.vthread) != id(layout.thread_object) ? id(layout.vthread) : 0;
+}
+
+jvm_facts read_facts(const Vm& vm, const Memory& live, Address java_thread) {
+  const jvm_layout& layout = vm.layout;
   const Address parker = java_thread + layout.parker;
-  const jvm_facts facts{.pending_monitor = live.value<Address>(java_thread + layout.pending_monitor),
-                        .waiting_monitor = live.value<Address>(java_thread + layout.waiting_monitor),
-                        .awaited_class = live.value<Address>(parker + JVM_PARKER_TO_AWAITED_CLASS),
-                        .thread_state = live.value<std::uint32_t>(java_thread + layout.thread_state),
-                        .parker_condition = live.value<std::int32_t>(parker + JVM_PARKER_TO_CONDITION)};
-  return jvm_classify(&facts);
+  return {.pending_monitor = live.value<Address>(java_thread + layout.pending_monitor),
+          .waiting_monitor = live.value<Address>(java_thread + layout.waiting_monitor),
+          .awaited_class = live.value<Address>(parker + JVM_PARKER_TO_AWAITED_CLASS),
+          .thread_state = live.value<std::uint32_t>(java_thread + layout.thread_state),
+          .parker_condition = live.value<std::int32_t>(parker + JVM_PARKER_TO_CONDITION),
+          .in_page_fault = 0};
+}
+
+Address find_monitor_owner(const Vm& vm, const Memory& live, Address owner, Address object) {
+  for (const Address thread : owner != 0 ? vm.threads(live) : std::vector<Address>()) {
+    if (owns(vm.layout, live, thread, owner, object)) return thread;
+  }
+  return 0;
 }
 
 void copy_live_wait(const Vm& vm, const Memory& live, Capture& capture) {
@@ -97,17 +103,19 @@ void copy_live_wait(const Vm& vm, const Memory& live, Capture& capture) {
   capture.header.thread = copy_blocker(vm, live, copying, capture.header);
   for (const Address thread : {capture.header.thread, java_thread}) std::ignore = heap.thread_on(thread);
 
+  copying.copy_range(heap.follow_handle(java_thread + layout.thread_object), JVM_CARRIER_OBJECT_SIZE);
+
   const auto entry = live.value<Address>(java_thread + layout.continuation_entry);
-  const Address java_sp = live.value<Address>(java_thread + layout.anchor) - 2 * kWord;
+  const auto anchor = live.value<Address>(java_thread + layout.anchor);
+  const Address java_sp = anchor != 0 ? anchor - 2 * kWord : capture.header.registers.sp;
   // Before the kernel watches a thread, we do not know where its native frames start.
   const Address native_sp = std::max(capture.header.registers.sp, java_sp - kNativeFramesSize);
   int headers_left = JVM_MOST_HEADERS;
   copying.copy_range(entry, JVM_ENTRY_SIZE);
-  copy_frames(vm, copying, java_sp, entry + JVM_ENTRY_SIZE, headers_left);
-  for (const Chunk& chunk : heap.frozen_frames_of(java_thread))
+  copy_frames(vm, copying, java_sp, entry != 0 ? entry + JVM_ENTRY_SIZE : live.value<Address>(java_thread + layout.stack_base), headers_left);
+  for (const Chunk& chunk : heap.frozen_frames_of(heap.follow_handle(java_thread + layout.vthread)))
     copy_frames(vm, copying, chunk.start - 2 * kWord, chunk.end, headers_left);
-  if (capture.header.operation == JVM_NATIVE)
-    copying.copy_range(native_sp, java_sp - std::min(native_sp, java_sp));
+  if (capture.header.operation == JVM_NATIVE) copying.copy_range(native_sp, java_sp - std::min(native_sp, java_sp));
 }
 
 }  // namespace pintrace::hotspot

@@ -6,8 +6,12 @@
 
 namespace pintrace::hotspot {
 
-// For a carrier that is asleep. Returns JVM_NOT_WAITING unless it has a virtual thread mounted.
-jvm_wait classify_live(const Vm& vm, const Memory& live, Address java_thread);
+// Returns the id of the virtual thread that is mounted, or 0.
+std::uint64_t mounted_on(const Vm& vm, const Memory& live, Address java_thread);
+// They mean something only for a thread that is asleep.
+jvm_facts read_facts(const Vm& vm, const Memory& live, Address java_thread);
+// Takes the word that the monitor of `object` has for its owner. Returns the JavaThread that runs it, or 0.
+Address find_monitor_owner(const Vm& vm, const Memory& live, Address owner, Address object);
 
 // The header has the JavaThread and the kind of wait; this fills in the memory and who holds the thread up.
 void copy_live_wait(const Vm& vm, const Memory& live, Capture& capture);

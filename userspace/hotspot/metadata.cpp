@@ -96,22 +96,37 @@ NameTable Metadata::find_boot_classes(const std::vector<std::string_view>& names
   return found;
 }
 
-std::uint32_t Metadata::field_offset(Address klass, std::string_view name) const {
+std::vector<Metadata::Field> Metadata::fields_of(Address klass) const {
   // Each of these flags adds a number to a field's entry: initialized, generic, contended.
   constexpr std::uint32_t kOptionalParts = 1U | 4U | 16U;
-  const Address pool = member(klass, "InstanceKlass::_constants");
-  Unsigned5Reader reader(
-      memory_, member(klass, "InstanceKlass::_fieldinfo_stream") + tables_.field("Array<u1>::_data"));
-  const auto count = static_cast<std::uint16_t>(reader.next());
-  reader.skip(1);  // the number of injected fields
-  for (int index = 0; index < count; ++index) {
+  Unsigned5Reader reader(memory_, member(klass, "InstanceKlass::_fieldinfo_stream") + tables_.field("Array<u1>::_data"));
+  const auto declared = static_cast<std::uint16_t>(reader.next());
+  std::vector<Field> fields(declared + std::size_t{static_cast<std::uint8_t>(reader.next())});
+  for (std::size_t index = 0; index < fields.size(); ++index) {
     const std::uint32_t name_index = reader.next();
     reader.skip(1);  // the signature
-    const std::uint32_t offset = reader.next();
+    fields[index] = {index < declared ? name_index : 0, reader.next()};
     reader.skip(1);  // the access flags
     reader.skip(std::popcount(reader.next() & kOptionalParts));
-    if (pool_symbol(pool, name_index) == name) return offset;
   }
+  return fields;
+}
+
+std::optional<std::uint32_t> Metadata::find_field(Address klass, std::string_view name) const {
+  const Address pool = member(klass, "InstanceKlass::_constants");
+  for (const Field& field : fields_of(klass)) {
+    if (pool_symbol(pool, field.name_index) == name) return field.offset;
+  }
+  return std::nullopt;
+}
+
+std::uint32_t Metadata::last_field(Address klass) const {
+  const std::vector<Field> fields = fields_of(klass);
+  return !fields.empty() && fields.back().name_index == 0 ? fields.back().offset : 0;
+}
+
+std::uint32_t Metadata::field_offset(Address klass, std::string_view name) const {
+  if (const auto offset = find_field(klass, name)) return *offset;
   throw unknown_layout(fmt::format("a class of the JDK has no field {}", name));
 }
 

@@ -25,6 +25,7 @@ class Names {
   // Null or nothing means unknown. The results are good until the next begin().
   const Method* method(Address address);
   const CodeSite* site(Address pc);
+  [[nodiscard]] std::optional<CodeSite> method_around(Address pc) const { return code_.method_around(pc); }
   std::optional<std::string> class_name(Address klass);
   // The address and class of an object that compiled code has as a constant.
   std::pair<Address, Address> constant_object(Address slot);

@@ -37,18 +37,18 @@ class Walker {
   Walker(const Vm& vm, Names& names, const Memory& capture)
       : vm_(vm), names_(names), memory_(capture), heap_(vm, capture) {}
 
-  JavaStack walk(Address java_thread) {
-    resume_at(java_thread + vm_.layout.anchor);
-    if (walk_on() == Step::frozen_frames_follow) {
-      for (const Chunk& chunk : heap_.frozen_frames_of(java_thread)) {
-        chunk_end_ = chunk.end;
-        return_from(chunk.start);
-        if (walk_on() != Step::frozen_frames_follow) break;
-      }
-    }
-    const std::vector<Frame>& frames = result_.stack.frames;
-    result_.stack.truncated = frames.empty() || frames.back().function != kFirstFrame;
-    return std::move(result_);
+  JavaStack walk(Address java_thread, const capture_registers& interrupted) {
+    const bool anchored = word(java_thread + vm_.layout.anchor) != 0;
+    if (anchored) resume_at(java_thread + vm_.layout.anchor);
+    if ((anchored || start_anywhere(interrupted)) && walk_on() == Step::frozen_frames_follow)
+      walk_chunks(heap_.follow_handle(java_thread + vm_.layout.vthread));
+    if (!anchored) cut_at_first_doubt();
+    return finish(anchored);
+  }
+
+  JavaStack walk_frozen(Address thread) {
+    walk_chunks(thread);
+    return finish(true);
   }
 
  private:
@@ -57,6 +57,47 @@ class Walker {
   [[nodiscard]] Address word(Address address) const { return memory_.value<Address>(address); }
   [[nodiscard]] Address slot(Address below) const { return word(fp_ - below * kWord); }
   [[nodiscard]] bool frozen() const { return chunk_end_ != 0; }
+
+  [[nodiscard]] bool is_interpreted() const { return pc_ >= vm_.interpreter_start && pc_ < vm_.interpreter_end; }
+
+  void walk_chunks(Address thread) {
+    for (const Chunk& chunk : heap_.frozen_frames_of(thread)) {
+      chunk_end_ = chunk.end;
+      return_from(chunk.start);
+      if (walk_on() != Step::frozen_frames_follow) break;
+    }
+  }
+
+  JavaStack finish(bool from_the_top) {
+    const std::vector<Frame>& frames = result_.stack.frames;
+    result_.stack.truncated = !from_the_top || frames.empty() || !(frames.back().function == kFirstFrame || at_thread_start_);
+    return std::move(result_);
+  }
+
+  // Between two calls, a frame may be half built. Each step from it must land on a return address to be believed.
+  bool start_anywhere(const capture_registers& registers) {
+    pc_ = registers.pc;
+    sp_ = frame_sp_ = registers.sp;
+    fp_ = registers.fp;
+    // A stub, such as one that copies arrays, keeps the frame pointer.
+    if (!is_interpreted() && !names_.method_around(pc_)) return_from(fp_ + 2 * kWord);
+    if (is_interpreted()) {
+      line_is_stale_ = true;
+      return true;
+    }
+    const auto site = names_.method_around(pc_);
+    if (!site) return false;
+    line_is_stale_ = true;
+    add_frame(names_.method(site->scopes.front().method), 0);
+    return_from(frame_sp_ + site->frame_size);
+    return true;
+  }
+
+  void cut_at_first_doubt() {
+    std::vector<Frame>& frames = result_.stack.frames;
+    frames.erase(std::ranges::find(frames, kUnreadable, &Frame::function), frames.end());
+    std::erase_if(result_.monitors, [&](const HeldMonitor& held) { return held.depth >= std::ssize(frames) || held.class_name == kUnreadable; });
+  }
 
   // Continues at the last Java frame before a call out of Java.
   void resume_at(Address anchor) {
@@ -80,7 +121,7 @@ class Walker {
           (!frames.empty() && frames.back().function == kFirstFrame)) {
         return Step::stop;
       }
-      if (pc_ >= vm_.interpreter_start && pc_ < vm_.interpreter_end) {
+      if (is_interpreted()) {
         step = interpreted_frame();
       } else if (pc_ == vm_.call_stub_return) {
         step = call_from_outside(slot(kCallWrapperSlot) + vm_.tables.field("JavaCallWrapper::_anchor"));
@@ -93,6 +134,8 @@ class Walker {
 
   Step call_from_outside(Address anchor) {
     const std::vector<Frame>& frames = result_.stack.frames;
+    at_thread_start_ = memory_.read<Address>(anchor) == 0U;
+    if (at_thread_start_) return Step::stop;
     if (frames.empty() || !frames.back().function.ends_with(kInitializer)) result_.has_native_caller = true;
     resume_at(anchor);
     return Step::go_on;
@@ -146,7 +189,7 @@ class Walker {
     frame.function = method != nullptr ? method->name : kUnreadable;
     if (method == nullptr) return;
     frame.file = method->file;
-    frame.line = method->line_at(bytecode);
+    frame.line = std::exchange(line_is_stale_, false) ? 0 : method->line_at(bytecode);
     frame.origin = origin_of(frame.function);
     if (result_.initializing.empty() && frame.function.ends_with(kInitializer)) {
       result_.initializing = frame.function.substr(0, frame.function.size() - kInitializer.size());
@@ -190,13 +233,19 @@ class Walker {
   Address frame_sp_ = 0;  // before an interpreted callee made room for its locals
   Address fp_ = 0;
   Address chunk_end_ = 0;
+  bool line_is_stale_ = false;  // running code keeps its position in a register
+  bool at_thread_start_ = false;
   JavaStack result_;
 };
 
 }  // namespace
 
-JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread) {
-  return Walker(vm, names, capture).walk(java_thread);
+JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread, const capture_registers& interrupted) {
+  return Walker(vm, names, capture).walk(java_thread, interrupted);
+}
+
+JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, Address thread) {
+  return Walker(vm, names, memory).walk_frozen(thread);
 }
 
 }  // namespace pintrace::hotspot

@@ -258,11 +258,16 @@ Vm::Vm(VmTables its_tables, const Memory& memory)
   release.compiled_parts(tables, memory, 0);
   release.upcall_anchor_offset(tables, memory, 0);
   for (const char* name : {"nmethod::_orig_pc_offset", "CodeBlob::_frame_size", "JavaCallWrapper::_anchor",
-                           "Klass::_class_loader_data", "ConstantPool::_source_file_name_index",
+                           "Klass::_class_loader_data", "Klass::_java_mirror", "Klass::_super", "ConstantPool::_source_file_name_index",
                            "ConstMethod::_code_size", "ConstMethod::_flags._flags", "OSThread::_thread_id"}) {
     std::ignore = tables.field(name);
   }
   std::ignore = tables.constant("ConstMethodFlags::_misc_has_linenumber_table");
+}
+
+bool Vm::has_used_virtual_threads(const Memory& memory) const {
+  return memory.value<std::uint8_t>(virtual_thread_class + tables.field("InstanceKlass::_init_state")) ==
+         tables.constant("InstanceKlass::fully_initialized");
 }
 
 std::vector<Address> Vm::threads(const Memory& memory) const {

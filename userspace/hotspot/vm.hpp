@@ -14,6 +14,7 @@ struct Vm {
   // Throws unless every offset is found and passes its cross-check.
   Vm(VmTables its_tables, const Memory& memory);
 
+  [[nodiscard]] bool has_used_virtual_threads(const Memory& memory) const;
   // The JavaThreads.
   [[nodiscard]] std::vector<Address> threads(const Memory& memory) const;
 

@@ -14,6 +14,7 @@ class JsonWriter final : public EventSink {
   explicit JsonWriter(Output& output) : output_(output) {}
 
   void write(const Event& event) override;
+  void diagnose(const Dump& dump) override;
   void flush() override { output_.flush(); }
   void finish(const Summary& summary) override;
 

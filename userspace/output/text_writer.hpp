@@ -9,12 +9,13 @@
 
 namespace pintrace {
 
-// For a person under stress: the duration and the reason first, then the line to change.
+// Each event as it comes, and at the end the sites that did the most harm.
 class TextWriter final : public EventSink {
  public:
   TextWriter(Output& output, Style style) : output_(output), style_(style) {}
 
   void write(const Event& event) override;
+  void diagnose(const Dump& dump) override;
   void flush() override { output_.flush(); }
   void finish(const Summary& summary) override;
 

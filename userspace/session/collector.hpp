@@ -6,6 +6,8 @@
 
 #include "capture/kernel.hpp"
 #include "capture/timeline.hpp"
+#include "decode/kernel_stacks.hpp"
+#include "session/carrier_watch.hpp"
 #include "session/ledger.hpp"
 #include "session/process_table.hpp"
 #include "session/reporter.hpp"
@@ -26,29 +28,38 @@ class Collector {
 
   // Closes the descriptors once everything that their processes have mapped is attached.
   void release_when_attached(std::vector<Fd> held);
-  void collect();
+  // It fills in the counts of `so_far` for the sink.
+  void collect(const Summary& so_far);
+  // A fresh look at the carriers of one process, for a dump.
+  CarrierWatch::Tally tally(Pid pid);
+  void request_dump(Pid pid);
   // Reports what is still open, detaches, and fills in the counts.
   void finish(Summary& summary);
 
  private:
   using Item = std::variant<Capture, ProcessChange, ProcessCheck, std::vector<Fd>>;
 
+  void add_to_timeline(Capture capture);
   Nanos drain();
   void advance_to(Nanos horizon);
   void report(Capture capture);
   void reload_processes();
   bool copy_open_event(Capture& capture);
-  void report_long_pins();
+  std::vector<Capture> copy_open_events(std::optional<Pid> only);
+  void report_long_events();
   void report_open_waits(const std::function<bool(Pid)>& of, bool alive);
-  void report_last_pins();
-  bool count_if_short(Nanos duration);
+  void report_last_events();
+  [[nodiscard]] bool is_short(const Capture& capture) const;
+  bool count_if_short(const Capture& capture);
+  void count(Summary& summary) const;
 
-  KernelSettings settings_;
   Scope scope_;
   Kernel kernel_;
+  KernelStacks kernel_stacks_;
   ProcessWatcher watcher_;
   std::vector<std::unique_ptr<Runtime>> runtimes_;
   ProcessTable processes_;
+  CarrierWatch carriers_;
   Timeline<Item> timeline_;
   Ledger ledger_;
   Reporter& reporter_;

@@ -21,9 +21,9 @@ std::uint64_t Ledger::id_for(const Capture& capture) {
   return id;
 }
 
-std::vector<Capture> Ledger::reconcile(std::span<const capture_header> open) {
+std::vector<Capture> Ledger::reconcile(std::span<const Capture> open) {
   for (auto& [key, entry] : open_) ++entry.times_missing;
-  for (const capture_header& header : open) {
+  for (const auto& [header, memory] : open) {
     const auto found = open_.find(key_of(header));
     if (found == open_.end()) continue;
     found->second.times_missing = 0;
@@ -42,7 +42,7 @@ std::vector<Capture> Ledger::abandon(int times_missing) {
     if (entry.times_missing < times_missing) continue;
     ends.push_back(entry.capture);
     std::uint16_t& flags = ends.back().header.flags;
-    flags = static_cast<std::uint16_t>((flags & ~CAPTURE_ONGOING) | CAPTURE_LOWER_BOUND);
+    flags = static_cast<std::uint16_t>((flags & ~(CAPTURE_ONGOING | CAPTURE_TWIN)) | CAPTURE_LOWER_BOUND);
     ++lost_ends_;
   }
   return ends;

@@ -24,7 +24,7 @@ class Ledger {
   std::uint64_t id_for(const Capture& capture);
 
   // Takes the events that are open now. Returns an end for each one that has vanished without its own.
-  std::vector<Capture> reconcile(std::span<const capture_header> open);
+  std::vector<Capture> reconcile(std::span<const Capture> open);
   // The same, when no more ends can come.
   std::vector<Capture> abandon_all();
 

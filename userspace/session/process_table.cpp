@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "target/names.hpp"
+#include "target/vdso.hpp"
+
 namespace pintrace {
 namespace {
 
@@ -27,20 +30,41 @@ void ProcessTable::add_mapping(Pid pid, Process& process, const MapEntry& entry,
   if (mapping.file) attach(pid, process, mapping, strict);
 }
 
+void ProcessTable::note_missed(Pid pid, const Process& process) {
+  if (scope_.kind != Scope::descendants) return;
+  ++missed_;
+  notice(
+      fmt::format("attached too late to pid {} ({}), so its first events may be missing", pid, process.name));
+}
+
+bool ProcessTable::is_in_scope(Pid pid, Process& process) const {
+  if (scope_.cgroup && !process.in_cgroup) process.in_cgroup = scope_.cgroup->contains(pid);
+  return process.in_cgroup.value_or(true);
+}
+
 void ProcessTable::attach(Pid pid, Process& process, const Mapping& mapping, bool strict) {
-  if (!attaching_) return;
-  for (const auto& runtime : runtimes_) {
+  if (!attaching_ || !is_in_scope(pid, process)) return;
+  for (std::size_t kind = 0; kind < runtimes_.size(); ++kind) {
     try {
-      Attachment attachment = runtime->attach(pid, mapping);
-      if (attachment.starting) starting_.emplace_back(pid, mapping);
+      Attachment attachment = runtimes_[kind]->attach(pid, *process.space, mapping);
+      if (attachment.starting && has_exited(try_open_process(pid))) {
+        note_missed(pid, process);
+      } else if (attachment.starting) {
+        starting_.emplace_back(pid, mapping);
+      }
       if (!attachment.decoder) continue;
-      process.decoders.at(runtime->kind()) = std::move(attachment.decoder);
-      seen_.insert(runtime.get());
+      if (attachment.late) note_missed(pid, process);
+      process.decoders.at(kind) = std::move(attachment.decoder);
+      process.namespace_pid = find_namespace_pid(pid);
+      if (const auto vdso = find_vdso(pid)) process.space = process.space->with(*vdso);
       count(process);
     } catch (const Error& error) {
       if (strict) throw;
-      if (has_exited(try_open_process(pid)) || !refused_.insert(mapping.file->id).second) continue;
-      notice(fmt::format("skipping pid {} ({}): {}", pid, process.name, error.what()));
+      if (has_exited(try_open_process(pid))) {
+        note_missed(pid, process);
+      } else if (refused_.insert(mapping.file->id).second) {
+        notice(fmt::format("skipping pid {} ({}): {}", pid, process.name, error.what()));
+      }
     }
   }
 }
@@ -48,19 +72,18 @@ void ProcessTable::attach(Pid pid, Process& process, const Mapping& mapping, boo
 void ProcessTable::retry_starting(bool strict) {
   for (const auto& [pid, mapping] : std::exchange(starting_, {})) {
     const auto found = processes_.find(pid);
-    const Mapping* still = found != processes_.end() ? found->second.space->find(mapping.start) : nullptr;
-    if (still != nullptr && still->mapped_at == mapping.mapped_at)
+    if (found == processes_.end()) {
+      note_missed(pid, Process{.name = "java", .decoders = {}});
+    } else if (const Mapping* still = found->second.space->find(mapping.start);
+               still != nullptr && still->mapped_at == mapping.mapped_at) {
       attach(pid, found->second, mapping, strict);
+    }
   }
 }
 
 bool ProcessTable::has_fresh_start() const {
   return std::ranges::any_of(
       starting_, [](const auto& entry) { return monotonic_now() - entry.second.mapped_at < kLongestStart; });
-}
-
-bool ProcessTable::can_report(EventType type) const {
-  return std::ranges::any_of(seen_, [&](const Runtime* runtime) { return runtime->reports(type); });
 }
 
 bool ProcessTable::read(Pid pid, bool strict) {
@@ -70,6 +93,7 @@ bool ProcessTable::read(Pid pid, bool strict) {
   Process& process = processes_[pid];
   process.name = process_name(pid);
   process.known_since = now;
+  process.in_cgroup.reset();
   process.space = std::make_shared<const AddressSpace>();
   for (const MapEntry& entry : *maps) add_mapping(pid, process, entry, now, strict);
   return true;
@@ -101,10 +125,10 @@ void ProcessTable::apply(const ProcessChange& change) {
 
   if (change.kind == Kind::forked) {
     const auto parent = processes_.find(change.parent);
-    if (scope_ != Scope::listed && parent != processes_.end()) {
+    if (scope_.kind != Scope::listed && parent != processes_.end()) {
       const Process& from = parent->second;
       processes_[change.pid] = Process{from.name, from.space, from.decoders, change.time};
-    } else if (scope_ == Scope::everything) {
+    } else if (scope_.kind == Scope::everything) {
       processes_[change.pid] = Process{.name = {}, .decoders = {}, .known_since = change.time};
     } else {
       processes_.erase(change.pid);  // the pid is someone else's now
@@ -121,6 +145,7 @@ void ProcessTable::apply(const ProcessChange& change) {
 std::vector<ProcessCheck> ProcessTable::make_checks(bool maps_too) {
   std::vector<ProcessCheck> checks;
   for (auto& [pid, process] : processes_) {
+    if (maps_too && process.in_cgroup == false && scope_.cgroup->contains(pid)) read(pid, /*strict=*/false);
     if ((process.leader_exited || maps_too) && has_exited(try_open_process(pid))) {
       checks.push_back({pid, monotonic_now(), std::nullopt});
     } else if (maps_too && process.mapped_lately) {
@@ -147,16 +172,52 @@ void ProcessTable::apply(const ProcessCheck& check) {
   }
 }
 
-std::pair<std::shared_ptr<const AddressSpace>, std::shared_ptr<Decoder>> ProcessTable::context_of(
-    const capture_header& header) {
+Context ProcessTable::context_of(const capture_header& header) {
   if (!processes_.contains(header.pid)) load(header.pid);
   Process& process = processes_[header.pid];
+  if (!process.counted) process.namespace_pid = find_namespace_pid(header.pid);
   count(process);
   auto& decoder = process.decoders.at(header.runtime);
-  for (const auto& runtime : runtimes_) {
-    if (!decoder && runtime->kind() == header.runtime) decoder = runtime->decoder_for_strangers();
+  if (!decoder) decoder = runtimes_[header.runtime]->decoder_for_strangers();
+  return {process.space, decoder, process.name, process.namespace_pid};
+}
+
+std::pair<RuntimeKind, Context> ProcessTable::main_context_of(Pid pid) {
+  const Process& process = processes_[pid];
+  const auto carriers_of = [&](const std::shared_ptr<Decoder>& decoder) {
+    std::uint64_t carriers = decoder ? 1 : 0;
+    for (const Load& load : decoder ? decoder->read_loads(LiveMemory(pid)) : std::vector<Load>())
+      carriers += load.carriers;
+    return carriers;
+  };
+  const auto* main = std::ranges::max_element(process.decoders, {}, carriers_of);
+  return {static_cast<RuntimeKind>(main - process.decoders.data()),
+          {process.space, *main, process.name, process.namespace_pid}};
+}
+
+void ProcessTable::look_again(Pid pid) {
+  for (const auto& runtime : runtimes_) runtime->look_again(pid, *processes_[pid].space);
+}
+
+std::vector<Load> ProcessTable::read_loads(Pid pid) {
+  std::vector<Load> loads;
+  const auto found = processes_.find(pid);
+  if (found == processes_.end()) return loads;
+  for (const auto& decoder : found->second.decoders) {
+    if (decoder) std::ranges::copy(decoder->read_loads(LiveMemory(pid)), std::back_inserter(loads));
   }
-  return {process.space, decoder};
+  return loads;
+}
+
+std::vector<ProcessStatus> ProcessTable::list_traced() const {
+  std::vector<ProcessStatus> traced;
+  for (const auto& [pid, process] : processes_) {
+    const auto& [green, hotspot] = process.decoders;
+    if (process.counted && (green || hotspot))
+      traced.push_back(
+          {.pid = pid, .name = process.name, .runtime = hotspot ? RuntimeKind::hotspot : RuntimeKind::green});
+  }
+  return traced;
 }
 
 }  // namespace pintrace

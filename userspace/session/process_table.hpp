@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "decode/decoder.hpp"
-#include "target/address_space.hpp"
+#include "session/report.hpp"
+#include "target/control_group.hpp"
 #include "target/process_watcher.hpp"
 
 namespace pintrace {
@@ -22,6 +22,8 @@ struct Process {
   bool counted = false;
   bool leader_exited = false;
   bool mapped_lately = false;
+  std::optional<Pid> namespace_pid{};
+  std::optional<bool> in_cgroup{};  // asked once it matters
 };
 
 // What /proc showed at `time`. It takes its turn among the events, like a ProcessChange.
@@ -31,13 +33,19 @@ struct ProcessCheck {
   std::optional<std::vector<MapEntry>> maps;  // none: the process is gone
 };
 
-enum class Scope { listed, descendants, everything };
+struct Scope {
+  enum Kind { listed, descendants, everything };
+
+  Kind kind = listed;
+  std::optional<ControlGroup> cgroup;  // narrows `everything`
+};
 
 // The processes in scope, as of the point that the timeline has reached. It attaches each runtime that it
 // finds in them.
 class ProcessTable {
  public:
-  ProcessTable(Scope scope, std::span<const std::unique_ptr<Runtime>> runtimes)
+  // The runtimes are in the order of their kinds.
+  ProcessTable(const Scope& scope, std::span<const std::unique_ptr<Runtime>> runtimes)
       : scope_(scope), runtimes_(runtimes) {}
 
   // Reads a process from /proc. Throws unless it has a runtime that could be attached.
@@ -56,13 +64,18 @@ class ProcessTable {
   [[nodiscard]] bool has_fresh_start() const;
   void stop_attaching() { attaching_ = false; }
 
-  // For a process that has had an event. The decoder is null if its events cannot be decoded.
-  std::pair<std::shared_ptr<const AddressSpace>, std::shared_ptr<Decoder>> context_of(
-      const capture_header& header);
+  // For a process that has had an event.
+  Context context_of(const capture_header& header);
+  // For a dump: of the runtime whose schedulers have the most carriers.
+  std::pair<RuntimeKind, Context> main_context_of(Pid pid);
+  void look_again(Pid pid);
+  std::vector<Load> read_loads(Pid pid);
+  // Those that are alive, with their names alone.
+  [[nodiscard]] std::vector<ProcessStatus> list_traced() const;
 
   [[nodiscard]] std::uint64_t traced() const { return traced_; }
-  // Whether any runtime that was traced has such events.
-  [[nodiscard]] bool can_report(EventType type) const;
+  // Launched processes that we came to too late.
+  [[nodiscard]] std::uint64_t missed() const { return missed_; }
   // Runtimes that were found but could not be traced.
   [[nodiscard]] std::uint64_t skipped() const { return refused_.size(); }
 
@@ -71,15 +84,17 @@ class ProcessTable {
   void add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time, bool strict);
   void attach(Pid pid, Process& process, const Mapping& mapping, bool strict);
   void count(Process& process);
+  void note_missed(Pid pid, const Process& process);
+  bool is_in_scope(Pid pid, Process& process) const;
 
-  Scope scope_;
+  const Scope& scope_;
   std::span<const std::unique_ptr<Runtime>> runtimes_;
   FileRegistry files_;
   std::unordered_map<Pid, Process> processes_;
   std::vector<std::pair<Pid, Mapping>> starting_;
-  std::set<const Runtime*> seen_;
   std::set<FileId> refused_;
   std::uint64_t traced_ = 0;
+  std::uint64_t missed_ = 0;
   bool attaching_ = true;
 };
 

@@ -2,32 +2,17 @@
 
 #include <malloc.h>
 
+#include "session/inspection.hpp"
+
 namespace pintrace {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr std::size_t kMostQueuedBytes = std::size_t{64} * 1024 * 1024;
-
-// Tells the time of day of a monotonic reading. It follows a clock that is set, but not its own jitter, so
-// that two reports of one event agree.
-class WallClock {
- public:
-  void check() {
-    const Nanos measured = std::chrono::system_clock::now().time_since_epoch() - monotonic_now();
-    if (std::chrono::abs(measured - offset_) > 100ms) offset_ = measured;
-  }
-  [[nodiscard]] auto at(Nanos monotonic) const {
-    return std::chrono::system_clock::time_point(monotonic + offset_);
-  }
-
- private:
-  Nanos offset_{};
-};
 
 }  // namespace
 
-Reporter::Reporter(EventSink& sink) : sink_(sink), thread_([this] { run(); }) {}
+Reporter::Reporter(EventSink& sink, Nanos threshold, Nanos busy_threshold)
+    : sink_(sink), threshold_(threshold), busy_threshold_(busy_threshold), thread_([this] { run(); }) {}
 
 Reporter::~Reporter() { queue_.close(); }
 
@@ -39,8 +24,15 @@ void Reporter::add(Report report) {
 }
 
 void Reporter::send() {
-  if (!batch_.reports.empty() || batch_.ends_epoch) {
+  // Events that were announced must get their ends. All else can be done without.
+  if (is_full()) batch_ = {{}, {}, {}, std::move(batch_.reports), {}, {}, false};
+  if (!batch_.reports.empty() || !batch_.dumps.empty() || batch_.status || batch_.ends_epoch) {
+    batch_bytes_ += sizeof batch_ + (batch_.finished.size() + batch_.open.size()) * sizeof(CarrierHold) +
+                    batch_.loads.size() * sizeof(LoadSample) +
+                    (batch_.status ? batch_.status->processes.size() * sizeof(ProcessStatus) : 0);
+    std::vector<CarrierHold> open = batch_.open;
     queue_.push(std::exchange(batch_, {}), std::exchange(batch_bytes_, 0));
+    batch_.open = std::move(open);
   }
   queued_bytes_ = queue_.bytes();
 }
@@ -53,19 +45,17 @@ void Reporter::finish() {
 }
 
 void Reporter::run() try {
-  Symbolizer symbolizer;
-  WallClock clock;
+  EventMaker maker(busy_threshold_);
   while (const auto batch = queue_.pop()) {
-    clock.check();
+    maker.begin(*batch);
     for (const Report& report : batch->reports) {
-      Event event = event_from_header(report.capture.header);
-      event.id = report.id;
-      event.time = clock.at(event.start);
-      report.decoder->decode(report.capture, *report.space, symbolizer, event);
-      if (!report.capture.has(CAPTURE_PREVIEW)) sink_.write(event);
+      if (const auto event = maker.make(report)) sink_.write(*event);
     }
+    for (const DumpRequest& request : batch->dumps)
+      sink_.diagnose(inspect(request, maker, threshold_, busy_threshold_));
+    if (batch->status) sink_.update(*batch->status);
     if (batch->ends_epoch) {
-      symbolizer.end_epoch();
+      maker.end_epoch();
       malloc_trim(0);  // or one burst would set our size for good
     }
     sink_.flush();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include <thread>
+
 #include "base/text.hpp"
 #include "session/collector.hpp"
 #include "session/event_loop.hpp"
@@ -15,25 +17,24 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanos kCollectInterval = 50ms;
 constexpr Nanos kStartingInterval = 1ms;
 // Detaching takes about 0.1 s for each attachment, so many processes share theirs.
 constexpr std::size_t kMostAttachedSingly = 4;
 
 Scope scope_of(const Target& target) {
-  if (target.all) return Scope::everything;
-  return target.command.empty() ? Scope::listed : Scope::descendants;
+  if (!target.cgroup.empty()) return {Scope::everything, ControlGroup(target.cgroup)};
+  return {target.all ? Scope::everything : target.command.empty() ? Scope::listed : Scope::descendants, {}};
 }
 
-KernelSettings kernel_settings(const TraceOptions& options) {
-  const auto wants = [&](EventType type) { return std::ranges::count(options.events, type) != 0; };
+KernelSettings kernel_settings(const TraceOptions& options, const Scope& scope) {
+  std::uint32_t kinds = 0;
+  for (const EventType type : options.events) kinds |= 1U << static_cast<unsigned>(type);
   return {.threshold = options.threshold,
+          .busy_threshold = options.busy_threshold,
+          .kinds = kinds,
           .all_processes = options.target.all,
+          .cgroup = scope.cgroup ? scope.cgroup->id() : 0,
           .follow_children = !options.target.command.empty(),
-          .pins = wants(EventType::pinned),
-          .blocks = wants(EventType::blocked),
-          .monitor_enters = wants(EventType::monitor_enter),
-          .monitor_waits = wants(EventType::monitor_wait),
           .ring_size = options.ring_size,
           .verbose = options.verbose,
           .copy_early = std::getenv("PINTRACE_COPY_EARLY") != nullptr};
@@ -60,8 +61,9 @@ class Session {
       : options_(options),
         inheritance_(take_over_process()),
         awaited_(open_processes(options.target.pids)),
-        reporter_(sink),
-        collector_(kernel_settings(options), scope_of(options.target),
+        scope_(scope_of(options.target)),
+        reporter_(sink, options.threshold, options.busy_threshold),
+        collector_(kernel_settings(options, scope_), scope_,
                    !awaited_.empty() && awaited_.size() <= kMostAttachedSingly, reporter_) {}
 
   TraceResult run(const std::function<void()>& on_attached) {
@@ -69,8 +71,8 @@ class Session {
     Summary& summary = result.summary;
     summary.target = attach();
     summary.threshold = options_.threshold;
+    summary.busy_threshold = options_.busy_threshold;
     summary.watched = options_.events;
-    collector_.kernel().adopt_offered();
     const Nanos start = monotonic_now();
     if (command_) {
       // A JVM cannot be held, so this thread has to get a CPU while it starts. The command is already forked.
@@ -81,7 +83,7 @@ class Session {
     notice(fmt::format("tracing {}, threshold {}; {}", summary.target, format_setting(options_.threshold),
                        options_.duration ? "for " + format_setting(*options_.duration) : "Ctrl-C ends it"));
 
-    const bool targets_exited = collect_until(options_.duration ? start + *options_.duration : Nanos::max());
+    const bool targets_exited = collect(summary, start);
     if (targets_exited && command_) result.command_status = command_->collect_status();
     summary.elapsed = monotonic_now() - start;
     collector_.finish(summary);
@@ -96,7 +98,7 @@ class Session {
     const Target& target = options_.target;
     if (target.all) {
       for (const Pid pid : list_processes()) collector_.processes().load(pid);
-      return "every process";
+      return scope_.cgroup ? "every process in " + scope_.cgroup->path() : "every process";
     }
     if (!target.command.empty()) {
       const LaunchGate& gate = gate_.emplace();
@@ -115,16 +117,20 @@ class Session {
   }
 
   // Returns whether it ended because the targets have exited.
-  bool collect_until(Nanos end) {
+  bool collect(Summary& summary, Nanos start) {
+    const Nanos end = options_.duration ? start + *options_.duration : Nanos::max();
+    // Often enough that the schedulers' load is sampled during each event that is shown.
+    const Nanos usual = std::clamp<Nanos>(options_.threshold / 2, 10ms, 50ms);
     for (const int fd : collector_.fds()) loop_.watch(fd);
     for (const Fd& process : awaited_) loop_.watch(process.get());
     if (gate_) loop_.watch(gate_->fd());
     loop_.stop_when_closed(options_.output_fd);
     for (;;) {
       if (gate_) collector_.release_when_attached(gate_->arrivals());
-      collector_.collect();
+      summary.elapsed = monotonic_now() - start;
+      collector_.collect(summary);
       const Nanos left = end - monotonic_now();
-      const Nanos interval = collector_.processes().has_fresh_start() ? kStartingInterval : kCollectInterval;
+      const Nanos interval = collector_.processes().has_fresh_start() ? kStartingInterval : usual;
       if (left <= 0ns || reporter_.has_failed() || !loop_.wait(std::min(left, interval))) return false;
       std::erase_if(awaited_, has_exited);
       if (!options_.target.all && awaited_.empty()) return true;
@@ -134,6 +140,7 @@ class Session {
   const TraceOptions& options_;
   Inheritance inheritance_;
   std::vector<Fd> awaited_;
+  Scope scope_;
   EventLoop loop_;  // before any thread starts, since it blocks signals
   Reporter reporter_;
   Collector collector_;
@@ -141,7 +148,55 @@ class Session {
   std::optional<Command> command_;
 };
 
+class DumpSink final : public EventSink {
+ public:
+  void write(const Event& /*event*/) override {}
+  void diagnose(const Dump& taken) override { dump = taken; }
+  void flush() override {}
+  void finish(const Summary& /*summary*/) override {}
+
+  std::optional<Dump> dump;
+};
+
+// Returns once the carriers that are not held have had the time to pass a threshold.
+void observe(Collector& collector, Pid pid, const TraceOptions& options) {
+  const Nanos start = monotonic_now();
+  const CarrierWatch::Tally first = collector.tally(pid);
+  for (CarrierWatch::Tally now = first; now.held < now.carriers; now = collector.tally(pid)) {
+    const Nanos elapsed = monotonic_now() - start;
+    // A run takes longer to get there if its carrier has to share a CPU.
+    const Nanos for_runs = options.busy_threshold * (now.switches == first.switches ? 20 : 5) / 4;
+    if (elapsed > options.threshold && (now.held + now.idle >= now.carriers || elapsed > for_runs)) break;
+    std::this_thread::sleep_for(10ms);
+    collector.collect({});
+  }
+  collector.collect({});
+}
+
 }  // namespace
+
+Dump take_dump(const TraceOptions& options) {
+  const Pid pid = options.target.pids.front();
+  take_over_process();
+  const Fd process = open_process(pid);
+  KernelSettings settings = kernel_settings(options, {});
+  settings.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY;
+  settings.probes = false;  // they are slow to detach, and the records tell of every pin
+  DumpSink sink;
+  Reporter reporter(sink, options.threshold, options.busy_threshold);
+  {
+    Collector collector(settings, {}, /*attach_per_process=*/true, reporter);
+    collector.kernel().follow(process);
+    collector.processes().require(pid);
+    observe(collector, pid, options);
+    collector.request_dump(pid);
+    reporter.send();
+  }
+  reporter.finish();
+  if (!sink.dump || has_exited(process))
+    throw Error(fmt::format("process {} exited during the dump; check the pid with ps or pgrep", pid));
+  return std::move(*sink.dump);
+}
 
 TraceResult trace(const TraceOptions& options, EventSink& sink, const std::function<void()>& on_attached) {
   TraceResult result = Session(options, sink).run(on_attached);

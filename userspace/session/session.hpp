@@ -40,4 +40,7 @@ struct TraceResult {
 // nothing can keep it from starting, before the first event.
 TraceResult trace(const TraceOptions& options, EventSink& sink, const std::function<void()>& on_attached);
 
+// Watches the one process of `options.target` for as long as it takes to tell what holds its carriers.
+Dump take_dump(const TraceOptions& options);
+
 }  // namespace pintrace

@@ -1,4 +1,4 @@
-// Locks that never keep a thread from unmounting, whatever `monitors_pin` says.
+// Locks whose holders can unmount, whatever `monitors_pin` says.
 #pragma once
 
 #include <cstddef>
@@ -30,6 +30,22 @@ class Mutex {
   void acquire(detail::Task& self) noexcept;
 
   detail::OwnedLock lock_;
+};
+
+// A std::mutex whose holder a tracer can name. A waiter blocks its carrier, so holding one across a wait can hang
+// the scheduler; use it for code that must keep an OS mutex, and Mutex otherwise.
+class OsMutex {
+ public:
+  explicit OsMutex(std::string_view name = "green::OsMutex");
+
+  void lock();
+  bool try_lock();
+  void unlock();
+
+ private:
+  std::mutex mutex_;
+  std::string name_;
+  pintrace_resource record_{};
 };
 
 class Condition {

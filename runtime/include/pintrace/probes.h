@@ -108,6 +108,7 @@ struct pintrace_thread {
   const char* name;
   uint64_t stack_top; /* the end of the outermost frame; it spares the tracer copying more than it needs */
   const struct pintrace_scheduler* scheduler; /* null for an OS thread */
+  uint64_t waits; /* how many it has begun, which tells a tracer that two looks found the same one */
 };
 
 /* Thread records laid out as an array, so that a tracer can list a million threads in a few reads. */
@@ -197,7 +198,7 @@ extern volatile unsigned short pintrace_carrier_start_semaphore, pintrace_pin_st
 
 #define PINTRACE_FIRE(probe, ...) (PINTRACE_ENABLED(probe) ? pintrace_##probe(__VA_ARGS__) : (void)0)
 
-/* Call at every switch; a null `thread` leaves the carrier empty. */
+/* Call at every switch, and at a yield that finds nothing else to run. A null `thread` leaves the carrier empty. */
 static inline void pintrace_mount(struct pintrace_carrier* carrier, const struct pintrace_thread* thread) {
   __atomic_store_n(&carrier->mounted, thread, __ATOMIC_RELAXED);
   __atomic_store_n(&carrier->mounts, carrier->mounts + 1, __ATOMIC_RELAXED);
@@ -304,7 +305,7 @@ PINTRACE_SITE static void pintrace_fire_carrier_start(const struct pintrace_carr
 #endif
 
 /* A tracer that launched us hangs up once it has attached. So does the kernel, if the tracer dies. */
-static void pintrace_pass_gate(void) {
+__attribute__((constructor)) static void pintrace_pass_gate(void) {
   enum { longest_hold_ms = 5000 };
   static int passed;
   const char* name = getenv(PINTRACE_GATE_VARIABLE);

@@ -35,6 +35,42 @@ void Mutex::unlock() {
   lock_.release(self);
 }
 
+OsMutex::OsMutex(std::string_view name) : name_(name) {
+  record_ = {.size = sizeof record_, .kind = PINTRACE_LOCK, .name = name_.c_str(), .owner = 0};
+}
+
+void OsMutex::lock() {
+  if (try_lock()) return;
+  Task& self = detail::current_task();
+  const std::atomic_ref owner(record_.owner);
+  // Tasks are never freed, so the holder needs no reference to be read.
+  pintrace_wait wait{};
+  wait.size = sizeof wait;
+  wait.operation = PINTRACE_PARK;
+  wait.resource = &record_;
+  wait.owner = reinterpret_cast<const pintrace_thread*>(owner.load(std::memory_order_relaxed));
+  const pintrace_wait* outer = std::exchange(self.record.wait, &wait);
+  const std::uint32_t status = self.status();
+  ++self.record.waits;
+  self.set_status(PINTRACE_WAITING);
+  mutex_.lock();
+  self.set_status(status);
+  self.record.wait = outer;
+  owner.store(reinterpret_cast<std::uint64_t>(&self), std::memory_order_relaxed);
+}
+
+bool OsMutex::try_lock() {
+  const Task& self = detail::current_task();
+  if (!mutex_.try_lock()) return false;
+  std::atomic_ref(record_.owner).store(reinterpret_cast<std::uint64_t>(&self), std::memory_order_relaxed);
+  return true;
+}
+
+void OsMutex::unlock() {
+  std::atomic_ref(record_.owner).store(0, std::memory_order_relaxed);
+  mutex_.unlock();
+}
+
 bool Condition::wait(std::unique_lock<Mutex>& held, Deadline deadline) {
   Task& self = detail::current_task();
   detail::interruptible_checkpoint(self);

@@ -68,7 +68,7 @@ GREEN_OPAQUE void Carrier::depart(Task& self, Departure departure, std::uint32_t
   }
   Task* next = next_runnable();
   while (next != nullptr && next->stack == nullptr && !give_stack(*next)) next = next_runnable();
-  if (next == nullptr && departure == Departure::yield) return;
+  if (next == nullptr && departure == Departure::yield) return pintrace_mount(record_.get(), &self.record);
   departed_ = &self;
   departure_ = departure;
   departed_status_ = status | PINTRACE_UNMOUNTED;

@@ -31,6 +31,7 @@ class Wait {
         deadline_(deadline),
         causes_(self.pin_causes() | operation_cause(self, operation)),
         unmounts_(self.is_green() && causes_ == 0) {
+    ++self.record.waits;
     if (operation == PINTRACE_MONITOR_ENTER) {
       show_state(PINTRACE_BLOCKED);
     } else {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/time.hpp"
+#include "model/dump.hpp"
+
+namespace pintrace {
+
+// What the sentence needs besides the dump.
+struct Evidence {
+  Nanos threshold{};
+  Nanos busy_threshold{};
+  std::optional<ThreadName> in_cycle;  // where to start describing a deadlock
+  std::optional<ThreadName> queued;    // a holder that stands for the threads that queue for saturated carriers
+};
+
+// Whether the thread gave up its carrier of its own accord, and is runnable at once.
+bool is_yielding(const Stack& stack);
+
+// One plain sentence for a dump that has all the rest. It names the culprit and the line to change.
+std::string conclude(const Dump& dump, const Evidence& evidence);
+
+}  // namespace pintrace

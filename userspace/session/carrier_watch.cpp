@@ -1,0 +1,114 @@
+#include "session/carrier_watch.hpp"
+
+#include <algorithm>
+
+namespace pintrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos kStall = 1s;
+// Reading a process's load may take this share of our time.
+constexpr int kLoadTimeDivisor = 100;
+
+}  // namespace
+
+void CarrierWatch::read_loads(Pid pid, Watched& watched, Batch& batch) {
+  const Nanos start = monotonic_now();
+  if (start < watched.next_read) return;
+  std::vector<Load> loads = processes_.read_loads(pid);
+  for (const Load& load : loads) batch.loads.push_back({pid, start, load});
+  watched.loads = std::move(loads);
+  watched.read_at = start;
+  // The first look at a JVM is slow, and we may have been preempted.
+  watched.next_read = start + std::clamp<Nanos>(kLoadTimeDivisor * (monotonic_now() - start), 5ms, 50ms);
+}
+
+void CarrierWatch::read_board(Batch& batch) {
+  now_ = monotonic_now();
+  holds_.clear();
+  batch.open.clear();
+  for (const board_entry& shared : kernel_.board()) {
+    const board_entry entry = shared;
+    Hold oldest{{entry.pid, entry.tid, entry.pool, Nanos::max()}};
+    for (std::uint8_t kind = 0; kind <= KIND_BUSY && entry.tid != 0; ++kind) {
+      const Nanos since(entry.since_ns[kind]);
+      if (since == 0ns) continue;
+      oldest.hold.start = std::min(oldest.hold.start, since);
+      oldest.past_threshold |= now_ - since >= kernel_.settings().threshold_of(kind);
+    }
+    if (oldest.hold.start == Nanos::max()) continue;
+    holds_.emplace(entry.pid, oldest);
+    batch.open.push_back(oldest.hold);
+    if (now_ - oldest.hold.start >= kernel_.settings().threshold / 8)
+      read_loads(entry.pid, watched_[entry.pid], batch);
+  }
+}
+
+void CarrierWatch::note_finished(const capture_header& header, Batch& batch) {
+  batch.finished.push_back(
+      {header.pid, header.tid, header.pool, Nanos(header.start_ns), Nanos(header.end_ns)});
+  Watched& watched = watched_[header.pid];
+  if (now_ >= watched.next_read && std::ranges::count(watched.loads, header.pool, &Load::pool) == 0)
+    read_loads(header.pid, watched, batch);
+}
+
+bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) const {
+  const auto [first, last] = holds_.equal_range(pid);
+  std::optional<Nanos> all_held_since;
+  bool all_past_threshold = false;
+  watched.tally = {};
+  for (const Load& load : watched.loads) {
+    std::uint32_t holding = 0;
+    std::uint32_t held = 0;
+    Nanos latest{};
+    for (const auto& [of, one] : std::ranges::subrange(first, last)) {
+      if (one.hold.pool != load.pool) continue;
+      ++holding;
+      held += one.past_threshold ? 1 : 0;
+      latest = std::max(latest, one.hold.start);
+      if (one.past_threshold) status.oldest_hold = std::max(status.oldest_hold, now_ - one.hold.start);
+    }
+    if (holding >= load.carriers) all_held_since = std::min(all_held_since.value_or(latest), latest);
+    all_past_threshold |= held >= load.carriers;
+    status.carriers += std::max(load.carriers, held);
+    status.held += held;
+    status.runnable += load.runnable;
+    watched.tally = {status.carriers, status.held, watched.tally.idle + load.idle,
+                     watched.tally.switches + load.switches};
+  }
+  if (!all_held_since || !watched.all_held_since) watched.all_held_since = all_held_since;
+  // One stall gets one diagnosis, even if a carrier comes free for a moment.
+  if (all_held_since) watched.last_all_held = now_;
+  if (now_ - watched.last_all_held >= kStall) watched.diagnosed = false;
+  return all_past_threshold && now_ - watched.all_held_since.value_or(now_) >= kStall &&
+         !std::exchange(watched.diagnosed, true);
+}
+
+std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {
+  constexpr std::size_t kReadEachTime = 20;
+  std::vector<Pid> stalled;
+  status.processes = processes_.list_traced();
+  // A host's worth of processes take turns.
+  const Nanos freshness = status.processes.size() > kReadEachTime ? Nanos(1s) : 0ns;
+  Nanos saturated{};
+  for (ProcessStatus& process : status.processes) {
+    Watched& watched = watched_[process.pid];
+    if (now_ - watched.read_at >= freshness) read_loads(process.pid, watched, batch);
+    if (survey(process.pid, watched, process)) stalled.push_back(process.pid);
+    const bool is_saturated = process.held == 0 && std::ranges::any_of(watched.loads, &Load::is_saturated);
+    if (std::exchange(watched.was_saturated, is_saturated) && is_saturated)
+      saturated = std::max(saturated, now_ - watched.surveyed_at);
+    watched.surveyed_at = now_;
+  }
+  saturated_ += saturated;
+  std::erase_if(watched_, [&](const auto& entry) { return entry.second.surveyed_at != now_; });
+  return stalled;
+}
+
+CarrierWatch::Tally CarrierWatch::tally(Pid pid) const {
+  const auto found = watched_.find(pid);
+  return found != watched_.end() ? found->second.tally : Tally();
+}
+
+}  // namespace pintrace

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "capture/kernel.hpp"
+#include "session/process_table.hpp"
+
+namespace pintrace {
+
+// Keeps an eye on the schedulers of the traced processes: how many carriers each has, how many of them are
+// held, and how many threads queue. For the capturing thread.
+class CarrierWatch {
+ public:
+  struct Tally {
+    std::uint32_t carriers = 0;
+    std::uint32_t held = 0;  // by an event that is past its threshold
+    std::uint32_t idle = 0;
+    std::uint32_t switches = 0;
+  };
+
+  CarrierWatch(const Kernel& kernel, ProcessTable& processes) : kernel_(kernel), processes_(processes) {}
+
+  // Call before draining the rings: a hold that has left the board by then is in a ring. It also samples the
+  // load of the processes that have a hold.
+  void read_board(Batch& batch);
+  // For a finished event, which may have been too short to be seen on the board.
+  void note_finished(const capture_header& header, Batch& batch);
+  // Looks at every process. Returns those that have just had all the carriers of a scheduler held for a
+  // second.
+  std::vector<Pid> survey(Batch& batch, Status& status);
+
+  // As of the last survey.
+  [[nodiscard]] Tally tally(Pid pid) const;
+  [[nodiscard]] Nanos saturated() const { return saturated_; }
+
+ private:
+  struct Watched {
+    std::vector<Load> loads;
+    Nanos read_at{};
+    Nanos next_read{};
+    bool was_saturated = false;
+    Nanos surveyed_at{};
+    std::optional<Nanos> all_held_since;
+    Nanos last_all_held{};
+    bool diagnosed = false;
+    Tally tally;
+  };
+  struct Hold {
+    CarrierHold hold;
+    bool past_threshold = false;
+  };
+
+  void read_loads(Pid pid, Watched& watched, Batch& batch);
+  // Returns whether a diagnosis is due.
+  bool survey(Pid pid, Watched& watched, ProcessStatus& status) const;
+
+  const Kernel& kernel_;
+  ProcessTable& processes_;
+  std::multimap<Pid, Hold> holds_;
+  std::map<Pid, Watched> watched_;
+  Nanos now_{};
+  Nanos saturated_{};
+};
+
+}  // namespace pintrace

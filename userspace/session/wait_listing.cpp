@@ -1,0 +1,171 @@
+#include "session/wait_listing.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "analysis/sites.hpp"
+
+namespace pintrace {
+namespace {
+
+using Index = WaitGraph::Index;
+
+constexpr std::size_t kMostHolders = 32;
+// Stands for the carriers among the addresses of resources.
+constexpr std::uint64_t kCarriers = 1;
+
+class Lister {
+ public:
+  Lister(ThreadReader& reader, const Census& census, const WaitGraph& graph, Dump& dump)
+      : reader_(reader), census_(census), graph_(graph), dump_(dump) {}
+
+  void list(Evidence& evidence) {
+    for (Index index = 0; index < census_.threads.size(); ++index) {
+      if (const std::uint64_t resource = awaited_by(index)) groups_[resource].push_back(index);
+    }
+    const std::vector<Index> cycle = graph_.find_deadlock();
+    const std::vector<std::uint64_t> order = order_groups(cycle);
+    read_names(order);
+    for (const std::uint64_t resource : order) add_group(resource);
+    if (!cycle.empty())
+      evidence.in_cycle =
+          name_of(*std::ranges::min_element(cycle, {}, [&](Index index) { return at(index).activity; }));
+    for (const Index index : cycle) add_holder(index);
+    for (const std::uint64_t resource : order) {
+      if (const auto blocker = blocker_of(resource)) add_holder(*blocker);
+    }
+    if (dump_.diagnosis.verdict == Verdict::saturated) evidence.queued = add_typical_runnable();
+  }
+
+ private:
+  [[nodiscard]] const ThreadState& at(Index index) const { return census_.threads[index]; }
+  [[nodiscard]] ThreadName name_of(Index index) const { return {at(index).id, names_[index]}; }
+
+  // A thread that is about to get a carrier is nobody's victim.
+  [[nodiscard]] std::uint64_t awaited_by(Index index) const {
+    if (at(index).activity != Activity::runnable) return at(index).resource;
+    return dump_.diagnosis.verdict != Verdict::healthy ? kCarriers : 0;
+  }
+
+  [[nodiscard]] std::optional<Index> blocker_of(std::uint64_t resource) const {
+    const auto holder = graph_.holder_of(resource);
+    return holder ? holder : graph_.next_in_line(resource);
+  }
+
+  // Along the chains from the carriers and the deadlock, and then by the number of victims.
+  [[nodiscard]] std::vector<std::uint64_t> order_groups(const std::vector<Index>& cycle) const {
+    std::vector<std::uint64_t> order;
+    std::unordered_set<std::uint64_t> seen{0};
+    const auto follow = [&](std::optional<Index> thread) {
+      while (thread && seen.insert(awaited_by(*thread)).second) {
+        order.push_back(awaited_by(*thread));
+        thread = blocker_of(order.back());
+      }
+    };
+    for (const CarrierState& carrier : census_.carriers) follow(graph_.find(carrier.mounted));
+    for (const Index index : cycle) follow(index);
+    const auto chained = std::ssize(order);
+    for (const auto& [resource, waiters] : groups_) {
+      if (!seen.contains(resource)) order.push_back(resource);
+    }
+    std::stable_sort(order.begin() + chained, order.end(), [&](std::uint64_t left, std::uint64_t right) {
+      return groups_.at(left).size() > groups_.at(right).size();
+    });
+    return order;
+  }
+
+  // In the order of the census, which is that of memory.
+  void read_names(const std::vector<std::uint64_t>& resources) {
+    std::vector<bool> wanted(census_.threads.size());
+    for (const std::uint64_t resource : resources) {
+      for (const Index index : groups_.at(resource)) wanted[index] = true;
+      if (const auto blocker = blocker_of(resource)) wanted[*blocker] = true;
+    }
+    std::vector<const ThreadState*> threads;
+    for (Index index = 0; index < wanted.size(); ++index) {
+      if (wanted[index]) threads.push_back(&at(index));
+    }
+    std::vector<std::string> names = reader_.read_names(threads);
+    names_.resize(wanted.size());
+    for (std::size_t next = 0; next < threads.size(); ++next)
+      names_[static_cast<Index>(threads[next] - census_.threads.data())] = std::move(names[next]);
+  }
+
+  void add_group(std::uint64_t address) {
+    WaitGroup& group = dump_.waits.emplace_back();
+    Resource& resource = group.resource;
+    resource.name = "carrier";
+    if (const auto state = census_.resources.find(address); state != census_.resources.end()) {
+      resource = {state->second.kind, state->second.name, address, {}, {}};
+      if (const auto holder = graph_.holder_of(address)) resource.holder = name_of(*holder);
+      if (const auto next = graph_.next_in_line(address)) resource.next_in_line = name_of(*next);
+    }
+    std::vector<Index>& waiters = groups_.at(address);
+    std::ranges::sort(waiters, {}, [&](Index index) { return std::pair(at(index).activity, at(index).id); });
+    group.waiters.reserve(waiters.size());
+    for (const Index index : waiters) {
+      group.waiters.push_back({name_of(index), at(index).timed, graph_.is_stuck(index)});
+      if (Event* pin = at(index).activity == Activity::mounted ? pin_of(index) : nullptr)
+        complete(*pin, resource);
+    }
+  }
+
+  // A capture has the holder at the start of the wait, if any. Now we know the present one.
+  static void complete(Event& pin, const Resource& resource) {
+    if (resource.kind == ResourceKind::lock) pin.lock = {resource.name, resource.address, resource.holder};
+    if (resource.kind == ResourceKind::monitor && pin.monitor) pin.monitor->owner = resource.holder;
+  }
+
+  Event* pin_of(Index index) {
+    const auto found =
+        std::ranges::find(dump_.pins, at(index).id, [](const Event& pin) { return pin.thread.id; });
+    return found != dump_.pins.end() ? &*found : nullptr;
+  }
+
+  ThreadView view_of(Index index) {
+    ThreadView view{name_of(index), at(index).activity, {}, {}};
+    reader_.read_stack(at(index), view);
+    return view;
+  }
+
+  void add_holder(Index index) {
+    if (dump_.holders.size() < kMostHolders && shown_.insert(index).second && pin_of(index) == nullptr)
+      dump_.holders.push_back(view_of(index));
+  }
+
+  // One of those that stand at the site where most of a sample of the queued threads do.
+  std::optional<ThreadName> add_typical_runnable() {
+    constexpr std::size_t kSampled = 32;
+    const std::vector<Index>& queued = groups_[kCarriers];
+    std::map<std::pair<std::string, int>, std::vector<ThreadView>> by_site;
+    for (std::size_t next = 0; next < queued.size(); next += queued.size() / kSampled + 1) {
+      ThreadView view = view_of(queued[next]);
+      const auto site = site_frame(*view.stack);
+      if (!site || view.stack->truncated) continue;
+      const Frame frame = view.stack->frames[*site];
+      by_site[{frame.function, frame.line}].push_back(std::move(view));
+    }
+    const auto most =
+        std::ranges::max_element(by_site, {}, [](const auto& entry) { return entry.second.size(); });
+    if (most == by_site.end()) return std::nullopt;
+    return dump_.holders.emplace_back(std::move(most->second.front())).thread;
+  }
+
+  ThreadReader& reader_;
+  const Census& census_;
+  const WaitGraph& graph_;
+  Dump& dump_;
+  std::map<std::uint64_t, std::vector<Index>> groups_;
+  std::vector<std::string> names_;  // by index, for those that are shown
+  std::unordered_set<Index> shown_;
+};
+
+}  // namespace
+
+void list_waits(ThreadReader& reader, const Census& census, const WaitGraph& graph, Dump& dump,
+                Evidence& evidence) {
+  Lister(reader, census, graph, dump).list(evidence);
+}
+
+}  // namespace pintrace

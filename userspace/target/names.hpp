@@ -1,0 +1,12 @@
+// What a process and its threads are called.
+#pragma once
+
+#include "target/proc.hpp"
+
+namespace pintrace {
+
+// The pid that the process has in its own namespace, unless that is ours.
+std::optional<Pid> find_namespace_pid(Pid pid);
+std::string thread_name(Pid pid, Pid tid);
+
+}  // namespace pintrace
