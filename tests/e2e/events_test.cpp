@@ -25,8 +25,8 @@ TEST_F(Events, EveryOperationUnderEveryCause) {
                                                    {"monitor_enter", "Blocked on monitor enter"},
                                                    {"monitor_wait", "Waited in Object.wait"},
                                                    {"class_init", "Waited for initialization of klass Slow"}};
-  Child tracer(
-      {PINTRACE, "-f", "json", "-o", scratch / "trace", "--threshold", "0", "--", SCENARIOS, "matrix"});
+  Child tracer({PINTRACE, "-f", "json", "-o", scratch / "trace", "--events", "pinned", "--threshold", "0",
+                "--", SCENARIOS, "matrix"});
   ASSERT_EQ(tracer.finish(), 0) << tracer.err();
   const Trace trace(read_file(scratch / "trace"));
   ASSERT_EQ(lines_of(tracer.out()).size(), 24);
@@ -68,8 +68,9 @@ TEST_F(Events, AProgramThatNeverPinsGivesNone) {
 }
 
 TEST_F(Events, AHundredThousandPinsOnTwoCarriersAreAllShown) {
-  const Trace trace =
-      Tracer({"--threshold", "0", "--buffer-size", "64MiB", "--", SCENARIOS, "many", "50000"}).result();
+  const Trace trace = Tracer({"--events", "pinned", "--threshold", "0", "--buffer-size", "64MiB", "--",
+                              SCENARIOS, "many", "50000"})
+                          .result();
   std::map<int, int> by_carrier;
   for (const json& event : trace.events) ++by_carrier[event["carrier"]["tid"]];
   EXPECT_THAT(by_carrier, ElementsAre(testing::Pair(testing::_, 50'000), testing::Pair(testing::_, 50'000)));
@@ -87,7 +88,8 @@ TEST_F(Events, ThoseUnderTheThresholdAreCountedExactly) {
 TEST_F(Events, ThoseLostToAStalledTracerAreCountedExactly) {
   Child target({SCENARIOS, "many", "2000"});
   target.await_out("ready");
-  Tracer tracer({"--threshold", "0", "--buffer-size", "16KiB", "-p", target.pid_text()});
+  Tracer tracer(
+      {"--events", "pinned", "--threshold", "0", "--buffer-size", "16KiB", "-p", target.pid_text()});
   tracer.signal(SIGSTOP);
   target.send_line();
   target.await_out("done");

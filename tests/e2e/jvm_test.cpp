@@ -179,16 +179,18 @@ TEST_P(EachJvm, SleepsAreSeenOnceAndNamedRightlyWhileObjectsMove) {
     const auto [trace, output] = trace_java({"--threshold", "0"}, java(GetParam(), "Churn"));
     unsetenv("PINTRACE_COPY_EARLY");
     int sleeps = 0;
+    int faults = 0;
     for (const json& event : trace.events) {
+      faults += event["operation"] == "page_fault" ? 1 : 0;
       if (event.value("syscall", "") != "clock_nanosleep") continue;
       ++sleeps;
       ASSERT_THAT(event["thread"]["name"],
                   testing::AnyOf("vt-" + event["thread"]["id"].dump(), "(unreadable)"));
     }
-    // The oracle counts any voluntary switch during the call, whatever it was for, so it is an upper bound.
+    // The oracle counts the calls with a voluntary switch, which is a sleep or else a page fault.
     const int switched = std::stoi(printed(output, "SLEPT").begin()->first);
     EXPECT_LE(sleeps, switched);
-    EXPECT_GE(sleeps, switched - switched / 100);
+    EXPECT_GE(sleeps + faults, switched);
   }
 }
 

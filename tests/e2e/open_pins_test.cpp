@@ -41,7 +41,7 @@ TEST_F(OpenPins, OneIsShownWhenTracingEndsOrItsProcessIsKilled) {
   for (const bool kill_target : {false, true}) {
     Child target({SCENARIOS, "stuck", "later"});
     target.await_out("ready");
-    Tracer tracer({"--threshold", "0", "-p", target.pid_text()});
+    Tracer tracer({"--events", "pinned", "--threshold", "0", "-p", target.pid_text()});
     target.send_line();
     await_pin(target);
     kill_target ? target.signal(SIGKILL) : tracer.signal(SIGTERM);
@@ -70,8 +70,8 @@ TEST_F(OpenPins, ALostEndDoesNotBecomeAnEndlessPin) {
   // On one CPU, so that the flood fills the very ring that the end would need.
   for (const Child* target : {&stuck, &flood})
     run({"taskset", "--all-tasks", "--pid", "1", target->pid_text()});
-  Tracer tracer(
-      {"--threshold", "0", "--buffer-size", "4KiB", "-p", stuck.pid_text() + "," + flood.pid_text()});
+  Tracer tracer({"--events", "pinned", "--threshold", "0", "--buffer-size", "4KiB", "-p",
+                 stuck.pid_text() + "," + flood.pid_text()});
   tracer.await_out("\n");
   tracer.signal(SIGSTOP);
   flood.send_line();
@@ -89,9 +89,9 @@ TEST_F(OpenPins, AttachingAndLeavingInAStormLosesNothing) {
   target.send_line();
   target.await_out("ready");
   for (int round = 0; round < 3; ++round) {
-    const Trace trace =
-        Tracer({"--threshold", "0", "--buffer-size", "32MiB", "-d", "20ms", "-p", target.pid_text()})
-            .result();
+    const Trace trace = Tracer({"--events", "pinned", "--threshold", "0", "--buffer-size", "32MiB", "-d",
+                                "20ms", "-p", target.pid_text()})
+                            .result();
     EXPECT_EQ(trace.summary["lost"], 0);
     EXPECT_THAT(trace.reasons(), testing::Each("Counted when pinned"));
   }

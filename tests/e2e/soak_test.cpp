@@ -16,8 +16,8 @@ long open_files(const std::string& pid) {
 }
 
 TEST_F(Soak, AMillionClassUnloadsLeaveBothProcessesFlat) {
-  Child tracer({PINTRACE, "--threshold", "0", "-f", "json", "-o", "/dev/null", "--", SCENARIOS, "churn",
-                "1000000", ALPHA_PLUGIN, BRAVO_PLUGIN});
+  Child tracer({PINTRACE, "--events", "pinned", "--threshold", "0", "-f", "json", "-o", "/dev/null", "--",
+                SCENARIOS, "churn", "1000000", ALPHA_PLUGIN, BRAVO_PLUGIN});
   tracer.await_out("half");
   const std::string target = std::to_string(
       std::stoi(read_file("/proc/" + tracer.pid_text() + "/task/" + tracer.pid_text() + "/children")));

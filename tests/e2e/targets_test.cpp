@@ -37,7 +37,7 @@ TEST_F(Targets, TheExampleHttpServerAnswersPinsAndStops) {
   Child server({HTTP_SERVER, "0", "2"});
   server.await_out("\n");
   const std::string port = lines_of(server.out().substr(server.out().rfind(':') + 1)).front();
-  Tracer tracer({"--threshold", "0", "-p", server.pid_text()});
+  Tracer tracer({"--events", "pinned", "--threshold", "0", "-p", server.pid_text()});
   const std::string replies = run({"bash", "-c", R"(exec 3<>"/dev/tcp/127.0.0.1/$0"
       printf 'GET /slow HTTP/1.1\r\n\r\nGET /none HTTP/1.1\r\n\r\nGET /pin HTTP/1.1\r\nConnection: Close\r\n\r\n' >&3
       grep -ao 'HTTP/1.1 [0-9]*' <&3)",
@@ -66,7 +66,7 @@ TEST_F(Targets, OnlyTheListedProcessesAreTraced) {
     std::string pids;
     while (targets.size() <= listed) targets.emplace_back(Words{PLAIN_C}).await_out("ready");
     for (std::size_t index = 1; index <= listed; ++index) pids += targets[index].pid_text() + "\n";
-    Tracer tracer({"--threshold", "0", "-p", pids});
+    Tracer tracer({"--events", "pinned", "--threshold", "0", "-p", pids});
     for (Child& target : targets) target.finish();
     const Trace trace = tracer.result();
     EXPECT_EQ(trace.total(), 3 * listed);
@@ -76,8 +76,8 @@ TEST_F(Targets, OnlyTheListedProcessesAreTraced) {
 }
 
 TEST_F(Targets, ACommandsChildrenAndLibrariesAreTracedFromTheirStartButNoStranger) {
-  Tracer tracer({"--threshold", "0", "--", "sh", "-c", R"("$0" </dev/null; echo between; read go; "$1" "$2")",
-                 PLAIN_C, LATE_LOADER, PLAIN_FIBERS});
+  Tracer tracer({"--events", "pinned", "--threshold", "0", "--", "sh", "-c",
+                 R"("$0" </dev/null; echo between; read go; "$1" "$2")", PLAIN_C, LATE_LOADER, PLAIN_FIBERS});
   tracer.await_err("between");
   run({PLAIN_C});
   const Trace trace = tracer.result();
@@ -111,7 +111,7 @@ TEST_F(Targets, AProcessInOtherPidAndTimeNamespacesIsSeenInOurTerms) {
   container.await_out("pinned");
   const std::string pid =
       read_file("/proc/" + container.pid_text() + "/task/" + container.pid_text() + "/children");
-  const Trace trace = Tracer({"--threshold", "0", "-d", "1ms", "-p", pid}).result();
+  const Trace trace = Tracer({"--events", "pinned", "--threshold", "0", "-d", "1ms", "-p", pid}).result();
   const json& event = trace.events.at(0);
   EXPECT_EQ(event["pid"], std::stoi(pid));
   EXPECT_EQ(read_file("/proc/" + event["carrier"]["tid"].dump() + "/comm"),
@@ -127,7 +127,7 @@ TEST_F(Targets, AReplacedProgramIsNamedFromTheBuildThatRuns) {
   target.await_out("ready");
   std::filesystem::remove(path);
   std::filesystem::copy_file(LATE_LOADER, path);
-  Tracer tracer({"--threshold", "0", "-p", target.pid_text()});
+  Tracer tracer({"--events", "pinned", "--threshold", "0", "-p", target.pid_text()});
   target.finish();
   const json frame = tracer.result().events.at(0)["stack"][0];
   EXPECT_EQ(frame["function"], "wait_for_disk");
@@ -171,8 +171,8 @@ TEST_F(Targets, OtherCompilersAndLinkersGiveTheSameAnswer) {
 TEST_F(Targets, KillingOneTracerLeavesTheTargetAndAnotherTracerUnharmed) {
   Child target({PLAIN_C});
   target.await_out("ready");
-  Tracer killed({"--threshold", "0", "-p", target.pid_text()});
-  Tracer survivor({"--threshold", "0", "-p", target.pid_text()});
+  Tracer killed({"--events", "pinned", "--threshold", "0", "-p", target.pid_text()});
+  Tracer survivor({"--events", "pinned", "--threshold", "0", "-p", target.pid_text()});
   killed.signal(SIGKILL);
   killed.finish();
   EXPECT_EQ(target.finish(), 0);

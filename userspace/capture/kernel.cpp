@@ -9,10 +9,12 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
-#include <atomic>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdio>
+
+#include "target/privileges.hpp"
 
 // The skeleton is C, and only g++ knows this type in C++.
 #ifndef _Bool
@@ -36,11 +38,7 @@ KernelSettings prepared(KernelSettings settings) {
       !settings.verbose ? nullptr : +[](libbpf_print_level level, const char* format, va_list arguments) {
         return level == LIBBPF_DEBUG ? 0 : std::vfprintf(stderr, format, arguments);
       });
-  if (access("/sys/kernel/btf/vmlinux", R_OK) != 0) {
-    throw Error(
-        "this kernel has no BTF (/sys/kernel/btf/vmlinux); mount /sys, or boot Linux 6.1 or later built with "
-        "CONFIG_DEBUG_INFO_BTF");
-  }
+  require_privileges(settings.all_processes);
   if (settings.ring_size == 0) {
     const auto cpus = static_cast<std::size_t>(libbpf_num_possible_cpus());
     settings.ring_size = std::clamp(std::bit_floor(16 * kMebibyte / cpus), kMebibyte, 4 * kMebibyte);
@@ -61,8 +59,9 @@ Kernel::Kernel(const KernelSettings& settings)
   load();
   rings_.install(bpf_map__fd(programs_->maps.rings));
   const auto& programs = programs_->progs;
-  for (bpf_program* hook : {programs.follow_child, programs.on_task_exit, programs.on_signal,
-                            programs.on_page_fault, programs.on_waking, programs.on_resumed, programs.on_switch}) {
+  for (bpf_program* hook :
+       {programs.follow_child, programs.on_task_exit, programs.on_signal, programs.on_page_fault,
+        programs.on_waking, programs.on_resumed, programs.on_switch}) {
     if (bpf_program__autoload(hook)) {
       hooks_.add(bpf_program__attach(hook), fmt::format("attach to {}", bpf_program__section_name(hook)));
     }
@@ -78,13 +77,16 @@ void Kernel::start_ticks() {
   attributes.size = sizeof attributes;
   attributes.type = PERF_TYPE_SOFTWARE;
   attributes.config = PERF_COUNT_SW_CPU_CLOCK;
-  attributes.sample_period = static_cast<__u64>(std::clamp<Nanos>(settings_.busy_threshold / 20, 250us, 10ms).count());
+  attributes.sample_period =
+      static_cast<__u64>(std::clamp<Nanos>(settings_.busy_threshold / 20, 250us, 10ms).count());
   attributes.exclude_idle = 1;
   for (int cpu = 0; cpu < cpus_; ++cpu) {
     const long result = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (result < 0 && errno == ENODEV) continue;  // offline
     const Fd timer = Fd::checked(result, "start a timer with perf_event_open");
-    hooks_.add(bpf_program__attach_perf_event(programs_->progs.on_tick, fcntl(timer.get(), F_DUPFD_CLOEXEC, 0)), "attach to a timer");
+    hooks_.add(
+        bpf_program__attach_perf_event(programs_->progs.on_tick, fcntl(timer.get(), F_DUPFD_CLOEXEC, 0)),
+        "attach to a timer");
   }
 }
 
@@ -153,6 +155,7 @@ Links Kernel::attach_probes(const MappedFile& file, std::optional<Pid> pid) {
   // Ends before starts, so that no event is seen to begin and then never end.
   const auto& programs = programs_->progs;
   if (!settings_.probes) return links;
+  require_user_probes();
   if (settings_.wants(KIND_PINNED)) {
     attach(programs.on_pin_end, "pin_end");
     attach(programs.on_pin_start, "pin_start");
@@ -210,7 +213,8 @@ std::vector<Capture> Kernel::scan(scan_mode mode) {
   return captures;
 }
 
-// A scan cannot read another task's memory, which is where poll has its descriptor. Returns whether that is news.
+// A scan cannot read another task's memory, which is where poll has its descriptor. Returns whether that is
+// news.
 bool Kernel::find_polled_descriptor(const Capture& capture) {
   const capture_header& header = capture.header;
   const bool polls = header.system_call == SYS_poll || header.system_call == SYS_ppoll;
@@ -218,17 +222,20 @@ bool Kernel::find_polled_descriptor(const Capture& capture) {
     return false;
   const std::int32_t fd = LiveMemory(header.pid).read<std::int32_t>(header.arguments[0]).value_or(-1);
   std::int32_t unknown = -1;
-  return fd >= 0 && std::atomic_ref(programs_->bss->board[header.board_place].awaited_fd).compare_exchange_strong(unknown, fd);
+  return fd >= 0 && std::atomic_ref(programs_->bss->board[header.board_place].awaited_fd)
+                        .compare_exchange_strong(unknown, fd);
 }
 
 std::vector<Capture> Kernel::open_events() {
   std::vector<Capture> open = scan(SCAN_LIST);
-  const auto found = std::ranges::count_if(open, [&](const Capture& capture) { return find_polled_descriptor(capture); });
+  const auto found =
+      std::ranges::count_if(open, [&](const Capture& capture) { return find_polled_descriptor(capture); });
   return found > 0 ? scan(SCAN_LIST) : open;
 }
 
 std::span<const board_entry> Kernel::board() const {
-  return std::span(programs_->bss->board).subspan(1, __atomic_load_n(&programs_->bss->board_last, __ATOMIC_ACQUIRE));
+  return std::span(programs_->bss->board)
+      .subspan(1, __atomic_load_n(&programs_->bss->board_last, __ATOMIC_ACQUIRE));
 }
 
 std::string Kernel::function_at(Address address) {

@@ -56,7 +56,9 @@ std::string check_lockdown() {
 
 std::string load_programs(bool verbose) {
   KernelSettings settings;
-  settings.follow_children = settings.monitor_enters = true;
+  settings.follow_children = true;
+  settings.kinds = ~0U;
+  settings.busy_threshold = std::chrono::milliseconds(100);
   settings.verbose = verbose;
   const Kernel kernel(settings);
   const ProcessWatcher watcher;

@@ -4,35 +4,14 @@
 
 #include <algorithm>
 
+#include "analysis/short_name.hpp"
 #include "analysis/sites.hpp"
 #include "base/text.hpp"
 
 namespace pintrace {
 namespace {
 
-constexpr std::size_t kLongestName = 60;
 constexpr std::size_t kMostLines = 24;
-
-std::string without_template_arguments(std::string_view name) {
-  std::string result;
-  int depth = 0;
-  for (const char character : name) {
-    if (character == '<' && depth++ == 0) result += "<...";
-    if (character == '>' && depth > 0) --depth;
-    if (depth == 0) result += character;
-  }
-  return depth == 0 ? result : std::string(name);
-}
-
-std::string short_name(const Frame& frame) {
-  std::string name = frame.function;
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  for (std::size_t at = 0; (at = name.find(kAnonymous, at)) != std::string::npos;)
-    name.erase(at, kAnonymous.size());
-  return printable(name.size() > kLongestName && name.find("::") != std::string::npos
-                       ? without_template_arguments(name)
-                       : name);
-}
 
 std::string holds_at(int depth, const std::vector<HeldMonitor>& held) {
   std::string names;
@@ -98,7 +77,7 @@ class StackText {
       lines_.push_back(style_.faint(fmt::format("  ... {}", counted(count, "more frame"))));
     } else if (end < frames_.size()) {
       const std::string more = count > 1 ? fmt::format(" (+{} inside)", count - 1) : "";
-      lines_.push_back(style_.faint("  " + short_name(frames_[end - 1]) + more));
+      lines_.push_back(style_.faint("  " + printable(short_name(frames_[end - 1])) + more));
     } else {
       lines_.push_back(style_.faint(fmt::format("  ... {}", counted(count, "runtime frame"))));
     }
@@ -115,7 +94,7 @@ class StackText {
 
 std::string describe_frame(const Frame& frame) {
   if (frame.function.empty()) return "(no stack)";
-  const std::string name = short_name(frame);
+  const std::string name = printable(short_name(frame));
   if (!frame.file.empty() && frame.line > 0)
     return fmt::format("{}  {}:{}", name, printable(base_name(frame.file)), frame.line);
   const bool module_is_news = !frame.module.empty() && !frame.function.starts_with(frame.module + "+");

@@ -1,1 +1,2 @@
-# pintrace_add_tests(hangs_e2e_tests . e2e_harness)
+pintrace_add_tests(hangs_e2e_tests . e2e_harness)
+pintrace_use_programs(hangs_e2e_tests incidents)

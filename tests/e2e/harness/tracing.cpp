@@ -16,7 +16,7 @@ void check_promises(const std::vector<json>& events, const json& summary) {
   std::int64_t latest_end = 0;
   for (const json& event : events) {
     const std::int64_t duration = event.at("duration_ns");
-    if (event.at("type") == "pinned") {
+    if (!event.at("type").get<std::string>().starts_with("monitor_")) {
       std::int64_t sum = 0;
       for (const char* part : {"on_cpu_ns", "sleep_ns", "runqueue_ns"}) {
         ASSERT_GE(event.at(part).get<std::int64_t>(), 0) << event;
@@ -40,8 +40,13 @@ Trace::Trace(const std::string& text) {
   constexpr std::size_t kFlood = 10'000;
   const Words lines = lines_of(text);
   for (const std::string& line : lines) {
-    const std::size_t stack = lines.size() > kFlood ? line.find(",\"stack\":") : std::string::npos;
+    const std::size_t stack = lines.size() > kFlood && !line.starts_with(R"({"type":"dump")")
+                                  ? line.find(",\"stack\":")
+                                  : std::string::npos;
     events.push_back(json::parse(stack == std::string::npos ? line : line.substr(0, stack) + "}"));
+    if (events.back().at("type") != "dump") continue;
+    dumps.push_back(events.back());
+    events.pop_back();
   }
   if (events.empty()) throw std::runtime_error("the trace is empty");
   summary = events.back();
@@ -90,5 +95,5 @@ Trace Tracer::interrupt() {
 }
 
 Trace trace_command(const Words& command) {
-  return Tracer(Words{"--threshold", "0", "--"} + command).result();
+  return Tracer(Words{"--events", "pinned", "--threshold", "0", "--"} + command).result();
 }

@@ -32,6 +32,7 @@ struct Trace {
   [[nodiscard]] std::int64_t total() const;
 
   std::vector<json> events;
+  std::vector<json> dumps;
   json summary;
 };
 
@@ -46,5 +47,5 @@ class Tracer : public Child {
   Trace interrupt();
 };
 
-// Traces a command from its start to its end, with no threshold.
+// Traces the pins of a command from its start to its end, with no threshold.
 Trace trace_command(const Words& command);

@@ -22,6 +22,8 @@ final class Support {
 
   static native boolean block(int microseconds);
 
+  static native void awaitInput(int port);
+
   static native void callBack(Body body);
 
   static Runnable unchecked(Body body) {

@@ -1,6 +1,8 @@
 /* The native side of Support.java. It declares the little of JNI that it needs, and so builds without a JDK.
  */
 #define _GNU_SOURCE
+#include <arpa/inet.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -31,4 +33,14 @@ void Java_Support_callBack(jni_env* env, void* type, void* body) {
       env, its_class, "run", "()V");
   (void)type;
   JNI_CALL(env, CALL_VOID_METHOD, void (*)(jni_env*, void*, void*, ...))(env, body, run);
+}
+
+/* Connects to the port on this machine, and waits for it to send something. */
+void Java_Support_awaitInput(jni_env* env, void* type, int port) {
+  const struct sockaddr_in peer = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
+  struct pollfd connection = {socket(AF_INET, SOCK_STREAM, 0), POLLIN, 0};
+  (void)env;
+  (void)type;
+  if (connect(connection.fd, (const struct sockaddr*)&peer, sizeof peer) == 0) poll(&connection, 1, 3600000);
+  close(connection.fd);
 }

@@ -9,6 +9,12 @@
 
 #include "support/await.hpp"
 
+inline bool is_asleep(pid_t tid) {
+  std::string status;
+  std::getline(std::ifstream("/proc/self/task/" + std::to_string(tid) + "/stat"), status);
+  return status.find(") S ") != std::string::npos;
+}
+
 // Starts a thread, and returns once it waits with its carrier asleep in the kernel.
 template <class Function>
 green::Thread spawn_until_pinned(green::Scheduler& scheduler, const std::string& name, Function function) {
@@ -17,12 +23,7 @@ green::Thread spawn_until_pinned(green::Scheduler& scheduler, const std::string&
     carrier = gettid();
     function();
   });
-  await([&] {
-    if (carrier == 0 || thread.state() == green::ThreadState::runnable) return false;
-    std::string status;
-    std::getline(std::ifstream("/proc/self/task/" + std::to_string(carrier) + "/stat"), status);
-    return status.find(") S ") != std::string::npos;
-  });
+  await([&] { return carrier != 0 && thread.state() != green::ThreadState::runnable && is_asleep(carrier); });
   return thread;
 }
 

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "harness/java.hpp"
+
+// Checks that the exit status goes with the verdict.
+inline json dump_of(const Child& target) {
+  Child tracer({PINTRACE, "dump", "-f", "json", "-p", target.pid_text()});
+  const int status = tracer.finish();
+  if (status > 1) throw std::runtime_error(tracer.err());
+  json dump = json::parse(tracer.out());
+  EXPECT_EQ(status, dump["verdict"] == "deadlocked" || dump["verdict"] == "starved" ? 1 : 0);
+  EXPECT_EQ(dump["pid"], target.pid());
+  return dump;
+}
+
+// For a target that takes a moment more to get its shape than it can tell of.
+inline json await_dump(Child& target, const std::function<bool(json&)>& has_shape) {
+  constexpr int kMostTries = 30;
+  target.await_out("stuck");
+  json dump = dump_of(target);
+  for (int tries = 1; tries < kMostTries && !has_shape(dump); ++tries) dump = dump_of(target);
+  return dump;
+}
+
+inline json await_verdict(Child& target, const std::string& verdict) {
+  json dump = await_dump(target, [&](json& taken) { return taken["verdict"] == verdict; });
+  EXPECT_EQ(dump["verdict"], verdict) << dump;
+  return dump;
+}
+
+// Each as "THREAD KIND NAME HOLDER".
+inline Words waits_in(json dump) {
+  Words waits;
+  for (json& wait : dump["waits"]) {
+    const json& holder = wait.at("held_by");
+    waits.push_back(wait["thread"].value("name", "") + " " + wait["waits_for"].value("kind", "") + " " +
+                    wait["waits_for"].value("name", "") + " " +
+                    (holder.is_null() ? "-" : holder.value("name", "")));
+  }
+  return waits;
+}
+
+inline json of_thread(const json& items, const std::string& name) {
+  for (const json& item : items) {
+    if (item.contains("thread") && item["thread"]["name"] == name) return item;
+  }
+  throw std::runtime_error("nothing of thread " + name + " in " + items.dump());
+}
+
+inline void expect_never_deadlocked(const Words& command, int dumps) {
+  Child target(command);
+  target.await_out("stuck");
+  std::size_t waits = 0;
+  for (int count = 0; count < dumps; ++count) {
+    const json dump = dump_of(target);
+    ASSERT_NE(dump["verdict"], "deadlocked") << dump;
+    waits += dump["waits"].size();
+  }
+  EXPECT_GT(waits, dumps) << "the load has contended locks";
+}
+
+// Traces a target until it has its shape, and is still there to be read.
+inline Trace trace_until_stuck(const Words& options, const Words& command) {
+  Tracer tracer(options + Words{"--"} + command);
+  tracer.await_err("stuck");
+  return tracer.interrupt();
+}
+
+// A file on a disk, whose pages can be evicted. The temporary folder may be in memory.
+class DiskFile {
+ public:
+  DiskFile() = default;
+  DiskFile(const DiskFile&) = delete;
+  DiskFile& operator=(const DiskFile&) = delete;
+  ~DiskFile() { std::remove(path.c_str()); }
+
+  const std::string path = "/var/tmp/pintrace-index-" + std::to_string(getpid());
+};

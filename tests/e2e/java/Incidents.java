@@ -1,0 +1,263 @@
+import java.io.FileInputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.BooleanSupplier;
+
+/** The shapes of real hangs: {@code Incidents NAME [ARGUMENT]}. Each prints "stuck" once it has its shape. */
+final class Incidents {
+  static final class Logger {}
+
+  static final class Accounts {}
+
+  static final class Ledger {}
+
+  static final class Left {
+    static {
+      meet();
+      Right.use();
+    }
+
+    static void use() {}
+  }
+
+  static final class Right {
+    static {
+      meet();
+      Left.use();
+    }
+
+    static void use() {}
+  }
+
+  static final AtomicInteger ARRIVED = new AtomicInteger();
+  static final ReentrantLock APPENDER = new ReentrantLock();
+  static final List<Object> KEPT = new ArrayList<>();
+  static volatile long result;
+
+  private Incidents() {}
+
+  static void await(BooleanSupplier condition) throws InterruptedException {
+    while (!condition.getAsBoolean()) Thread.sleep(1);
+  }
+
+  static void awaitIn(Thread thread, Thread.State state) throws InterruptedException {
+    await(() -> thread.getState() == state);
+  }
+
+  static void meet() {
+    for (ARRIVED.incrementAndGet(); ARRIVED.get() < 2; ) Thread.yield();
+  }
+
+  static void append() {
+    APPENDER.lock();
+    APPENDER.unlock();
+  }
+
+  static void logSynchronized() {
+    synchronized (new Logger()) {
+      append();
+    }
+  }
+
+  /** The lock is released to a thread that has no carrier, since both wait behind it. */
+  static void strandSuccessor() throws Throwable {
+    APPENDER.lock();
+    Thread successor = Support.virtual("successor", Incidents::append);
+    awaitIn(successor, Thread.State.WAITING);
+    Support.Body pinned = Runtime.version().feature() == 21 ? Incidents::logSynchronized : () -> Support.callBack(Incidents::append);
+    for (String name : List.of("victim-1", "victim-2")) awaitIn(Support.virtual(name, pinned), Thread.State.WAITING);
+    awaitIn(Thread.ofPlatform().name("platform").daemon().start(Incidents::append), Thread.State.WAITING);
+    await(() -> APPENDER.getQueueLength() == 4);
+    APPENDER.unlock();
+  }
+
+  static void returnConnection() {
+    while (true) Thread.yield();
+  }
+
+  static void pollNatively() throws Throwable {
+    ServerSocket server = new ServerSocket(0, 2, InetAddress.getLoopbackAddress());
+    System.out.println(server.getLocalPort());
+    for (String name : List.of("reader-1", "reader-2")) {
+      Support.virtual(name, () -> Support.awaitInput(server.getLocalPort()));
+      KEPT.add(server.accept());
+    }
+  }
+
+  static void readOutput(String path) throws Throwable {
+    try (FileInputStream output = new FileInputStream(path)) {
+      ARRIVED.incrementAndGet();
+      output.read();
+    }
+  }
+
+  static void transfer(Object first, Object second) {
+    synchronized (first) {
+      meet();
+      synchronized (second) {
+        result++;
+      }
+    }
+  }
+
+  static void crossMonitors() throws InterruptedException {
+    Object accounts = new Accounts();
+    Object ledger = new Ledger();
+    Thread debit = Support.virtual("debit", () -> transfer(accounts, ledger));
+    awaitIn(Support.virtual("credit", () -> transfer(ledger, accounts)), Thread.State.BLOCKED);
+    awaitIn(debit, Thread.State.BLOCKED);
+  }
+
+  static void lockBoth(Lock first, Lock second, boolean timed) throws InterruptedException {
+    first.lock();
+    meet();
+    if (timed) second.tryLock(1, TimeUnit.HOURS);
+    second.lock();
+  }
+
+  /** One thread is an executor's, and the other is a platform thread. */
+  static void crossLocks(boolean timed) throws InterruptedException {
+    ReentrantReadWriteLock table = new ReentrantReadWriteLock();
+    var executor = Executors.newThreadPerTaskExecutor(Thread.ofVirtual().name("debit").factory());
+    KEPT.add(executor);
+    executor.execute(Support.unchecked(() -> lockBoth(table.readLock(), APPENDER, timed)));
+    Thread credit = Thread.ofPlatform().name("credit").daemon().start(Support.unchecked(() -> lockBoth(APPENDER, table.writeLock(), false)));
+    await(() -> table.hasQueuedThreads() && APPENDER.hasQueuedThreads());
+    awaitIn(credit, Thread.State.WAITING);
+  }
+
+  static void refreshSlowly() throws InterruptedException {
+    APPENDER.lock();
+    Thread.sleep(3_600_000);
+  }
+
+  static void queueBehindSleeper(int victims) throws InterruptedException {
+    awaitIn(Support.virtual("refresher", Incidents::refreshSlowly), Thread.State.TIMED_WAITING);
+    List<Thread> threads = new ArrayList<>();
+    for (int count = 0; count < victims; count++) threads.add(Support.virtual("request-" + count, Incidents::append));
+    for (Thread thread : threads) awaitIn(thread, Thread.State.WAITING);
+    for (String name : List.of("native-1", "native-2"))
+      awaitIn(Support.virtual(name, () -> Support.callBack(Incidents::append)), Thread.State.WAITING);
+  }
+
+  static void crunch(long milliseconds) {
+    for (long end = System.nanoTime() + milliseconds * 1_000_000; System.nanoTime() < end; ) result += end;
+  }
+
+  static void compute() throws InterruptedException {
+    Support.virtual("polite", () -> {
+      for (int count = 0; count < 200; count++) {
+        crunch(5);
+        Thread.yield();
+      }
+    }).join();
+    Support.virtual("cruncher", () -> crunch(1500)).join();
+  }
+
+  static void scanIndex(FileChannel file) throws Throwable {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment pages = file.map(FileChannel.MapMode.READ_ONLY, 0, file.size(), arena);
+      for (long at = 0; at < file.size(); at += 4096) result += pages.get(ValueLayout.JAVA_BYTE, at);
+    }
+  }
+
+  static void faultInFile(Path path) throws Throwable {
+    Files.write(path, new byte[8 << 20], StandardOpenOption.CREATE, StandardOpenOption.SYNC);
+    try (FileChannel file = FileChannel.open(path)) {
+      scanIndex(file);
+      new ProcessBuilder("dd", "if=" + path, "iflag=nocache", "count=0").start().waitFor();
+      Support.virtual("scanner", () -> scanIndex(file)).join();
+    }
+  }
+
+  /** The order of two locks keeps changing, under a third, so that looks at different times fit together as a cycle. */
+  static void workHealthily() {
+    Lock[] locks = {new ReentrantLock(), new ReentrantLock()};
+    for (int count = 0; count < 16; count++) {
+      int first = count % 2;
+      Support.virtual("worker", () -> {
+        for (; ; APPENDER.unlock()) {
+          APPENDER.lock();
+          locks[first].lock();
+          Thread.yield();
+          locks[1 - first].lock();
+          for (Lock lock : locks) lock.unlock();
+        }
+      });
+      Support.virtual("visitor", () -> {
+        for (; ; Thread.sleep(1)) {
+          locks[first].lock();
+          KEPT.clear();
+          KEPT.add(new byte[10_000]);
+          locks[first].unlock();
+        }
+      });
+    }
+  }
+
+  /** A platform thread and a pinned one wait to enter a monitor, and main waits on it. */
+  static void contend() throws Throwable {
+    Object ledger = new Ledger();
+    Support.Body enter = () -> transfer(ledger, ledger);
+    ARRIVED.set(2);
+    List<Thread> threads = new ArrayList<>();
+    synchronized (ledger) {
+      threads.add(Thread.ofPlatform().name("platform").start(Support.unchecked(enter)));
+      threads.add(Support.virtual("pinned", () -> Support.callBack(enter)));
+      for (Thread thread : threads) awaitIn(thread, Thread.State.BLOCKED);
+      Thread.sleep(100);
+      ledger.wait(100);
+    }
+    for (Thread thread : threads) thread.join();
+  }
+
+  public static void main(String[] arguments) throws Throwable {
+    // Loading classes on a virtual thread makes real pins of its own.
+    Support.virtual("rehearsal", () -> Support.callBack(() -> Thread.sleep(1))).join();
+    switch (arguments[0]) {
+      case "stranded" -> strandSuccessor();
+      case "yield-storm" -> {
+        for (int count = 0; count < 50; count++) Support.virtual("returner", Incidents::returnConnection);
+      }
+      case "poll" -> pollNatively();
+      case "pipe" -> {
+        Support.virtual("reader", () -> readOutput(arguments[1]));
+        await(() -> ARRIVED.get() == 1);
+      }
+      case "monitors" -> crossMonitors();
+      case "locks" -> crossLocks(arguments.length > 1);
+      case "classes" -> {
+        Support.virtual("left", () -> Left.use());
+        Support.virtual("right", () -> Right.use());
+        await(() -> ARRIVED.get() == 2);
+      }
+      case "sleeper" -> queueBehindSleeper(Integer.parseInt(arguments[1]));
+      case "spin" -> {
+        for (int count = 0; count < 3; count++) Support.virtual("spinner", () -> crunch(3_600_000));
+      }
+      case "compute" -> compute();
+      case "faults" -> faultInFile(Path.of(arguments[1]));
+      case "idle" -> awaitIn(Support.virtual("waiter", new CountDownLatch(1)::await), Thread.State.WAITING);
+      case "healthy" -> workHealthily();
+      case "contend" -> contend();
+      default -> throw new IllegalArgumentException(arguments[0]);
+    }
+    Support.handshake("stuck");
+  }
+}
