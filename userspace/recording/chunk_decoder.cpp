@@ -9,7 +9,7 @@
 namespace pintrace::recording {
 namespace {
 
-constexpr std::size_t kHeaviestPool = 32 * kMebibyte;
+constexpr std::size_t kHeaviestPool = kHeaviestChunk / 2;
 
 std::span<const std::int64_t> span_of(const google::protobuf::RepeatedField<std::int64_t>& column) {
   return {column.data(), static_cast<std::size_t>(column.size())};

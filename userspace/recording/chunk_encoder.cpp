@@ -48,7 +48,7 @@ std::uint32_t ChunkEncoder::index_of(const std::shared_ptr<const Stack>& stack) 
   if (is_new) {
     block_.add_stacks(entry->first);
     block_size_ += entry->first.size() + kLongestNumber;
-    weight_ += weight_of(*stack, entry->first.size());
+    stack_weight_ += weight_of(*stack, entry->first.size());
   }
   if (stacks_by_owner_.size() == kMostStackOwners) stacks_by_owner_.clear();
   stacks_by_owner_.emplace(stack, entry->second);
@@ -66,7 +66,7 @@ ChunkEncoder::KnownShape& ChunkEncoder::shape_of(const Event& event) {
   if (is_new) {
     block_.add_shapes(shape_bytes_);
     block_size_ += shape_bytes_.size() + kLongestNumber;
-    weight_ += weight_of(event, shape_bytes_.size());
+    shape_weight_ += weight_of(event, shape_bytes_.size());
   }
   return entry->second;
 }

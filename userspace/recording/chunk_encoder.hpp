@@ -22,7 +22,8 @@ class ChunkEncoder {
 
   // At least the size of the block's events, stacks and shapes.
   [[nodiscard]] std::size_t block_size() const { return block_size_; }
-  [[nodiscard]] std::size_t weight() const { return weight_; }
+  [[nodiscard]] std::size_t stack_weight() const { return stack_weight_; }
+  [[nodiscard]] std::size_t weight() const { return stack_weight_ + shape_weight_; }
 
  private:
   struct KnownShape {
@@ -35,7 +36,8 @@ class ChunkEncoder {
 
   schema::Block block_;
   std::size_t block_size_ = 0;
-  std::size_t weight_ = 0;
+  std::size_t stack_weight_ = 0;
+  std::size_t shape_weight_ = 0;
   Progress written_;
   std::optional<std::string> settings_;
   Previous previous_;

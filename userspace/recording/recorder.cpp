@@ -50,10 +50,10 @@ void Recorder::write_block() {
 }
 
 void Recorder::save() {
-  const std::size_t weight = chunk().weight();
+  const ChunkEncoder& current = chunk();
   write_block();
-  if (chunk_size_ >= retention_.chunk_size() || now_ - chunk_start_ >= retention_.chunk_duration() ||
-      weight >= kHeaviestChunk / 2) {
+  if (chunk_size_ >= retention_.chunk_size(current.stack_weight()) ||
+      now_ - chunk_start_ >= retention_.chunk_duration() || current.weight() >= kHeaviestChunk / 2) {
     chunk_.reset();
     chunk_start_ = now_;
   }

@@ -12,13 +12,16 @@ using namespace std::chrono_literals;
 // Damage costs the rest of a chunk, and each new chunk repeats the stacks. So chunks grow with the file.
 constexpr std::uint64_t kSmallestChunk = 8192;
 constexpr std::uint64_t kLargestChunk = kMebibyte / 4;
+// With many stacks they grow further, or reading would be little else than reading those again.
+constexpr std::uint64_t kStackWeightPerByte = 32;
 constexpr Nanos kLongestChunk = 5min;
 constexpr int kChunksInLimit = 8;
 
 }  // namespace
 
-std::uint64_t Retention::chunk_size() const {
-  return std::min(std::clamp(size_before_chunk_, kSmallestChunk, kLargestChunk),
+std::uint64_t Retention::chunk_size(std::uint64_t stack_weight) const {
+  const std::uint64_t usual = std::clamp(size_before_chunk_, kSmallestChunk, kLargestChunk);
+  return std::min(std::max(usual, stack_weight / kStackWeightPerByte),
                   limits_.max_size.value_or(UINT64_MAX) / kChunksInLimit);
 }
 

@@ -22,7 +22,8 @@ class Retention {
  public:
   explicit Retention(const RecordingLimits& limits) : limits_(limits) {}
 
-  [[nodiscard]] std::uint64_t chunk_size() const;
+  // For a chunk whose stacks have this weight.
+  [[nodiscard]] std::uint64_t chunk_size(std::uint64_t stack_weight = 0) const;
   [[nodiscard]] Nanos chunk_duration() const;
 
   void start_chunk();

@@ -235,7 +235,7 @@ TEST_F(Recording, ABlockThatExpandsPastTheLimitsIsDamage) {
   schema::Block block;
   block.mutable_start()->set_host("host");
   block.add_stacks("");
-  for (int count = 0; count < 100'000; ++count) block.add_shapes("");
+  for (int count = 0; count < 150'000; ++count) block.add_shapes("");
   const std::string intact = record_seconds(3);
   for (const std::string& bomb :
        {block.SerializeAsString(), std::string(3 * recording::kLargestBlock, '\0')}) {
