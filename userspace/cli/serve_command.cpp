@@ -1,8 +1,78 @@
-#include "base/error.hpp"
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "cli/common_flags.hpp"
+#include "cli/record_command.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/trace_command.hpp"
+#include "output/text_writer.hpp"
+#include "serve/service.hpp"
 
 namespace pintrace {
+namespace {
 
-int run_serve(Arguments /*arguments*/) { throw Error("serve is not built yet", ExitStatus::usage); }
+constexpr std::uint64_t kDefaultRecordingSize = std::uint64_t{100} * 1024 * 1024;
+constexpr std::size_t kMostDumps = 100'000;
+
+constexpr Flags::Help kHelp{"pintrace serve",
+                            "Keeps watching, and serves Prometheus metrics and a pprof profile.",
+                            R"(Usage: pintrace serve -a [OPTIONS]
+       pintrace serve -p PID[,PID...] [OPTIONS]
+       pintrace serve [OPTIONS] -- COMMAND...)",
+                            R"(Examples:
+  sudo pintrace serve -a                                     then: curl localhost:9464/metrics
+  sudo pintrace serve -a --listen :9464                      for a Prometheus on another host
+  sudo pintrace serve -a --record pins.rec --dump-dir dumps  keep the evidence too
+  go tool pprof -top http://localhost:9464/debug/pprof/pins  the last few minutes)"};
+
+std::size_t parse_dump_count(const std::string& text) {
+  std::string_view digits = text;
+  digits = digits.substr(0, digits.find_last_not_of(" \t\r\n") + 1);
+  digits.remove_prefix(std::min(digits.find_first_not_of(" \t"), digits.size()));
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
+  if (error == std::errc() && end == digits.end() && count >= 1 && count <= kMostDumps) return count;
+  throw Error(fmt::format("'{}' is not a whole number from 1 to {}", text, kMostDumps), ExitStatus::usage);
+}
+
+Flags::Store store_path(std::string& path) {
+  return [&path](const std::string& text) {
+    if (text.empty() || text == "-") throw Error("give a path in the file system", ExitStatus::usage);
+    path = text;
+  };
+}
+
+}  // namespace
+
+int run_serve(Arguments arguments) {
+  TraceOptions options;
+  ServeOptions serve;
+  ArchiveOptions& archive = serve.archive;
+  std::optional<std::size_t> most_dumps;
+  Flags flags(kHelp);
+  flags.add_value("--listen", "ADDRESS", "Serve here; port 0 takes a free one (default: 127.0.0.1:9464)",
+                  [&](const std::string& text) { serve.listen = parse_listen_address(text); });
+  flags.add_value("--record", "FILE", "Keep a rolling recording, of 100MiB unless --max-size is given",
+                  store_path(archive.recording));
+  add_limit_flags(flags, archive.limits);
+  flags.add_value("--dump-dir", "FOLDER", "Save a dump here when a process stalls",
+                  store_path(archive.dumps.folder));
+  flags.add_value("--max-dumps", "COUNT", "Keep only the newest dumps (default: 100)",
+                  [&](const std::string& text) { most_dumps = parse_dump_count(text); });
+  add_trace_flags(flags, options);
+  if (!flags.parse(arguments)) return 0;
+  check_target(flags, options.target);
+  if (archive.limits.any() && archive.recording.empty())
+    flags.refuse("--max-size and --max-age limit a recording, so add --record FILE");
+  if (most_dumps && archive.dumps.folder.empty()) flags.refuse("--max-dumps needs --dump-dir FOLDER");
+  archive.limits.max_size = archive.limits.max_size.value_or(kDefaultRecordingSize);
+  archive.dumps.most = most_dumps.value_or(archive.dumps.most);
+
+  Service service(serve);
+  const TraceResult result = trace(options, service, [&] { service.begin(); });
+  notice(describe_summary(result.summary));
+  return exit_status_of(result, options.target);
+}
 
 }  // namespace pintrace

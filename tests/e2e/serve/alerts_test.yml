@@ -1,0 +1,101 @@
+# For `promtool test rules`. Each alert has a series that must fire it, and one that must not.
+rule_files: [../../../packaging/prometheus/alerts.yml]
+evaluation_interval: 30s
+
+tests:
+  - interval: 30s
+    input_series:
+      - { series: 'pintrace_carriers{instance="h", pid="1", process="hung"}', values: 2x10 }
+      - { series: 'pintrace_carriers_held{instance="h", pid="1", process="hung"}', values: 2x10 }
+      - { series: 'pintrace_oldest_hold_seconds{instance="h", pid="1", process="hung"}', values: 0+30x10 }
+      - { series: 'pintrace_carriers{instance="h", pid="2", process="limping"}', values: 2x10 }
+      - { series: 'pintrace_carriers_held{instance="h", pid="2", process="limping"}', values: 1x10 }
+      - { series: 'pintrace_oldest_hold_seconds{instance="h", pid="2", process="limping"}', values: 0+30x10 }
+      - { series: 'pintrace_carriers{instance="h", pid="3", process="blip"}', values: 2x10 }
+      - { series: 'pintrace_carriers_held{instance="h", pid="3", process="blip"}', values: 0 0 0 0 2 }
+      - { series: 'pintrace_oldest_hold_seconds{instance="h", pid="3", process="blip"}', values: 0 0 0 0 1 }
+      - { series: 'pintrace_carriers{instance="h", pid="4", process="no-carriers"}', values: 0x10 }
+      - { series: 'pintrace_carriers_held{instance="h", pid="4", process="no-carriers"}', values: 0x10 }
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: PintraceAllCarriersHeld
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: h, pid: "1", process: hung }
+            exp_annotations:
+              summary: hung on h has no carrier left to run its threads
+              description: Run `sudo pintrace dump -p 1` there to see who holds them.
+      - eval_time: 2m
+        alertname: PintraceCarrierStuck
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, pid: "2", process: limping }
+            exp_annotations:
+              summary: limping on h has had a carrier held for 2m 0s
+              description: Run `sudo pintrace dump -p 2` there to see who holds it.
+
+  - interval: 1m
+    input_series:
+      - { series: 'pintrace_carriers{instance="h", pid="1", process="slow"}', values: 2x20 }
+      - series: 'pintrace_event_duration_seconds_sum{instance="h", pid="1", process="slow", type="pinned", operation="io", cause="monitor_held"}'
+        values: 0+24x20
+      - series: 'pintrace_event_duration_seconds_sum{instance="h", pid="1", process="slow", type="blocked", operation="syscall", cause="none"}'
+        values: 0+24x20
+      - { series: 'pintrace_carriers{instance="h", pid="2", process="waits"}', values: 2x20 }
+      - series: 'pintrace_event_duration_seconds_sum{instance="h", pid="2", process="waits", type="monitor_wait", operation="monitor_wait", cause="none"}'
+        values: 0+600x20
+    alert_rule_test:
+      - { eval_time: 8m, alertname: PintraceCarriersOftenHeld, exp_alerts: [] }
+      - eval_time: 18m
+        alertname: PintraceCarriersOftenHeld
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, pid: "1", process: slow }
+            exp_annotations:
+              summary: slow on h has its carriers held 40% of the time
+              description: Run `go tool pprof -top -cum http://h/debug/pprof/pins` to see where.
+
+  - interval: 1m
+    input_series:
+      - { series: 'pintrace_stalls_total{instance="h", verdict="starved"}', values: 0 0 1x20 }
+      - { series: 'pintrace_stalls_total{instance="h", verdict="deadlocked"}', values: 3x22 }
+      - { series: 'pintrace_events_lost_total{instance="h"}', values: 0 0 70x20 }
+      - { series: 'pintrace_events_lost_total{instance="restarted"}', values: 9 9 0x20 }
+      - { series: 'pintrace_write_failures_total{instance="h", file="recording"}', values: 0+12x22 }
+      - { series: 'pintrace_write_failures_total{instance="h", file="dump"}', values: 0x22 }
+      - { series: 'up{instance="down", job="pintrace"}', values: 0x22 }
+      - { series: 'up{instance="down", job="other"}', values: 0x22 }
+      - { series: 'up{instance="stale", job="pintrace"}', values: 1x22 }
+      - { series: 'pintrace_update_age_seconds{instance="stale", job="pintrace"}', values: 0+60x22 }
+      - { series: 'pintrace_update_age_seconds{instance="h", job="pintrace"}', values: 0.1x22 }
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: PintraceStalled
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, verdict: starved }
+            exp_annotations:
+              summary: A process on h was starved for a second or more
+              description: The log of pintrace names the culprit, and the dump if one was saved.
+      - { eval_time: 15m, alertname: PintraceStalled, exp_alerts: [] }
+      - eval_time: 5m
+        alertname: PintraceLosingEvents
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h }
+            exp_annotations:
+              summary: pintrace on h loses events, so its counts are too low
+              description: Raise --threshold or --buffer-size.
+      - eval_time: 5m
+        alertname: PintraceCannotWrite
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, file: recording }
+            exp_annotations:
+              summary: pintrace on h could not write a recording
+              description: Its log says why. Most likely the disk is full.
+      - eval_time: 5m
+        alertname: PintraceNotWatching
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: down, job: pintrace }
+            exp_annotations:
+              summary: pintrace on down is down, or its values are stale
+              description: Look at its log, and restart it.
+          - exp_labels: { severity: warning, instance: stale, job: pintrace }
+            exp_annotations:
+              summary: pintrace on stale is down, or its values are stale
+              description: Look at its log, and restart it.

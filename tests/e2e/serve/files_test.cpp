@@ -1,0 +1,110 @@
+// The rolling recording and the dumps, also on a disk that is full.
+#include <fcntl.h>
+
+#include <fstream>
+
+#include "server.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
+
+std::size_t events_in(const std::string& recording) {
+  return Trace(run({PINTRACE, "export", recording, "-f", "json"})).summary["events"];
+}
+
+std::vector<fs::path> files_in(const fs::path& folder) { return {fs::directory_iterator(folder), {}}; }
+
+TEST_F(Serving, KeepsTheRecordingOfTheRunBefore) {
+  Stalling target;
+  const std::string recording = scratch / "pins.rec";
+  for (const int pins : {2, 1}) {
+    Server server({"--record", recording, "-p", target.pid_text()});
+    for (int count = 0; count < pins; ++count) target.pin();
+    Child second({PINTRACE, "serve", "--listen", "0", "--record", recording, "-p", target.pid_text()});
+    EXPECT_EQ(second.finish(), 3) << "the file is in use";
+    server.stop();
+  }
+  Child failing({PINTRACE, "serve", "--listen", "0", "--record", recording, "--", scratch / "missing"});
+  EXPECT_EQ(failing.finish(), 3);
+  EXPECT_EQ(events_in(recording), 1);
+  EXPECT_EQ(events_in(recording + ".1"), 2);
+  EXPECT_EQ(fs::status(recording).permissions(), kPrivate);
+}
+
+TEST_F(Serving, KeepsARecordingWithinItsSize) {
+  Server server({"--record", scratch / "pins.rec", "--max-size", "16KiB", "--", SCENARIOS, "many", "4000"});
+  ASSERT_EQ(server.finish(), 0);
+  EXPECT_LE(fs::file_size(scratch / "pins.rec"), 16 * 1024);
+  EXPECT_THAT(run({PINTRACE, "export", scratch / "pins.rec", "-f", "folded"}), HasSubstr("Counted"));
+}
+
+TEST_F(Serving, SavesAPrivateDumpWhenAProcessStalls) {
+  Stalling target;
+  Server server({"--dump-dir", scratch / "dumps", "-p", target.pid_text()},
+                {"env", "SUDO_UID=4321", "SUDO_GID=4321"});
+  target.hold();
+  server.await_err("pintrace: saved ");
+  const auto files = files_in(scratch / "dumps");
+  ASSERT_EQ(files.size(), 1);
+  const json dump = json::parse(read_file(files.front()));
+  EXPECT_EQ(dump["pid"], target.pid());
+  EXPECT_EQ(dump["verdict"], "starved");
+  EXPECT_THAT(functions_of(dump["pins"][0]), Contains("hold_carrier"));
+  EXPECT_EQ(run({"stat", "--format=%a %u", scratch / "dumps", files.front()}), "700 4321\n600 4321\n");
+  EXPECT_THAT(server.err(), HasSubstr("pid " + target.pid_text() + " (stalling) stalled, and is starved: "));
+  EXPECT_EQ(server.value("stalls_total", "starved"), 1);
+}
+
+TEST_F(Serving, OutlivesAFullDiskAndThenRecordsAgain) {
+  Stalling target;
+  const std::string disk = scratch / "disk";
+  fs::create_directory(disk);
+  Server server(
+      {"--record", disk + "/pins.rec", "--dump-dir", disk + "/dumps", "-p", target.pid_text()},
+      {"unshare", "--mount", "sh", "-c", R"(mount -t tmpfs -o size=64k tmpfs "$0" && exec "$@")", disk});
+  const std::string seen = "/proc/" + server.pid_text() + "/root" + disk;
+  await([&] { return !fs::is_empty(seen + "/pins.rec"); });
+  std::ofstream(seen + "/filler") << std::string(100'000, 'x');
+  int pins = 0;
+  await([&] {
+    for (int count = 0; count < 50; ++count, ++pins) target.pin();
+    return server.value("write_failures_total", "recording") > 0;
+  });
+  target.hold();
+  await([&] { return server.value("write_failures_total", "dump") == 1; });
+  target.free();
+  await([&] { return server.value("events_total") == pins + 1; });
+  EXPECT_THAT(files_in(seen + "/dumps"), testing::IsEmpty());
+  EXPECT_THAT(lines_of(server.err()), Contains(testing::ContainsRegex("paused.*No space left")).Times(1));
+
+  fs::remove(seen + "/filler");
+  server.await_err("recording again");
+  target.pin();
+  const pintrace::Fd kept(open(seen.c_str(), O_RDONLY | O_CLOEXEC));  // the disk goes with its last user
+  server.stop();
+  const std::string after = "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(kept.get());
+  EXPECT_EQ(events_in(after + "/pins.rec"), 1);
+  EXPECT_THAT(run({PINTRACE, "export", after + "/pins.rec.1", "-f", "folded"}), HasSubstr("hold_carrier"));
+}
+
+TEST_F(Serving, RefusesFlagsAndPlacesThatCannotWork) {
+  std::ofstream(scratch / "file") << "mine";
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{"--max-age", "1h"}, "add --record"},
+      {{"--max-dumps", "5"}, "needs --dump-dir"},
+      {{"--dump-dir", scratch / "dumps", "--max-dumps", "0"}, "from 1 to"},
+      {{"--dump-dir", scratch / "file"}, "Not a directory; choose another place with --dump-dir"},
+      {{"--record", scratch / "no/folder"}, "No such file or directory"},
+      {{"--record", "/dev/null"}, "need a regular file"},
+      {{"--record", "-"}, "give a path"}};
+  for (const auto& [flags, message] : cases) {
+    Child server(Words{PINTRACE, "serve", "--listen", "0"} + flags + Words{"--", "true"});
+    EXPECT_GE(server.finish(), 2);
+    EXPECT_THAT(lines_of(server.err()), ElementsAre(HasSubstr(message)));
+  }
+}
+
+}  // namespace

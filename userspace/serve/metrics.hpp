@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/time.hpp"
+#include "model/dump.hpp"
+#include "model/summary.hpp"
+
+namespace pintrace {
+
+// What could not be written to each kind of file.
+struct WriteFailures {
+  std::uint64_t recording = 0;
+  std::uint64_t dumps = 0;
+};
+
+// The counts behind /metrics. A value, so that a copy can be rendered while tracing goes on.
+class Metrics {
+ public:
+  // Further processes count only in the totals of the host.
+  static constexpr std::size_t kMostProcesses = 512;
+  // Further kinds of a process's events share a histogram for each type.
+  static constexpr std::size_t kMostHistograms = 16;
+
+  // Provisional reports are ignored.
+  void add(const Event& event);
+  void add(const Diagnosis& diagnosis);
+  void update(const Status& status, Nanos now);
+
+  // In Prometheus's text format.
+  [[nodiscard]] std::string render(Nanos now, const WriteFailures& failures) const;
+
+ private:
+  static constexpr auto kBucketMilliseconds =
+      std::to_array({1, 5, 25, 50, 100, 250, 500, 1000, 2500, 10'000, 60'000});
+
+  struct Kind {
+    EventType type = EventType::pinned;
+    std::optional<Operation> operation;  // none in a shared histogram
+    unsigned causes = 0;                 // a bit for each
+
+    auto operator<=>(const Kind&) const = default;
+    [[nodiscard]] std::string labels() const;
+  };
+  struct Histogram {
+    std::array<std::uint64_t, kBucketMilliseconds.size() + 1> counts{};
+    Nanos sum{};
+
+    void add(Nanos duration);
+    [[nodiscard]] std::uint64_t count() const;
+  };
+  struct Process {
+    std::optional<ProcessStatus> status;  // if the latest update listed it
+    bool heard_of = true;                 // since the update before that
+    std::map<Kind, Histogram> histograms;
+  };
+
+  Process* process(std::uint32_t pid);
+  void render_host(std::string& text, Nanos now, const WriteFailures& failures) const;
+  void render_gauges(std::string& text) const;
+  void render_histograms(std::string& text) const;
+
+  std::map<std::uint32_t, Process> processes_;
+  std::array<Histogram, kEventTypeNames.size()> totals_{};
+  std::array<std::uint64_t, kVerdictNames.size()> stalls_{};
+  Summary so_far_;
+  std::size_t alive_ = 0;
+  Nanos updated_{};
+};
+
+}  // namespace pintrace

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "base/error.hpp"
+#include "base/time.hpp"
+#include "model/dump.hpp"
+
+namespace pintrace {
+
+struct DumpOptions {
+  std::string folder;  // if empty, no dumps are saved
+  std::size_t most = 100;
+};
+
+// Tells of stalls on standard error, and keeps the newest dumps in a folder.
+class StallLog {
+ public:
+  // A process that keeps stalling would otherwise push out the dumps of all others.
+  static constexpr std::chrono::minutes kQuietTime{1};
+
+  // Throws if it cannot write to the folder.
+  explicit StallLog(DumpOptions options);
+
+  // Ignores a stall that is no worse than the same process's within the quiet time. Throws if it cannot save.
+  void add(const Dump& dump, Nanos now);
+
+ private:
+  struct Logged {
+    Nanos time{};
+    Verdict verdict = Verdict::healthy;
+  };
+
+  [[nodiscard]] Error failure(int error) const;
+  void make_folder() const;
+  [[nodiscard]] std::filesystem::path save(const Dump& dump) const;
+  void remove_oldest(const std::filesystem::path& except) const;
+
+  DumpOptions options_;
+  std::map<std::uint32_t, Logged> recent_;  // by pid
+};
+
+}  // namespace pintrace
