@@ -1,24 +1,25 @@
 find_program(PINTRACE_BPF_CLANG NAMES clang-16 clang-17 clang-18 clang-19 clang-20 clang REQUIRED)
 find_program(PINTRACE_BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
 
-# Compiles NAME.bpf.c, and makes NAME.skel.h available through the target pintrace_NAME_skeleton.
+# Compiles tracer.bpf.c with these flags, and makes NAME.skel.h available through the target pintrace_NAME_skeleton.
 function(pintrace_add_bpf name)
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bpf.c)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/tracer.bpf.c)
   set(out ${CMAKE_CURRENT_BINARY_DIR}/${name})
   # Linking with bpftool drops the DWARF, which the kernel has no use for.
   add_custom_command(
     OUTPUT ${out}.skel.h
-    COMMAND ${PINTRACE_BPF_CLANG} @${PROJECT_SOURCE_DIR}/bpf/compile_flags.txt
+    COMMAND ${PINTRACE_BPF_CLANG} @${PROJECT_SOURCE_DIR}/bpf/compile_flags.txt ${ARGN}
             -I${PROJECT_SOURCE_DIR}/bpf -I${PROJECT_SOURCE_DIR}/runtime/include
             -MD -MF ${out}.d -MT ${out}.skel.h -c ${source} -o ${out}.o
     COMMAND ${PINTRACE_BPFTOOL} gen object ${out}.bpf.o ${out}.o
     COMMAND ${PINTRACE_BPFTOOL} gen skeleton ${out}.bpf.o name ${name}_bpf > ${out}.skel.h
     DEPENDS ${source} ${PROJECT_SOURCE_DIR}/bpf/compile_flags.txt
     DEPFILE ${out}.d
-    COMMENT "Compiling ${name}.bpf.c"
+    COMMENT "Compiling the BPF object ${name}"
     VERBATIM)
   add_library(pintrace_${name}_skeleton INTERFACE ${out}.skel.h)
   target_include_directories(pintrace_${name}_skeleton SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
 pintrace_add_bpf(tracer)
+pintrace_add_bpf(tracer_without_jvms -DWITH_JVMS=0)

@@ -4,8 +4,10 @@
 #include "carriers.h"
 #include "hotspot_copy.h"
 
-/* Without it, the verifier skips all that is for JVMs, which is most of its work. */
-const volatile __u8 with_jvms = true;
+/* A second object is built without what is for JVMs, which is much of the verifier's work. */
+#ifndef WITH_JVMS
+#define WITH_JVMS 1
+#endif
 
 struct {
   __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -18,7 +20,7 @@ __u64 jvm_pids[TID_WORDS];
 
 static __always_inline struct jvm_layout* jvm_of(struct task_struct* task) {
   const __u32 pid = task->tgid;
-  if (!with_jvms || !(jvm_pids[pid / 64 % TID_WORDS] >> (pid % 64) & 1)) return NULL;
+  if (!WITH_JVMS || !(jvm_pids[pid / 64 % TID_WORDS] >> (pid % 64) & 1)) return NULL;
   return bpf_task_storage_get(&jvms, task->group_leader, NULL, 0);
 }
 
@@ -28,9 +30,9 @@ static __always_inline __u64 current_java_thread(const struct jvm_layout* layout
   return thread && read_word(thread) == layout->thread_vtable ? thread : 0;
 }
 
-/* Returns whether a virtual thread is mounted, and gives its id. The JDK takes on the carrier's identity for some
- * of its own locks. While a collector compacts, the handles lead to where the objects are yet to come, so ids
- * that read alike prove nothing if they are 0. */
+/* Returns whether a virtual thread is mounted, and gives its id. The JDK takes on the carrier's identity for
+ * some of its own locks. While a collector compacts, the handles lead to where the objects are yet to come,
+ * so ids that read alike prove nothing if they are 0. */
 __noinline int has_virtual_thread(const struct jvm_layout* layout, __u64 java_thread, __u64* id) {
   if (!layout || !id || !java_thread || !read_word(java_thread + layout->continuation_entry)) return false;
   const __u64 mounted = follow_handle(NO_SLOT, layout, java_thread + layout->vthread);
@@ -39,8 +41,8 @@ __noinline int has_virtual_thread(const struct jvm_layout* layout, __u64 java_th
   return mounted != carrier && (!*id || *id != read_word(carrier + layout->thread_id));
 }
 
-/* A JVM does not count mounts. But each is a new task object of the scheduler's, which the carrier's own frames
- * point to, and nothing else writes to those frames until the thread unmounts. */
+/* A JVM does not count mounts. But each is a new task object of the scheduler's, which the carrier's own
+ * frames point to, and nothing else writes to those frames until the thread unmounts. */
 __noinline __u64 hash_carrier_frames(__u64 entry) {
   enum { PIECES = 8, WORDS = 12 };
   __u64 hash = 0;
@@ -78,9 +80,10 @@ static __always_inline bool choose_kind(struct wait* wait, enum jvm_wait operati
   return as_hold || as_monitor_event;
 }
 
-/* For a thread that is going to sleep, in a system call with that `argument` or in a page fault. Leaves `wait`
- * without an operation if the sleep is no event. */
-__noinline int look_at_java_sleep(const struct jvm_layout* layout, struct wait* wait, __u64 argument, int in_fault) {
+/* For a thread that is going to sleep, in a system call with that `argument` or in a page fault. Leaves
+ * `wait` without an operation if the sleep is no event. */
+__noinline int look_at_java_sleep(const struct jvm_layout* layout, struct wait* wait, __u64 argument,
+                                  int in_fault) {
   if (!layout || !wait) return 0;
   const __u64 thread = current_java_thread(layout);
   const bool is_virtual = has_virtual_thread(layout, thread, &wait->thread_id);

@@ -13,7 +13,7 @@ enum { LONGEST_SAMPLE_GAP_NS = 200 * 1000 * 1000 };
 static __always_inline void look_at_carrier(struct mounted* mounted, const struct carrier* carrier,
                                             const struct jvm_layout* layout) {
   if (carrier) look_at_green_carrier(mounted, carrier->record, carrier->own_tid);
-  if (with_jvms && layout && !mounted->identity) look_at_java_carrier(layout, mounted);
+  if (WITH_JVMS && layout && !mounted->identity) look_at_java_carrier(layout, mounted);
 }
 
 static __always_inline bool is_same_mount(const struct mounted* then, const struct mounted* now) {
@@ -33,7 +33,8 @@ static __always_inline void describe_run(struct capture_header* header, const st
                                          struct off_cpu_time total) {
   const struct run* run = &carrier->run;
   header->start_ns = smaller(run->start_ns, header->end_ns);
-  split_duration(header, total.sleep_ns - run->at_start.sleep_ns, total.runqueue_ns - run->at_start.runqueue_ns);
+  split_duration(header, total.sleep_ns - run->at_start.sleep_ns,
+                 total.runqueue_ns - run->at_start.runqueue_ns);
   const __u64 on_cpu_ns = header->end_ns - header->start_ns - header->sleep_ns - header->runqueue_ns;
   header->kernel_cpu_ns = smaller(on_cpu_ns / larger(run->ticks, 1) * run->kernel_ticks, on_cpu_ns);
   header->fault_wait_ns = smaller(run->fault_wait_ns, header->sleep_ns);
@@ -91,7 +92,8 @@ __noinline __u32 begin_sample(int in_kernel, __u64 fault_address) {
   const __u32 index = begin_run_capture(CAPTURE_SAMPLE, bpf_ktime_get_ns());
   struct slot* slot = slot_at(index);
   if (slot && in_kernel)
-    copy_kernel_side(index, slot, bpf_get_current_task_btf(), -1, fault_address ? file_mapped_at(fault_address) : 0);
+    copy_kernel_side(index, slot, bpf_get_current_task_btf(), -1,
+                     fault_address ? file_mapped_at(fault_address) : 0);
   return index;
 }
 
@@ -153,7 +155,8 @@ __noinline int run_sleeps(int is_event) {
   if (carrier->in_fault) return run_goes_on(carrier);
   /* A JVM stops its threads for collections, which is no reason to cut a run in two. */
   const bool stopped_by_vm = now.runtime == RUNTIME_HOTSPOT && !is_event;
-  if (!same || (!stopped_by_vm && work_of(&carrier->run, carrier->total, bpf_ktime_get_ns()) >= busy_threshold_ns))
+  if (!same ||
+      (!stopped_by_vm && work_of(&carrier->run, carrier->total, bpf_ktime_get_ns()) >= busy_threshold_ns))
     end_run(0);
   return false;
 }
@@ -162,14 +165,15 @@ __noinline int run_sleeps(int is_event) {
 static __always_inline void run_wakes(struct carrier* carrier, __u64 slept_ns, __u64 now_ns) {
   struct run* run = &carrier->run;
   if (!run->mounted.identity || !slept_ns) return;
-  if (slept_ns >= smaller(threshold_ns, LONGEST_PAUSE_NS) && work_of(run, carrier->total, now_ns) < busy_threshold_ns)
+  if (slept_ns >= smaller(threshold_ns, LONGEST_PAUSE_NS) &&
+      work_of(run, carrier->total, now_ns) < busy_threshold_ns)
     run->mounted.identity = 0;
   if (carrier->in_fault) run->fault_wait_ns += slept_ns;
 }
 
 /* Returns whether the carrier is past the threshold, and then describes its run. */
-static __always_inline bool scan_run(struct capture_header* header, struct carrier* carrier, struct task_struct* task,
-                                     bool closing) {
+static __always_inline bool scan_run(struct capture_header* header, struct carrier* carrier,
+                                     struct task_struct* task, bool closing) {
   __u64* identity = &carrier->run.mounted.identity;
   const __u64 start_ns = *(volatile __u64*)&carrier->run.start_ns;
   if (!(closing ? __sync_lock_test_and_set(identity, 0) : __sync_fetch_and_add(identity, 0))) return false;

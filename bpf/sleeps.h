@@ -1,5 +1,5 @@
-/* Waits that no probe announces: `blocked` on any runtime, and all of a JVM's. One begins when a carrier goes to
- * sleep with a thread mounted. */
+/* Waits that no probe announces: `blocked` on any runtime, and all of a JVM's. One begins when a carrier goes
+ * to sleep with a thread mounted. */
 #pragma once
 
 #include "hotspot_threads.h"
@@ -47,10 +47,12 @@ static __always_inline void post_wait(const struct carrier* carrier) {
 
 /* Only some system calls sleep more than once: reads and writes, whose ends the kernel counts, and those that
  * wait for a disk. */
-static __always_inline void identify_native_wait(struct wait* wait, const struct system_call* call, __u32 state) {
+static __always_inline void identify_native_wait(struct wait* wait, const struct system_call* call,
+                                                 __u32 state) {
   struct task_struct* task = bpf_get_current_task_btf();
   const bool counted = bpf_core_field_exists(task->ioac.syscr);
-  wait->may_go_on = wait->may_be_further = counted && (is_read_or_write(call->number) || (state & TASK_UNINTERRUPTIBLE));
+  wait->may_go_on = wait->may_be_further =
+      counted && (is_read_or_write(call->number) || (state & TASK_UNINTERRUPTIBLE));
   wait->identity = mix(mix(wait->identity, call->number), call->registers.pc);
   if (counted) wait->identity = mix(wait->identity, task->ioac.syscr + task->ioac.syscw);
   const struct carrier* carrier = find_carrier(task);
@@ -77,7 +79,7 @@ __noinline int look_at_sleep(struct wait* wait, __u32 state) {
     wait->identity = green.identity;
     wait->kind = KIND_BLOCKED;
     wait->operation = JVM_NATIVE;
-  } else if (with_jvms) {
+  } else if (WITH_JVMS) {
     look_at_java_sleep(layout, wait, call.argument, call.number < 0);
   }
   if (wait->operation == JVM_NATIVE) identify_native_wait(wait, &call, state);
@@ -108,7 +110,8 @@ static __always_inline void time_wait(struct capture_header* header, const struc
                                       struct off_cpu_time total) {
   header->start_ns = wait->start_ns;
   header->end_ns = end_ns;
-  split_duration(header, total.sleep_ns - wait->at_start.sleep_ns, total.runqueue_ns - wait->at_start.runqueue_ns);
+  split_duration(header, total.sleep_ns - wait->at_start.sleep_ns,
+                 total.runqueue_ns - wait->at_start.runqueue_ns);
 }
 
 /* Returns the slot, which stays claimed, or NO_SLOT. */
@@ -120,7 +123,8 @@ static __always_inline __u32 begin_wait_capture(const struct carrier* carrier, s
   describe_wait(&slot->header, carrier);
   describe_call(&slot->header, task);
   if (carrier->wait.kind == KIND_BLOCKED)
-    copy_kernel_side(index, slot, task, entry_at(carrier->board_place)->awaited_fd, carrier->wait.mapped_file);
+    copy_kernel_side(index, slot, task, entry_at(carrier->board_place)->awaited_fd,
+                     carrier->wait.mapped_file);
   return index;
 }
 
@@ -135,10 +139,11 @@ __noinline __u32 begin_own_wait_capture(void) {
 static __always_inline void copy_current_thread(__u32 index) {
   const struct slot* slot = slot_at(index);
   if (!slot) return;
-  if (slot->header.kind == KIND_BLOCKED) copy_text(index, opened_path(slot->header.system_call, slot->header.arguments));
+  if (slot->header.kind == KIND_BLOCKED)
+    copy_text(index, opened_path(slot->header.system_call, slot->header.arguments));
   if (slot->header.runtime == RUNTIME_GREEN) {
     copy_mounted(index, slot->header.subject, slot->header.registers.sp);
-  } else if (with_jvms) {
+  } else if (WITH_JVMS) {
     copy_java_wait(index, jvm_of(bpf_get_current_task_btf()));
   }
 }
@@ -264,20 +269,22 @@ static __always_inline void thread_wakes(struct carrier* carrier, struct task_st
   change_phase(carrier, waking, PHASE_NONE);
 }
 
-/* Whether the carrier is still in the sleep during which userspace looked at it. A JVM's is not watched before
- * that, so userspace gives its count of sleeps. */
+/* Whether the carrier is still in the sleep during which userspace looked at it. A JVM's is not watched
+ * before that, so userspace gives its count of sleeps. */
 static __always_inline bool is_in_found_sleep(const struct carrier* carrier, const struct adoption* found,
                                               struct task_struct* task) {
   const __u64 since_ns = *(volatile const __u64*)&carrier->off_cpu_since_ns;
-  if (found->runtime == RUNTIME_HOTSPOT) return since_ns && *(volatile unsigned long*)&task->nvcsw == found->sleeps;
+  if (found->runtime == RUNTIME_HOTSPOT)
+    return since_ns && *(volatile unsigned long*)&task->nvcsw == found->sleeps;
   return since_ns == carrier->watched_since_ns;
 }
 
-static __always_inline void adopt_wait(struct carrier* carrier, const struct adoption* found, struct task_struct* task) {
+static __always_inline void adopt_wait(struct carrier* carrier, const struct adoption* found,
+                                       struct task_struct* task) {
   struct wait* wait = &carrier->wait;
   const enum capture_kind kind = found->operation == JVM_NATIVE ? KIND_BLOCKED : KIND_PINNED;
-  if (!found->operation || !is_wanted(kind) || task->__state == 0 || !is_in_found_sleep(carrier, found, task) ||
-      !change_phase(carrier, 0, PHASE_WAKING))
+  if (!found->operation || !is_wanted(kind) || task->__state == 0 ||
+      !is_in_found_sleep(carrier, found, task) || !change_phase(carrier, 0, PHASE_WAKING))
     return;
   const struct system_call call = system_call_of(task);
   const __u64 before_ns = smaller(least_time_asleep(task), bpf_ktime_get_ns() - 1);

@@ -2,13 +2,17 @@
 # Measures us beside our peers, in one run, and prints Markdown tables. Run it on an idle machine.
 #   bench.sh runtime [switching] [memory] [http] [probes]     default: all parts
 #   bench.sh jvm [service] [durations] [flood]
+#   bench.sh dump [crowd]
+#   bench.sh recording [size] [report]
+#   bench.sh tracer [pins] [flood] [start] [http] [bystander]
+#   bench.sh serve [soak]
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
 # shellcheck source=bench/runtime.sh
 case ${1:-} in
-  runtime | jvm | dump | recording | tracer) source "$root/scripts/bench/$1.sh" ;;
-  *) fail "usage: bench.sh runtime|jvm|dump|recording|tracer [PART...]" ;;
+  runtime | jvm | dump | recording | tracer | serve) source "$root/scripts/bench/$1.sh" ;;
+  *) fail "usage: bench.sh runtime|jvm|dump|recording|tracer|serve [PART...]" ;;
 esac
 shift
 parts=("${@:-${all_parts[@]}}")

@@ -4,16 +4,22 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-packages=(bpftool ccache clang-16 cmake g++ libbpf-dev libbpfcc-dev libcli11-dev libdw-dev libelf-dev
-  libfmt-dev libprotobuf-dev libzstd-dev ninja-build nlohmann-json3-dev pkg-config protobuf-compiler
+packages=(bpftool ccache clang-16 cmake g++ libboost-dev libbpf-dev libbpfcc-dev libcli11-dev libdw-dev libelf-dev
+  libfmt-dev libprotobuf-dev libprotozero-dev libzstd-dev ninja-build nlohmann-json3-dev pkg-config protobuf-compiler
   systemtap-sdt-dev zlib1g-dev)
 peers=(golang-go libboost-context-dev libboost-fiber-dev)
 for group in "$@"; do
   case $group in
     build) ;;
-    test) packages+=(binutils git libgmock-dev libgtest-dev librapidcheck-dev lld-16 make util-linux) ;;
+    test)
+      packages+=(binutils busybox-static chromium curl fonts-dejavu-core git golang-go libclang-rt-16-dev
+        libdevel-nytprof-perl libgmock-dev libgtest-dev librapidcheck-dev libxml2-utils lld-16 make qemu-system-x86
+        util-linux xz-utils)
+      # Debian's npm conflicts with Node.js from elsewhere.
+      command -v npm >/dev/null || packages+=(nodejs npm)
+      ;;
     lint) packages+=(clang-format-16 clang-tidy-16 jq shellcheck "${peers[@]}") ;;
-    bench) packages+=(jq valgrind wrk "${peers[@]}") ;;
+    bench) packages+=(bpftrace curl jq libbpf-tools time valgrind wrk "${peers[@]}") ;;
     *) fail "unknown group '$group'; choose from build, test, lint and bench" ;;
   esac
 done

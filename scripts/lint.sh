@@ -37,12 +37,13 @@ files() { git ls-files --cached --others --exclude-standard "$@"; }
 
 scripts/install-deps.sh test lint
 configure "$build" -DBUILD_TESTING=ON -DPINTRACE_BUILD_BENCHMARKS=ON
-compile "$build" pintrace_tracer_skeleton
+compile "$build" pintrace_tracer_skeleton pintrace_tracer_without_jvms_skeleton pintrace_recording_schema
 
 files '*.c' '*.h' '*.cpp' '*.hpp' | xargs clang-format-16 --dry-run --Werror
 files '*.sh' .ci/run | xargs shellcheck --external-sources --source-path=SCRIPTDIR
 files '*.go' | xargs gofmt -d | diff /dev/null -
 files '*.go' | xargs --max-args 1 go vet
+scripts/lint-js.sh
 jdk=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
 files '*.java' | xargs "$jdk/bin/javac" -Xlint:all -Werror --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED \
   -d "$build/lint-classes"

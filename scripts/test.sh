@@ -11,6 +11,8 @@ case ${1:-} in
 esac
 
 "$root/scripts/install-deps.sh" test
+"$root/scripts/install-npm.sh"
+"$root/scripts/install-prometheus.sh"
 configure "$build" -DBUILD_TESTING=ON
 compile "$build"
 

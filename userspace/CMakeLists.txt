@@ -19,7 +19,7 @@ endfunction()
 
 pintrace_add_layer(base fmt::fmt Threads::Threads)
 pintrace_add_layer(target pintrace_base pintrace::probes ${PINTRACE_BCC_LOADER} PkgConfig::libdw PkgConfig::libbpf)
-pintrace_add_layer(capture pintrace_target pintrace_tracer_skeleton)
+pintrace_add_layer(capture pintrace_target pintrace_tracer_skeleton pintrace_tracer_without_jvms_skeleton)
 pintrace_add_layer(symbols pintrace_target)
 pintrace_add_layer(analysis pintrace_base)
 pintrace_add_layer(decode pintrace_capture pintrace_symbols pintrace_analysis)

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #include <bit>
 #include <cstdio>
 
+#include "capture/kernel_types.hpp"
 #include "target/privileges.hpp"
 
 // The skeleton is C, and only g++ knows this type in C++.
@@ -21,16 +23,13 @@
 #define _Bool bool
 #endif
 #include "tracer.skel.h"
+#include "tracer_without_jvms.skel.h"
 
 namespace pintrace {
 namespace {
 
 constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
 constexpr std::uint32_t kMostOpenWaits = 256 * 1024;
-
-constexpr __u32 kFewestSlots = 64;
-
-bool has_resume_hook() { return libbpf_find_vmlinux_btf_id("sched_exit_tp", BPF_TRACE_RAW_TP) > 0; }
 
 // Runs before anything else is asked of the kernel, so that the first error names the real cause.
 KernelSettings prepared(KernelSettings settings) {
@@ -51,11 +50,7 @@ KernelSettings prepared(KernelSettings settings) {
 void Kernel::Destroy::operator()(tracer_bpf* programs) const { tracer_bpf__destroy(programs); }
 
 Kernel::Kernel(const KernelSettings& settings)
-    : settings_(prepared(settings)),
-      cpus_(libbpf_num_possible_cpus()),
-      rings_(cpus_, settings_.ring_size),
-      programs_(tracer_bpf__open()) {
-  if (!programs_) throw system_error("open the BPF programs");
+    : settings_(prepared(settings)), cpus_(libbpf_num_possible_cpus()), rings_(cpus_, settings_.ring_size) {
   load();
   rings_.install(bpf_map__fd(programs_->maps.rings));
   const auto& programs = programs_->progs;
@@ -92,7 +87,25 @@ void Kernel::start_ticks() {
 
 Kernel::~Kernel() = default;
 
+// The two objects differ in their code alone, so one skeleton serves both.
+void Kernel::open(const Fd& types) {
+  static_assert(sizeof(*tracer_bpf::rodata) == sizeof(*tracer_without_jvms_bpf::rodata) &&
+                sizeof(*tracer_bpf::bss) == sizeof(*tracer_without_jvms_bpf::bss));
+  programs_.reset(static_cast<tracer_bpf*>(calloc(1, sizeof(tracer_bpf))));
+  if (!programs_ || tracer_bpf__create_skeleton(programs_.get()) != 0)
+    throw system_error("open the BPF programs", ENOMEM);
+  bpf_object_skeleton* skeleton = programs_->skeleton;
+  if (!settings_.jvms) skeleton->data = tracer_without_jvms_bpf__elf_bytes(&skeleton->data_sz);
+  const std::string path = types.path();
+  bpf_object_open_opts options{};
+  options.sz = sizeof options;
+  options.btf_custom_path = path.c_str();
+  if (bpf_object__open_skeleton(skeleton, &options) != 0) throw system_error("open the BPF programs");
+}
+
 void Kernel::load() {
+  const Fd excerpt = Fd::checked(memfd_create("kernel-types", MFD_CLOEXEC), "copy the kernel's types");
+  open(excerpt);
   auto& constants = *programs_->rodata;
   constants.threshold_ns = static_cast<__u64>(settings_.threshold.count());
   constants.trace_all = settings_.all_processes;
@@ -101,10 +114,14 @@ void Kernel::load() {
   constants.wanted_kinds = settings_.kinds;
   constants.traced_cgroup = settings_.cgroup;
   constants.with_probes = settings_.probes && settings_.wants(KIND_PINNED);
-  constants.with_jvms = settings_.jvms;
-  constants.copy_on_waking = !settings_.copy_early && has_resume_hook();
-  // A JVM's carrier may keep a slot for as long as it sleeps.
-  constants.slot_count = std::clamp<__u32>(4 * static_cast<__u32>(cpus_), kFewestSlots, MOST_CAPTURE_SLOTS);
+  {
+    const KernelTypes types;
+    types.write_excerpt(bpf_object__btf(programs_->obj), excerpt);
+    constants.copy_on_waking = !settings_.copy_early && types.has_tracepoint("sched_exit_tp");
+  }
+  // A carrier whose wait is copied as it begins keeps a slot for as long as it sleeps.
+  const __u32 fewest_slots = settings_.jvms || constants.copy_on_waking == 0 ? 64 : 16;
+  constants.slot_count = std::clamp<__u32>(4 * static_cast<__u32>(cpus_), fewest_slots, MOST_CAPTURE_SLOTS);
   constants.ring_wakeup_bytes = settings_.ring_size / 8;
 
   const bool waits = settings_.wants_monitor_events();
@@ -174,6 +191,7 @@ Links Kernel::attach_probes(const MappedFile& file, std::optional<Pid> pid) {
 }
 
 void Kernel::watch_jvm(const Fd& process, const jvm_layout& layout) {
+  if (!settings_.jvms) throw Error("it had no JVM when tracing began; start pintrace again");
   const int key = process.get();
   if (bpf_map_update_elem(bpf_map__fd(programs_->maps.jvms), &key, &layout, BPF_ANY) != 0) {
     throw system_error("register the JVM");

@@ -25,15 +25,19 @@ struct KernelSettings {
   bool all_processes = false;
   std::uint64_t cgroup = 0;  // the id of the one that narrows that
   bool follow_children = false;
-  bool probes = true;  // without them, a pin is known only as of its carrier's last adoption
-  bool jvms = true;
+  bool probes = true;         // without them, a pin is known only as of its carrier's last adoption
+  bool jvms = true;           // without them, the programs load much sooner
   std::size_t ring_size = 0;  // for each CPU; 0 chooses
   bool verbose = false;
   bool copy_early = false;  // as on a kernel without the hook for copying late
 
   [[nodiscard]] bool wants(capture_kind kind) const { return (kinds >> kind & 1U) != 0; }
-  [[nodiscard]] bool wants_monitor_events() const { return wants(KIND_MONITOR_ENTER) || wants(KIND_MONITOR_WAIT); }
-  [[nodiscard]] Nanos threshold_of(std::uint8_t kind) const { return kind == KIND_BUSY ? busy_threshold : threshold; }
+  [[nodiscard]] bool wants_monitor_events() const {
+    return wants(KIND_MONITOR_ENTER) || wants(KIND_MONITOR_WAIT);
+  }
+  [[nodiscard]] Nanos threshold_of(std::uint8_t kind) const {
+    return kind == KIND_BUSY ? busy_threshold : threshold;
+  }
 };
 
 struct KernelCounts {
@@ -91,6 +95,7 @@ class Kernel {
     void operator()(tracer_bpf* programs) const;
   };
 
+  void open(const Fd& types);
   void load();
   void start_ticks();
   std::vector<Capture> scan(scan_mode mode);

@@ -17,9 +17,12 @@ void add_threshold_flags(Flags& flags, TraceOptions& options) {
                   [&](const std::string& text) { options.busy_threshold = duration_of_at_least(1ms, text); });
 }
 
-void add_trace_flags(Flags& flags, TraceOptions& options) {
+void add_trace_flags(Flags& flags, TraceOptions& options, std::vector<EventType> events) {
   Target& target = options.target;
-  options.events = {EventType::pinned, EventType::blocked, EventType::busy};
+  options.events = std::move(events);
+  std::vector<std::string_view> defaults;
+  for (const EventType type : options.events) defaults.push_back(name_of(type));
+
   flags.add_list("-p,--pid", "PID,...", "Trace these running processes",
                  [&](const std::string& list) { target.pids = parse_pids(list); });
   flags.add_switch("-a,--all", "Trace every process, also those that start later", target.all);
@@ -30,9 +33,10 @@ void add_trace_flags(Flags& flags, TraceOptions& options) {
   });
   flags.add_command(target.command);
   add_threshold_flags(flags, options);
-  flags.add_list("--events", "LIST",
-                 fmt::format("Any of {} (default: pinned,blocked,busy)", fmt::join(kEventTypeNames, ", ")),
-                 [&](const std::string& list) { options.events = parse_events(list); });
+  flags.add_list(
+      "--events", "LIST",
+      fmt::format("Any of {} (default: {})", fmt::join(kEventTypeNames, ", "), fmt::join(defaults, ",")),
+      [&](const std::string& list) { options.events = parse_events(list); });
   flags.add_value("-d,--duration", "TIME", "Stop after this long, and leave a command running",
                   [&](const std::string& text) { options.duration = duration_of_at_least(1ms, text); });
   flags.add_value("--buffer-size", "SIZE", "Kernel buffer for each CPU (default: 1MiB to 4MiB)",

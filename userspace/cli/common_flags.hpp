@@ -10,7 +10,9 @@ namespace pintrace {
 // Each sets its defaults too.
 void add_threshold_flags(Flags& flags, TraceOptions& options);
 // The target, the thresholds, and all else that says how to trace.
-void add_trace_flags(Flags& flags, TraceOptions& options);
+void add_trace_flags(Flags& flags, TraceOptions& options,
+                     std::vector<EventType> events = {EventType::pinned, EventType::blocked,
+                                                      EventType::busy});
 void add_format_flags(Flags& flags, FormatOptions& options);
 void add_output_flag(Flags& flags, std::string& path);
 

@@ -2,10 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "hotspot/hotspot_decoder.hpp"
 
 namespace pintrace::hotspot {
+
+bool is_jvm(Pid pid) {
+  // The launcher loads the JVM a moment after it starts, and a mapping's name may end in " (deleted)".
+  return std::ranges::any_of(read_executable_maps(pid).value_or(std::vector<MapEntry>()),
+                             [](const MapEntry& entry) {
+                               return base_name(entry.path).starts_with("libjvm.so") ||
+                                      base_name(entry.path).starts_with("libjli.so");
+                             });
+}
 
 Attachment HotspotRuntime::attach(Pid pid, const AddressSpace& /*space*/, const Mapping& mapping) {
   const MappedFile& file = *mapping.file;

@@ -9,6 +9,8 @@
 
 namespace pintrace::hotspot {
 
+bool is_jvm(Pid pid);
+
 // Traces unmodified HotSpot JVMs.
 class HotspotRuntime final : public Runtime {
  public:

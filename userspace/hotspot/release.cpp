@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "decode/nothing_to_trace.hpp"
+
 namespace pintrace::hotspot {
 namespace {
 
@@ -67,10 +69,11 @@ const Release& release_of(int major) {
   for (const Release& release : kReleases) {
     if (release.major == major) return release;
   }
-  throw Error(
-      major < kReleases.front().major
-          ? fmt::format("JDK {} has no virtual threads to trace; pintrace reads JDK 21 and 25", major)
-          : fmt::format("JDK {} cannot be read with confidence; run the service on JDK 21 or 25", major));
+  constexpr int kFirstWithVirtualThreads = 19;
+  if (major < kFirstWithVirtualThreads)
+    throw NothingToTrace(
+        fmt::format("JDK {} has no virtual threads to trace; pintrace reads JDK 21 and 25", major));
+  throw Error(fmt::format("JDK {} cannot be read with confidence; run the service on JDK 21 or 25", major));
 }
 
 }  // namespace pintrace::hotspot

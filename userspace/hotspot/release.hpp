@@ -31,7 +31,7 @@ struct Release {
   Address (*upcall_anchor_offset)(const VmTables&, const Memory&, Address blob) = nullptr;
 };
 
-// Throws for any other release.
+// Throws for any other release; NothingToTrace if it has no virtual threads.
 const Release& release_of(int major);
 
 }  // namespace pintrace::hotspot

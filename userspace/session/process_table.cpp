@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "decode/nothing_to_trace.hpp"
 #include "target/names.hpp"
 #include "target/vdso.hpp"
 
@@ -60,9 +61,11 @@ void ProcessTable::attach(Pid pid, Process& process, const Mapping& mapping, boo
       count(process);
     } catch (const Error& error) {
       if (strict) throw;
-      if (has_exited(try_open_process(pid))) {
+      const bool hides_events = dynamic_cast<const NothingToTrace*>(&error) == nullptr;
+      if (hides_events && has_exited(try_open_process(pid))) {
         note_missed(pid, process);
       } else if (refused_.insert(mapping.file->id).second) {
+        skipped_ += hides_events ? 1 : 0;
         notice(fmt::format("skipping pid {} ({}): {}", pid, process.name, error.what()));
       }
     }

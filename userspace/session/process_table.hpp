@@ -77,7 +77,7 @@ class ProcessTable {
   // Launched processes that we came to too late.
   [[nodiscard]] std::uint64_t missed() const { return missed_; }
   // Runtimes that were found but could not be traced.
-  [[nodiscard]] std::uint64_t skipped() const { return refused_.size(); }
+  [[nodiscard]] std::uint64_t skipped() const { return skipped_; }
 
  private:
   bool read(Pid pid, bool strict);
@@ -94,6 +94,7 @@ class ProcessTable {
   std::vector<std::pair<Pid, Mapping>> starting_;
   std::set<FileId> refused_;
   std::uint64_t traced_ = 0;
+  std::uint64_t skipped_ = 0;
   std::uint64_t missed_ = 0;
   bool attaching_ = true;
 };

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "hotspot/hotspot_runtime.hpp"
 #include "session/collector.hpp"
 #include "session/event_loop.hpp"
 #include "target/command.hpp"
@@ -35,6 +36,7 @@ KernelSettings kernel_settings(const TraceOptions& options, const Scope& scope) 
           .all_processes = options.target.all,
           .cgroup = scope.cgroup ? scope.cgroup->id() : 0,
           .follow_children = !options.target.command.empty(),
+          .jvms = options.target.pids.empty() || std::ranges::any_of(options.target.pids, hotspot::is_jvm),
           .ring_size = options.ring_size,
           .verbose = options.verbose,
           .copy_early = std::getenv("PINTRACE_COPY_EARLY") != nullptr};
