@@ -76,8 +76,7 @@ std::optional<CheckCommand> parse_check_command(Arguments arguments) {
                  });
   flags.add_value("--junit", "FILE", "Also write the result as a JUnit report",
                   [&](const std::string& path) { command.junit_path = path; });
-  add_trace_flags(flags, trace);
-  trace.events = {EventType::pinned, EventType::blocked};
+  add_trace_flags(flags, trace, {EventType::pinned, EventType::blocked});
   if (!flags.parse(arguments)) return std::nullopt;
   check_target(flags, trace.target);
   if (command.junit_path == "-") flags.refuse("--junit needs a file, since standard output has the verdict");

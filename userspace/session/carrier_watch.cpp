@@ -95,9 +95,12 @@ std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {
   for (ProcessStatus& process : status.processes) {
     Watched& watched = watched_[process.pid];
     if (now_ - watched.read_at >= freshness) read_loads(process.pid, watched, batch);
+    const std::uint32_t switches_before = watched.tally.switches;
     if (survey(process.pid, watched, process)) stalled.push_back(process.pid);
     const bool is_saturated = process.held == 0 && std::ranges::any_of(watched.loads, &Load::is_saturated);
-    if (std::exchange(watched.was_saturated, is_saturated) && is_saturated)
+    // Carriers that do not switch at all are on their way to being busy.
+    const bool switching = watched.tally.switches != switches_before || watched.read_at < now_;
+    if (std::exchange(watched.was_saturated, is_saturated) && is_saturated && switching)
       saturated = std::max(saturated, now_ - watched.surveyed_at);
     watched.surveyed_at = now_;
   }

@@ -167,7 +167,8 @@ void observe(Collector& collector, Pid pid, const TraceOptions& options) {
   for (CarrierWatch::Tally now = first; now.held < now.carriers; now = collector.tally(pid)) {
     const Nanos elapsed = monotonic_now() - start;
     // A run takes longer to get there if its carrier has to share a CPU.
-    const Nanos for_runs = options.busy_threshold * (now.switches == first.switches ? 20 : 5) / 4;
+    const Nanos for_runs =
+        std::max<Nanos>(options.busy_threshold * 5 / 4, now.switches == first.switches ? 500ms : 0ms);
     if (elapsed > options.threshold && (now.held + now.idle >= now.carriers || elapsed > for_runs)) break;
     std::this_thread::sleep_for(10ms);
     collector.collect({});

@@ -4,7 +4,7 @@
 
 // Checks that the exit status goes with the verdict.
 inline json dump_of(const Child& target) {
-  Child tracer({PINTRACE, "dump", "-f", "json", "-p", target.pid_text()});
+  Child tracer({PINTRACE, "dump", "--busy-threshold", "50ms", "-f", "json", "-p", target.pid_text()});
   const int status = tracer.finish();
   if (status > 1) throw std::runtime_error(tracer.err());
   json dump = json::parse(tracer.out());
