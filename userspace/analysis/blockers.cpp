@@ -9,34 +9,35 @@ namespace {
 
 // A blocker, with its names still in the event.
 struct Sighting {
-  std::string_view kind, name, role, thread;
+  std::string_view kind, name, thread;
+  Role role = Role::none;
   bool numbers_vary = false;  // in `name`
 };
 
 Sighting sighting_in(const Event& event) {
   Sighting seen;
-  const auto blame = [&](std::string_view role, const std::optional<ThreadName>& thread) {
-    if (!thread || !seen.role.empty()) return;
+  const auto blame = [&](Role role, const std::optional<ThreadName>& thread) {
+    if (!thread || seen.role != Role::none) return;
     seen.role = role;
     seen.thread = thread->name;
   };
-  blame("notifier", event.notifier);
+  blame(Role::notifier, event.notifier);
   if (const auto& lock = event.monitor ? event.monitor : event.lock) {
     seen.kind = event.monitor ? "monitor" : "lock";
     seen.name = lock->class_name;
-    blame("holder", lock->owner);
-    blame("holder", event.previous_owner);
+    blame(Role::holder, lock->owner);
+    blame(Role::holder, event.previous_owner);
   } else if (!event.awaited_class.empty()) {
     seen.kind = "class";
     seen.name = event.awaited_class;
-    blame("initializer", event.initializer);
+    blame(Role::initializer, event.initializer);
   } else if (event.waits_on) {
     seen.kind = name_of(event.waits_on->kind);
     seen.name = event.waits_on->name;
     seen.numbers_vary = event.waits_on->kind != ObjectKind::socket;  // which peer is slow is the news
   }
-  if (event.waker && seen.role.empty()) {
-    seen.role = "waker";
+  if (event.waker && seen.role == Role::none) {
+    seen.role = Role::waker;
     seen.thread = event.waker->thread ? event.waker->thread->name : event.waker->os_thread.name;
   }
   return seen;
@@ -94,7 +95,7 @@ bool absorb(Blocker& known, const Sighting& seen) {
 // The Space-Saving algorithm: a newcomer to a full table takes the last one's place, and its standing.
 void BlockerTable::add(const Event& event) {
   const Sighting seen = sighting_in(event);
-  if (seen.kind.empty() && seen.role.empty()) return;
+  if (seen.kind.empty() && seen.role == Role::none) return;
   auto entry = entries_.begin();
   while (entry != entries_.end() && !absorb(entry->blocker, seen)) ++entry;
   if (entry == entries_.end()) {

@@ -1,6 +1,7 @@
 // What the events of one site waited for, and who kept it from them.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <string>
 #include <string_view>
@@ -10,11 +11,16 @@
 
 namespace pintrace {
 
+// What a thread had to do with the wait.
+enum class Role : std::uint8_t { none, holder, initializer, notifier, waker };
+inline constexpr std::array<std::string_view, 5> kRoleNames{"", "holder", "initializer", "notifier", "waker"};
+inline std::string_view name_of(Role value) { return kRoleNames.at(static_cast<std::size_t>(value)); }
+
 // Threads, files and pipes whose names differ only in numbers are one, with "*" for those numbers.
 struct Blocker {
   std::string_view kind;  // "monitor", "lock", "class" or an ObjectKind; empty if only a thread is known
   std::string name;
-  std::string_view role;  // "holder", "initializer", "notifier" or "waker"; empty if no thread is known
+  Role role = Role::none;
   std::string thread;
   std::chrono::nanoseconds total{};  // at least; exact while a site has had no more than kMost blockers
 };

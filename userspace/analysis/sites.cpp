@@ -13,9 +13,11 @@ std::optional<std::size_t> site_frame(const Stack& stack) {
   return own != stack.frames.end() ? static_cast<std::size_t>(own - stack.frames.begin()) : 0;
 }
 
-std::chrono::nanoseconds added_harm(const Event& event) {
-  return event.pressure ? event.pressure->all_held - event.pressure->all_held_before
-                        : std::chrono::nanoseconds();
+void add_harm(std::chrono::nanoseconds& all_held, const Event& event) {
+  if (!event.pressure) return;
+  add_capped(all_held, event.pressure->all_held - event.pressure->all_held_before);
+  // The earlier event that had the rest may have been filtered out, or lost.
+  all_held = std::max(all_held, event.pressure->all_held);
 }
 
 void SiteTable::add(const Event& event) {
@@ -47,10 +49,7 @@ void SiteTable::add(const Event& event, std::size_t number) {
   site.ongoing += event.ongoing ? 1 : 0;
   add_capped(site.total, event.duration);
   site.longest = std::max(site.longest, event.duration);
-  if (!event.pressure) return;
-  add_capped(site.all_held, added_harm(event));
-  // The earlier event that had the rest may have been filtered out, or lost.
-  site.all_held = std::max(site.all_held, event.pressure->all_held);
+  add_harm(site.all_held, event);
 }
 
 std::vector<Site> SiteTable::by_harm() const {

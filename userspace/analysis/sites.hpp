@@ -28,8 +28,8 @@ struct Site {
   std::size_t number = 0;               // in the order of first appearance
 };
 
-// The part of the time with no carrier left that the event adds to its site's.
-std::chrono::nanoseconds added_harm(const Event& event);
+// Adds the event to the time for which events of its site left no carrier.
+void add_harm(std::chrono::nanoseconds& all_held, const Event& event);
 
 class SiteTable {
  public:

@@ -1,0 +1,116 @@
+#include "made_up.hpp"
+
+using namespace pintrace;
+using std::chrono::system_clock;
+
+namespace {
+
+constexpr system_clock::time_point kStart = std::chrono::sys_days(std::chrono::year(2100) / 1 / 5) + 10h;
+const Nanos kMonotonicStart = monotonic_now() + (kStart - system_clock::now());
+
+std::shared_ptr<const Stack> stack_of(const std::string& function, int line, const std::string& caller) {
+  return std::make_shared<Stack>(
+      Stack{{{"green::sleep_for", "", 0, "app", 0x10, FrameOrigin::runtime},
+             {function, "src/app.cpp", line, "app", 0x20, FrameOrigin::application},
+             {caller, "src/server.cpp", 9, "app", 0x30, FrameOrigin::application},
+             {"green_thread_entry", "", 0, "app", 0x40, FrameOrigin::runtime}}});
+}
+
+void move_to(Event& event, Nanos start) {
+  static std::uint64_t last_id = 0;
+  event.id = ++last_id;
+  event.time = kStart + start;
+  event.start = kMonotonicStart + start;
+}
+
+}  // namespace
+
+Event event_of(const Hold& hold) {
+  Event event;
+  move_to(event, hold.start);
+  event.duration = hold.duration;
+  event.pressure = {2, hold.all_held > 0ns ? 2U : 1U, std::nullopt, hold.all_held, 0ns};
+  event.pid = hold.pid;
+  event.process_name = hold.pid == 42 ? "shop" : "inventory-servi";
+  event.thread = {event.id, "worker-" + std::to_string(event.id)};
+  event.os_thread = {100 + hold.carrier, "carrier-" + std::to_string(hold.carrier)};
+  event.operation = Operation::sleep;
+  event.causes = {Cause::native_frame};
+  event.reason = "Slept when pinned";
+  event.stack = stack_of(hold.function, hold.line, "serve");
+  return event;
+}
+
+Summary summary_of(Nanos elapsed) {
+  Summary summary;
+  summary.processes = 1;
+  summary.threshold = 20ms;
+  summary.busy_threshold = 100ms;
+  summary.elapsed = elapsed;
+  summary.target = "pid 42 (shop)";
+  summary.watched = {EventType::pinned, EventType::busy};
+  return summary;
+}
+
+Diagnosis diagnosis_of(Verdict verdict, Nanos time, const std::string& sentence) {
+  return {kStart + time, 42, "shop", RuntimeKind::green, verdict, 2, 2, sentence};
+}
+
+std::string record(const std::string& path, const Summary& summary,
+                   const std::function<void(recording::Recorder&)>& fill) {
+  FileOutput file(path);
+  file.begin();
+  recording::Recorder recorder(file, {}, kMonotonicStart);
+  recorder.update(summary_of(0ns), kMonotonicStart);
+  fill(recorder);
+  recorder.finish(summary);
+  return path;
+}
+
+std::string record(const std::string& path, Nanos elapsed, const std::vector<Hold>& holds) {
+  return record(path, summary_of(elapsed), [&](recording::Recorder& recorder) {
+    for (const Hold& hold : holds) recorder.add(event_of(hold));
+  });
+}
+
+std::string record_flood(const std::string& path, std::uint64_t events) {
+  std::vector<Event> kinds(300, event_of({0ns, 100us}));
+  for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+    kinds[kind].stack =
+        stack_of("step_" + std::to_string(kind % 30), 1, "route_" + std::to_string(kind / 30));
+    kinds[kind].pressure->carriers = 16;
+  }
+  return record(path, summary_of(events * 20us + 1s), [&](recording::Recorder& recorder) {
+    for (std::uint64_t index = 0; index < events; ++index) {
+      Event& event = kinds[index % kinds.size()];
+      move_to(event, index * 20us);
+      event.os_thread.tid = static_cast<std::uint32_t>(100 + index % 16);
+      recorder.add(event);
+    }
+  });
+}
+
+std::string record_named(const std::string& path, const std::string& text) {
+  Event event = event_of({1s, 2s});
+  event.process_name = event.thread.name = event.os_thread.name = event.reason = event.advice = text;
+  event.monitor = {text, 1, ThreadName{2, text}};
+  event.held_monitors = {{text, 1, 0}};
+  event.stack = std::make_shared<Stack>(Stack{{{text, text, 1, text}}});
+  Diagnosis diagnosis = diagnosis_of(Verdict::starved, 2s, text);
+  diagnosis.process_name = text;
+  Summary summary = summary_of(4s);
+  summary.target = text;
+  summary.lost = 1;
+  return record(path, summary, [&](recording::Recorder& recorder) {
+    recorder.add(event);
+    recorder.add(diagnosis);
+  });
+}
+
+Words report_command(const Words& arguments) {
+  return Words{"env", "TZ=UTC", PINTRACE, "report"} + arguments;
+}
+
+json json_report(const Words& arguments) {
+  return json::parse(run(report_command(Words{"-f", "json"} + arguments)));
+}
