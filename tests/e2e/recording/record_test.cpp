@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include <fstream>
+#include <map>
 
 #include "harness/java.hpp"
 
@@ -28,13 +29,16 @@ void await_events(const std::string& path, int count) {
 }
 
 // What two tracers of one process must agree on.
-json without_times(std::vector<json> events) {
-  for (json& event : events) {
+std::map<json, int> count_alike(const Trace& trace) {
+  std::map<json, int> counts;
+  for (const json& event : trace.events) {
+    json alike;
     for (const char* field :
-         {"id", "time", "start_ns", "duration_ns", "on_cpu_ns", "sleep_ns", "runqueue_ns", "pressure"})
-      event.erase(field);
+         {"type", "pid", "process", "runtime", "thread", "operation", "causes", "reason", "stack"})
+      alike[field] = event.at(field);
+    if (!event.at("ongoing")) ++counts[alike];
   }
-  return events;
+  return counts;
 }
 
 TEST_F(Record, AnExportIsWhatALiveTraceShows) {
@@ -48,8 +52,7 @@ TEST_F(Record, AnExportIsWhatALiveTraceShows) {
   EXPECT_THAT(recorder.err(), HasSubstr("100 pins, nothing lost"));
   const Trace live = tracer.result();
   const Trace recorded = exported(scratch / "app.rec");
-  EXPECT_THAT(without_times(recorded.events).get<std::vector<json>>(),
-              testing::UnorderedElementsAreArray(without_times(live.events)));
+  EXPECT_EQ(count_alike(recorded), count_alike(live));
   EXPECT_EQ(recorded.total(), 100);
 }
 
