@@ -161,6 +161,14 @@ TEST(Lanes, MergeCrowdsAndKeepLongAndLoneEventsExact) {
   EXPECT_EQ(sum.count, kCrowd + 2);
 }
 
+TEST(FlameTree, JoinsALambdaOfSeveralJvms) {
+  FlameTree tree;
+  for (const char* lambda : {"Shop$$Lambda/0x00007f10.run", "Shop$$Lambda/0x00007e28.run"})
+    tree.add(EventType::pinned, *hold(0s, 0s, {"pay", lambda}).stack, "Parked", 1, 1s);
+  const std::vector<FlameNode> nodes = tree.summed();
+  EXPECT_EQ(std::ranges::find(nodes, "pay", &FlameNode::name)->total, 2s);
+}
+
 TEST(Survey, StaysBoundedAndLosesNoTimeWhenEveryEventIsUnlikeTheRest) {
   constexpr std::uint32_t kEvents = 60'000;
   Survey survey({}, true);
