@@ -1,7 +1,9 @@
 // The smallest sets of capabilities work, and with any less, pintrace names what it lacks.
 #include <sys/syscall.h>
 
+#include "harness/java.hpp"
 #include "support/production.hpp"
+#include "target/privileges.hpp"
 
 namespace {
 
@@ -17,6 +19,12 @@ Words without(Words capabilities, const std::string& dropped) {
 std::string name_of(std::string capability) {
   std::ranges::transform(capability, capability.begin(), toupper);
   return "CAP_" + capability;
+}
+
+// The machine's own settings may ask for more than the least. The guest's tests try each of those.
+Words least_without_probes() {
+  const bool paranoid = std::stoi(pintrace::kernel_setting("/proc/sys/kernel/perf_event_paranoid")) > 2;
+  return paranoid ? Words{"sys_admin"} : Words{"bpf", "perfmon"};
 }
 
 TEST_F(Privileges, AnOwnProcessNeedsOneCapability) {
@@ -58,6 +66,53 @@ TEST_F(Privileges, ADeletedProgramNeedsNoMore) {
   const Trace trace =
       TracerVia(pintrace_with({"sys_admin", "sys_ptrace"}), {"-d", "1ms", "-p", target.pid_text()}).result();
   EXPECT_THAT(functions_of(trace.events.at(0)), Contains("stuck_here"));
+}
+
+TEST_F(Privileges, ADeletedLibraryNeedsWhatOpensMappedFiles) {
+  const std::string library = copy_to(PLAIN_FIBERS, scratch / "fibers.so");
+  Child target(as_user(kService) + Words{copy_to(LATE_LOADER, scratch / "loader"), library});
+  await_sleep(target);
+  std::filesystem::remove(library);
+  const Words options{"-p", target.pid_text()};
+  if (least_without_probes().front() == "bpf")
+    expect_refusal(pintrace_with({"bpf", "perfmon", "sys_ptrace"}) + options,
+                   "without CAP_CHECKPOINT_RESTORE");
+  expect_refusal(pintrace_with({"sys_admin", "sys_ptrace"}) + options, "without CAP_DAC_READ_SEARCH");
+  TracerVia(pintrace_with({"sys_admin", "sys_ptrace", "dac_read_search"}), options)
+      .await_out("wait_for_disk");
+}
+
+TEST_F(Privileges, ADumpNeedsNoProbes) {
+  for (const int owner : {kOperator, kService}) {
+    Child target(as_user(owner) + Words{scenarios, "stuck"});
+    target.await_out("pinned");
+    const Words needed = least_without_probes() + (owner == kService ? Words{"sys_ptrace"} : Words{});
+    const Words dump{"dump", "-f", "json", "-p", target.pid_text()};
+    EXPECT_THAT(functions_of(json::parse(run(pintrace_with(needed) + dump))["pins"].at(0)),
+                Contains("stuck_here"));
+    for (const std::string& dropped : without(needed, "sys_admin"))
+      expect_refusal(pintrace_with(without(needed, dropped)) + dump, "needs " + name_of(dropped));
+  }
+}
+
+TEST_F(Jvms, OneOfAnotherUserIsTracedWithoutProbes) {
+  Child jvm(java(25, "Hang"));
+  jvm.await_out("pinned");
+  run({"objcopy", "--strip-debug", PINTRACE, scratch / "pintrace"});
+  const Words needed = least_without_probes() + Words{"sys_ptrace", "dac_read_search"};
+  const Trace trace =
+      TracerVia(as_user(kOperator, needed) + Words{scratch / "pintrace"}, {"-d", "1ms", "-p", jvm.pid_text()})
+          .result();
+  ASSERT_EQ(trace.events.size(), 2);
+  for (const json& event : trace.events) EXPECT_THAT(functions_of(event), Contains("Support.callBack"));
+}
+
+TEST_F(Privileges, ASecondTracerWithNoMemoryToLockSaysSo) {
+  Child target(as_user(kOperator) + Words{scenarios, "stuck"});
+  target.await_out("pinned");
+  const Words pintrace = Words{"prlimit", "--memlock=0"} + pintrace_with({"sys_admin", "sys_ptrace"});
+  const TracerVia first(pintrace, {"-p", target.pid_text()});
+  expect_refusal(pintrace + Words{"-d", "1ms", "-p", target.pid_text()}, "ulimit -l");
 }
 
 TEST_F(Privileges, EveryProcessNeedsAllThree) {

@@ -1,6 +1,4 @@
 // Processes that fork, exec, lose their files and their pids, and come in hundreds.
-#include <sys/syscall.h>
-
 #include <deque>
 
 #include "support/production.hpp"
@@ -99,10 +97,7 @@ TEST_F(Processes, TwoHundredAtOnceAreEachCountedAndNamed) {
 TEST_F(Processes, AnUpgradedLibraryIsProbedAndNamedAsItIsMapped) {
   const std::string library = copy_to(PLAIN_FIBERS, scratch / "my libraries/lib fibers.so");
   Child target({LATE_LOADER, library});
-  await([&] {
-    return read_file("/proc/" + target.pid_text() + "/syscall")
-        .starts_with(std::to_string(SYS_clock_nanosleep));
-  });
+  await_sleep(target);
   std::filesystem::rename(copy_to(ALPHA_PLUGIN, scratch / "upgrade"), library);
   TracerVia tracer({PINTRACE}, {"-p", target.pid_text()});
   tracer.await_out("\n");

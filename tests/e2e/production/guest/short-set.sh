@@ -9,7 +9,7 @@ passes() {
   shift
   "./$program" --gtest_filter="$*" | tee "$TMPDIR/results"
   for test in "$@"; do
-    grep --quiet "OK \] ${test%\*}" "$TMPDIR/results" || { echo "$program has no test $test" && return 1; }
+    grep --quiet "OK \] $test " "$TMPDIR/results" || { echo "$program has no test $test" && return 1; }
   done
 }
 
@@ -22,3 +22,11 @@ fi
 passes e2e_tests Events.EveryOperationUnderEveryCause Events.TimeLostToARivalIsRunQueueTime \
   Events.TheStackIsWholeThroughLibcAndNamedAfterAnExit Targets.SystemWideTracingFindsOldNewAndLateLoadingProcesses \
   OpenPins.OneIsShownWhenTracingEndsOrItsProcessIsKilled
+passes hangs_e2e_tests GreenHolds.ABlockedCallHasItsPathItsStacksAndItsWaker \
+  GreenHolds.ABusyThreadHasItsHottestStackAndNothingIsReportedTwice \
+  GreenDump.AHolderThatHasNoCarrierIsADeadlockThroughTheCarriers
+passes production_e2e_tests Containers.TheBuildInTheOverlayIsTracedAndNotTheHostsAtTheSamePath \
+  Containers.AControlGroupSelectsItsProcessesOldAndNewAndThoseBelowIt \
+  Harmless.KillingTwoTracersInTurnLeavesNothingInTheTargetOrItsForkedChild
+# Last, since nothing can be traced after them.
+./guest_tests

@@ -1,5 +1,7 @@
 #include "production.hpp"
 
+#include <sys/syscall.h>
+
 #include <iterator>
 #include <sstream>
 
@@ -11,6 +13,13 @@ Words split(const std::string& text) {
 }
 
 }  // namespace
+
+void await_sleep(const Child& process) {
+  await([&] {
+    return split(read_file("/proc/" + process.pid_text() + "/syscall")).at(0) ==
+           std::to_string(SYS_clock_nanosleep);
+  });
+}
 
 std::string child_of(const std::string& pid, int generations) {
   if (generations == 0) return pid;

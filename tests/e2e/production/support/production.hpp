@@ -8,6 +8,12 @@ using testing::Each;
 // Every pin, and no other kind of event.
 inline const Words kAllPins{"--threshold", "0", "--events", "pinned"};
 
+// Users that own nothing.
+inline constexpr int kOperator = 61001;
+inline constexpr int kService = 61002;
+
+// Waits until the process's main thread is in nanosleep.
+void await_sleep(const Child& process);
 // The process's only child, or with `generations`, that child's.
 std::string child_of(const std::string& pid, int generations = 1);
 // The words of a line of /proc/PID/status.
@@ -39,9 +45,6 @@ Words doctor(const Words& pintrace, int expected_status, const Words& options = 
 // Has copies of the programs that any user can run, wherever the build is.
 class OrdinaryUsers : public Tracing {
  protected:
-  static constexpr int kOperator = 61001;
-  static constexpr int kService = 61002;
-
   void SetUp() override;
   [[nodiscard]] Words pintrace_with(const Words& capabilities) const;
   // Expects that `pintrace` shows the pin of a hung process of the user `owner`, with its names.
