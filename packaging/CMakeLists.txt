@@ -1,0 +1,30 @@
+set(man_page ${CMAKE_CURRENT_BINARY_DIR}/pintrace.1)
+add_custom_command(OUTPUT ${man_page}.gz
+                   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/man/generate.sh $<TARGET_FILE:pintrace> > ${man_page}
+                   COMMAND gzip --best --no-name --force ${man_page}
+                   DEPENDS pintrace man/generate.sh man/closing.roff)
+add_custom_target(man_page ALL DEPENDS ${man_page}.gz)
+
+set(share ${CMAKE_INSTALL_DATADIR})
+install(FILES ${man_page}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES completion/pintrace.bash DESTINATION ${share}/bash-completion/completions RENAME pintrace)
+install(FILES completion/pintrace.zsh DESTINATION ${share}/zsh/vendor-completions RENAME _pintrace)
+install(FILES systemd/pintrace.service DESTINATION lib/systemd/system)
+install(DIRECTORY prometheus DESTINATION ${share}/pintrace)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PACKAGE_CONTACT "The pintrace maintainers")
+  set(CPACK_PACKAGE_DESCRIPTION "An eBPF tracer for the virtual threads of unmodified JVMs, and for fiber
+libraries with its probes. It comes with the C++ runtime green.")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS systemtap-sdt-dev)
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/postinst
+                                         ${CMAKE_CURRENT_SOURCE_DIR}/debian/prerm)
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+  include(CPack)
+endif()

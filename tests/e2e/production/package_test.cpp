@@ -1,0 +1,14 @@
+#include "harness/tracing.hpp"
+
+namespace {
+
+using Package = Tracing;
+
+TEST_F(Package, InstallsAndEveryPartOfItWorksWithoutTheCheckout) {
+  const std::string source = SOURCE_DIR;
+  Child script({"unshare", "--pid", "--mount-proc", "--kill-child", source + "/tests/package/deb.sh", source,
+                BUILD_DIR});
+  EXPECT_EQ(script.finish(), 0) << script.out() << script.err();
+}
+
+}  // namespace
