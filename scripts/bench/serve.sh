@@ -8,7 +8,8 @@ prepare() {
   soak_seconds=${SOAK_SECONDS:-1200}
   [[ $soak_seconds =~ ^[1-9][0-9]*$ ]] || fail "SOAK_SECONDS must be a whole number of seconds, such as 1200"
   for version in 21 25; do
-    jdks[version]=$(find_jdk "$version") || fail "JDK $version is missing; set JAVA${version}_HOME, or install micromamba"
+    jdks[version]=$(find_jdk "$version") ||
+      fail "JDK $version is missing; set JAVA${version}_HOME, or install micromamba"
   done
   configure "$build" -DBUILD_TESTING=ON
   compile "$build" pintrace pinning_service scenarios stalling
@@ -36,11 +37,13 @@ soak_round() {
   rm "$scratch/service"
 }
 
-metric() { awk -v name="pintrace_$1" '$1 == name || index($1, name "{") == 1 { sum += $NF } END { print sum + 0 }' "$scratch/metrics"; }
+metric() {
+  awk -v name="pintrace_$1" '$1 == name || index($1, name "{") == 1 { sum += $NF } END { print sum + 0 }' "$scratch/metrics"
+}
 
-# soak_row LABEL ROUNDS: once the tracer has let go of the processes that have gone.
+# soak_row LABEL ROUNDS: after a pause, since the tracer keeps a file's probes for 30 s after its last process.
 soak_row() {
-  sleep 5
+  sleep 45
   curl --silent --fail --noproxy '*' --output "$scratch/metrics" "$url/metrics"
   echo "| $1 | $((SECONDS - started)) | $(($2 * 5)) | $(metric events_total) | $(metric events_lost_total) |" \
     "$(metric stalls_total) | $(ratio "$(awk '/^VmRSS/ { print $2 }' "/proc/$tracer/status")" 1024 1) |" \

@@ -18,6 +18,7 @@ std::size_t bytes_of(const Dump& dump) {
 
 }  // namespace
 
+// The folder of the dumps is made first, so the recording may be in it.
 Archive::Archive(const ArchiveOptions& options) : stalls_(options.dumps) {
   if (!options.recording.empty()) recording_.emplace(options.recording, options.limits);
   thread_ = background_thread([this] {

@@ -29,7 +29,7 @@ bool is_dump(const fs::path& path) {
   return fnmatch("stall-????????T??????.??????Z-[0-9]*.json", path.filename().c_str(), 0) == 0;
 }
 
-// A new file that only the caller of sudo can read. It is removed again unless it is kept.
+// A new file that only the caller of sudo can read. Unlike FileOutput, it never opens one that is there.
 class NewFile final : public Output {
  public:
   explicit NewFile(const fs::path& path)

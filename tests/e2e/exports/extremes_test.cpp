@@ -137,6 +137,15 @@ TEST_F(Extremes, ATraceWithoutEventsIsStillAFile) {
   EXPECT_EQ(json::parse(read_file(exported(Format::chrome_trace, {}))), json::array());
 }
 
+TEST_F(Extremes, AnEventWithoutAStackStillCounts) {
+  Event event = event_named("bare", 0);
+  event.stack = std::make_shared<Stack>();
+  EXPECT_THAT(view_pinned_threads(21, exported(Format::jfr, {event})), ElementsAre(Pair("N/A", 1)));
+  EXPECT_THAT(read_with_pprof(exported(Format::pprof, {event}), "events"),
+              ElementsAre(Pair(Words{"[pinned: bare]"}, 1)));
+  EXPECT_EQ(read_with_flamegraph(exported(Format::folded, {event}))["[pinned: bare]"], 1000);
+}
+
 TEST_F(Extremes, SlicesNeverOverlapOnATrack) {
   std::vector events{event_named("first", 0), event_named("overlaps", 1),
                      event_named("unmounted", 2, EventType::monitor_wait), event_named("last", 3)};

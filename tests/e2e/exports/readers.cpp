@@ -99,8 +99,8 @@ std::map<std::string, std::int64_t> view_pinned_threads(int version, const std::
     if (line.starts_with("---")) {
       width = line.find(' ');
     } else if (width > 0 && !line.empty()) {
-      const std::size_t end = line.rfind("() ") + 2;
-      std::string number = line.substr(end);
+      const std::size_t end = line.find_last_not_of(' ', width) + 1;
+      std::string number = line.substr(width);
       std::erase(number, ',');
       if (!counts.emplace(line.substr(0, end), std::stoll(number)).second)
         throw std::runtime_error("a second row for one method: " + line);

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "recording/reader.hpp"
+#include "serve/archive.hpp"
 #include "serve/listen_address.hpp"
 #include "serve/live_profiles.hpp"
 #include "serve/metrics.hpp"
@@ -152,6 +154,46 @@ TEST_F(Stalls, OfOneProcessAreSavedOnceAMinuteUnlessTheyGetWorse) {
   stall(log, 1, 67s);
   EXPECT_THAT(names(), testing::ElementsAre(HasSubstr("T000000."), HasSubstr("T000006."),
                                             HasSubstr("T000007."), HasSubstr("T000107.")));
+}
+
+struct Ids final : EventSink {
+  void write(const Event& event) override {
+    if (!event.ongoing) ended.insert(event.id);
+  }
+  void flush() override {}
+  void finish(const Summary& /*summary*/) override {}
+  std::set<std::uint64_t> ended;
+};
+
+TEST_F(Stalls, OfTheWritingThreadKeepNobodyWaitingAndCountAsLoss) {
+  constexpr std::uint64_t kEvents = 1000;
+  Archive archive({folder + "/pins.rec", {}, {folder, 1}});
+  archive.begin();
+  Event event = event_of(1);
+  event.stack = std::make_shared<Stack>(Stack{std::vector<Frame>(1000)});
+  flockfile(stderr);  // the thread gets stuck when it tells of the next stall
+  Dump dump;
+  dump.diagnosis.verdict = Verdict::starved;
+  archive.diagnose(dump);
+  for (event.id = 0; event.id < kEvents; ++event.id) {
+    event.ongoing = event.provisional = event.id == 0;
+    archive.write(event);
+  }
+  event.id = 0;
+  archive.write(event);
+  archive.diagnose(dump);
+  const WriteFailures failures = archive.failures();
+  funlockfile(stderr);
+  Summary summary;
+  summary.events = kEvents;
+  archive.finish(summary);
+
+  Ids ids;
+  EXPECT_EQ(read_recording(folder + "/pins.rec", ids).summary.lost, failures.recording);
+  EXPECT_GT(failures.recording, 0);
+  EXPECT_EQ(failures.dumps, 1);
+  EXPECT_EQ(ids.ended.size() + failures.recording, kEvents);
+  EXPECT_TRUE(ids.ended.contains(0)) << "it had been announced";
 }
 
 }  // namespace
