@@ -34,9 +34,9 @@ class RowReader {
     std::uint64_t& value = slot();
     const std::uint64_t change = take(column);
     if (change == 0) return;
-    if (value != 0) text.resize(text.size() - fmt::format_int(value - 1).size());
+    const std::size_t digits = value != 0 ? fmt::format_int(value - 1).size() : 0;
     value += change;
-    if (value != 0) text += fmt::format_int(value - 1).c_str();
+    text.replace(end_of_number(text) - digits, digits, value != 0 ? fmt::format_int(value - 1).c_str() : "");
   }
 
   [[nodiscard]] bool is_used_up() const { return regular_.empty() && noisy_.empty(); }

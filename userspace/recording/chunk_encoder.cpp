@@ -23,7 +23,7 @@ class RowWriter {
   }
 
   void name(Column column, std::string_view text) {
-    text.remove_prefix(stem_of(text).size());
+    text = number_in(text);
     std::uint64_t value = 0;
     std::from_chars(text.begin(), text.end(), value);
     number(column, text.empty() ? 0 : value + 1, 0);

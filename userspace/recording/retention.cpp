@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // Damage costs the rest of a chunk, and each new chunk repeats the stacks. So chunks grow with the file.
-constexpr std::uint64_t kSmallestChunk = 8192;
+constexpr std::uint64_t kSmallestChunk = kMebibyte / 64;
 constexpr std::uint64_t kLargestChunk = kMebibyte / 4;
 // With many stacks they grow further, or reading would be little else than reading those again.
 constexpr std::uint64_t kStackWeightPerByte = 32;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "model/event.hpp"
@@ -37,13 +38,26 @@ inline void set_bits(std::chrono::system_clock::time_point& time, std::uint64_t 
   time = std::chrono::system_clock::time_point(since_epoch);
 }
 
-// "worker-" of "worker-17". What is left over has no leading zero, and fits 64 bits.
-inline std::string_view stem_of(std::string_view name) {
+// Where the number in a name ends: "worker-17", "pipe:[4711]".
+inline std::size_t end_of_number(std::string_view name) {
+  return name.size() - (name.ends_with(']') ? 1 : 0);
+}
+
+// It has no leading zero, fits 64 bits, and may be empty.
+inline std::string_view number_in(std::string_view name) {
   constexpr std::size_t kMostDigits = 18;
-  std::size_t size =
-      std::max(name.find_last_not_of("0123456789") + 1, name.size() - std::min(name.size(), kMostDigits));
-  while (size + 1 < name.size() && name[size] == '0') ++size;
-  return name.substr(0, size);
+  const std::string_view front = name.substr(0, end_of_number(name));
+  std::size_t start =
+      std::max(front.find_last_not_of("0123456789") + 1, front.size() - std::min(front.size(), kMostDigits));
+  while (start + 1 < front.size() && front[start] == '0') ++start;
+  // The number of "a]7" would be put back inside the bracket.
+  return front.substr(0, start).ends_with(']') ? "" : front.substr(start);
+}
+
+inline std::string stem_of(std::string name) {
+  const std::size_t digits = number_in(name).size();
+  name.erase(end_of_number(name) - digits, digits);
+  return name;
 }
 
 // Of the chunk's previous event.

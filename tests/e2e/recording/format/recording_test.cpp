@@ -137,6 +137,26 @@ TEST_F(Recording, EveryFieldSurvives) {
   }));
 }
 
+TEST_F(Recording, NamesWithNumbersAndBracketsSurvive) {
+  Words names{""};
+  for (std::size_t index = 0; names[index].size() < 5; ++index) {
+    for (const char character : {'a', '0', '7', ']'}) names.push_back(names[index] + character);
+  }
+  record({}, [&](Recorder& recorder) {
+    Event event = plain_pin(1);
+    for (const std::string& name : names) {
+      event.thread.name = name;
+      recorder.add(event);
+    }
+    recorder.save();
+  });
+  const Playback playback(path);
+  Words read;
+  for (const Event& event : playback.events) read.push_back(event.thread.name);
+  EXPECT_EQ(read, names);
+  EXPECT_EQ(recording::stem_of("pipe:[4711]"), "pipe:[]");
+}
+
 // The file must never be made again: it stands for all that users have recorded.
 TEST_F(Recording, Version1StaysReadable) {
   const Playback playback(SOURCE_DIR "/tests/e2e/recording/version1.rec");
