@@ -64,6 +64,6 @@ make_initrd "$kernel" "$@"
 timeout --foreground 15m qemu-system-x86_64 -accel tcg,thread=single -smp 2 -m 2048 -nodefaults -nic none \
   -display none -serial stdio -no-reboot -kernel "$kernel/vmlinux" -initrd "$work/initrd.cpio" \
   -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
-  -append "console=ttyS0 quiet panic=-1 softlockup_panic=1 watchdog_thresh=30 mitigations=off CI=true" </dev/null |
-  tee "$work/console"
+  -append "console=ttyS0 quiet panic=-1 softlockup_panic=1 watchdog_thresh=30 no_timer_check mitigations=off CI=true" \
+  </dev/null | tee "$work/console"
 grep --quiet '^guest: status 0\b' "$work/console" || fail "failed on $package"
