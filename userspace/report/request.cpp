@@ -74,6 +74,7 @@ std::vector<std::string> filter_words(const ReportRequest& request) {
   std::vector<std::string> words;
   const auto add_list = [&](std::string_view flag, const auto& values, auto text_of) {
     std::vector<std::string> texts;
+    texts.reserve(values.size());
     for (const auto& value : values) texts.emplace_back(text_of(value));
     if (!texts.empty()) words.push_back(fmt::format("{} {}", flag, fmt::join(texts, ",")));
   };
