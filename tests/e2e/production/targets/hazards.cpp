@@ -19,12 +19,12 @@ constexpr int kIdBits = 15;
 
 int number = 0;
 
-[[gnu::noipa]] void innermost_caller(const std::function<void()>& block) {
+[[gnu::noinline]] void innermost_caller(const std::function<void()>& block) {
   const green::DeclaredPin pin("Called libc");
   block();
 }
 
-[[gnu::noipa]] void outermost_caller(const std::function<void()>& block) {
+[[gnu::noinline]] void outermost_caller(const std::function<void()>& block) {
   innermost_caller(block);
   asm volatile("");
 }
@@ -58,7 +58,7 @@ void block_in_libc() {
 }
 
 // May throw from inside a pin, on another carrier than it was called on.
-[[gnu::noipa]] void tumble(int depth, std::uint64_t& sum) {
+[[gnu::noinline]] void tumble(int depth, std::uint64_t& sum) {
   sum = sum * 31 + static_cast<std::uint64_t>(depth);
   green::yield();
   const green::DeclaredPin pin("Tumbled");
@@ -103,16 +103,17 @@ void acrobats() {
   for (const std::uint64_t result : results) std::cout << result << '\n';
 }
 
-[[gnu::noipa]] void spell(int id, int bits_left);
+[[gnu::noinline]] void spell(int id, int bits_left);
 
-[[gnu::noipa]] void zero(int id, int bits_left) {
+// The comments in the assembly keep the compiler from merging these two.
+[[gnu::noinline]] void zero(int id, int bits_left) {
   spell(id, bits_left);
-  asm volatile("");
+  asm volatile("# zero");
 }
 
-[[gnu::noipa]] void one(int id, int bits_left) {
+[[gnu::noinline]] void one(int id, int bits_left) {
   spell(id, bits_left);
-  asm volatile("");
+  asm volatile("# one");
 }
 
 // The stack spells the id in binary, highest bit innermost, and the reason in decimal.
