@@ -46,9 +46,9 @@ stop_server() {
   server=
 }
 
-# requests_per_second URL DURATION
+# requests_per_second URL DURATION [WRK OPTION...]
 requests_per_second() {
-  wrk --threads 1 --connections 64 --duration "$2" "$1/" >"$scratch/wrk.txt"
+  wrk --threads 1 --connections 64 --duration "$2" "${@:3}" "$1/" >"$scratch/wrk.txt"
   ! grep -E 'Non-2xx|Socket errors' "$scratch/wrk.txt" >&2 || fail "the server failed some requests"
   awk '/^Requests\/sec/ { print $2 }' "$scratch/wrk.txt"
 }

@@ -14,6 +14,9 @@ configure "$folder" -DBUILD_TESTING=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_COMPI
   "-DCMAKE_CXX_FLAGS=-w -O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 compile "$folder" "${target}_fuzzer"
 
+# shellcheck source=/dev/null
+[[ ! -e $root/tests/fuzz/${target}_setup.sh ]] || source "$root/tests/fuzz/${target}_setup.sh"
+
 # What it learns is kept for the next run.
 corpus=$cache/fuzz/$target
 mkdir -p "$corpus"

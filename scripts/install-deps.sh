@@ -14,7 +14,7 @@ for group in "$@"; do
     test)
       packages+=(binutils busybox-static chromium curl fonts-dejavu-core git golang-go libclang-rt-16-dev
         libdevel-nytprof-perl libgmock-dev libgtest-dev librapidcheck-dev libxml2-utils lld-16 make qemu-system-x86
-        util-linux xz-utils)
+        util-linux xz-utils bash-completion dpkg-dev file libcap2-bin man-db systemd zsh)
       # Debian's npm conflicts with Node.js from elsewhere.
       command -v npm >/dev/null || packages+=(nodejs npm)
       ;;

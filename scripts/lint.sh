@@ -7,7 +7,7 @@ cd "$root"
 # tidy FILE: runs clang-tidy, unless this very input has passed before.
 tidy() {
   local file=$1 command arguments key
-  if [[ $file == bpf/* ]]; then
+  if [[ $file == *.bpf.c ]]; then
     command="clang-16 @bpf/compile_flags.txt -Iruntime/include $file"
     mapfile -t arguments <bpf/compile_flags.txt
     arguments=(-- "${arguments[@]}" -Iruntime/include)
@@ -40,7 +40,7 @@ configure "$build" -DBUILD_TESTING=ON -DPINTRACE_BUILD_BENCHMARKS=ON
 compile "$build" pintrace_tracer_skeleton pintrace_tracer_without_jvms_skeleton pintrace_recording_schema
 
 files '*.c' '*.h' '*.cpp' '*.hpp' | xargs clang-format-16 --dry-run --Werror
-files '*.sh' .ci/run | xargs shellcheck --external-sources --source-path=SCRIPTDIR
+files '*.sh' '*.bash' .ci/run 'packaging/debian/*' | xargs shellcheck --external-sources --source-path=SCRIPTDIR
 files '*.go' | xargs gofmt -d | diff /dev/null -
 files '*.go' | xargs --max-args 1 go vet
 scripts/lint-js.sh

@@ -31,6 +31,8 @@ ctest --test-dir "$build" --output-on-failure --label-exclude e2e_tests --parall
 # From a copy of the test list, so that root's log files do not end up in the build folder.
 logs=$(mktemp -d)
 trap '"${privileged[@]}" rm -rf "$logs"' EXIT
+chmod a+rx "$logs"
+environment+=("PINTRACE_TEST_CLASSES=$logs/classes")
 echo "subdirs(\"$build/tests/e2e\")" >"$logs/CTestTestfile.cmake"
 "${privileged[@]}" env "${environment[@]}" ctest --test-dir "$logs" --output-on-failure --no-tests=error "${selection[@]}"
 

@@ -19,3 +19,22 @@ target_link_libraries(switch_bench PRIVATE green Boost::context)
 
 add_custom_target(runtime_benchmarks
   DEPENDS green_bench green_bench_without_probes fiber_bench switch_bench http_server)
+
+if(PINTRACE_BUILD_TRACER)
+  # With frame pointers, without which bpftrace would have less of a stack to copy and name.
+  pintrace_add_green(green_with_frame_pointers STATIC)
+  target_compile_options(green_with_frame_pointers PUBLIC -fno-omit-frame-pointer)
+  set_target_properties(green_with_frame_pointers PROPERTIES EXPORT_COMPILE_COMMANDS OFF EXCLUDE_FROM_ALL ON)
+  add_executable(pin_bench EXCLUDE_FROM_ALL pin_bench.cpp)
+  target_link_libraries(pin_bench PRIVATE green_with_frame_pointers)
+
+  add_custom_command(
+    OUTPUT floor.bpf.o
+    COMMAND ${PINTRACE_BPF_CLANG} @${PROJECT_SOURCE_DIR}/bpf/compile_flags.txt
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/floor.bpf.c -o floor.bpf.o
+    DEPENDS floor.bpf.c
+    VERBATIM)
+  add_executable(floor_tracer EXCLUDE_FROM_ALL floor_tracer.cpp floor.bpf.o)
+  set_source_files_properties(floor.bpf.o PROPERTIES HEADER_FILE_ONLY ON)
+  target_link_libraries(floor_tracer PRIVATE PkgConfig::libbpf)
+endif()

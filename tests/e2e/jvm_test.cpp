@@ -214,7 +214,39 @@ TEST_P(EachJvm, ALaunchedJvmIsSeenFromItsFirstVirtualThread) {
   const Words through_child{"sh", "-c", R"("$@"; exit)", "sh"};
   const Trace trace = trace_java({"--threshold", "0"}, through_child + java(GetParam(), "First")).first;
   EXPECT_THAT(trace.reasons(), Contains("Blocked in clock_nanosleep"));
+  EXPECT_FALSE(trace.summary.contains("missed"));
   for (const json& event : trace.events) EXPECT_FALSE(event.contains("duration_is_lower_bound")) << event;
+}
+
+TEST_P(EachJvm, CodeThatIsUnloadedBeforeItIsDecodedIsUnknownAndNeverAnother) {
+  Child jvm(java(GetParam(), "Unloading", {"-Xbatch", "-Xlog:class+unload"}));
+  jvm.await_out("ready");
+  Tracer tracer({"--events", "blocked", "-p", jvm.pid_text()});
+  tracer.signal(SIGSTOP);
+  jvm.send_line();
+  jvm.await_out("done");
+  tracer.signal(SIGCONT);
+  ASSERT_THAT(jvm.out(), HasSubstr("unloading class Unloading$Doomed"));
+  int sleeps = 0;
+  for (const json& event : tracer.interrupt().events) {
+    if (event.value("syscall", "") != "clock_nanosleep") continue;
+    ++sleeps;
+    EXPECT_EQ(event["thread"]["name"], "doomed");
+    EXPECT_THAT(functions_of(event), testing::Each(Not(HasSubstr("Intruder"))));
+    EXPECT_THAT(functions_of(event), Contains("Support.block"));
+  }
+  EXPECT_EQ(sleeps, 8);
+}
+
+TEST_P(EachJvm, ALaunchedJvmThatWasAttachedTooLateIsCounted) {
+  const Words when_told{"sh", "-c", R"(read go && exec "$@")", "sh"};
+  Tracer tracer(Words{"--"} + when_told + java(GetParam(), "First"));
+  tracer.signal(SIGSTOP);
+  tracer.send_line();
+  tracer.await_err("done");
+  tracer.signal(SIGCONT);
+  tracer.await_err("attached too late");
+  EXPECT_EQ(tracer.interrupt().summary["missed"], 1);
 }
 
 TEST_F(Jvms, SystemWideTracingTakesEachReleaseAndSkipsAnOldOneWithALine) {

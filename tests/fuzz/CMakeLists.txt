@@ -12,3 +12,5 @@ function(pintrace_add_fuzzer name)
 endfunction()
 
 pintrace_add_fuzzer(recording pintrace_recording)
+pintrace_add_fuzzer(green pintrace_session pintrace_output)
+pintrace_add_fuzzer(hotspot pintrace_session pintrace_output)

@@ -23,8 +23,8 @@ std::vector<Frame> native_frames(NativeStack native, const AddressSpace& space, 
 
 }  // namespace
 
-HotspotDecoder::HotspotDecoder(Pid pid, VmTables tables)
-    : pid_(pid), live_(pid), vm_(std::move(tables), PagedMemory(live_)), names_(vm_, live_) {}
+HotspotDecoder::HotspotDecoder(Pid pid, std::shared_ptr<const Vm> vm, std::shared_ptr<const Memory> live)
+    : pid_(pid), memory_(std::move(live)), discovered_(std::move(vm)), names_(vm_, live_) {}
 
 std::vector<std::pair<adoption_key, adoption>> HotspotDecoder::find_carriers() {
   std::vector<std::pair<adoption_key, adoption>> found;

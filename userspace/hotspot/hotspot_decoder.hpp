@@ -11,11 +11,11 @@ namespace pintrace::hotspot {
 
 class HotspotDecoder final : public Decoder {
  public:
-  // Throws unless the JVM can be read with confidence.
-  HotspotDecoder(Pid pid, VmTables tables);
+  HotspotDecoder(Pid pid, std::shared_ptr<const Vm> vm, std::shared_ptr<const Memory> live);
 
   [[nodiscard]] const Vm& vm() const { return vm_; }
-  // Finds the carriers that have a thread mounted, and keeps a copy of each wait that began before the kernel watched.
+  // Finds the carriers that have a thread mounted, and keeps a copy of each wait that began before the kernel
+  // watched.
   std::vector<std::pair<adoption_key, adoption>> find_carriers();
 
   [[nodiscard]] bool copy_open_event(Capture& capture, const Memory& live) const override;
@@ -29,11 +29,13 @@ class HotspotDecoder final : public Decoder {
   void decode_wait(const Capture& capture, Event& event);
 
   Pid pid_;
-  LiveMemory live_;
-  Vm vm_;
+  std::shared_ptr<const Memory> memory_;
+  std::shared_ptr<const Vm> discovered_;
+  const Memory& live_ = *memory_;
+  const Vm& vm_ = *discovered_;
   Names names_;
   FieldCache capturing_fields_, decoding_fields_;  // one for each thread
-  std::map<Address, Capture> found_open_;  // by JavaThread; complete before the first event
+  std::map<Address, Capture> found_open_;          // by JavaThread; complete before the first event
   std::shared_ptr<const Stack> last_stack_;
 };
 

@@ -37,7 +37,9 @@ Attachment HotspotRuntime::attach(Pid pid, const AddressSpace& /*space*/, const 
     starting_.emplace(key, std::move(tables));
   }
   if (!has_started(starting_->second, live)) return {.decoder = nullptr, .starting = true};
-  auto decoder = std::make_shared<HotspotDecoder>(pid, std::exchange(starting_, std::nullopt).value().second);
+  auto vm =
+      std::make_shared<const Vm>(std::exchange(starting_, std::nullopt).value().second, PagedMemory(live));
+  auto decoder = std::make_shared<HotspotDecoder>(pid, std::move(vm), std::make_shared<LiveMemory>(pid));
   kernel_.watch_jvm(open_process(pid), decoder->vm().layout);
   const bool late = decoder->vm().has_used_virtual_threads(live);
   for (const auto& [carrier, wait] : decoder->find_carriers()) kernel_.offer_carrier(carrier, wait);

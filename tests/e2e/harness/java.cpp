@@ -16,7 +16,9 @@ void Jvms::SetUp() {
 
 Words Jvms::java(int version, const std::string& program, const Words& flags) {
   const std::string sources = SOURCE_DIR "/tests/e2e/java/";
-  const std::string classes = scratch / (program + std::to_string(version));
+  const char* shared = std::getenv("PINTRACE_TEST_CLASSES");  // a folder that lasts for one run of all tests
+  const std::string name = program + std::to_string(version);
+  const std::string classes = shared != nullptr ? shared + ("/" + name) : scratch / name;
   const Words common{"--enable-preview", "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED", "-cp",
                      classes};
   if (!std::filesystem::exists(classes)) {

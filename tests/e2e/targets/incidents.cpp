@@ -173,10 +173,12 @@ void wake_readers() {
   await([] { return arrived == 3; });
 }
 
+volatile char last_byte = 0;
+
 [[gnu::noinline]] void scan_index(int fd, std::size_t size) {
   auto* pages = static_cast<char*>(mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0));
   madvise(pages, size, MADV_RANDOM);
-  for (std::size_t at = 0; at < size; at += 4096) std::ignore = *static_cast<volatile char*>(pages + at);
+  for (std::size_t at = 0; at < size; at += 4096) last_byte = pages[at];
   munmap(pages, size);
 }
 

@@ -18,6 +18,20 @@ TEST_P(Sync, AMutexExcludesAcrossSwitches) {
   EXPECT_EQ(counter, 16 * 200);
 }
 
+TEST_P(Sync, AnOsMutexExcludes) {
+  green::OsMutex mutex;
+  int counter = 0;
+  run_together(16, [&](int) {
+    for (int round = 0; round < 200; ++round, green::yield()) {
+      const std::lock_guard held(mutex);
+      ++counter;
+    }
+  });
+  EXPECT_EQ(counter, 16 * 200);
+  const std::lock_guard held(mutex);
+  spawn([&] { EXPECT_FALSE(mutex.try_lock()); }).join();
+}
+
 TEST_P(Sync, AMutexRefusesMisuse) {
   green::Mutex mutex;
   const std::lock_guard held(mutex);

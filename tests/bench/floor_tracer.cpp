@@ -1,0 +1,26 @@
+// floor_tracer OBJECT PID: attaches the empty programs of floor.bpf.c, until it is killed.
+#include <bpf/libbpf.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <string>
+
+int main(int argc, char** argv) {
+  bpf_object* object = argc == 3 ? bpf_object__open(argv[1]) : nullptr;
+  if (object == nullptr) return 2;
+  const auto program = [&](const char* name) { return bpf_object__find_program_by_name(object, name); };
+  bpf_program__set_autoload(program("on_resumed"),
+                            libbpf_find_vmlinux_btf_id("sched_exit_tp", BPF_TRACE_RAW_TP) > 0);
+  if (bpf_object__load(object) != 0) return 1;
+  for (const char* name : {"on_switch", "on_waking", "on_resumed", "on_page_fault"}) {
+    if (bpf_program__autoload(program(name)) && bpf_program__attach(program(name)) == nullptr) return 1;
+  }
+  const std::string file = std::string("/proc/") + argv[2] + "/exe";
+  for (const char* probe : {"pin_start", "pin_end"}) {
+    if (bpf_program__attach_usdt(program("on_probe"), std::stoi(argv[2]), file.c_str(), "pintrace", probe,
+                                 nullptr) == nullptr)
+      return 1;
+  }
+  std::fputs("tracing\n", stderr);
+  pause();
+}

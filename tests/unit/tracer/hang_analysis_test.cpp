@@ -1,0 +1,139 @@
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include <set>
+
+#include "analysis/hottest_stack.hpp"
+#include "analysis/pressure.hpp"
+#include "analysis/sites.hpp"
+#include "analysis/wait_graph.hpp"
+
+namespace pintrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+int below(int limit) { return *rc::gen::resize(100, rc::gen::inRange(0, limit)); }
+
+// Thread n holds resource n, and the first two threads may be on the two carriers.
+Census random_census() {
+  const auto count = static_cast<ThreadKey>(2 + below(5));
+  Census census;
+  census.loads = {{.carriers = 2}};
+  for (ThreadKey key = 1; key <= count; ++key) {
+    ThreadState thread{.key = key, .id = key};
+    thread.activity = key <= 2 && below(5) > 0 ? Activity::mounted
+                      : below(3) == 0          ? Activity::runnable
+                                               : Activity::unmounted;
+    if (thread.activity != Activity::runnable && below(8) > 0)
+      thread.resource = 1 + static_cast<ThreadKey>(below(static_cast<int>(count)));
+    thread.timed = below(10) == 0;
+    if (key <= 2) census.carriers.push_back({0, 0, thread.activity == Activity::mounted ? key : 0});
+    census.threads.push_back(thread);
+    census.resources[key].holder = key;
+  }
+  return census;
+}
+
+// Lets every thread that can go on finish, until none can.
+std::set<ThreadKey> left_over(const Census& census) {
+  std::set<ThreadKey> left;
+  for (const ThreadState& thread : census.threads) left.insert(thread.key);
+  for (std::size_t round = 0; round < census.threads.size(); ++round) {
+    for (const ThreadState& thread : census.threads) {
+      const bool has_carrier =
+          !left.contains(census.carriers[0].mounted) || !left.contains(census.carriers[1].mounted);
+      if (thread.activity == Activity::runnable ? has_carrier
+                                                : thread.timed || !left.contains(thread.resource))
+        left.erase(thread.key);
+    }
+  }
+  return left;
+}
+
+TEST(WaitGraphs, FindExactlyTheThreadsThatCanNeverGoOn) {
+  int deadlocks = 0;
+  EXPECT_TRUE(rc::check([&] {
+    const Census census = random_census();
+    const WaitGraph graph(census);
+    const std::set<ThreadKey> stuck = left_over(census);
+    for (std::size_t index = 0; index < census.threads.size(); ++index)
+      RC_ASSERT(graph.is_stuck(index) == stuck.contains(index + 1));
+    RC_ASSERT(graph.find_deadlock().empty() == stuck.empty());
+    deadlocks += stuck.empty() ? 0 : 1;
+  }));
+  EXPECT_THAT(deadlocks, testing::AllOf(testing::Gt(10), testing::Lt(90)));
+}
+
+TEST(WaitGraphs, LeaveMereVictimsOutOfTheCycle) {
+  Census census;
+  for (const auto& [key, awaited] : {std::pair<ThreadKey, ThreadKey>{1, 2}, {2, 3}, {3, 2}}) {
+    census.threads.push_back({.key = key, .resource = awaited});
+    census.resources[key].holder = key;
+  }
+  EXPECT_THAT(WaitGraph(census).find_deadlock(), testing::UnorderedElementsAre(1, 2));
+  census.threads[2].doubtful = true;
+  EXPECT_THAT(WaitGraph(census).find_deadlock(), testing::IsEmpty());
+}
+
+Event event_at(const std::string& function, Nanos start, Nanos end, std::uint32_t tid = 0) {
+  Event event;
+  event.start = start;
+  event.duration = end - start;
+  event.os_thread.tid = tid;
+  event.stack = std::make_shared<const Stack>(Stack{{Frame{function, {}, 0, {}}}});
+  return event;
+}
+
+TEST(Pressure, ASitesHarmIsTheTimeInWhichItHeldOneCarrierAndNoneWasLeft) {
+  EXPECT_TRUE(rc::check([] {
+    constexpr int kLength = 60;
+    constexpr std::uint32_t kCarriers = 3;
+    PressureMeter meter;
+    meter.add_sample({0, 0ns, {.carriers = kCarriers}});
+    std::vector<Event> events;
+    std::array<std::multiset<std::string>, kLength> holding;
+    for (std::uint32_t tid = 0; tid < kCarriers; ++tid) {
+      for (int start = below(5), end = 0; (end = start + 1 + below(20)) <= kLength; start = end + below(3)) {
+        const std::string site = below(2) == 0 ? "a" : "b";
+        events.push_back(event_at(site, Nanos(start), Nanos(end), tid));
+        meter.add_finished({0, tid, 0, Nanos(start), Nanos(end)});
+        for (int time = start; time < end; ++time) holding.at(static_cast<std::size_t>(time)).insert(site);
+      }
+    }
+    std::ranges::sort(events, {}, &Event::end);
+    SiteTable sites;
+    for (Event& event : events) {
+      event.pressure = meter.measure(event, 0);
+      sites.add(event);
+    }
+    for (const Site& site : sites.by_harm()) {
+      RC_ASSERT(site.all_held.count() == std::ranges::count_if(holding, [&](const auto& now) {
+                  return now.size() == kCarriers && now.contains(site.frame.function);
+                }));
+    }
+  }));
+}
+
+TEST(Pressure, CountsAHoldThatIsStillOpenAndOnlyTheSamplesOfItsOwnTime) {
+  PressureMeter meter;
+  EXPECT_FALSE(meter.measure(event_at("a", 10ns, 20ns), 0));
+  for (const auto& [time, runnable] : {std::pair(5ns, 90U), {12ns, 3U}, {18ns, 2U}, {25ns, 80U}})
+    meter.add_sample({0, time, {.carriers = 2, .runnable = runnable}});
+  meter.set_open(std::array{CarrierHold{0, 1, 0, 16ns}});
+  const Pressure pressure = meter.measure(event_at("a", 10ns, 20ns), 0).value();
+  EXPECT_EQ(pressure.all_held, 4ns);
+  EXPECT_EQ(pressure.held, 2);
+  EXPECT_EQ(pressure.runnable, 3);
+}
+
+TEST(HottestStacks, WeighSamplesByTheTimeThatTheyStandFor) {
+  HottestStack run;
+  EXPECT_EQ(run.hottest(), nullptr);
+  for (const Nanos end : {1ms, 2ms, 3ms, 4ms}) run.add(event_at("early", 0ns, end));
+  run.add(event_at("late", 0ns, 100ms));
+  EXPECT_EQ(run.hottest()->stack->frames[0].function, "late");
+}
+
+}  // namespace
+}  // namespace pintrace
