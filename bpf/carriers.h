@@ -115,7 +115,8 @@ __noinline __u32 take_board_place(__u32 pid, __u32 tid, __u32 runtime) {
   entry->pid = pid;
   entry->runtime = runtime;
   /* Places are taken from the lowest up, so counting each first use gives the highest. */
-  if (__sync_lock_test_and_set(&entry->ever_taken, 1) == 0 && search.found) __sync_fetch_and_add(&board_last, 1);
+  if (__sync_lock_test_and_set(&entry->ever_taken, 1) == 0 && search.found)
+    __sync_fetch_and_add(&board_last, 1);
   return search.found;
 }
 
@@ -129,7 +130,8 @@ static __always_inline void join_pool(struct carrier* carrier, __u64 pool) {
   carrier->pool = entry_at(carrier->board_place)->pool = pool;
 }
 
-/* Returns null if the task is not traced, or, having counted a loss, if there is no memory. A JVM's thread has no record. */
+/* Returns null if the task is not traced, or, having counted a loss, if there is no memory. A JVM's thread
+ * has no record. */
 static __always_inline struct carrier* watch_carrier(struct task_struct* task, __u64 record, bool asleep) {
   struct carrier* carrier = find_carrier(task);
   if (carrier) return carrier;
@@ -198,9 +200,15 @@ static __always_inline __u64 least_time_asleep(struct task_struct* task) {
   struct task_struct* current = bpf_get_current_task_btf();
   /* An idle CPU's clocks stand still, and ours tells for how long they have. */
   const __s64 behind_ns = BPF_CORE_READ(current, se.cfs_rq, rq, clock) - BPF_CORE_READ(its, clock);
-  const __s64 asleep_ns = BPF_CORE_READ(its, clock_task) - task->se.exec_start + (behind_ns > 0 ? behind_ns : 0);
+  const __s64 asleep_ns =
+      BPF_CORE_READ(its, clock_task) - task->se.exec_start + (behind_ns > 0 ? behind_ns : 0);
   enum { LONGEST_TICK_NS = 10 * 1000 * 1000 };
   return its && task->se.exec_start && asleep_ns > LONGEST_TICK_NS ? asleep_ns - LONGEST_TICK_NS : 0;
+}
+
+/* As opposed to being stopped, or frozen with its control group. */
+static __always_inline bool is_own_sleep(struct task_struct* task, __u32 state) {
+  return (state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE)) && !(task->jobctl & JOBCTL_TRAP_FREEZE);
 }
 
 static __always_inline bool is_being_killed(struct task_struct* task) {

@@ -58,7 +58,7 @@ struct sigpending {
   sigset_t signal;
 };
 
-enum { TASK_INTERRUPTIBLE = 1, TASK_UNINTERRUPTIBLE = 2, SIGKILL = 9 };
+enum { TASK_INTERRUPTIBLE = 1, TASK_UNINTERRUPTIBLE = 2, SIGKILL = 9, JOBCTL_TRAP_FREEZE = 1 << 23 };
 
 struct qstr {
   const unsigned char* name;
@@ -181,7 +181,7 @@ struct task_struct {
   struct sched_entity se;
   struct files_struct* files;
   struct fs_struct* fs;
-  unsigned long nvcsw;
+  unsigned long nvcsw, jobctl;
   struct sigpending pending;
   struct task_io_accounting ioac;
   struct thread_struct thread;

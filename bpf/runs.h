@@ -161,6 +161,16 @@ __noinline int run_sleeps(int is_event) {
   return false;
 }
 
+/* For the current task, which is being killed. */
+__noinline int end_last_run(void) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  const struct carrier* carrier = find_carrier(task);
+  struct mounted now = {};
+  if (!carrier) return 0;
+  look_at_carrier(&now, carrier, jvm_of(task));
+  return end_run(is_same_mount(&carrier->run.mounted, &now) ? CAPTURE_ONGOING | CAPTURE_LAST : 0);
+}
+
 /* The carrier's totals include the sleep. */
 static __always_inline void run_wakes(struct carrier* carrier, __u64 slept_ns, __u64 now_ns) {
   struct run* run = &carrier->run;

@@ -31,7 +31,7 @@ int on_switch(__u64* context) {
     /* A pin that a probe has announced is the most common sleep, and leaves nothing to find out. */
     const bool known = with_probes && leaving && is_open(leaving->sequence) &&
                        !leaving->run.mounted.identity && (leaving->phase & PHASE_MASK) == PHASE_NONE;
-    if (!known && (leaving || jvm_of(previous))) {
+    if (!known && (leaving || jvm_of(previous)) && is_own_sleep(previous, state)) {
       on_sleep(previous, state);
       leaving = find_carrier(previous);
     }
@@ -86,7 +86,9 @@ int on_page_fault(__u64* context) {
  */
 SEC("tp_btf/signal_deliver")
 int on_signal(__u64* context) {
-  if ((int)context[0] == SIGKILL) close_last_pin();
+  if ((int)context[0] != SIGKILL) return 0;
+  close_last_pin();
+  end_last_run();
   return 0;
 }
 
@@ -98,7 +100,7 @@ int on_task_exit(__u64* context) {
   if (!carrier) return 0;
   close_last_pin();
   settle_wait(carrier, phase_of(carrier));
-  end_run(CAPTURE_ONGOING | CAPTURE_LAST);
+  end_run(0);
   __sync_fetch_and_and(tid_word(task), ~tid_bit(task));
   leave_board(carrier);
   return 0;

@@ -283,7 +283,7 @@ static __always_inline void adopt_wait(struct carrier* carrier, const struct ado
                                        struct task_struct* task) {
   struct wait* wait = &carrier->wait;
   const enum capture_kind kind = found->operation == JVM_NATIVE ? KIND_BLOCKED : KIND_PINNED;
-  if (!found->operation || !is_wanted(kind) || task->__state == 0 ||
+  if (!found->operation || !is_wanted(kind) || !is_own_sleep(task, task->__state) ||
       !is_in_found_sleep(carrier, found, task) || !change_phase(carrier, 0, PHASE_WAKING))
     return;
   const struct system_call call = system_call_of(task);

@@ -11,7 +11,8 @@ prepare() {
 
 start_workload() {
   mkfifo "$scratch/to" "$scratch/from"
-  taskset --cpu-list 0 "$bin/pin_bench" <"$scratch/to" >"$scratch/from" &
+  # As a batch job, so that waking the other thread never preempts, and each turn is a pin.
+  chrt --batch 0 taskset --cpu-list 0 "$bin/pin_bench" <"$scratch/to" >"$scratch/from" &
   exec 5>"$scratch/to" 6<"$scratch/from"
   rm "$scratch/to" "$scratch/from"
   read -r server <&6

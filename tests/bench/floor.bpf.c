@@ -1,5 +1,6 @@
 /* The least that any tracer on pintrace's hooks can cost: programs that do nothing. */
 #include <linux/bpf.h>
+#include <stdbool.h>
 /* libbpf's header needs the kernel's types. */
 #include <asm/ptrace.h>
 #include <bpf/bpf_helpers.h>

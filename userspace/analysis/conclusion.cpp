@@ -62,7 +62,7 @@ class Narrator {
     // Blocking on an OS mutex is what it is for. The mistake is to hold one across a switch.
     const bool holder_to_blame = pin == nullptr || pin->type == EventType::blocked;
     return fmt::format(
-        "{} deadlocked: {}; change {}.", all_carriers(), chain.text,
+        "{} deadlocked{}: {}; change {}.", all_carriers(), since(), chain.text,
         holder_to_blame ? site_of_thread(chain.last) + ", where it left its carrier" : line_to_change(*pin));
   }
 
@@ -123,6 +123,14 @@ class Narrator {
     return count == 1   ? "The only carrier is"
            : count == 2 ? "Both carriers are"
                         : fmt::format("All {} carriers are", count);
+  }
+
+  // The last carrier to be held closed the cycle.
+  [[nodiscard]] std::string since() const {
+    const auto last = std::ranges::min_element(dump_.pins, {}, &Event::duration);
+    if (last == dump_.pins.end()) return {};
+    return fmt::format(", held for {}{}", last->duration_is_lower_bound ? "at least " : "",
+                       format_duration(last->duration));
   }
 
   [[nodiscard]] const Event* pin_of(const ThreadName& thread) const {

@@ -12,6 +12,7 @@
 #include "session/event_loop.hpp"
 #include "target/command.hpp"
 #include "target/launch_gate.hpp"
+#include "target/process_facts.hpp"
 
 namespace pintrace {
 namespace {
@@ -182,6 +183,11 @@ Dump take_dump(const TraceOptions& options) {
   const Pid pid = options.target.pids.front();
   take_over_process();
   const Fd process = open_process(pid);
+  if (is_stopped(pid)) {
+    throw Error(fmt::format(
+        "process {} is stopped, so none of its threads runs; end its debugger, or go on with: kill -CONT {}",
+        pid, pid));
+  }
   KernelSettings settings = kernel_settings(options, {});
   settings.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY;
   settings.probes = false;  // they are slow to detach, and the records tell of every pin

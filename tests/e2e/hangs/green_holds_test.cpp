@@ -64,6 +64,18 @@ TEST_F(GreenHolds, ABusyThreadHasItsHottestStackAndNothingIsReportedTwice) {
   EXPECT_EQ(trace.of_thread("declared")["type"], "pinned");
 }
 
+TEST_F(GreenHolds, ARunIsOngoingOnlyIfItsProcessIsKilledInIt) {
+  Child target({INCIDENTS, "spin"});
+  target.await_out("stuck");
+  Tracer tracer({"--events", "busy", "-p", target.pid_text()});
+  tracer.await_out(R"("type":"dump")");
+  target.signal(SIGKILL);
+  const Trace killed = tracer.result();
+  EXPECT_EQ(killed.summary["events"], 2);
+  EXPECT_THAT(of_type(killed, "busy"), testing::IsEmpty());
+  EXPECT_EQ(of_type(Tracer({"--", INCIDENTS, "last-run"}).result(), "busy").size(), 1);
+}
+
 TEST_F(GreenHolds, TimeInTheRunQueueIsNotTheThreadsFault) {
   EXPECT_THAT(of_type(trace_until_stuck({"--busy-threshold", "200ms"}, {INCIDENTS, "crowded"}), "busy"),
               testing::IsEmpty());

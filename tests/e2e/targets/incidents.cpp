@@ -312,6 +312,7 @@ int main(int argc, char** argv) {
       {"wake", wake_readers},
       {"faults", fault_in_file},
       {"compute", compute},
+      {"last-run", [] { green::Scheduler({.carriers = 1}).spawn("cruncher", crunch); }},
       {"crowded", crowd_out},
       {"monitors", cross_monitors},
       {"classes", cross_classes},

@@ -1,4 +1,4 @@
-#include "target/names.hpp"
+#include "target/process_facts.hpp"
 
 #include <fstream>
 
@@ -11,6 +11,14 @@ std::optional<Pid> find_namespace_pid(Pid pid) {
       return std::stoul(line.substr(line.rfind('\t')));
   }
   return std::nullopt;
+}
+
+bool is_stopped(Pid pid) {
+  std::ifstream status(proc_path(pid, "status"));
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("State:")) return line.find("stop") != std::string::npos;
+  }
+  return false;
 }
 
 std::string thread_name(Pid pid, Pid tid) {

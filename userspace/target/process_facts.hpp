@@ -1,4 +1,4 @@
-// What a process and its threads are called.
+// What /proc says about a process for a person to read.
 #pragma once
 
 #include "target/proc.hpp"
@@ -7,6 +7,8 @@ namespace pintrace {
 
 // The pid that the process has in its own namespace, unless that is ours.
 std::optional<Pid> find_namespace_pid(Pid pid);
+// By a signal or a debugger.
+bool is_stopped(Pid pid);
 std::string thread_name(Pid pid, Pid tid);
 
 }  // namespace pintrace
