@@ -70,7 +70,7 @@ const Release& release_of(int major) {
     if (release.major == major) return release;
   }
   constexpr int kFirstWithVirtualThreads = 19;
-  if (major < kFirstWithVirtualThreads)
+  if (major > 0 && major < kFirstWithVirtualThreads)
     throw NothingToTrace(
         fmt::format("JDK {} has no virtual threads to trace; pintrace reads JDK 21 and 25", major));
   throw Error(fmt::format("JDK {} cannot be read with confidence; run the service on JDK 21 or 25", major));

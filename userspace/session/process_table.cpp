@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 
 constexpr Nanos kLongestStart = 5s;
 
+// Its memory goes first, and then reads as zeros.
+bool is_dying(Pid pid) { return read_executable_maps(pid).value_or(std::vector<MapEntry>()).empty(); }
+
 }  // namespace
 
 void ProcessTable::count(Process& process) {
@@ -62,8 +65,8 @@ void ProcessTable::attach(Pid pid, Process& process, const Mapping& mapping, boo
     } catch (const Error& error) {
       if (strict) throw;
       const bool hides_events = dynamic_cast<const NothingToTrace*>(&error) == nullptr;
-      if (hides_events && has_exited(try_open_process(pid))) {
-        note_missed(pid, process);
+      if (is_dying(pid)) {
+        if (hides_events) note_missed(pid, process);
       } else if (refused_.insert(mapping.file->id).second) {
         skipped_ += hides_events ? 1 : 0;
         notice(fmt::format("skipping pid {} ({}): {}", pid, process.name, error.what()));
