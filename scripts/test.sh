@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the tests: all of them in a normal build, then the runtime's under the sanitizers.
-#   test.sh [--full]     --full adds the soaks, and repeats the runtime's tests to shake out races
+#   test.sh [--full]     --full adds the soaks and the fuzzers, and repeats the runtime's tests to shake out races
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -44,4 +44,7 @@ for sanitizers in address,undefined thread; do
   echo "The runtime's tests with -fsanitize=$sanitizers"
   TSAN_OPTIONS=halt_on_error=1 "$folder/bin/runtime_tests" --gtest_brief=1
 done
+if ((repeats > 1)); then
+  for target in recording green hotspot; do "$root/scripts/fuzz.sh" "$target" 60; done
+fi
 ((repeats == 1)) || "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat="$repeats"

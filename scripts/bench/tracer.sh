@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # it shares its variables with bench.sh
 # pintrace beside bpftrace, offcputime, and empty programs on the same hooks. The workload has CPU 0, the tracer CPU 1.
 all_parts=(pins flood start http bystander)
-rounds=${PINTRACE_BENCH_ROUNDS:-5}
+rounds=${PINTRACE_BENCH_ROUNDS:-9}
 
 prepare() {
   ((EUID == 0)) || fail "run this one as root"
@@ -49,7 +49,7 @@ attach() {
     "$scratch/started" taskset --cpu-list 1 "${command[@]}" >>"$scratch/out" 2>&1 &
   tracer=$!
   if [[ $1 == offcputime ]]; then # it says nothing
-    until [[ -n $(find "/proc/$tracer/fd" -lname '*bpf*link*') ]]; do sleep 0.002; done
+    until [[ -n $(find "/proc/$tracer/fd" -lname '*bpf*link*' 2>/dev/null) ]]; do sleep 0.002; done
   else
     until grep -q tracing "$scratch/out"; do
       kill -0 "$tracer" || fail "$1 did not attach: $(cat "$scratch/out")"
@@ -65,33 +65,40 @@ detach() {
   wait "$tracer" 2>/dev/null || true
 }
 
-# sample NAME COUNT: adds five runs.
-sample() {
+# pace COUNT: prints the best of five runs.
+pace() {
   local run
-  for run in 1 2 3 4 5; do make_pins "$2"; done >>"$scratch/$1.ns"
+  for run in 1 2 3 4 5; do make_pins "$1"; done >"$scratch/runs"
+  best "$scratch/runs"
 }
 
-# sample_under NAME TOOL PID THRESHOLD_NS COUNT
+# sample_under NAME TOOL PID THRESHOLD_NS COUNT: adds the slowdown, in thousandths. The machine's speed drifts, so each
+# sample is set against untraced runs just before and after it.
 sample_under() {
+  local before traced after
+  before=$(pace "$5")
   attach "$2" "$3" "$4"
-  sample "$1" "$5"
+  traced=$(pace "$5")
   ! grep -qE '^Lost [0-9]+ events' "$scratch/out" || fail "$2 lost events"
   detach
+  after=$(pace "$5")
+  printf '%s\n' "$before" "$after" >>"$scratch/alone.ns"
+  echo $((2000 * traced / (before + after))) >>"$scratch/$1.ns"
 }
 
-added() { echo $(($(best "$scratch/$1.ns") - $(best "$scratch/alone.ns"))); }
+in_all() { echo $(($(median "$scratch/$1.ns") * $(median "$scratch/alone.ns") / 1000)); }
+added() { echo $(($(in_all "$1") - $(median "$scratch/alone.ns"))); }
 
 pins() {
   local round tool
   rm -f "$scratch"/*.ns
   start_workload
   for ((round = 0; round < rounds; round++)); do
-    sample alone 10000
-    for tool in floor pintrace bpftrace offcputime; do sample_under "$tool" "$tool" "$server" 20000000 10000; done
+    for tool in floor pintrace bpftrace offcputime; do sample_under "$tool" "$tool" "$server" 20000000 3000; done
     for tool in pintrace bpftrace; do sample_under "$tool-shown" "$tool" "$server" 0 2000; done
   done
   stop_server
-  echo "| ns added to a pin of $(best "$scratch/alone.ns") ns | pintrace | Floor | bpftrace | offcputime | To the floor | To bpftrace |"
+  echo "| ns added to a pin of $(median "$scratch/alone.ns") ns | pintrace | Floor | bpftrace | offcputime | To the floor | To bpftrace |"
   echo "|---|--:|--:|--:|--:|--:|--:|"
   echo "| under the threshold | $(added pintrace) | $(added floor) | $(added bpftrace) | $(added offcputime) |" \
     "$(ratio "$(added pintrace)" "$(added floor)") | $(ratio "$(added pintrace)" "$(added bpftrace)") |"
@@ -136,7 +143,7 @@ flood() {
 start() {
   local round tool
   start_workload
-  for ((round = 0; round < 2 * rounds; round++)); do
+  for ((round = 0; round < rounds; round++)); do
     for tool in pintrace bpftrace offcputime; do
       attach "$tool" "$server" 0
       echo $((attach_us / 1000)) >>"$scratch/$tool.ms"
@@ -170,7 +177,7 @@ http() {
   for carriers in 2 8; do
     rm -f "$scratch"/*.rps
     start_server "$bin/http_server" 0 "$carriers"
-    for ((round = 0; round < rounds + 2; round++)); do
+    for ((round = 0; round < rounds; round++)); do
       mixed_requests_per_second >>"$scratch/alone.rps"
       attach pintrace "$server" 20000000
       mixed_requests_per_second >>"$scratch/traced.rps"
@@ -190,16 +197,15 @@ bystander() {
   start_server "$bin/http_server" 0 2
   idle=$server
   start_workload
-  for ((round = 0; round < 2 * rounds; round++)); do
-    sample alone 20000
-    for tool in floor pintrace bpftrace; do sample_under "$tool" "$tool" "$idle" 20000000 20000; done
+  for ((round = 0; round < rounds; round++)); do
+    for tool in floor pintrace bpftrace; do sample_under "$tool" "$tool" "$idle" 20000000 5000; done
   done
   stop_server
   server=$idle
   stop_server
   echo "| A context switch of an untraced process | No tracer | pintrace | Floor | bpftrace | To the floor |"
   echo "|---|--:|--:|--:|--:|--:|"
-  echo "| ns in all | $(best "$scratch/alone.ns") | $(best "$scratch/pintrace.ns") | $(best "$scratch/floor.ns") |" \
-    "$(best "$scratch/bpftrace.ns") | $(ratio "$(best "$scratch/pintrace.ns")" "$(best "$scratch/floor.ns")") |"
+  echo "| ns in all | $(median "$scratch/alone.ns") | $(in_all pintrace) | $(in_all floor) |" \
+    "$(in_all bpftrace) | $(ratio "$(in_all pintrace)" "$(in_all floor)") |"
   echo "| ns added | | $(added pintrace) | $(added floor) | $(added bpftrace) | $(ratio "$(added pintrace)" "$(added floor)") |"
 }

@@ -11,7 +11,8 @@
 namespace pintrace::hotspot {
 namespace {
 
-// Bits of a platform thread's status, as JVMTI defines them. A carrier's speaks for the thread that is pinned to it.
+// Bits of a platform thread's status, as JVMTI defines them. A carrier's speaks for the thread that is pinned
+// to it.
 constexpr std::uint32_t kWaitsWithTimeout = 0x20;
 constexpr std::uint32_t kBlockedOnMonitor = 0x400;
 
@@ -24,7 +25,12 @@ struct Awaited {
 class Threads final : public ThreadReader {
  public:
   Threads(const Vm& vm, Names& names, const Memory& live)
-      : vm_(vm), layout_(vm.layout), names_(names), memory_(live), objects_(vm, memory_, fields_), virtual_(vm, objects_) {}
+      : vm_(vm),
+        layout_(vm.layout),
+        names_(names),
+        memory_(live),
+        objects_(vm, memory_, fields_),
+        virtual_(vm, objects_) {}
 
   Census take_census() override {
     memory_.forget();
@@ -38,6 +44,7 @@ class Threads final : public ThreadReader {
     const std::vector<Address> all = virtual_.list(census.not_checked);
     list_in_doubt_ = objects_.take_doubt();
     census.threads.reserve(census.threads.size() + all.size());
+    objects_of_.reserve(census.threads.capacity());
     for (const Address thread : all) add_virtual_thread(thread, census);
     // Reading a lock may find a holder that is in no container, and that waits for another.
     for (std::size_t next = 0; next < census.threads.size() && next < kMostThreads; ++next) {
@@ -60,12 +67,15 @@ class Threads final : public ThreadReader {
 
   bool is_unchanged(const ThreadState& thread, const ResourceState* resource) override {
     memory_.forget();
-    const auto now = is_java_thread(thread) ? state_of_java_thread(thread.handle) : state_of_virtual_thread(thread.handle);
+    const auto now =
+        is_java_thread(thread) ? state_of_java_thread(thread.handle) : state_of_virtual_thread(thread.handle);
     if (now != thread || (resource != nullptr && read_resource(thread.resource) != *resource)) return false;
     // Early updates of JDK 21 have no states for timed parks.
     ThreadView view;
     if (!virtual_.tells_timeouts()) read_stack(thread, view);
-    return !view.stack || std::ranges::none_of(view.stack->frames, [](const Frame& frame) { return frame.function.ends_with(".parkNanos"); });
+    return !view.stack || std::ranges::none_of(view.stack->frames, [](const Frame& frame) {
+      return frame.function.ends_with(".parkNanos");
+    });
   }
 
   std::vector<std::string> read_names(std::span<const ThreadState* const> threads) override {
@@ -94,7 +104,8 @@ class Threads final : public ThreadReader {
   }
 
   [[nodiscard]] std::uint64_t id_of(Address thread) const {
-    return objects_.heap().class_of(thread) != 0 ? memory_.value<std::uint64_t>(thread + layout_.thread_id) : 0;
+    return objects_.heap().class_of(thread) != 0 ? memory_.value<std::uint64_t>(thread + layout_.thread_id)
+                                                 : 0;
   }
 
   [[nodiscard]] std::uint64_t id_on(Address java_thread) const {
@@ -113,7 +124,9 @@ class Threads final : public ThreadReader {
     const Address blocker = objects_.follow(thread, "parkBlocker");
     const Address klass = blocker != 0 ? objects_.heap().class_of(blocker) : 0;
     const auto [entry, added] = is_lock_.try_emplace(klass);
-    if (added) entry->second = klass != 0 && objects_.class_name(blocker).starts_with("java.util.concurrent.locks.Reentrant");
+    if (added)
+      entry->second =
+          klass != 0 && objects_.class_name(blocker).starts_with("java.util.concurrent.locks.Reentrant");
     if (!entry->second) return 0;
     places_.try_emplace(blocker, Awaited{ResourceKind::lock, blocker});
     return blocker;
@@ -139,12 +152,14 @@ class Threads final : public ThreadReader {
   std::optional<ThreadState> state_of_java_thread(Address java_thread) {
     objects_.take_doubt();
     const Address thread = objects_.follow_handle(java_thread + layout_.vthread);
-    const Address holder = objects_.follow(objects_.follow_handle(java_thread + layout_.thread_object), "holder");
+    const Address holder =
+        objects_.follow(objects_.follow_handle(java_thread + layout_.thread_object), "holder");
     const auto status = objects_.number<std::uint32_t>(holder, "threadStatus");
     const std::uint64_t id = id_of(thread);
     if (id == 0) return std::nullopt;
     ThreadState state{.key = id, .id = id, .handle = java_thread};
-    state.activity = objects_.heap().class_of(thread) == vm_.virtual_thread_class ? Activity::mounted : Activity::os_thread;
+    state.activity = objects_.heap().class_of(thread) == vm_.virtual_thread_class ? Activity::mounted
+                                                                                  : Activity::os_thread;
     state.resource = awaited_by(java_thread, thread, status);
     state.timed = state.resource != 0 && (status & kWaitsWithTimeout) != 0;
     state.doubtful = objects_.take_doubt() && state.resource != 0;
@@ -161,7 +176,8 @@ class Threads final : public ThreadReader {
     ThreadState state{.key = id, .id = id, .handle = thread};
     state.activity = doing == State::runnable ? Activity::runnable : Activity::unmounted;
     state.timed = doing == State::timed;
-    if (doing == State::blocked || doing == State::runnable) state.resource = await_monitor(virtual_.monitor_awaited_by(thread));
+    if (doing == State::blocked || doing == State::runnable)
+      state.resource = await_monitor(virtual_.monitor_awaited_by(thread));
     if (state.resource == 0) state.resource = await_lock(thread);
     state.doubtful = (objects_.take_doubt() || list_in_doubt_) && state.resource != 0;
     return state;
@@ -173,7 +189,8 @@ class Threads final : public ThreadReader {
     const Address own = objects_.heap().follow_handle(java_thread + layout_.thread_object);
     if (mounted || objects_.class_name(own) == "jdk.internal.misc.CarrierThread") {
       const auto os_thread = memory_.value<Address>(java_thread + layout_.os_thread);
-      census.carriers.push_back({memory_.value<Pid>(os_thread + vm_.tables.field("OSThread::_thread_id")), 0, mounted ? state->key : 0});
+      census.carriers.push_back({memory_.value<Pid>(os_thread + vm_.tables.field("OSThread::_thread_id")), 0,
+                                 mounted ? state->key : 0});
       if (!mounted) return;
     }
     if (state) census.threads.push_back(*state);
@@ -200,7 +217,8 @@ class Threads final : public ThreadReader {
       }
     }
     const auto found = frozen_locks_->find(object);
-    if (found != frozen_locks_->end() && std::ranges::count(virtual_.frozen_locks_of(objects_of_[found->second]), object) != 0)
+    if (found != frozen_locks_->end() &&
+        std::ranges::count(virtual_.frozen_locks_of(objects_of_[found->second]), object) != 0)
       state.holder = found->second;
     return state;
   }
@@ -210,7 +228,8 @@ class Threads final : public ThreadReader {
     const Address writer = objects_.follow(synchronizer, "exclusiveOwnerThread");
     // Of several readers, only the first is on record.
     const Address holder = writer != 0 ? writer : objects_.follow(synchronizer, "firstReader");
-    met_ = {holder, objects_.follow(objects_.follow(objects_.follow(synchronizer, "head"), "next"), "waiter")};
+    met_ = {holder,
+            objects_.follow(objects_.follow(objects_.follow(synchronizer, "head"), "next"), "waiter")};
     const std::size_t start = name.rfind('.') + 1;
     return {ResourceKind::lock, name.substr(start, name.find('$') - start), id_of(holder),
             holder == 0 && objects_.number<std::uint32_t>(synchronizer, "state") == 0};
@@ -220,7 +239,8 @@ class Threads final : public ThreadReader {
     const Awaited awaited = places_[resource];
     if (awaited.kind == ResourceKind::monitor) return read_monitor(awaited.place, resource);
     if (awaited.kind == ResourceKind::lock) return read_lock(awaited.place);
-    return {ResourceKind::class_init, Metadata(vm_.tables, memory_).class_name(resource).value_or(std::string(kUnreadable)),
+    return {ResourceKind::class_init,
+            Metadata(vm_.tables, memory_).class_name(resource).value_or(std::string(kUnreadable)),
             id_on(memory_.value<Address>(resource + layout_.class_init_thread))};
   }
 

@@ -6,8 +6,10 @@
 namespace pintrace {
 namespace {
 
-void write_wait(JsonText& json, const Resource& resource, const Waiter& waiter) {
-  write_thread(json, "thread", waiter.thread);
+// The fields that all its waiters share.
+std::string render_resource(const Resource& resource) {
+  std::string text;
+  JsonText json(text);
   json.field("waits_for", [&] {
     json.key("kind").word(name_of(resource.kind));
     json.field("name", resource.name);
@@ -16,6 +18,12 @@ void write_wait(JsonText& json, const Resource& resource, const Waiter& waiter) 
   if (!resource.holder) json.key("held_by").raw("null");
   write_thread(json, "held_by", resource.holder);
   write_thread(json, "next_in_line", resource.next_in_line);
+  return text;
+}
+
+void write_wait(JsonText& json, std::string_view resource, const Waiter& waiter) {
+  write_thread(json, "thread", waiter.thread);
+  json.raw(resource);
   if (waiter.timed) json.field("timed", true);
   if (waiter.in_deadlock) json.field("deadlocked", true);
 }
@@ -64,8 +72,9 @@ void write_dump_json(Output& output, const Dump& dump) {
       });
     });
     json.key("waits").array(dump.waits, [&](const WaitGroup& group) {
+      const std::string resource = render_resource(group.resource);
       for (const Waiter& waiter : group.waiters) {
-        json.value([&] { write_wait(json, group.resource, waiter); });
+        json.value([&] { write_wait(json, resource, waiter); });
         if (text.size() < kPiece) continue;
         // The last character stays, since it decides on the next comma.
         output.write(std::string_view(text).substr(0, text.size() - 1));

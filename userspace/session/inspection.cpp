@@ -29,18 +29,19 @@ bool is_confirmed(ThreadReader& reader, const Census& census, const std::vector<
   return true;
 }
 
-// Returns a census whose graph has no deadlock, or a confirmed one.
-Census take_sound_census(ThreadReader& reader) {
+// Fills in the census, and returns its graph, which has no deadlock or a confirmed one.
+WaitGraph take_sound_census(ThreadReader& reader, Census& census) {
   constexpr int kMostTries = 3;
   const Nanos limit = monotonic_now() + 300ms;
   for (int tries = 1;; ++tries) {
-    Census census = reader.take_census();
-    const std::vector<WaitGraph::Index> cycle = WaitGraph(census).find_deadlock();
-    if (cycle.empty() || is_confirmed(reader, census, cycle)) return census;
+    census = reader.take_census();
+    WaitGraph graph(census);
+    const std::vector<WaitGraph::Index> cycle = graph.find_deadlock();
+    if (cycle.empty() || is_confirmed(reader, census, cycle)) return graph;
     if (tries < kMostTries && monotonic_now() < limit) continue;
     for (ThreadState& thread : census.threads) thread.doubtful = true;
     census.not_checked.emplace_back("a cycle of waits that changed as it was read");
-    return census;
+    return WaitGraph(census);
   }
 }
 
@@ -128,8 +129,8 @@ Dump inspect(const DumpRequest& request, EventMaker& maker, Nanos threshold, Nan
   const LiveMemory live(request.pid);
   const auto reader = request.context.decoder->read_threads(live, *request.context.space, maker.symbolizer());
   count_carriers(judge_pools(*reader, request), dump);
-  const Census census = take_sound_census(*reader);
-  const WaitGraph graph(census);
+  Census census;
+  const WaitGraph graph = take_sound_census(*reader, census);
   dump.threads = census.threads.size();
   dump.not_checked = census.not_checked;
   for (const Report& pin : request.pins) dump.pins.push_back(maker.make(pin).value());

@@ -32,17 +32,20 @@ std::size_t LiveMemory::read_some(Address address, std::span<std::byte> into) co
 }
 
 std::size_t PagedMemory::read_some(Address address, std::span<std::byte> into) const {
-  constexpr std::size_t kMostPages = 1024;
   std::size_t done = 0;
   while (done < into.size()) {
-    if (pages_.size() > kMostPages) pages_.clear();
     const std::size_t offset = (address + done) % kPageSize;
-    const auto [entry, added] = pages_.try_emplace(address + done - offset, kPageSize);
-    std::vector<std::byte>& page = entry->second;
-    if (added && source_.read_some(entry->first, page) != kPageSize) page.clear();
-    if (page.empty()) break;
+    const Address start = address + done - offset;
+    std::unique_ptr<Page>& page = pages_[start / kPageSize % pages_.size()];
+    if (!page) page = std::make_unique<Page>();
+    if (page->start != start || page->generation != generation_) {
+      page->start = start;
+      page->generation = generation_;
+      page->readable = source_.read_some(start, page->bytes) == kPageSize;
+    }
+    if (!page->readable) break;
     const std::size_t count = std::min(kPageSize - offset, into.size() - done);
-    std::memcpy(&into[done], &page[offset], count);
+    std::memcpy(&into[done], &page->bytes[offset], count);
     done += count;
   }
   return done;

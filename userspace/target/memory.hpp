@@ -1,9 +1,11 @@
 // The memory of a traced process, live or copied. Any read may fail, and any value may be garbage.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -57,11 +59,19 @@ class PagedMemory final : public Memory {
  public:
   explicit PagedMemory(const Memory& source) : source_(source) {}
   [[nodiscard]] std::size_t read_some(Address address, std::span<std::byte> into) const override;
-  void forget() { pages_.clear(); }
+  void forget() { ++generation_; }
 
  private:
+  struct Page {
+    Address start = 0;
+    std::uint64_t generation = 0;
+    bool readable = false;
+    std::array<std::byte, kPageSize> bytes;
+  };
+
   const Memory& source_;
-  mutable std::map<Address, std::vector<std::byte>> pages_;  // empty for one that cannot be read
+  std::uint64_t generation_ = 1;
+  mutable std::array<std::unique_ptr<Page>, 512> pages_;  // each page has one place, by its number
 };
 
 // Pieces of memory, packed as the BPF programs pack them.
