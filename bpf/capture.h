@@ -129,7 +129,8 @@ static long copy_next_page(__u32 step, struct range_copy* copy) {
 __noinline int copy_range(__u32 index, __u64 start, __u64 end) {
   enum { MOST_PAGES = 512, GUESSED_SIZE = 64 * 1024, LARGEST_STACK = 1024 * 1024 * 1024 };
   struct range_copy copy = {start, end, index, MOST_PAGES};
-  if (end <= start || end - start > LARGEST_STACK) copy = (struct range_copy){start, start + GUESSED_SIZE, index, 1};
+  if (end <= start || end - start > LARGEST_STACK)
+    copy = (struct range_copy){start, start + GUESSED_SIZE, index, 1};
   bpf_loop(MOST_PAGES, copy_next_page, &copy, 0);
   return 0;
 }

@@ -76,7 +76,8 @@ __noinline int look_at_green_carrier(struct mounted* mounted, __u64 record, __u3
     __u32 size, tid;
     __u64 next, scheduler, mounted, mounts, queue, pin_sequence;
   } head = {};
-  _Static_assert(sizeof head == offsetof(struct pintrace_carrier, pin_start_ns), "the head of a carrier's record");
+  _Static_assert(sizeof head == offsetof(struct pintrace_carrier, pin_start_ns),
+                 "the head of a carrier's record");
   if (!mounted || !record) return 0;
   bpf_probe_read_user(&head, sizeof head, (const void*)record);
   if (head.tid != own_tid || !head.mounted) return 0;

@@ -145,7 +145,8 @@ __noinline int copy_java_stack(__u32 index, const struct jvm_layout* layout, __u
   if (!layout || !slot) return 0;
   const __u64 thread = copy_java_identity(index, layout, java_thread);
   const __u64 entry = read_word(java_thread + layout->continuation_entry);
-  __u64 chunk = follow_field(index, layout, follow_field(index, layout, entry ? thread : 0, layout->continuation), layout->tail);
+  __u64 chunk = follow_field(
+      index, layout, follow_field(index, layout, entry ? thread : 0, layout->continuation), layout->tail);
   copy_word(index, entry + JVM_ENTRY_TO_PIN_COUNT);
 
   struct header_copy headers = {layout, index, slot->header.body_size, JVM_MOST_HEADERS};
@@ -176,7 +177,8 @@ __noinline int copy_java_wait(__u32 index, const struct jvm_layout* layout) {
     const __u64 awaited = read_word(java_thread + layout->parker + JVM_PARKER_TO_AWAITED_CLASS);
     slot->header.thread = read_word(awaited + layout->class_init_thread);
   } else if (wait == JVM_NATIVE) { /* the carrier's own object says whether it has a stand-in */
-    copy_region(index, follow_handle(index, layout, java_thread + layout->thread_object), JVM_CARRIER_OBJECT_SIZE);
+    copy_region(index, follow_handle(index, layout, java_thread + layout->thread_object),
+                JVM_CARRIER_OBJECT_SIZE);
   }
   copy_java_identity(index, layout, slot->header.thread);
   return copy_java_stack(index, layout, java_thread, wait == JVM_NATIVE ? slot->header.registers.sp : 0);

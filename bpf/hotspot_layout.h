@@ -52,7 +52,6 @@ struct jvm_layout {
 
 enum jvm_wait { JVM_NOT_WAITING, JVM_PARK, JVM_MONITOR_ENTER, JVM_MONITOR_WAIT, JVM_CLASS_INIT, JVM_NATIVE };
 
-
 /* Of a carrier that is asleep with a virtual thread mounted. */
 struct jvm_facts {
   uint64_t pending_monitor, waiting_monitor, awaited_class;
@@ -63,7 +62,8 @@ struct jvm_facts {
 
 /* Whatever is left over is the JVM's own doing: a safepoint, a collection, one of its locks. */
 static inline enum jvm_wait jvm_classify(const struct jvm_facts* facts) {
-  if (facts->thread_state == JVM_IN_NATIVE || (facts->in_page_fault && facts->thread_state != JVM_BLOCKED)) return JVM_NATIVE;
+  if (facts->thread_state == JVM_IN_NATIVE || (facts->in_page_fault && facts->thread_state != JVM_BLOCKED))
+    return JVM_NATIVE;
   if (facts->thread_state != JVM_BLOCKED) return JVM_NOT_WAITING;
   if (facts->awaited_class) return JVM_CLASS_INIT;
   if (facts->waiting_monitor) return JVM_MONITOR_WAIT;

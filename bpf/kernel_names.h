@@ -1,5 +1,5 @@
-/* Userspace runs this to name an address of the kernel's. /proc/kallsyms takes a tenth of a second to read, and a
- * further privilege. */
+/* Userspace runs this to name an address of the kernel's. /proc/kallsyms takes a tenth of a second to read,
+ * and a further privilege. */
 #pragma once
 
 #include "common.h"

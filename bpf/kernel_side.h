@@ -1,4 +1,5 @@
-/* What only the kernel knows of a sleep: its own stack, the file or peer that is awaited, and who ended it. */
+/* What only the kernel knows of a sleep: its own stack, the file or peer that is awaited, and who ended it.
+ */
 #pragma once
 
 #include "capture.h"
@@ -34,7 +35,8 @@ static long add_path_part(__u32 step, struct path_walk* walk) {
   __u64 used = object->path_size;
   barrier_var(used);
   if (used >= LONGEST_PATH) return 1;
-  const long size = bpf_probe_read_kernel_str(object->path + used, LONGEST_PATH, BPF_CORE_READ(dentry, d_name.name));
+  const long size =
+      bpf_probe_read_kernel_str(object->path + used, LONGEST_PATH, BPF_CORE_READ(dentry, d_name.name));
   if (size <= 0) return 1;
   object->path_size = used + size;
   walk->dentry = BPF_CORE_READ(dentry, d_parent);
@@ -52,9 +54,11 @@ static __always_inline void describe_socket(struct awaited_object* object, struc
     struct unix_sock* peer = (struct unix_sock*)BPF_CORE_READ(own, peer);
     struct unix_address* address = BPF_CORE_READ(peer, addr) ?: BPF_CORE_READ(own, addr);
     /* The name follows the length and the family. */
-    const char* name = (const char*)address + bpf_core_field_offset(struct unix_address, len) + sizeof(int) + sizeof(short);
+    const char* name =
+        (const char*)address + bpf_core_field_offset(struct unix_address, len) + sizeof(int) + sizeof(short);
     const __u64 size = BPF_CORE_READ(address, len) - sizeof(short);
-    if (size <= UNIX_PATH_SIZE && bpf_probe_read_kernel(object->path, size, name) == 0) object->path_size = size;
+    if (size <= UNIX_PATH_SIZE && bpf_probe_read_kernel(object->path, size, name) == 0)
+      object->path_size = size;
     return;
   }
   object->own_port = BPF_CORE_READ(sock, __sk_common.skc_num);
@@ -78,7 +82,8 @@ __noinline int describe_object(__u32 index, __u64 task_address, __s32 fd, __u64 
   object->fd = fd;
   struct file* file = (struct file*)mapped_file;
   struct fdtable* table = BPF_CORE_READ(task, files, fdt);
-  if ((__u32)fd < BPF_CORE_READ(table, max_fds)) bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + fd);
+  if ((__u32)fd < BPF_CORE_READ(table, max_fds))
+    bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + fd);
   if (!file) return 0;
   const __u32 type = BPF_CORE_READ(file, f_inode, i_mode) & TYPE_MASK;
   object->inode = BPF_CORE_READ(file, f_inode, i_ino);
@@ -95,8 +100,8 @@ __noinline int describe_object(__u32 index, __u64 task_address, __s32 fd, __u64 
 }
 
 /* For a slot whose body is still empty. */
-static __always_inline void copy_kernel_side(__u32 index, struct slot* slot, struct task_struct* task, __s32 fd,
-                                             __u64 mapped_file) {
+static __always_inline void copy_kernel_side(__u32 index, struct slot* slot, struct task_struct* task,
+                                             __s32 fd, __u64 mapped_file) {
   struct kernel_side* side = kernel_side_of(slot);
   *(struct capture_region*)slot->body = (struct capture_region){KERNEL_SIDE_ADDRESS, sizeof *side};
   slot->header.body_size = sizeof(struct capture_region) + sizeof *side;
@@ -117,7 +122,8 @@ __noinline __u64 file_mapped_at(__u64 address) {
   return file;
 }
 
-/* The current task has woken a carrier, unless it is only the one that an interrupt happened to find running. */
+/* The current task has woken a carrier, unless it is only the one that an interrupt happened to find running.
+ */
 __noinline int note_waker(struct waker* waker) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct mounted mounted = {};
@@ -130,6 +136,7 @@ __noinline int note_waker(struct waker* waker) {
   const __u64 thread = mounted.identity ? READ_FIELD(pintrace_carrier, mounted.subject, mounted) : 0;
   waker->thread_name[0] = 0;
   if (thread)
-    bpf_probe_read_user_str(waker->thread_name, sizeof waker->thread_name, (const void*)READ_FIELD(pintrace_thread, thread, name));
+    bpf_probe_read_user_str(waker->thread_name, sizeof waker->thread_name,
+                            (const void*)READ_FIELD(pintrace_thread, thread, name));
   return 0;
 }

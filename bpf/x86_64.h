@@ -39,7 +39,8 @@ static __always_inline bool is_read_or_write(__s32 number) {
 
 static __always_inline bool is_kernel_address(__u64 address) { return address >> 63; }
 
-/* An interrupt runs on a stack of its own, unless it came from user mode, where it leaves no call's number. */
+/* An interrupt runs on a stack of its own, unless it came from user mode, where it leaves no call's number.
+ */
 static __always_inline bool is_in_own_call(struct task_struct* task, __u64 kernel_sp) {
   enum { LARGEST_STACK = 16 * 1024 };
   return kernel_sp - (__u64)BPF_CORE_READ(task, stack) < LARGEST_STACK && system_call_of(task).number >= 0;

@@ -10,7 +10,7 @@ struct Evidence {
   Nanos threshold{};
   Nanos busy_threshold{};
   std::optional<ThreadName> in_cycle;  // where to start describing a deadlock
-  std::optional<ThreadName> queued;    // a holder that stands for the threads that queue for saturated carriers
+  std::optional<ThreadName> queued;  // a holder that stands for the threads that queue for saturated carriers
 };
 
 // Whether the thread gave up its carrier of its own accord, and is runnable at once.

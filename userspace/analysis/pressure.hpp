@@ -24,8 +24,8 @@ struct LoadSample {
   Load load;
 };
 
-// Works out how many carriers were held during each event. It must be told of every hold that overlaps an event,
-// finished or open, before it measures that event.
+// Works out how many carriers were held during each event. It must be told of every hold that overlaps an
+// event, finished or open, before it measures that event.
 class PressureMeter {
  public:
   // For each carrier. Older holds are forgotten, so a very long event's figures may be too low.

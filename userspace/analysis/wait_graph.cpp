@@ -91,13 +91,15 @@ void WaitGraph::find_stuck() {
 std::vector<WaitGraph::Index> WaitGraph::find_deadlock() const {
   std::optional<Index> start;
   for (Index index = 0; index < stuck_.size(); ++index) {
-    if (stuck_[index] && (!start || census_.threads[index].activity < census_.threads[*start].activity)) start = index;
+    if (stuck_[index] && (!start || census_.threads[index].activity < census_.threads[*start].activity))
+      start = index;
   }
   if (!start) return {};
   // Mere victims are passed over: the first thread that the chain comes to twice is in the cycle.
   const auto step = [&](Index at) {
     const ThreadState& thread = census_.threads[at];
-    return thread.activity == Activity::runnable ? mounted_in(thread.pool) : std::vector{blocker_of(at).value()};
+    return thread.activity == Activity::runnable ? mounted_in(thread.pool)
+                                                 : std::vector{blocker_of(at).value()};
   };
   std::unordered_set<Index> seen;
   while (seen.insert(*start).second) start = step(*start).front();

@@ -46,7 +46,8 @@ class Threads final : public ThreadReader {
       const auto record = seen.insert(address).second ? live_.read<pintrace_thread>(address) : std::nullopt;
       if (record) wanted.push_back(add(address, *record, census));
     }
-    if (!census.threads.empty()) census.not_checked.emplace_back("threads that are not mounted, which this library does not list");
+    if (!census.threads.empty())
+      census.not_checked.emplace_back("threads that are not mounted, which this library does not list");
     return census;
   }
 
@@ -76,11 +77,13 @@ class Threads final : public ThreadReader {
     const PagedMemory paged(live_);
     const auto before = live_.value<pintrace_thread>(thread.handle);
     const bool saved = (before.status & PINTRACE_UNMOUNTED) != 0 && before.id == thread.id;
-    NativeStack native = symbolizer_.unwind(space_, saved ? Registers{before.saved.pc, before.saved.sp, before.saved.fp} : Registers{}, paged);
+    NativeStack native = symbolizer_.unwind(
+        space_, saved ? Registers{before.saved.pc, before.saved.sp, before.saved.fp} : Registers{}, paged);
     const Holds holds = read_holds(paged, before);
     // If the thread has run meanwhile, it must have come back to the same place.
     const auto after = live_.value<pintrace_thread>(thread.handle);
-    if (after.id != before.id || after.saved.sp != before.saved.sp) native = symbolizer_.unwind(space_, {}, paged);
+    if (after.id != before.id || after.saved.sp != before.saved.sp)
+      native = symbolizer_.unwind(space_, {}, paged);
     const NamedStack& named = symbolizer_.name(space_, native, &polish_frames);
     view.stack = named.stack;
     view.held_monitors = place_holds(holds.newest_first, native, named, space_, symbolizer_);
@@ -92,7 +95,8 @@ class Threads final : public ThreadReader {
   [[nodiscard]] ThreadState state_of(Address address, const pintrace_thread& record) const {
     const std::uint32_t state = record.status & PINTRACE_STATE_MASK;
     const bool unmounted = (record.status & PINTRACE_UNMOUNTED) != 0;
-    ThreadState thread{.key = address, .id = record.id, .handle = address, .pool = address_of(record.scheduler)};
+    ThreadState thread{
+        .key = address, .id = record.id, .handle = address, .pool = address_of(record.scheduler)};
     thread.stamp = record.size >= sizeof record ? record.waits : 0;
     thread.timed = state == PINTRACE_TIMED_WAITING;
     if (unmounted) {
@@ -100,9 +104,12 @@ class Threads final : public ThreadReader {
     } else {
       thread.activity = record.scheduler != nullptr ? Activity::mounted : Activity::os_thread;
     }
-    const auto wait = state != PINTRACE_RUNNABLE || unmounted ? live_.read<pintrace_wait>(address_of(record.wait)) : std::nullopt;
+    const auto wait = state != PINTRACE_RUNNABLE || unmounted
+                          ? live_.read<pintrace_wait>(address_of(record.wait))
+                          : std::nullopt;
     // Until it is notified, a thread in a monitor's wait set waits for nobody in particular.
-    if (wait && (wait->operation != PINTRACE_MONITOR_WAIT || wait->reentering != 0)) thread.resource = address_of(wait->resource);
+    if (wait && (wait->operation != PINTRACE_MONITOR_WAIT || wait->reentering != 0))
+      thread.resource = address_of(wait->resource);
     return thread;
   }
 
@@ -131,9 +138,12 @@ class Threads final : public ThreadReader {
     std::size_t total = 0;
     for (Address address = address_of(live_.value<pintrace_root>(root).threads); address != 0;) {
       const auto block = live_.read<pintrace_thread_block>(address);
-      const bool sound = block && block->stride >= kLeastRecord && block->stride <= kLargestBlock / std::max(block->count, 1U);
-      if (!sound || !seen.insert(address).second || census.threads.size() >= kMostThreads || total > kMostBytes) {
-        census.not_checked.push_back(fmt::format("threads after the first {}, whose list is too long or damaged", census.threads.size()));
+      const bool sound = block && block->stride >= kLeastRecord &&
+                         block->stride <= kLargestBlock / std::max(block->count, 1U);
+      if (!sound || !seen.insert(address).second || census.threads.size() >= kMostThreads ||
+          total > kMostBytes) {
+        census.not_checked.push_back(fmt::format(
+            "threads after the first {}, whose list is too long or damaged", census.threads.size()));
         return;
       }
       bytes.resize(block->count * block->stride);
@@ -163,7 +173,8 @@ std::vector<Load> read_loads(const Memory& live, std::span<const Address> roots)
     ++load.carriers;
     load.idle += carrier.mounted == nullptr ? 1 : 0;
     // The two counts are not read at one instant.
-    load.runnable += static_cast<std::uint64_t>(std::max(static_cast<std::int32_t>(carrier.enqueued - carrier.dequeued), 0));
+    load.runnable += static_cast<std::uint64_t>(
+        std::max(static_cast<std::int32_t>(carrier.enqueued - carrier.dequeued), 0));
     load.switches += static_cast<std::uint32_t>(carrier.mounts);
   }
   std::vector<Load> loads;

@@ -144,7 +144,10 @@ std::optional<CodeSite> CodeCache::method_around(Address pc) const {
   const Address blob = blob_at(pc);
   if (blob == 0 || !name_of(blob).ends_with("nmethod")) return std::nullopt;
   const Address words = memory_.value<std::uint32_t>(blob + tables_.field("CodeBlob::_frame_size"));
-  return CodeSite{CodeSite::Kind::java, words * sizeof(Address), 0, {{release_.compiled_parts(tables_, memory_, blob).method, 0, {}}}};
+  return CodeSite{CodeSite::Kind::java,
+                  words * sizeof(Address),
+                  0,
+                  {{release_.compiled_parts(tables_, memory_, blob).method, 0, {}}}};
 }
 
 std::optional<CodeSite> CodeCache::site_at(Address pc) const {

@@ -38,7 +38,8 @@ class CodeCache {
 
   // Returns nothing unless `pc` is where a call returns to.
   [[nodiscard]] std::optional<CodeSite> site_at(Address pc) const;
-  // For any instruction of a compiled method: that method alone, since what was inlined there is not on record.
+  // For any instruction of a compiled method: that method alone, since what was inlined there is not on
+  // record.
   [[nodiscard]] std::optional<CodeSite> method_around(Address pc) const;
   // The machine code that freezes and thaws frames.
   [[nodiscard]] std::string continuation_stubs() const;

@@ -31,9 +31,11 @@ std::string advice_for(const Event& event, const Release& release) {
   const std::string_view upgrade =
       release.monitors_pin ? "JDK 25 pins here too" : "JDK 25 cannot unmount here";
   if (event.type == EventType::busy)
-    return "No JDK preempts virtual threads: call Thread.yield now and then, or compute on a pool of platform threads.";
+    return "No JDK preempts virtual threads: call Thread.yield now and then, or compute on a pool of "
+           "platform threads.";
   if (event.operation == Operation::page_fault)
-    return "No JDK unmounts in a page fault: load the mapping ahead, or read it on a pool of platform threads.";
+    return "No JDK unmounts in a page fault: load the mapping ahead, or read it on a pool of platform "
+           "threads.";
   if (event.type == EventType::blocked) {
     return "No JDK unmounts in native code or file I/O, so an upgrade will not help: move this call to a "
            "pool of platform threads.";

@@ -39,7 +39,8 @@ Address copy_blocker(const Vm& vm, const Memory& live, const Memory& copying, co
   const Heap heap(vm, copying);
   const Address object = heap.follow_handle(monitor + layout.monitor_object);
   std::ignore = heap.class_of(object);
-  return find_monitor_owner(vm, live, entering ? copying.value<Address>(monitor + layout.monitor_owner) : 0, object);
+  return find_monitor_owner(vm, live, entering ? copying.value<Address>(monitor + layout.monitor_owner) : 0,
+                            object);
 }
 
 // With the header of everything in it that may be an object.
@@ -112,10 +113,13 @@ void copy_live_wait(const Vm& vm, const Memory& live, Capture& capture) {
   const Address native_sp = std::max(capture.header.registers.sp, java_sp - kNativeFramesSize);
   int headers_left = JVM_MOST_HEADERS;
   copying.copy_range(entry, JVM_ENTRY_SIZE);
-  copy_frames(vm, copying, java_sp, entry != 0 ? entry + JVM_ENTRY_SIZE : live.value<Address>(java_thread + layout.stack_base), headers_left);
+  copy_frames(vm, copying, java_sp,
+              entry != 0 ? entry + JVM_ENTRY_SIZE : live.value<Address>(java_thread + layout.stack_base),
+              headers_left);
   for (const Chunk& chunk : heap.frozen_frames_of(heap.follow_handle(java_thread + layout.vthread)))
     copy_frames(vm, copying, chunk.start - 2 * kWord, chunk.end, headers_left);
-  if (capture.header.operation == JVM_NATIVE) copying.copy_range(native_sp, java_sp - std::min(native_sp, java_sp));
+  if (capture.header.operation == JVM_NATIVE)
+    copying.copy_range(native_sp, java_sp - std::min(native_sp, java_sp));
 }
 
 }  // namespace pintrace::hotspot

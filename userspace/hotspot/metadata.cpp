@@ -99,7 +99,8 @@ NameTable Metadata::find_boot_classes(const std::vector<std::string_view>& names
 std::vector<Metadata::Field> Metadata::fields_of(Address klass) const {
   // Each of these flags adds a number to a field's entry: initialized, generic, contended.
   constexpr std::uint32_t kOptionalParts = 1U | 4U | 16U;
-  Unsigned5Reader reader(memory_, member(klass, "InstanceKlass::_fieldinfo_stream") + tables_.field("Array<u1>::_data"));
+  Unsigned5Reader reader(
+      memory_, member(klass, "InstanceKlass::_fieldinfo_stream") + tables_.field("Array<u1>::_data"));
   const auto declared = static_cast<std::uint16_t>(reader.next());
   std::vector<Field> fields(declared + std::size_t{static_cast<std::uint8_t>(reader.next())});
   for (std::size_t index = 0; index < fields.size(); ++index) {

@@ -41,12 +41,14 @@ std::optional<std::int32_t> Objects::constant(Address klass, std::string_view fi
 
 std::vector<Address> Objects::elements(Address array, std::size_t most) {
   // An array class's layout helper is negative, and has the size of its header and of an element.
-  const auto layout = memory_.value<std::int32_t>(heap_.class_of(array) + vm_.tables.field("Klass::_layout_helper"));
+  const auto layout =
+      memory_.value<std::int32_t>(heap_.class_of(array) + vm_.tables.field("Klass::_layout_helper"));
   std::vector<Address> found;
   if (array == 0 || layout >= 0) return found;
   const auto first = static_cast<std::uint32_t>(layout) >> 16U & 0xffU;
   const std::uint32_t size = vm_.layout.compressed_oops != 0 ? 4 : 8;
-  const auto length = static_cast<std::uint32_t>(std::min<std::size_t>(memory_.value<std::uint32_t>(array + vm_.layout.array_length), most));
+  const auto length = static_cast<std::uint32_t>(
+      std::min<std::size_t>(memory_.value<std::uint32_t>(array + vm_.layout.array_length), most));
   for (std::uint32_t index = 0; index < length; ++index) {
     if (const Address element = follow_at(array, first + index * size)) found.push_back(element);
   }

@@ -23,8 +23,12 @@ class Objects {
   // Of the class or a superclass; the topmost counts, since that is the JDK's.
   std::uint32_t offset_of(Address klass, std::string_view field);
 
-  Address follow(Address object, std::string_view field) { return follow_at(object, offset_of(heap_.class_of(object), field)); }
-  Address follow_static(Address klass, std::string_view field) { return follow_at(mirror_of(klass), offset_of(klass, field)); }
+  Address follow(Address object, std::string_view field) {
+    return follow_at(object, offset_of(heap_.class_of(object), field));
+  }
+  Address follow_static(Address klass, std::string_view field) {
+    return follow_at(mirror_of(klass), offset_of(klass, field));
+  }
   Address follow_handle(Address handle);
   template <class T>
   T number(Address object, std::string_view field) {

@@ -15,15 +15,16 @@ std::vector<Load> read_loads(const Vm& vm, Objects& objects) {
   const Address pool = objects.follow_static(vm.virtual_thread_class, "DEFAULT_SCHEDULER");
   const auto parallelism = objects.number<std::uint16_t>(pool, "parallelism");
   if (parallelism == 0) return {};
-  // The top of `ctl` counts the workers that are active, and below that all that there are. One with a stand-in is
-  // not active, and the pool starts or wakes another only while fewer than its parallelism are.
+  // The top of `ctl` counts the workers that are active, and below that all that there are. One with a
+  // stand-in is not active, and the pool starts or wakes another only while fewer than its parallelism are.
   const auto control = objects.number<std::uint64_t>(pool, "ctl");
   const int active = static_cast<std::int16_t>(control >> 48U);
   const auto workers = static_cast<std::uint16_t>(control >> 32U);
   Load load{.carriers = parallelism};
   for (const Address queue : objects.elements(objects.follow(pool, "queues"), kMostQueues)) {
     const auto taken = objects.number<std::uint32_t>(queue, "base");
-    load.runnable += static_cast<std::uint64_t>(std::max(static_cast<std::int32_t>(objects.number<std::uint32_t>(queue, "top") - taken), 0));
+    load.runnable += static_cast<std::uint64_t>(
+        std::max(static_cast<std::int32_t>(objects.number<std::uint32_t>(queue, "top") - taken), 0));
     load.switches += taken;
     if (workers <= parallelism) continue;
     const Address owner = objects.follow(queue, "owner");

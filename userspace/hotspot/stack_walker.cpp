@@ -58,7 +58,9 @@ class Walker {
   [[nodiscard]] Address slot(Address below) const { return word(fp_ - below * kWord); }
   [[nodiscard]] bool frozen() const { return chunk_end_ != 0; }
 
-  [[nodiscard]] bool is_interpreted() const { return pc_ >= vm_.interpreter_start && pc_ < vm_.interpreter_end; }
+  [[nodiscard]] bool is_interpreted() const {
+    return pc_ >= vm_.interpreter_start && pc_ < vm_.interpreter_end;
+  }
 
   void walk_chunks(Address thread) {
     for (const Chunk& chunk : heap_.frozen_frames_of(thread)) {
@@ -70,11 +72,13 @@ class Walker {
 
   JavaStack finish(bool from_the_top) {
     const std::vector<Frame>& frames = result_.stack.frames;
-    result_.stack.truncated = !from_the_top || frames.empty() || !(frames.back().function == kFirstFrame || at_thread_start_);
+    result_.stack.truncated =
+        !from_the_top || frames.empty() || !(frames.back().function == kFirstFrame || at_thread_start_);
     return std::move(result_);
   }
 
-  // Between two calls, a frame may be half built. Each step from it must land on a return address to be believed.
+  // Between two calls, a frame may be half built. Each step from it must land on a return address to be
+  // believed.
   bool start_anywhere(const capture_registers& registers) {
     pc_ = registers.pc;
     sp_ = frame_sp_ = registers.sp;
@@ -96,7 +100,9 @@ class Walker {
   void cut_at_first_doubt() {
     std::vector<Frame>& frames = result_.stack.frames;
     frames.erase(std::ranges::find(frames, kUnreadable, &Frame::function), frames.end());
-    std::erase_if(result_.monitors, [&](const HeldMonitor& held) { return held.depth >= std::ssize(frames) || held.class_name == kUnreadable; });
+    std::erase_if(result_.monitors, [&](const HeldMonitor& held) {
+      return held.depth >= std::ssize(frames) || held.class_name == kUnreadable;
+    });
   }
 
   // Continues at the last Java frame before a call out of Java.
@@ -240,7 +246,8 @@ class Walker {
 
 }  // namespace
 
-JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread, const capture_registers& interrupted) {
+JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
+                          const capture_registers& interrupted) {
   return Walker(vm, names, capture).walk(java_thread, interrupted);
 }
 

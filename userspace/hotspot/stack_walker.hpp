@@ -15,8 +15,9 @@ struct JavaStack {
   bool has_native_caller = false;     // native code or the JVM has called Java code other than an initializer
 };
 
-// Walks the captured stack of the thread that a JavaThread runs: interpreted, compiled, inlined and frozen frames. If
-// that was in the middle of Java code, the walk starts at `interrupted`, and the stack is marked as cut.
+// Walks the captured stack of the thread that a JavaThread runs: interpreted, compiled, inlined and frozen
+// frames. If that was in the middle of Java code, the walk starts at `interrupted`, and the stack is marked
+// as cut.
 JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
                           const capture_registers& interrupted = {});
 // The same for the object of a virtual thread that is not mounted.

@@ -258,8 +258,9 @@ Vm::Vm(VmTables its_tables, const Memory& memory)
   release.compiled_parts(tables, memory, 0);
   release.upcall_anchor_offset(tables, memory, 0);
   for (const char* name : {"nmethod::_orig_pc_offset", "CodeBlob::_frame_size", "JavaCallWrapper::_anchor",
-                           "Klass::_class_loader_data", "Klass::_java_mirror", "Klass::_super", "ConstantPool::_source_file_name_index",
-                           "ConstMethod::_code_size", "ConstMethod::_flags._flags", "OSThread::_thread_id"}) {
+                           "Klass::_class_loader_data", "Klass::_java_mirror", "Klass::_super",
+                           "ConstantPool::_source_file_name_index", "ConstMethod::_code_size",
+                           "ConstMethod::_flags._flags", "OSThread::_thread_id"}) {
     std::ignore = tables.field(name);
   }
   std::ignore = tables.constant("ConstMethodFlags::_misc_has_linenumber_table");

@@ -33,10 +33,12 @@ ControlGroup::ControlGroup(std::string_view path) {
   std::string given(path.substr(0, path.find_last_not_of(" \t\r\n") + 1));
   if (given.starts_with(kLinePrefix)) given.erase(0, kLinePrefix.size());
   std::error_code error;
-  const std::string folder = std::filesystem::canonical(is_within(given, mount) ? given : mount + "/" + given, error);
+  const std::string folder =
+      std::filesystem::canonical(is_within(given, mount) ? given : mount + "/" + given, error);
   struct stat status {};
   if (!is_within(folder, mount) || stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
-    throw Error(fmt::format("there is no control group {} in {}; /proc/PID/cgroup shows a process's", given, mount));
+    throw Error(
+        fmt::format("there is no control group {} in {}; /proc/PID/cgroup shows a process's", given, mount));
   path_ = folder == mount ? "/" : folder.substr(mount.size());
   id_ = status.st_ino;
 }

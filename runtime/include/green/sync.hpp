@@ -32,8 +32,8 @@ class Mutex {
   detail::OwnedLock lock_;
 };
 
-// A std::mutex whose holder a tracer can name. A waiter blocks its carrier, so holding one across a wait can hang
-// the scheduler; use it for code that must keep an OS mutex, and Mutex otherwise.
+// A std::mutex whose holder a tracer can name. A waiter blocks its carrier, so holding one across a wait can
+// hang the scheduler; use it for code that must keep an OS mutex, and Mutex otherwise.
 class OsMutex {
  public:
   explicit OsMutex(std::string_view name = "green::OsMutex");

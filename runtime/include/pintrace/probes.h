@@ -198,7 +198,8 @@ extern volatile unsigned short pintrace_carrier_start_semaphore, pintrace_pin_st
 
 #define PINTRACE_FIRE(probe, ...) (PINTRACE_ENABLED(probe) ? pintrace_##probe(__VA_ARGS__) : (void)0)
 
-/* Call at every switch, and at a yield that finds nothing else to run. A null `thread` leaves the carrier empty. */
+/* Call at every switch, and at a yield that finds nothing else to run. A null `thread` leaves the carrier
+ * empty. */
 static inline void pintrace_mount(struct pintrace_carrier* carrier, const struct pintrace_thread* thread) {
   __atomic_store_n(&carrier->mounted, thread, __ATOMIC_RELAXED);
   __atomic_store_n(&carrier->mounts, carrier->mounts + 1, __ATOMIC_RELAXED);

@@ -109,9 +109,8 @@ TEST(AllowList, TakesLinesAsPeopleWriteOrPasteThem) {
         "com.db.Pool.take(Native Method)"}) {
     EXPECT_TRUE(allows(text)) << text;
   }
-  for (const char* text :
-       {"", " \n\n", "# com.db", "\xef\xbb\xbf#com.db", "other # com.db", "Pool.java:3", "Pool.tak",
-        "com.db.Pool.take  Pool.java:32", "com.db.Pool.take  main.cpp:9"}) {
+  for (const char* text : {"", " \n\n", "# com.db", "\xef\xbb\xbf#com.db", "other # com.db", "Pool.java:3",
+                           "Pool.tak", "com.db.Pool.take  Pool.java:32", "com.db.Pool.take  main.cpp:9"}) {
     EXPECT_FALSE(allows(text)) << text;
   }
 }
