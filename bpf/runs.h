@@ -88,12 +88,10 @@ static __always_inline bool run_goes_on(struct carrier* carrier) {
 }
 
 /* For the current task. Returns the slot, to which the thread is yet to be copied, or NO_SLOT. */
-__noinline __u32 begin_sample(int in_kernel, __u64 fault_address) {
+__noinline __u32 begin_sample(int in_kernel, __u64 mapped_file) {
   const __u32 index = begin_run_capture(CAPTURE_SAMPLE, bpf_ktime_get_ns());
   struct slot* slot = slot_at(index);
-  if (slot && in_kernel)
-    copy_kernel_side(index, slot, bpf_get_current_task_btf(), -1,
-                     fault_address ? file_mapped_at(fault_address) : 0);
+  if (slot && in_kernel) copy_kernel_side(index, slot, bpf_get_current_task_btf(), -1, mapped_file);
   return index;
 }
 

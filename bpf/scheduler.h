@@ -14,7 +14,10 @@ static __always_inline void on_sleep(struct task_struct* task, __u32 state) {
     copy_current_thread(carrier->wait.slot);
   }
   if (is_wanted(KIND_BUSY) && carrier->run.mounted.identity && run_sleeps(sleep != SLEEP_IS_NO_EVENT)) {
-    const __u32 index = begin_sample(true, carrier->fault_address);
+    /* With interrupts off, the kernel looks up only one mapping. */
+    const __u64 file =
+        sleep != SLEEP_IS_NO_EVENT ? carrier->wait.mapped_file : file_mapped_at(carrier->fault_address);
+    const __u32 index = begin_sample(true, file);
     copy_current_thread(index);
     send_sample(index);
   }

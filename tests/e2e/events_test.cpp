@@ -78,7 +78,7 @@ TEST_F(Events, AHundredThousandPinsOnTwoCarriersAreAllShown) {
 }
 
 TEST_F(Events, ThoseUnderTheThresholdAreCountedExactly) {
-  const Trace trace = Tracer({"--", SCENARIOS, "many", "50000"}).result();
+  const Trace trace = Tracer({"--events", "pinned", "--", SCENARIOS, "many", "50000"}).result();
   EXPECT_EQ(trace.total(), 100'000);
   EXPECT_EQ(trace.summary["lost"], 0);
   EXPECT_GE(trace.events.size(), 10);

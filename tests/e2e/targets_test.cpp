@@ -29,7 +29,7 @@ TEST_F(Targets, TheExampleServiceShowsEachOfItsPins) {
   EXPECT_EQ(tracer.finish(), 0);
   EXPECT_THAT(tracer.out(),
               testing::ContainsRegex("> compress_upload  pinning_service.cpp:[0-9]+  <- holds Session"));
-  EXPECT_THAT(tracer.out(), HasSubstr("Sites by total time"));
+  EXPECT_THAT(tracer.out(), HasSubstr("Sites by harm"));
   EXPECT_THAT(tracer.out(), Not(HasSubstr("\x1b")));
 }
 
@@ -89,7 +89,7 @@ TEST_F(Targets, ACommandsChildrenAndLibrariesAreTracedFromTheirStartButNoStrange
 TEST_F(Targets, SystemWideTracingFindsOldNewAndLateLoadingProcesses) {
   Child old({PLAIN_C});
   old.await_out("ready");
-  Tracer tracer({"-a", "--threshold", "0"});
+  Tracer tracer({"-a", "--events", "pinned", "--threshold", "0"});
   old.finish();
   Child brief({PLAIN_C});
   brief.finish();

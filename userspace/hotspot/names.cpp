@@ -23,6 +23,10 @@ void Names::begin(const Memory& capture) {
 }
 
 bool Names::is_never_unloaded(Address klass) const {
+  // A hidden class can go on its own, whatever its loader.
+  const auto data = paged_.value<Address>(klass + vm_.tables.field("Klass::_class_loader_data"));
+  if (paged_.value<std::uint8_t>(data + vm_.tables.field("ClassLoaderData::_has_class_mirror_holder")) != 0)
+    return false;
   const Address handle = metadata_.loader_of(klass);
   if (handle == 0) return true;
   const Heap heap(vm_, paged_);

@@ -36,9 +36,9 @@ void write_times(JsonText& json, const Event& event) {
 
 void write_threads(JsonText& json, const Event& event) {
   json.field("pid", event.pid);
+  json.key("runtime").word(name_of(event.runtime));
   json.field("namespace_pid", event.namespace_pid);
   json.field_unless_empty("process", event.process_name);
-  json.key("runtime").word(name_of(event.runtime));
   json.field("thread", [&] {
     json.field("id", event.thread.id);
     json.field("name", event.thread.name);

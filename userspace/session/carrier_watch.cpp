@@ -55,34 +55,28 @@ void CarrierWatch::note_finished(const capture_header& header, Batch& batch) {
 
 bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) const {
   const auto [first, last] = holds_.equal_range(pid);
-  std::optional<Nanos> all_held_since;
-  bool all_past_threshold = false;
+  bool stalled = false;
   watched.tally = {};
   for (const Load& load : watched.loads) {
-    std::uint32_t holding = 0;
     std::uint32_t held = 0;
-    Nanos latest{};
+    std::uint32_t held_long = 0;
     for (const auto& [of, one] : std::ranges::subrange(first, last)) {
-      if (one.hold.pool != load.pool) continue;
-      ++holding;
-      held += one.past_threshold ? 1 : 0;
-      latest = std::max(latest, one.hold.start);
-      if (one.past_threshold) status.oldest_hold = std::max(status.oldest_hold, now_ - one.hold.start);
+      if (one.hold.pool != load.pool || !one.past_threshold) continue;
+      ++held;
+      held_long += now_ - one.hold.start >= kStall ? 1 : 0;
+      status.oldest_hold = std::max(status.oldest_hold, now_ - one.hold.start);
     }
-    if (holding >= load.carriers) all_held_since = std::min(all_held_since.value_or(latest), latest);
-    all_past_threshold |= held >= load.carriers;
+    stalled |= held_long >= load.carriers;
     status.carriers += std::max(load.carriers, held);
     status.held += held;
     status.runnable += load.runnable;
     watched.tally = {status.carriers, status.held, watched.tally.idle + load.idle,
                      watched.tally.switches + load.switches};
   }
-  if (!all_held_since || !watched.all_held_since) watched.all_held_since = all_held_since;
-  // One stall gets one diagnosis, even if a carrier comes free for a moment.
-  if (all_held_since) watched.last_all_held = now_;
-  if (now_ - watched.last_all_held >= kStall) watched.diagnosed = false;
-  return all_past_threshold && now_ - watched.all_held_since.value_or(now_) >= kStall &&
-         !std::exchange(watched.diagnosed, true);
+  if (!stalled) return false;
+  // One stall gets one diagnosis, even if its carriers go from one long hold to the next.
+  const auto last_stalled = std::exchange(watched.last_stalled, now_);
+  return !last_stalled || now_ - *last_stalled >= 2 * kStall;
 }
 
 std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {

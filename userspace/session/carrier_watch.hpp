@@ -38,9 +38,7 @@ class CarrierWatch {
     Nanos next_read{};
     bool was_saturated = false;
     Nanos surveyed_at{};
-    std::optional<Nanos> all_held_since;
-    Nanos last_all_held{};
-    bool diagnosed = false;
+    std::optional<Nanos> last_stalled;
     Tally tally;
   };
   struct Hold {
