@@ -73,7 +73,8 @@ class Jvm {
 
   explicit Jvm(Pid pid) : pid_(pid), image_(std::make_shared<Image>(pid)) {
     FileRegistry files;
-    for (const MapEntry& entry : read_executable_maps(pid).value()) {
+    const std::vector<MapEntry> maps = read_executable_maps(pid).value();
+    for (const MapEntry& entry : maps) {
       if (!entry.path.ends_with("/libjvm.so")) continue;
       const auto file = files.open(pid, entry);
       symbols_ = find_table_symbols(*file);

@@ -132,6 +132,5 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
     block.resize(LLVMFuzzerMutate(reinterpret_cast<std::uint8_t*>(block.data()), before, block.size()));
   }
   const std::string bytes = pack(chunks).substr(0, most);
-  std::memcpy(data, bytes.data(), bytes.size());
-  return bytes.size();
+  return bytes.copy(reinterpret_cast<char*>(data), bytes.size());
 }

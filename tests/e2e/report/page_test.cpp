@@ -21,8 +21,8 @@ class ReportPage : public testing::Test {
 
   void check(const std::string& name, const Words& arguments, const std::string& expected = "") {
     run(report_command(arguments + Words{"-f", "html", "-o", page}));
-    Child browser({"env", "NODE_PATH=" NODE_MODULES, "node", SOURCE_DIR "/tests/e2e/report/page_checks.js",
-                   name, page, expected});
+    const std::string script = SOURCE_DIR "/tests/e2e/report/page_checks.js";
+    Child browser({"env", std::string("NODE_PATH=") + NODE_MODULES, "node", script, name, page, expected});
     EXPECT_EQ(browser.finish(), 0) << browser.err();
   }
 

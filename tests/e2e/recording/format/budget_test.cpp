@@ -100,13 +100,11 @@ TEST(AllowList, TakesLinesAsPeopleWriteOrPasteThem) {
   const auto allows = [](std::string_view text) {
     return check(kNone, {pin_in("com.db.Pool.take", 30ms)}, text).outcome() == Outcome::passed;
   };
-  for (const char* text :
-       {"com.db.Pool.take", "com.db.*", "POOL.TAKE", "Pool.java:31", "{lambda#1}", "serve<...>::{lambda#1}",
-        "\xef\xbb\xbf"
-        "com.db\r\n",
-        "# old\r\r  com.db\t# ticket 7\r", "  > com.db.Pool.take  Pool.java:31  <- holds Pool",
-        "read  in libc.so.6", "\tat app//com.db.Pool.take(Pool.java:31)", "com.db.Pool.take()",
-        "com.db.Pool.take(Native Method)"}) {
+  for (const char* text : {"com.db.Pool.take", "com.db.*", "POOL.TAKE", "Pool.java:31", "{lambda#1}",
+                           "serve<...>::{lambda#1}", "\ufeffcom.db\r\n", "# old\r\r  com.db\t# ticket 7\r",
+                           "  > com.db.Pool.take  Pool.java:31  <- holds Pool", "read  in libc.so.6",
+                           "\tat app//com.db.Pool.take(Pool.java:31)", "com.db.Pool.take()",
+                           "com.db.Pool.take(Native Method)"}) {
     EXPECT_TRUE(allows(text)) << text;
   }
   for (const char* text : {"", " \n\n", "# com.db", "\xef\xbb\xbf#com.db", "other # com.db", "Pool.java:3",
