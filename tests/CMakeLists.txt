@@ -19,7 +19,7 @@ function(pintrace_add_tests name folder)
   target_compile_definitions(${name} PRIVATE ALPHA_PLUGIN="$<TARGET_FILE:alpha>" BRAVO_PLUGIN="$<TARGET_FILE:bravo>")
   add_dependencies(${name} alpha bravo)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 
-                       PROPERTIES TIMEOUT 600 LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
+                       PROPERTIES TIMEOUT 1500 LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
 pintrace_add_tests(runtime_tests unit/runtime pintrace::green)

@@ -17,7 +17,7 @@ int below(int limit) { return *rc::gen::resize(100, rc::gen::inRange(0, limit));
 
 // Thread n holds resource n, and the first two threads may be on the two carriers.
 Census random_census() {
-  const auto count = static_cast<ThreadKey>(2 + below(5));
+  const auto count = 2 + static_cast<ThreadKey>(below(5));
   Census census;
   census.loads = {{.carriers = 2}};
   for (ThreadKey key = 1; key <= count; ++key) {
