@@ -21,6 +21,7 @@ void add_trace_flags(Flags& flags, TraceOptions& options, std::vector<EventType>
   Target& target = options.target;
   options.events = std::move(events);
   std::vector<std::string_view> defaults;
+  defaults.reserve(options.events.size());
   for (const EventType type : options.events) defaults.push_back(name_of(type));
 
   flags.add_list("-p,--pid", "PID,...", "Trace these running processes",
