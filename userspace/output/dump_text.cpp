@@ -40,6 +40,7 @@ std::string describe_carrier(const OsThread& carrier) {
 std::string describe_carriers(const Dump& dump, const Style& style) {
   std::string text;
   std::vector<const Event*> rest;
+  rest.reserve(dump.pins.size());
   for (const Event& pin : dump.pins) rest.push_back(&pin);
   std::ranges::stable_sort(rest, std::greater<>(), &Event::duration);
   while (!rest.empty()) {
