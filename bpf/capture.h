@@ -160,8 +160,7 @@ static __always_inline int send_slot(__u32 index) {
 }
 
 /* For an event that is ending now. Returns its empty slot, or null when it has been counted instead. */
-static __always_inline struct slot* begin_capture(__u64 start_ns, __u32* index) {
-  const __u64 now_ns = bpf_ktime_get_ns();
+static __always_inline struct slot* begin_capture(__u64 start_ns, __u64 now_ns, __u32* index) {
   if (now_ns - start_ns < threshold_ns) {
     count_below_threshold(now_ns - start_ns);
     return NULL;

@@ -38,13 +38,15 @@ struct run {
 };
 
 struct carrier {
-  __u32 pid, tid, own_tid, board_place;
+  __u32 pid, tid, board_place;
+  __u32 own_tid; /* as its record has it */
   __u64 record, pool;
 
   /* Odd while a pin is open. Whoever swaps it for an even number is the one to report that pin. */
   __u64 sequence;
-  __u64 started_sequence, start_ns; /* of the last pin whose start we saw */
+  __u64 started_sequence, start_ns; /* of the last pin that began while we watched */
   __u64 found_start_ns;             /* of a pin that was already open; 0 if unknown */
+  __u64 unpinned_ns;                /* when a probe last showed it in no pin */
   struct off_cpu_time at_start;
 
   __u64 phase;
@@ -108,12 +110,11 @@ static long try_place(__u32 step, struct place_search* search) {
   return 1;
 }
 
-__noinline __u32 take_board_place(__u32 pid, __u32 tid, __u32 runtime) {
+__noinline __u32 take_board_place(__u32 pid, __u32 tid) {
   struct place_search search = {tid, 0};
   bpf_loop(BOARD_SIZE - 1, try_place, &search, 0);
   struct board_entry* entry = entry_at(search.found);
   entry->pid = pid;
-  entry->runtime = runtime;
   /* Places are taken from the lowest up, so counting each first use gives the highest. */
   if (__sync_lock_test_and_set(&entry->ever_taken, 1) == 0 && search.found)
     __sync_fetch_and_add(&board_last, 1);
@@ -150,7 +151,7 @@ static __always_inline struct carrier* watch_carrier(struct task_struct* task, _
   carrier->record = record;
   const __u64 now_ns = bpf_ktime_get_ns();
   if (__sync_val_compare_and_swap(&carrier->watched_since_ns, 0, now_ns) == 0) {
-    carrier->board_place = take_board_place(pid, carrier->tid, record ? RUNTIME_GREEN : RUNTIME_HOTSPOT);
+    carrier->board_place = take_board_place(pid, carrier->tid);
     carrier->asleep = carrier->found_asleep = asleep;
     carrier->off_cpu_since_ns = asleep ? now_ns : 0;
   }
@@ -173,7 +174,17 @@ static __always_inline struct off_cpu_time off_cpu_until(const struct carrier* c
   return time;
 }
 
-/* The same for any carrier, seen from outside. */
+/* For a carrier that is on a CPU again. Returns for how long it slept. */
+static __always_inline __u64 end_off_cpu_time(struct carrier* carrier, __u64 now_ns) {
+  const struct off_cpu_time total = off_cpu_until(carrier, carrier->woken_ns, now_ns);
+  const __u64 slept_ns = total.sleep_ns - carrier->total.sleep_ns;
+  carrier->off_cpu_since_ns = 0;
+  carrier->woken_ns = 0;
+  carrier->total = total;
+  return slept_ns;
+}
+
+/* The totals for any carrier, seen from outside. */
 static __always_inline struct off_cpu_time off_cpu_now(const struct carrier* carrier,
                                                        struct task_struct* task, __u64 now_ns) {
   return off_cpu_until(carrier, task->__state != 0 ? 0 : carrier->woken_ns, now_ns);

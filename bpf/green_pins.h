@@ -1,4 +1,6 @@
-/* Pins on a runtime that has the probes of pintrace/probes.h. */
+/* Pins on a runtime that has the probes of pintrace/probes.h. A probe is a trap, and costs more than all else
+ * here, so only `pin_end` is attached. The start is read from the carrier's record, at the first switch or
+ * tick inside the pin, or else at its end. */
 #pragma once
 
 #include "carriers.h"
@@ -13,10 +15,25 @@ const volatile __u8 with_probes = true;
 
 static __always_inline bool is_open(__u64 sequence) { return sequence & 1; }
 
-static __always_inline void note_found_start(struct carrier* carrier, struct task_struct* task,
-                                             __u64 start_ns) {
-  const __u64 ours_ns = from_task_clock(task, start_ns);
-  carrier->found_start_ns = start_ns && ours_ns <= bpf_ktime_get_ns() ? ours_ns : 0;
+/* The start that the record gives, on our clock; 0 if that cannot be true. */
+static __always_inline __u64 credible_start(const struct carrier* carrier, struct task_struct* task,
+                                            __u64 recorded_ns, __u64 now_ns) {
+  const __u64 start_ns = from_task_clock(task, recorded_ns);
+  return recorded_ns && carrier->unpinned_ns <= start_ns && start_ns <= now_ns ? start_ns : 0;
+}
+
+/* For the current task, whose totals were `at_start` when the pin began. */
+static __always_inline void note_start(struct carrier* carrier, __u64 sequence, __u64 recorded_ns,
+                                       struct off_cpu_time at_start, __u64 now_ns) {
+  if (carrier->started_sequence == sequence) return;
+  const __u64 start_ns = credible_start(carrier, bpf_get_current_task_btf(), recorded_ns, now_ns);
+  if (!carrier->unpinned_ns && start_ns < carrier->watched_since_ns) {
+    carrier->found_start_ns = start_ns;
+    return;
+  }
+  carrier->start_ns = start_ns ?: now_ns;
+  carrier->at_start = at_start;
+  carrier->started_sequence = sequence;
 }
 
 static __always_inline __u64 pin_start_ns(const struct carrier* carrier, __u64 sequence) {
@@ -45,8 +62,9 @@ static __always_inline void describe_pin(struct capture_header* header, const st
 static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
                                        struct capture_registers registers, __u16 flags) {
   const struct off_cpu_time total = carrier->total;
+  const __u64 now_ns = carrier->unpinned_ns = bpf_ktime_get_ns();
   __u32 index = 0;
-  struct slot* slot = begin_capture(pin_start_ns(carrier, sequence), &index);
+  struct slot* slot = begin_capture(pin_start_ns(carrier, sequence), now_ns, &index);
   if (slot) {
     slot->header.flags = flags;
     slot->header.registers = registers;
@@ -58,50 +76,68 @@ static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
   post_hold(carrier, KIND_PINNED, 0);
 }
 
+/* For the current task, at each switch and tick. */
+__noinline int notice_pin(struct carrier* carrier, __u64 now_ns) {
+  struct carrier_head head;
+  if (!carrier || draining || !read_own_head(&head, carrier->record, carrier->own_tid)) return 0;
+  const __u64 known = carrier->sequence;
+  /* It may be closed in the record, with its probe about to fire. */
+  const __u64 latest = (head.pin_sequence - 1) | 1;
+  if (!head.pin_sequence || known == latest || known == latest + 1 || known == SEQUENCE_CLOSED) return 0;
+  note_start(carrier, latest, head.pin_start_ns, carrier->total, now_ns);
+  if (!is_open(head.pin_sequence)) return 0;
+  post_hold(carrier, KIND_PINNED, pin_start_ns(carrier, latest));
+  if (__sync_val_compare_and_swap(&carrier->sequence, known, latest) == known && is_open(known)) count_lost();
+  return 0;
+}
+
+static __always_inline void follow_record(struct carrier* carrier, __u64 record,
+                                          const struct carrier_head* head) {
+  carrier->record = record;
+  carrier->own_tid = head->tid;
+  carrier->started_sequence = 0;
+  join_pool(carrier, head->scheduler);
+}
+
 SEC("usdt")
 int on_carrier_start(struct pt_regs* context) {
   const __u64 record = probe_argument(context, 0);
   struct carrier* carrier = watch_carrier(bpf_get_current_task_btf(), record, false);
   if (!carrier || draining) return 0;
   /* The task may have been a carrier before, even in the program before an exec. */
-  carrier->record = record;
-  join_pool(carrier, READ_FIELD(pintrace_carrier, record, scheduler));
+  struct carrier_head head;
+  bpf_probe_read_user(&head, sizeof head, (const void*)record);
+  follow_record(carrier, record, &head);
   post_hold(carrier, KIND_PINNED, 0);
-  carrier->started_sequence = 0;
+  carrier->unpinned_ns = bpf_ktime_get_ns();
   if (is_open(__sync_lock_test_and_set(&carrier->sequence, 0))) count_lost();
   return 0;
 }
 
-SEC("usdt")
-int on_pin_start(struct pt_regs* context) {
-  if (draining) return 0;
-  const __u64 record = probe_argument(context, 0);
-  const __u64 sequence = probe_argument(context, 1);
-  struct carrier* carrier = watch_carrier(bpf_get_current_task_btf(), record, false);
+/* For the current task, at the end of a pin that no switch or tick has opened. */
+__noinline int note_start_late(struct carrier* carrier, __u64 record, __u64 sequence) {
+  struct carrier_head head;
   if (!carrier) return 0;
-  if (is_open(carrier->sequence) && carrier->record != record) return 0; /* inside another library's pin */
-  carrier->record = record;
-  carrier->start_ns = bpf_ktime_get_ns();
-  carrier->at_start = carrier->total;
-  carrier->started_sequence = sequence;
-  post_hold(carrier, KIND_PINNED, carrier->start_ns);
-  __sync_lock_test_and_set(&carrier->sequence, sequence);
+  bpf_probe_read_user(&head, sizeof head, (const void*)record);
+  /* In a forked child, or beside another library, our looks went astray, and it may well have slept. */
+  const bool was_followed = carrier->record == record && carrier->own_tid == head.tid;
+  if (!was_followed || carrier->pool != head.scheduler) follow_record(carrier, record, &head);
+  note_start(carrier, sequence, head.pin_start_ns, was_followed ? carrier->total : carrier->at_start,
+             bpf_ktime_get_ns());
+  carrier->found_asleep = true; /* if it began before the attach, and ended before the scan found it */
   return 0;
 }
 
 SEC("usdt")
 int on_pin_end(struct pt_regs* context) {
-  struct task_struct* task = bpf_get_current_task_btf();
   const __u64 record = probe_argument(context, 0);
   const __u64 sequence = probe_argument(context, 1);
-  struct carrier* carrier = watch_carrier(task, record, false);
-  if (!carrier || carrier->record != record) return 0;
-  if (__sync_lock_test_and_set(&carrier->sequence, sequence + 1) != sequence) {
-    if (draining) return 0;
-    /* It began before the attach, and ended before the scan found it. */
-    note_found_start(carrier, task, READ_FIELD(pintrace_carrier, record, pin_start_ns));
-    carrier->found_asleep = true;
-  }
+  struct carrier* carrier = watch_carrier(bpf_get_current_task_btf(), record, false);
+  if (!carrier) return 0;
+  if (is_open(carrier->sequence) && carrier->record != record) return 0; /* inside another library's pin */
+  if (carrier->off_cpu_since_ns) end_off_cpu_time(carrier, bpf_ktime_get_ns()); /* see catch_up */
+  if (carrier->sequence != sequence && !draining) note_start_late(carrier, record, sequence);
+  if (__sync_lock_test_and_set(&carrier->sequence, sequence + 1) != sequence && draining) return 0;
   report_pin(carrier, sequence, registers_of(context), 0);
   return 0;
 }
@@ -111,6 +147,7 @@ __noinline int close_last_pin(void) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct carrier* carrier = find_carrier(task);
   if (!carrier) return 0;
+  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns());
   const __u64 sequence = __sync_lock_test_and_set(&carrier->sequence, SEQUENCE_CLOSED);
   if (is_open(sequence))
     report_pin(carrier, sequence, system_call_of(task).registers, CAPTURE_ONGOING | CAPTURE_LAST);
@@ -121,8 +158,9 @@ static __always_inline void adopt_pin(struct carrier* carrier, const struct adop
                                       struct task_struct* task) {
   if (!with_probes) carrier->sequence = 0;
   if (carrier->sequence != 0 || !is_open(found->pin_sequence) || !is_wanted(KIND_PINNED)) return;
-  /* If a probe has fired since userspace looked, the sequence is no longer 0 and the probe knows better. */
-  note_found_start(carrier, task, found->pin_start_ns);
+  /* If the carrier has seen a pin since userspace looked, the sequence is no longer 0, and it knows better.
+   */
+  carrier->found_start_ns = credible_start(carrier, task, found->pin_start_ns, bpf_ktime_get_ns());
   uint64_t* posted_ns = &entry_at(carrier->board_place)->since_ns[KIND_PINNED];
   const __u64 start_ns = pin_start_ns(carrier, found->pin_sequence);
   __sync_val_compare_and_swap(posted_ns, 0, start_ns);

@@ -70,17 +70,22 @@ __noinline int copy_mounted(__u32 index, __u64 address, __u64 sp) {
   return copy_thread(index, thread, sp);
 }
 
+/* The start of a pintrace_carrier, which one read fetches. */
+struct carrier_head {
+  __u32 size, tid;
+  __u64 next, scheduler, mounted, mounts, queue, pin_sequence, pin_start_ns;
+};
+_Static_assert(sizeof(struct carrier_head) == offsetof(struct pintrace_carrier, pin_causes), "a whole head");
+
 /* For the current task. It may have stopped being a carrier, and its record may be another's by now. */
+static __always_inline bool read_own_head(struct carrier_head* head, __u64 record, __u32 own_tid) {
+  return record && bpf_probe_read_user(head, sizeof *head, (const void*)record) == 0 && head->tid == own_tid;
+}
+
+/* For the current task. */
 __noinline int look_at_green_carrier(struct mounted* mounted, __u64 record, __u32 own_tid) {
-  struct {
-    __u32 size, tid;
-    __u64 next, scheduler, mounted, mounts, queue, pin_sequence;
-  } head = {};
-  _Static_assert(sizeof head == offsetof(struct pintrace_carrier, pin_start_ns),
-                 "the head of a carrier's record");
-  if (!mounted || !record) return 0;
-  bpf_probe_read_user(&head, sizeof head, (const void*)record);
-  if (head.tid != own_tid || !head.mounted) return 0;
+  struct carrier_head head;
+  if (!mounted || !read_own_head(&head, record, own_tid) || !head.mounted) return 0;
   mounted->identity = head.mounts | 1ULL << 63;
   mounted->subject = record;
   mounted->thread_id = READ_FIELD(pintrace_thread, head.mounted, id);

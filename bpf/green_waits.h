@@ -39,7 +39,7 @@ int on_wait_end(struct pt_regs* context) {
   if (bpf_map_delete_elem(&open_waits, &key) != 0) return 0; /* userspace has taken it */
 
   __u32 index = 0;
-  struct slot* slot = begin_capture(wait.start_ns, &index);
+  struct slot* slot = begin_capture(wait.start_ns, bpf_ktime_get_ns(), &index);
   if (!slot) return 0;
   slot->header.subject = key.wait;
   slot->header.thread = wait.thread;

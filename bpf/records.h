@@ -101,7 +101,7 @@ struct board_entry {
   uint64_t since_ns[KIND_BUSY + 1]; /* by a probe's pin, a sleep and a run; 0 if it is not */
   uint64_t pool;
   uint32_t tid; /* 0 while the place is free */
-  uint32_t pid, runtime;
+  uint32_t pid;
   int32_t awaited_fd; /* userspace fills it in for a poll that was found open */
   uint64_t ever_taken, rest_of_cache_line;
 };

@@ -1,8 +1,6 @@
 /* `busy`: a timer that keeps finding the same mount on a carrier. */
 #pragma once
 
-#include <linux/bpf_perf_event.h>
-
 #include "sleeps.h"
 
 /* A run outlasts a sleep that is shorter than this and than the threshold, as long as it is no event yet. */
@@ -127,18 +125,6 @@ __noinline int run_ticks(int in_kernel) {
   asm volatile("" ::: "memory"); /* a scan goes by the identity */
   run->mounted = now;
   return false;
-}
-
-SEC("perf_event")
-int on_tick(struct bpf_perf_event_data* context) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  if (!find_carrier(task) && !jvm_of(task)) return 0;
-  const bool in_kernel = is_kernel_address(PT_REGS_IP(&context->regs));
-  if (!run_ticks(in_kernel)) return 0;
-  const __u32 index = begin_sample(in_kernel, 0);
-  copy_current_thread(index);
-  send_sample(index);
-  return 0;
 }
 
 /* For the current task, which has a run and is going to sleep. Returns whether a sample is due. */

@@ -1,6 +1,8 @@
 /* The kernel's hooks, which every runtime shares. */
 #pragma once
 
+#include <linux/bpf_perf_event.h>
+
 #include "green_pins.h"
 #include "runs.h"
 
@@ -23,6 +25,19 @@ static __always_inline void on_sleep(struct task_struct* task, __u32 state) {
   }
 }
 
+static __always_inline void on_arrival(struct carrier* carrier, __u64 now_ns) {
+  run_wakes(carrier, end_off_cpu_time(carrier, now_ns), now_ns);
+}
+
+/* For the current task. Some kernels leave a switch untraced now and then. Unless the next hook makes up for
+ * it, two sleeps become one. */
+__noinline int catch_up(struct carrier* carrier) {
+  if (!carrier) return 0;
+  if (carrier->off_cpu_since_ns) on_arrival(carrier, bpf_ktime_get_ns());
+  if (!copy_on_waking) thread_wakes(carrier, bpf_get_current_task_btf());
+  return 0;
+}
+
 SEC("tp_btf/sched_switch")
 int on_switch(__u64* context) {
   struct task_struct* previous = (struct task_struct*)context[1];
@@ -30,29 +45,29 @@ int on_switch(__u64* context) {
   const bool preempted = (__u8)context[0];
   const __u32 state = preempted ? 0 : context[3];
   struct carrier* leaving = find_carrier(previous);
+  __u64 now_ns = 0;
+  if (leaving) {
+    if (leaving->off_cpu_since_ns || !copy_on_waking) catch_up(leaving);
+    now_ns = bpf_ktime_get_ns();
+    if (with_probes) notice_pin(leaving, now_ns);
+  }
   if (state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE)) {
-    /* A pin that a probe has announced is the most common sleep, and leaves nothing to find out. */
+    /* A pin is the most common sleep, and leaves nothing to find out. */
     const bool known = with_probes && leaving && is_open(leaving->sequence) &&
                        !leaving->run.mounted.identity && (leaving->phase & PHASE_MASK) == PHASE_NONE;
     if (!known && (leaving || jvm_of(previous)) && is_own_sleep(previous, state)) {
       on_sleep(previous, state);
       leaving = find_carrier(previous);
+      now_ns = bpf_ktime_get_ns();
     }
   }
-  __u64 now_ns = 0;
   if (leaving) {
     leaving->asleep = state != 0;
-    leaving->off_cpu_since_ns = now_ns = bpf_ktime_get_ns();
+    leaving->off_cpu_since_ns = now_ns;
   }
   struct carrier* arriving = find_carrier(next);
   if (arriving) {
-    if (!now_ns) now_ns = bpf_ktime_get_ns();
-    const struct off_cpu_time total = off_cpu_until(arriving, arriving->woken_ns, now_ns);
-    const __u64 slept_ns = total.sleep_ns - arriving->total.sleep_ns;
-    arriving->off_cpu_since_ns = 0;
-    arriving->woken_ns = 0;
-    arriving->total = total;
-    run_wakes(arriving, slept_ns, now_ns);
+    on_arrival(arriving, now_ns ?: bpf_ktime_get_ns());
     if (!copy_on_waking) thread_wakes(arriving, next);
   }
   return 0;
@@ -63,7 +78,24 @@ SEC("tp_btf/sched_exit_tp")
 int on_resumed(__u64* context) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct carrier* carrier = find_carrier(task);
-  if (carrier) thread_wakes(carrier, task);
+  if (!carrier) return 0;
+  if (carrier->off_cpu_since_ns) catch_up(carrier);
+  thread_wakes(carrier, task);
+  return 0;
+}
+
+SEC("perf_event")
+int on_tick(struct bpf_perf_event_data* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = find_carrier(task);
+  if (!carrier && !jvm_of(task)) return 0;
+  catch_up(carrier);
+  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns());
+  const bool in_kernel = is_kernel_address(PT_REGS_IP(&context->regs));
+  if (!is_wanted(KIND_BUSY) || !run_ticks(in_kernel)) return 0;
+  const __u32 index = begin_sample(in_kernel, 0);
+  copy_current_thread(index);
+  send_sample(index);
   return 0;
 }
 

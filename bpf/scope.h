@@ -63,9 +63,8 @@ static __always_inline __u32 traced_pid_of(struct task_struct* task) {
 /* Turns a reading of the task's CLOCK_MONOTONIC into ours. */
 static __always_inline __u64 from_task_clock(struct task_struct* task, __u64 time_ns) {
   if (!bpf_core_field_exists(struct time_namespace, offsets)) return time_ns;
-  struct time_namespace* clocks = BPF_CORE_READ(task, nsproxy, time_ns);
-  return time_ns - (__u64)BPF_CORE_READ(clocks, offsets.monotonic.tv_sec) * 1000000000 -
-         BPF_CORE_READ(clocks, offsets.monotonic.tv_nsec);
+  const struct time_namespace* clocks = task->nsproxy->time_ns;
+  return time_ns - (__u64)clocks->offsets.monotonic.tv_sec * 1000000000 - clocks->offsets.monotonic.tv_nsec;
 }
 
 /* Threads are marked too: one that calls exec becomes the leader. */

@@ -16,11 +16,9 @@ int main(int argc, char** argv) {
     if (bpf_program__autoload(program(name)) && bpf_program__attach(program(name)) == nullptr) return 1;
   }
   const std::string file = std::string("/proc/") + argv[2] + "/exe";
-  for (const char* probe : {"pin_start", "pin_end"}) {
-    if (bpf_program__attach_usdt(program("on_probe"), std::stoi(argv[2]), file.c_str(), "pintrace", probe,
-                                 nullptr) == nullptr)
-      return 1;
-  }
+  if (bpf_program__attach_usdt(program("on_probe"), std::stoi(argv[2]), file.c_str(), "pintrace", "pin_end",
+                               nullptr) == nullptr)
+    return 1;
   std::fputs("tracing\n", stderr);
   pause();
 }

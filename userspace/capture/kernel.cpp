@@ -62,10 +62,11 @@ Kernel::Kernel(const KernelSettings& settings)
     }
   }
   scan_ = hooks_.add(bpf_program__attach_iter(programs.scan_tasks, nullptr), "attach the task iterator");
-  if (settings_.wants(KIND_BUSY)) start_ticks();
+  if (bpf_program__autoload(programs.on_tick)) start_ticks();
 }
 
-// Twenty ticks to the busy threshold keep the error of a run's length near 5%.
+// Twenty ticks to the busy threshold keep the error of a run's length near 5%. They also find the pins that
+// never leave their CPU.
 void Kernel::start_ticks() {
   using namespace std::chrono_literals;
   perf_event_attr attributes{};
@@ -131,9 +132,9 @@ void Kernel::load() {
   bpf_map__set_max_entries(maps.open_waits, waits ? kMostOpenWaits : 1);
   bpf_program__set_autoload(programs_->progs.follow_child, settings_.follow_children);
   bpf_program__set_autoload(programs_->progs.on_resumed, constants.copy_on_waking != 0);
-  bpf_program__set_autoload(programs_->progs.on_tick, settings_.wants(KIND_BUSY));
-  for (bpf_program* probe : {programs_->progs.on_pin_start, programs_->progs.on_pin_end})
-    bpf_program__set_autoload(probe, constants.with_probes != 0);
+  bpf_program__set_autoload(programs_->progs.on_tick,
+                            settings_.wants(KIND_BUSY) || constants.with_probes != 0);
+  bpf_program__set_autoload(programs_->progs.on_pin_end, constants.with_probes != 0);
   bpf_program__set_autoload(programs_->progs.on_wait_start, waits);
   bpf_program__set_autoload(programs_->progs.on_wait_end, waits);
 
@@ -169,14 +170,11 @@ Links Kernel::attach_probes(const MappedFile& file, std::optional<Pid> pid) {
                                        "pintrace", probe, &options),
               fmt::format("attach to the probe {} in {}", probe, file.path));
   };
-  // Ends before starts, so that no event is seen to begin and then never end.
   const auto& programs = programs_->progs;
   if (!settings_.probes) return links;
   require_user_probes();
-  if (settings_.wants(KIND_PINNED)) {
-    attach(programs.on_pin_end, "pin_end");
-    attach(programs.on_pin_start, "pin_start");
-  }
+  // Ends before starts, so that no event is seen to begin and then never end.
+  if (settings_.wants(KIND_PINNED)) attach(programs.on_pin_end, "pin_end");
   if (settings_.wants(KIND_MONITOR_ENTER)) {
     attach(programs.on_wait_end, "monitor_enter_end");
     attach(programs.on_wait_start, "monitor_enter_start", KIND_MONITOR_ENTER);

@@ -61,7 +61,7 @@ std::vector<Address> GreenRuntime::roots_in(const AddressSpace& space) const {
   return {roots.begin(), roots.end()};
 }
 
-// Whether a carrier's sleep is an event is read only once the kernel watches it, so that no sleep can slip in
+// The records are read again once the kernel watches the carriers, so that no pin or sleep can slip in
 // between.
 bool GreenRuntime::adopt_carriers(Pid pid, Address root) {
   const LiveMemory live(pid);
@@ -70,7 +70,7 @@ bool GreenRuntime::adopt_carriers(Pid pid, Address root) {
     if (carriers.empty()) return watched;
     for (const auto& [address, carrier] : carriers) {
       const bool in_pin = carrier.pin_sequence % 2 == 1;
-      if (watched && (carrier.mounted == nullptr || in_pin)) continue;
+      if (watched && carrier.mounted == nullptr && !in_pin) continue;
       kernel_.offer_carrier({pid, carrier.tid},
                             {.record = address,
                              .pool = address_of(carrier.scheduler),
@@ -78,7 +78,7 @@ bool GreenRuntime::adopt_carriers(Pid pid, Address root) {
                              .pin_start_ns = carrier.pin_start_ns,
                              .thread_id = live.value<pintrace_thread>(address_of(carrier.mounted)).id,
                              .sleeps = 0,
-                             .operation = watched ? JVM_NATIVE : JVM_NOT_WAITING,
+                             .operation = watched && !in_pin ? JVM_NATIVE : JVM_NOT_WAITING,
                              .runtime = RUNTIME_GREEN});
     }
     kernel_.adopt_offered();

@@ -10,6 +10,7 @@
 #include <functional>
 #include <latch>
 #include <map>
+#include <optional>
 #include <random>
 #include <thread>
 #include <vector>
@@ -41,6 +42,15 @@ class Carrier {
 
   void pin(const char* monitor_name = "Monitor") {
     begin_pin(monitor_name);
+    pintrace_pin_end(record);
+  }
+
+  // Prints a time before the pin's start.
+  void sleep_pinned(std::optional<std::uint64_t> wrong_start = {}) {
+    std::cout << std::chrono::steady_clock::now().time_since_epoch().count() << std::endl;
+    begin_pin();
+    if (wrong_start) record->pin_start_ns = *wrong_start;
+    usleep(20'000);
     pintrace_pin_end(record);
   }
 
@@ -178,11 +188,51 @@ void pin_and_execute() {
   execv(arguments[0], arguments);
 }
 
+void pin_with_wrong_clocks() {
+  Carrier carrier("confused");
+  for (const std::uint64_t start : {0UL, 1UL, ~0UL}) carrier.sleep_pinned(start);
+}
+
+// As if each record were another library's.
+void pin_with_two_records() {
+  Carrier first("first");
+  Carrier second("second");
+  for (Carrier* carrier : {&first, &second, &first, &first}) carrier->sleep_pinned();
+}
+
+// The child goes on with its parent's record.
+void hang_in_child() {
+  Carrier carrier("inherited");
+  if (fork() == 0) {
+    carrier.sleep_pinned();
+    carrier.begin_pin();
+    handshake("pinned");
+    _exit(0);
+  }
+  pintrace_mount(carrier.record, nullptr);
+  wait(nullptr);
+}
+
+void spin_pinned() {
+  Carrier carrier("spinner");
+  handshake("ready");
+  carrier.begin_pin();
+  for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 0) == 0;) {
+  }
+  pintrace_pin_end(carrier.record);
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
-  const std::map<std::string, std::function<void()>> programs{
-      {"pages", absent_pages}, {"corrupt", corrupt}, {"fork", fork_and_pin}, {"exec", pin_and_execute}};
+  const std::map<std::string, std::function<void()>> programs{{"pages", absent_pages},
+                                                              {"corrupt", corrupt},
+                                                              {"fork", fork_and_pin},
+                                                              {"exec", pin_and_execute},
+                                                              {"clocks", pin_with_wrong_clocks},
+                                                              {"two", pin_with_two_records},
+                                                              {"child", hang_in_child},
+                                                              {"spin", spin_pinned}};
   arguments = argv + 2;
   programs.at(argv[1])();
 }
