@@ -53,17 +53,19 @@ static __always_inline void mark_slot(__u64 index, __u64 since_ns) {
   __sync_lock_test_and_set(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, since_ns);
 }
 
+static __always_inline bool claim_if_free(__u64 index, __u64 since_ns) {
+  barrier_var(index);
+  return __sync_val_compare_and_swap(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, 0, since_ns) == 0;
+}
+
 struct slot_search {
   __u64 since_ns;
   __u32 first, found;
 };
 
 static long try_slot(__u32 step, struct slot_search* search) {
-  __u64 index = (search->first + step) % slot_count;
-  barrier_var(index);
-  if (__sync_val_compare_and_swap(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, 0, search->since_ns) !=
-      0)
-    return 0;
+  const __u32 index = (search->first + step) % slot_count;
+  if (!claim_if_free(index, search->since_ns)) return 0;
   search->found = index;
   return 1;
 }
@@ -71,6 +73,7 @@ static long try_slot(__u32 step, struct slot_search* search) {
 /* Returns the slot's index, or slot_count if all are taken. */
 __noinline __u32 claim_slot(__u64 since_ns) {
   struct slot_search search = {since_ns, bpf_get_smp_processor_id(), slot_count};
+  if (search.first < slot_count && claim_if_free(search.first, since_ns)) return search.first;
   bpf_loop(slot_count, try_slot, &search, 0);
   return search.found;
 }
@@ -90,14 +93,23 @@ static __always_inline void keep_region(struct slot* slot, struct capture_region
   slot->header.body_size += sizeof *region + ((size + 7) & ~7ULL);
 }
 
-/* Copies at most a page, and returns whether it could. */
-__noinline int copy_region(__u32 index, __u64 address, __u64 size) {
+/* Copies at most a page. Returns the copy's place in the body, or 0 if it could not. */
+__noinline __u32 copy_region(__u32 index, __u64 address, __u64 size) {
   struct slot* slot = slot_at(index);
-  if (!slot || !address || size > PAGE_SIZE) return false;
+  if (!slot || !address || size > PAGE_SIZE) return 0;
   struct capture_region* region = next_region(slot, address, size);
-  if (!region || bpf_probe_read_user(region + 1, size, (const void*)address) != 0) return false;
+  if (!region || bpf_probe_read_user(region + 1, size, (const void*)address) != 0) return 0;
+  const __u32 place = slot->header.body_size + sizeof *region;
   keep_region(slot, region, size);
-  return true;
+  return place;
+}
+
+/* Like copy_region, but gives the copy, whose pointers can then be followed without reading them again. */
+static __always_inline const void* copy_record(__u32 index, __u64 address, __u64 size) {
+  __u64 place = address ? copy_region(index, address, size) : 0;
+  const struct slot* slot = slot_at(index);
+  barrier_var(place);
+  return slot && place && place <= CAPTURE_BODY_SIZE ? slot->body + place : NULL;
 }
 
 __noinline int copy_text(__u32 index, __u64 address) {
@@ -172,6 +184,6 @@ static __always_inline struct slot* begin_capture(__u64 start_ns, __u64 now_ns, 
     return NULL;
   }
   slot->header = (struct capture_header){.start_ns = start_ns, .end_ns = bpf_ktime_get_ns()};
-  bpf_get_current_comm(slot->header.task_name, sizeof slot->header.task_name);
+  __builtin_memcpy(slot->header.task_name, bpf_get_current_task_btf()->comm, sizeof slot->header.task_name);
   return slot;
 }

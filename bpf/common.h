@@ -1,4 +1,7 @@
-/* Settings, and the counts that make silence mean something. */
+/* Settings, and the counts that make silence mean something.
+ *
+ * Global (`__noinline`) functions are verified once, not at every call, which keeps loading quick. On
+ * Linux 6.1, a chain of calls may be 8 deep and use 512 bytes of stack, with each frame rounded up to 32. */
 #pragma once
 
 #include "kernel_types.h"
@@ -36,22 +39,12 @@ static __always_inline void count_lost(void) {
   if (counts) __sync_fetch_and_add(&counts->lost, 1);
 }
 
-/* Global functions are verified once, not at every call, which keeps loading quick. On Linux 6.1, a chain of
- * calls may be 8 deep and use 512 bytes of stack, with each frame rounded up to 32. */
-__noinline int count_below_threshold(__u64 duration_ns) {
+static __always_inline void count_below_threshold(__u64 duration_ns) {
   struct counters* counts = this_cpu_counters();
-  __u64 bucket = 0;
-#pragma unroll
-  for (int shift = DURATION_BUCKETS / 2; shift > 0; shift /= 2) {
-    /* Without a branch, which would double the verifier's work at every step. */
-    __u64 above = -(duration_ns >> shift);
-    barrier_var(above);
-    duration_ns >>= (above >> 63) * shift;
-    bucket += (above >> 63) * shift;
-  }
-  barrier_var(bucket);
-  if (counts) __sync_fetch_and_add(&counts->below_threshold[bucket % DURATION_BUCKETS], 1);
-  return 0;
+  if (!counts) return;
+  __sync_fetch_and_add(&counts->below_threshold, 1);
+  if (duration_ns > counts->short_duration_bits)
+    __sync_fetch_and_or(&counts->short_duration_bits, duration_ns);
 }
 
 /* Returns 0 if the address cannot be read. */

@@ -77,7 +77,7 @@ static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
 }
 
 /* For the current task, at each switch and tick. */
-__noinline int notice_pin(struct carrier* carrier, __u64 now_ns) {
+static __always_inline int notice_pin(struct carrier* carrier, __u64 now_ns) {
   struct carrier_head head;
   if (!carrier || draining || !read_own_head(&head, carrier->record, carrier->own_tid)) return 0;
   const __u64 known = carrier->sequence;
@@ -130,9 +130,16 @@ __noinline int note_start_late(struct carrier* carrier, __u64 record, __u64 sequ
 
 SEC("usdt")
 int on_pin_end(struct pt_regs* context) {
-  const __u64 record = probe_argument(context, 0);
-  const __u64 sequence = probe_argument(context, 1);
-  struct carrier* carrier = watch_carrier(bpf_get_current_task_btf(), record, false);
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = find_carrier(task);
+  __u64 record = carrier ? carrier->record : 0;
+  __u64 sequence = carrier ? carrier->sequence : 0;
+  /* Compilers leave the arguments where the probe's function got them, which spares us looking them up. */
+  if (!is_open(sequence) || !has_parameters(context, record, sequence)) {
+    record = probe_argument(context, 0);
+    sequence = probe_argument(context, 1);
+    carrier = watch_carrier(task, record, false);
+  }
   if (!carrier) return 0;
   if (is_open(carrier->sequence) && carrier->record != record) return 0; /* inside another library's pin */
   if (carrier->off_cpu_since_ns) end_off_cpu_time(carrier, bpf_ktime_get_ns()); /* see catch_up */

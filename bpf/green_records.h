@@ -8,23 +8,25 @@
 
 #define READ_FIELD(type, address, field) read_word((address) + offsetof(struct type, field))
 
-__noinline int copy_resource(__u32 index, __u64 resource) {
-  return copy_region(index, resource, sizeof(struct pintrace_resource)) &&
-         copy_text(index, READ_FIELD(pintrace_resource, resource, name));
+enum { CARRIER_FIXED_PART = offsetof(struct pintrace_carrier, pin_reason) };
+
+__noinline int copy_resource(__u32 index, __u64 address) {
+  const struct pintrace_resource* resource = copy_record(index, address, sizeof *resource);
+  return resource && copy_text(index, (__u64)resource->name);
 }
 
-__noinline int copy_identity(__u32 index, __u64 thread) {
-  return copy_region(index, thread, sizeof(struct pintrace_thread)) &&
-         copy_text(index, READ_FIELD(pintrace_thread, thread, name));
+static __always_inline const struct pintrace_thread* copy_identity(__u32 index, __u64 address) {
+  const struct pintrace_thread* thread = copy_record(index, address, sizeof *thread);
+  if (thread) copy_text(index, (__u64)thread->name);
+  return thread;
 }
 
 __noinline int copy_wait(__u32 index, __u64 address) {
-  struct pintrace_wait wait;
-  if (!copy_region(index, address, sizeof wait)) return 0;
-  bpf_probe_read_user(&wait, sizeof wait, (const void*)address);
-  copy_resource(index, (__u64)wait.resource);
-  copy_identity(index, (__u64)wait.owner);
-  copy_identity(index, (__u64)wait.waker);
+  const struct pintrace_wait* wait = copy_record(index, address, sizeof *wait);
+  if (!wait) return 0;
+  copy_resource(index, (__u64)wait->resource);
+  copy_identity(index, (__u64)wait->owner);
+  copy_identity(index, (__u64)wait->waker);
   return 0;
 }
 
@@ -34,38 +36,36 @@ struct hold_copy {
 };
 
 static long copy_next_hold(__u32 step, struct hold_copy* copy) {
-  struct pintrace_hold hold;
-  if (!copy_region(copy->index, copy->next, sizeof hold)) return 1;
-  bpf_probe_read_user(&hold, sizeof hold, (const void*)copy->next);
-  if ((__u64)hold.monitor != copy->last_monitor) copy_resource(copy->index, (__u64)hold.monitor);
-  copy->last_monitor = (__u64)hold.monitor;
-  copy->next = (__u64)hold.next;
+  const struct pintrace_hold* hold = copy_record(copy->index, copy->next, sizeof *hold);
+  if (!hold) return 1;
+  if ((__u64)hold->monitor != copy->last_monitor) copy_resource(copy->index, (__u64)hold->monitor);
+  copy->last_monitor = (__u64)hold->monitor;
+  copy->next = (__u64)hold->next;
   return !copy->next;
 }
 
 /* With its holds, and its stack from `sp` up. The stack goes last, so it is what gets cut. */
 __noinline int copy_thread(__u32 index, __u64 address, __u64 sp) {
-  copy_identity(index, address);
-  struct hold_copy holds = {READ_FIELD(pintrace_thread, address, holds), 0, index};
+  const struct pintrace_thread* thread = copy_identity(index, address);
+  struct hold_copy holds = {thread ? (__u64)thread->holds : 0, 0, index};
+  const __u64 stack_top = thread ? thread->stack_top : 0;
   if (holds.next) bpf_loop(MOST_HOLDS, copy_next_hold, &holds, 0);
-  copy_range(index, sp, READ_FIELD(pintrace_thread, address, stack_top));
-  return 0;
+  return copy_range(index, sp, stack_top);
 }
 
 __noinline int copy_pin(__u32 index, __u64 address, __u64 sp) {
-  enum { FIXED_PART = offsetof(struct pintrace_carrier, pin_reason) };
-  copy_region(index, address, FIXED_PART);
-  copy_text(index, address + FIXED_PART);
-  copy_text(index, READ_FIELD(pintrace_carrier, address, pin_initializing));
-  copy_wait(index, READ_FIELD(pintrace_carrier, address, pin_wait));
-  copy_thread(index, READ_FIELD(pintrace_carrier, address, mounted), sp);
-  return 0;
+  const struct pintrace_carrier* carrier = copy_record(index, address, CARRIER_FIXED_PART);
+  if (!carrier) return copy_range(index, sp, 0);
+  copy_text(index, address + CARRIER_FIXED_PART);
+  copy_text(index, (__u64)carrier->pin_initializing);
+  copy_wait(index, (__u64)carrier->pin_wait);
+  return copy_thread(index, (__u64)carrier->mounted, sp);
 }
 
 /* For a thread that is in no pin. */
 __noinline int copy_mounted(__u32 index, __u64 address, __u64 sp) {
-  const __u64 thread = READ_FIELD(pintrace_carrier, address, mounted);
-  copy_region(index, address, offsetof(struct pintrace_carrier, pin_reason));
+  const struct pintrace_carrier* carrier = copy_record(index, address, CARRIER_FIXED_PART);
+  const __u64 thread = carrier ? (__u64)carrier->mounted : 0;
   copy_wait(index, READ_FIELD(pintrace_thread, thread, wait));
   return copy_thread(index, thread, sp);
 }

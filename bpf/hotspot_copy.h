@@ -110,7 +110,7 @@ __noinline __u64 copy_chunk(__u32 index, const struct jvm_layout* layout, __u64 
 
 __noinline int copy_header_if_object(__u32 index, const struct jvm_layout* layout, __u64 address) {
   if (!layout || address % 8 != 0 || address < layout->heap_start || address >= layout->heap_end) return 0;
-  return copy_region(index, address, JVM_OBJECT_HEADER_SIZE);
+  return copy_region(index, address, JVM_OBJECT_HEADER_SIZE) != 0;
 }
 
 struct header_copy {

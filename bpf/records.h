@@ -11,8 +11,7 @@ enum {
   MOST_HOLDS = 256,
   BOARD_SIZE = 8192,
   KERNEL_STACK_DEPTH = 48,
-  LONGEST_PATH = 512,
-  DURATION_BUCKETS = 64
+  LONGEST_PATH = 512
 };
 
 enum capture_runtime { RUNTIME_GREEN, RUNTIME_HOTSPOT, RUNTIME_COUNT };
@@ -110,7 +109,8 @@ struct board_entry {
 struct counters {
   uint64_t lost;
   uint64_t classes_unloaded;
-  uint64_t below_threshold[DURATION_BUCKETS]; /* bucket n counts durations under 2^(n+1) ns */
+  uint64_t below_threshold;
+  uint64_t short_duration_bits; /* its highest is that of the longest of those */
 };
 
 /* A carrier that started before the attach, which userspace has found in the target's records. */

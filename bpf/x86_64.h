@@ -12,6 +12,11 @@ static __always_inline struct capture_registers registers_of(const struct pt_reg
   return (struct capture_registers){.pc = regs->rip, .sp = regs->rsp, .fp = regs->rbp};
 }
 
+/* Whether the registers in which a function gets its first two parameters hold these values. */
+static __always_inline bool has_parameters(const struct pt_regs* regs, __u64 first, __u64 second) {
+  return regs->rdi == first && regs->rsi == second;
+}
+
 static __always_inline __u64 thread_pointer(struct task_struct* task) { return task->thread.fsbase; }
 
 struct system_call {

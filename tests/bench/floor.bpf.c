@@ -13,6 +13,7 @@ EMPTY(on_probe, "usdt")
 EMPTY(on_switch, "tp_btf/sched_switch")
 EMPTY(on_waking, "tp_btf/sched_waking")
 EMPTY(on_resumed, "tp_btf/sched_exit_tp")
+EMPTY(on_tick, "perf_event")
 EMPTY(on_page_fault, "tp_btf/page_fault_user")
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

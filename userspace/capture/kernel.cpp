@@ -305,16 +305,16 @@ KernelCounts Kernel::counts() const {
     throw system_error("read the BPF counters");
   }
   KernelCounts total;
+  std::uint64_t bits = 0;
   for (const counters& cpu : per_cpu) {
     total.lost += cpu.lost;
     total.classes_unloaded += cpu.classes_unloaded;
-    Nanos bound(1);
-    for (const std::uint64_t count : cpu.below_threshold) {
-      bound = std::min(2 * bound, settings_.threshold);
-      total.below_threshold += count;
-      if (count != 0) total.below_threshold_bound = std::max(total.below_threshold_bound, bound);
-    }
+    total.below_threshold += cpu.below_threshold;
+    bits |= cpu.short_duration_bits;
   }
+  const auto bound =
+      std::min(std::bit_ceil(bits + 1), static_cast<std::uint64_t>(settings_.threshold.count()));
+  if (total.below_threshold != 0) total.below_threshold_bound = Nanos(bound);
   return total;
 }
 
