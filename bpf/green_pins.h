@@ -77,18 +77,19 @@ static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
 }
 
 /* For the current task, at each switch and tick. */
-static __always_inline int notice_pin(struct carrier* carrier, __u64 now_ns) {
+static __always_inline void notice_pin(struct carrier* carrier, __u64 now_ns) {
   struct carrier_head head;
-  if (!carrier || draining || !read_own_head(&head, carrier->record, carrier->own_tid)) return 0;
+  if (!carrier || draining || !read_own_head(&head, carrier->record, carrier->own_tid)) return;
   const __u64 known = carrier->sequence;
   /* It may be closed in the record, with its probe about to fire. */
   const __u64 latest = (head.pin_sequence - 1) | 1;
-  if (!head.pin_sequence || known == latest || known == latest + 1 || known == SEQUENCE_CLOSED) return 0;
+  if (!head.pin_sequence || known == latest || known == latest + 1 || known == SEQUENCE_CLOSED) return;
   note_start(carrier, latest, head.pin_start_ns, carrier->total, now_ns);
-  if (!is_open(head.pin_sequence)) return 0;
+  if (!is_open(head.pin_sequence)) return;
   post_hold(carrier, KIND_PINNED, pin_start_ns(carrier, latest));
-  if (__sync_val_compare_and_swap(&carrier->sequence, known, latest) == known && is_open(known)) count_lost();
-  return 0;
+  if (is_open(known)) count_lost();
+  asm volatile("" ::: "memory"); /* a scan goes by the sequence */
+  carrier->sequence = latest;
 }
 
 static __always_inline void follow_record(struct carrier* carrier, __u64 record,

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # it shares its variables with bench.sh
 # pintrace beside bpftrace, offcputime, and empty programs on the same hooks. The workload has CPU 0, the tracer CPU 1.
 all_parts=(pins flood start http bystander)
-rounds=${PINTRACE_BENCH_ROUNDS:-9}
+rounds=${PINTRACE_BENCH_ROUNDS:-11}
 
 prepare() {
   ((EUID == 0)) || fail "run this one as root"
@@ -28,12 +28,14 @@ make_pins() {
 
 # tracer_command TOOL PID THRESHOLD_NS
 tracer_command() {
+  local script=pins.bt
   case $1 in
     pintrace) command=("$bin/pintrace" -f json -p "$2" --threshold "$3ns") ;;
     floor) command=("$bin/floor_tracer" "$build/tests/bench/floor.bpf.o" "$2") ;;
     offcputime) command=(stdbuf -oL offcputime -p "$2") ;;
-    bpftrace)
-      sed "s|usdt:\*|usdt:$(readlink "/proc/$2/exe")|" "$root/tests/bench/pins.bt" >"$scratch/pins.bt"
+    bpftrace*)
+      [[ $1 == bpftrace ]] || script=pins_from_both_probes.bt
+      sed "s|usdt:\*|usdt:$(readlink "/proc/$2/exe")|" "$root/tests/bench/$script" >"$scratch/pins.bt"
       command=(env BPFTRACE_CACHE_USER_SYMBOLS=1 BPFTRACE_PERF_RB_PAGES=4096 bpftrace -p "$2" "$scratch/pins.bt" "$3")
       ;;
   esac
@@ -65,45 +67,41 @@ detach() {
   wait "$tracer" 2>/dev/null || true
 }
 
-# pace COUNT: prints the best of five runs.
+# pace NAME: adds fifteen runs, each longer than the time between two of pintrace's looks at its rings.
 pace() {
   local run
-  for run in 1 2 3 4 5; do make_pins "$1"; done >"$scratch/runs"
-  best "$scratch/runs"
+  for ((run = 0; run < 15; run++)); do make_pins 2000; done >>"$scratch/$1.ns"
 }
 
-# sample_under NAME TOOL PID THRESHOLD_NS COUNT: adds the slowdown, in thousandths. The machine's speed drifts, so each
-# sample is set against untraced runs just before and after it.
+# sample_under NAME TOOL PID THRESHOLD_NS
 sample_under() {
-  local before traced after
-  before=$(pace "$5")
+  pace alone
   attach "$2" "$3" "$4"
-  traced=$(pace "$5")
+  pace "$1"
   ! grep -qE '^Lost [0-9]+ events' "$scratch/out" || fail "$2 lost events"
   detach
-  after=$(pace "$5")
-  printf '%s\n' "$before" "$after" >>"$scratch/alone.ns"
-  echo $((2000 * traced / (before + after))) >>"$scratch/$1.ns"
 }
 
-in_all() { echo $(($(median "$scratch/$1.ns") * $(median "$scratch/alone.ns") / 1000)); }
-added() { echo $(($(in_all "$1") - $(median "$scratch/alone.ns"))); }
+# The machine's speed drifts by more than a tracer adds, so each contestant's best run counts.
+in_all() { best "$scratch/$1.ns"; }
+added() { echo $(($(in_all "$1") - $(in_all alone))); }
+beside() { echo "$(added "$2") ($(ratio "$(added "$1")" "$(added "$2")"))"; }
 
 pins() {
   local round tool
   rm -f "$scratch"/*.ns
   start_workload
   for ((round = 0; round < rounds; round++)); do
-    for tool in floor pintrace bpftrace offcputime; do sample_under "$tool" "$tool" "$server" 20000000 3000; done
-    for tool in pintrace bpftrace; do sample_under "$tool-shown" "$tool" "$server" 0 2000; done
+    for tool in floor pintrace bpftrace bpftrace-both offcputime; do sample_under "$tool" "$tool" "$server" 20000000; done
+    for tool in pintrace bpftrace bpftrace-both; do sample_under "$tool-shown" "$tool" "$server" 0; done
   done
   stop_server
-  echo "| ns added to a pin of $(median "$scratch/alone.ns") ns | pintrace | Floor | bpftrace | offcputime | To the floor | To bpftrace |"
-  echo "|---|--:|--:|--:|--:|--:|--:|"
-  echo "| under the threshold | $(added pintrace) | $(added floor) | $(added bpftrace) | $(added offcputime) |" \
-    "$(ratio "$(added pintrace)" "$(added floor)") | $(ratio "$(added pintrace)" "$(added bpftrace)") |"
-  echo "| shown with its stack | $(added pintrace-shown) | | $(added bpftrace-shown) | | |" \
-    "$(ratio "$(added pintrace-shown)" "$(added bpftrace-shown)") |"
+  echo "| ns added to a pin of $(in_all alone) ns (pintrace / that) | pintrace | Floor | bpftrace | bpftrace, both probes | offcputime |"
+  echo "|---|--:|--:|--:|--:|--:|"
+  echo "| under the threshold | $(added pintrace) | $(beside pintrace floor) | $(beside pintrace bpftrace) |" \
+    "$(beside pintrace bpftrace-both) | $(beside pintrace offcputime) |"
+  echo "| shown with its stack | $(added pintrace-shown) | | $(beside pintrace-shown bpftrace-shown) |" \
+    "$(beside pintrace-shown bpftrace-both-shown) | |"
 }
 
 # flood_once TOOL PATTERN: adds the events a second, from the first pin until the last has been written.
@@ -198,14 +196,14 @@ bystander() {
   idle=$server
   start_workload
   for ((round = 0; round < rounds; round++)); do
-    for tool in floor pintrace bpftrace; do sample_under "$tool" "$tool" "$idle" 20000000 5000; done
+    for tool in floor pintrace bpftrace; do sample_under "$tool" "$tool" "$idle" 20000000; done
   done
   stop_server
   server=$idle
   stop_server
   echo "| A context switch of an untraced process | No tracer | pintrace | Floor | bpftrace | To the floor |"
   echo "|---|--:|--:|--:|--:|--:|"
-  echo "| ns in all | $(median "$scratch/alone.ns") | $(in_all pintrace) | $(in_all floor) |" \
+  echo "| ns in all | $(in_all alone) | $(in_all pintrace) | $(in_all floor) |" \
     "$(in_all bpftrace) | $(ratio "$(in_all pintrace)" "$(in_all floor)") |"
   echo "| ns added | | $(added pintrace) | $(added floor) | $(added bpftrace) | $(ratio "$(added pintrace)" "$(added floor)") |"
 }
