@@ -97,7 +97,7 @@ struct kernel_side {
 /* What holds one carrier now. Userspace reads these without a system call. Place 0 is for those without one.
  */
 struct board_entry {
-  uint64_t since_ns[KIND_BUSY + 1]; /* by a probe's pin, a sleep and a run; 0 if it is not */
+  uint64_t since_ns[KIND_BUSY + 1]; /* by a green pin, a sleep and a run; 0 if it is not */
   uint64_t pool;
   uint32_t tid; /* 0 while the place is free */
   uint32_t pid;

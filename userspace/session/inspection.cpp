@@ -29,19 +29,19 @@ bool is_confirmed(ThreadReader& reader, const Census& census, const std::vector<
   return true;
 }
 
-// Fills in the census, and returns its graph, which has no deadlock or a confirmed one.
-WaitGraph take_sound_census(ThreadReader& reader, Census& census) {
+// Fills in the census, and returns its graph with the deadlock in it, if one is confirmed.
+std::pair<WaitGraph, std::vector<WaitGraph::Index>> take_sound_census(ThreadReader& reader, Census& census) {
   constexpr int kMostTries = 3;
   const Nanos limit = monotonic_now() + 300ms;
   for (int tries = 1;; ++tries) {
     census = reader.take_census();
     WaitGraph graph(census);
-    const std::vector<WaitGraph::Index> cycle = graph.find_deadlock();
-    if (cycle.empty() || is_confirmed(reader, census, cycle)) return graph;
+    std::vector<WaitGraph::Index> cycle = graph.find_deadlock();
+    if (cycle.empty() || is_confirmed(reader, census, cycle)) return {std::move(graph), std::move(cycle)};
     if (tries < kMostTries && monotonic_now() < limit) continue;
     for (ThreadState& thread : census.threads) thread.doubtful = true;
     census.not_checked.emplace_back("a cycle of waits that changed as it was read");
-    return WaitGraph(census);
+    return {WaitGraph(census), {}};
   }
 }
 
@@ -130,15 +130,15 @@ Dump inspect(const DumpRequest& request, EventMaker& maker, Nanos threshold, Nan
   const auto reader = request.context.decoder->read_threads(live, *request.context.space, maker.symbolizer());
   count_carriers(judge_pools(*reader, request), dump);
   Census census;
-  const WaitGraph graph = take_sound_census(*reader, census);
+  const auto [graph, cycle] = take_sound_census(*reader, census);
   dump.threads = census.threads.size();
   dump.not_checked = census.not_checked;
   for (const Report& pin : request.pins) dump.pins.push_back(maker.make(pin).value());
   std::ranges::sort(dump.pins, {}, [](const Event& pin) { return pin.os_thread.tid; });
 
   Evidence evidence{threshold, busy_threshold, {}, {}};
-  if (!graph.find_deadlock().empty()) diagnosis.verdict = Verdict::deadlocked;
-  list_waits(*reader, census, graph, dump, evidence);
+  if (!cycle.empty()) diagnosis.verdict = Verdict::deadlocked;
+  list_waits(*reader, census, graph, cycle, dump, evidence);
   list_free_carriers(*reader, census, graph, dump);
   diagnosis.sentence = conclude(dump, evidence);
   return dump;

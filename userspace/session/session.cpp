@@ -4,13 +4,10 @@
 
 #include <algorithm>
 
-#include <thread>
-
 #include "base/text.hpp"
-#include "hotspot/hotspot_runtime.hpp"
 #include "session/collector.hpp"
 #include "session/event_loop.hpp"
-#include "target/command.hpp"
+#include "session/setup.hpp"
 #include "target/launch_gate.hpp"
 #include "target/process_facts.hpp"
 
@@ -28,34 +25,10 @@ Scope scope_of(const Target& target) {
   return {target.all ? Scope::everything : target.command.empty() ? Scope::listed : Scope::descendants, {}};
 }
 
-KernelSettings kernel_settings(const TraceOptions& options, const Scope& scope) {
-  std::uint32_t kinds = 0;
-  for (const EventType type : options.events) kinds |= 1U << static_cast<unsigned>(type);
-  return {.threshold = options.threshold,
-          .busy_threshold = options.busy_threshold,
-          .kinds = kinds,
-          .all_processes = options.target.all,
-          .cgroup = scope.cgroup ? scope.cgroup->id() : 0,
-          .follow_children = !options.target.command.empty(),
-          .jvms = options.target.pids.empty() || std::ranges::any_of(options.target.pids, hotspot::is_jvm),
-          .ring_size = options.ring_size,
-          .verbose = options.verbose,
-          .copy_early = std::getenv("PINTRACE_COPY_EARLY") != nullptr};
-}
-
 std::vector<Fd> open_processes(const std::vector<Pid>& pids) {
   std::vector<Fd> processes;
   std::ranges::transform(pids, std::back_inserter(processes), open_process);
   return processes;
-}
-
-// Every traced file stays open, and each attachment is two descriptors more.
-Inheritance take_over_process() {
-  const Inheritance original = Inheritance::of_this_process();
-  const rlimit most{original.open_files.rlim_max, original.open_files.rlim_max};
-  setrlimit(RLIMIT_NOFILE, &most);
-  std::signal(SIGPIPE, SIG_IGN);
-  return original;
 }
 
 class Session {
@@ -151,61 +124,7 @@ class Session {
   std::optional<Command> command_;
 };
 
-class DumpSink final : public EventSink {
- public:
-  void write(const Event& /*event*/) override {}
-  void diagnose(const Dump& taken) override { dump = taken; }
-  void flush() override {}
-  void finish(const Summary& /*summary*/) override {}
-
-  std::optional<Dump> dump;
-};
-
-// Returns once the carriers that are not held have had the time to pass a threshold.
-void observe(Collector& collector, Pid pid, const TraceOptions& options) {
-  const Nanos start = monotonic_now();
-  const CarrierWatch::Tally first = collector.tally(pid);
-  for (CarrierWatch::Tally now = first; now.held < now.carriers; now = collector.tally(pid)) {
-    const Nanos elapsed = monotonic_now() - start;
-    // A run takes longer to get there if its carrier has to share a CPU.
-    const Nanos for_runs =
-        std::max<Nanos>(options.busy_threshold * 5 / 4, now.switches == first.switches ? 500ms : 0ms);
-    if (elapsed > options.threshold && (now.held + now.idle >= now.carriers || elapsed > for_runs)) break;
-    std::this_thread::sleep_for(10ms);
-    collector.collect({});
-  }
-  collector.collect({});
-}
-
 }  // namespace
-
-Dump take_dump(const TraceOptions& options) {
-  const Pid pid = options.target.pids.front();
-  take_over_process();
-  const Fd process = open_process(pid);
-  if (is_stopped(pid)) {
-    throw Error(fmt::format(
-        "process {} is stopped, so none of its threads runs; end its debugger, or go on with: kill -CONT {}",
-        pid, pid));
-  }
-  KernelSettings settings = kernel_settings(options, {});
-  settings.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY;
-  settings.probes = false;  // they are slow to detach, and the records tell of every pin
-  DumpSink sink;
-  Reporter reporter(sink, options.threshold, options.busy_threshold);
-  {
-    Collector collector(settings, {}, /*attach_per_process=*/true, reporter);
-    collector.kernel().follow(process);
-    collector.processes().require(pid);
-    observe(collector, pid, options);
-    collector.request_dump(pid);
-    reporter.send();
-  }
-  reporter.finish();
-  if (!sink.dump || has_exited(process))
-    throw Error(fmt::format("process {} exited during the dump; check the pid with ps or pgrep", pid));
-  return std::move(*sink.dump);
-}
 
 TraceResult trace(const TraceOptions& options, EventSink& sink, const std::function<void()>& on_attached) {
   TraceResult result = Session(options, sink).run(on_attached);

@@ -20,11 +20,10 @@ class Lister {
   Lister(ThreadReader& reader, const Census& census, const WaitGraph& graph, Dump& dump)
       : reader_(reader), census_(census), graph_(graph), dump_(dump) {}
 
-  void list(Evidence& evidence) {
+  void list(const std::vector<Index>& cycle, Evidence& evidence) {
     for (Index index = 0; index < census_.threads.size(); ++index) {
       if (const std::uint64_t resource = awaited_by(index)) groups_[resource].push_back(index);
     }
-    const std::vector<Index> cycle = graph_.find_deadlock();
     const std::vector<std::uint64_t> order = order_groups(cycle);
     read_names(order);
     for (const std::uint64_t resource : order) add_group(resource);
@@ -163,9 +162,9 @@ class Lister {
 
 }  // namespace
 
-void list_waits(ThreadReader& reader, const Census& census, const WaitGraph& graph, Dump& dump,
-                Evidence& evidence) {
-  Lister(reader, census, graph, dump).list(evidence);
+void list_waits(ThreadReader& reader, const Census& census, const WaitGraph& graph,
+                const std::vector<WaitGraph::Index>& cycle, Dump& dump, Evidence& evidence) {
+  Lister(reader, census, graph, dump).list(cycle, evidence);
 }
 
 }  // namespace pintrace

@@ -1,0 +1,15 @@
+// What a trace and a dump both do before they attach.
+#pragma once
+
+#include "capture/kernel.hpp"
+#include "session/process_table.hpp"
+#include "session/session.hpp"
+#include "target/command.hpp"
+
+namespace pintrace {
+
+KernelSettings kernel_settings(const TraceOptions& options, const Scope& scope);
+// Raises our limit on descriptors and ignores SIGPIPE. Returns what a command should have instead.
+Inheritance take_over_process();
+
+}  // namespace pintrace
