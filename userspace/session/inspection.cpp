@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "session/wait_listing.hpp"
-#include "target/process_facts.hpp"
+#include "target/proc.hpp"
 
 namespace pintrace {
 namespace {

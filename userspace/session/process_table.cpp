@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "decode/nothing_to_trace.hpp"
-#include "target/process_facts.hpp"
+#include "target/proc.hpp"
 #include "target/vdso.hpp"
 
 namespace pintrace {

@@ -12,7 +12,7 @@
 #include "session/event_loop.hpp"
 #include "target/command.hpp"
 #include "target/launch_gate.hpp"
-#include "target/process_facts.hpp"
+#include "target/proc.hpp"
 
 namespace pintrace {
 namespace {

@@ -44,6 +44,11 @@ std::vector<Pid> numbered_entries(const std::string& folder) {
 
 std::string thread_status(Pid pid, Pid tid) { return proc_path(pid, fmt::format("task/{}/status", tid)); }
 
+// The id that a thread has in its own namespace.
+Pid own_tid(Pid pid, Pid tid) {
+  return number_in<Pid>(status_field(thread_status(pid, tid), "NSpid:")).value_or(tid);
+}
+
 }  // namespace
 
 std::string proc_path(Pid pid, std::string_view entry) { return fmt::format("/proc/{}/{}", pid, entry); }
@@ -84,10 +89,17 @@ std::vector<Pid> list_processes() { return numbered_entries("/proc"); }
 
 std::map<Pid, Pid> tids_by_own_tid(Pid pid) {
   std::map<Pid, Pid> tids;
-  for (const Pid tid : numbered_entries(proc_path(pid, "task"))) {
-    tids[number_in<Pid>(status_field(thread_status(pid, tid), "NSpid:")).value_or(tid)] = tid;
-  }
+  for (const Pid tid : numbered_entries(proc_path(pid, "task"))) tids[own_tid(pid, tid)] = tid;
   return tids;
+}
+
+std::optional<Pid> find_namespace_pid(Pid pid) {
+  const Pid own = own_tid(pid, pid);
+  return own != pid ? std::optional(own) : std::nullopt;
+}
+
+bool is_stopped(Pid pid) {
+  return status_field(proc_path(pid, "status"), "State:").find("stop") != std::string::npos;
 }
 
 std::optional<std::uint64_t> count_of_sleeps(Pid pid, Pid tid) {
@@ -96,11 +108,14 @@ std::optional<std::uint64_t> count_of_sleeps(Pid pid, Pid tid) {
   return number_in<std::uint64_t>(status_field(thread_status(pid, tid), "voluntary_ctxt_switches:"));
 }
 
-std::string process_name(Pid pid) {
+std::string thread_name(Pid pid, Pid tid) {
   std::string name;
-  std::getline(std::ifstream(proc_path(pid, "comm")), name);
+  std::getline(std::ifstream(proc_path(pid, fmt::format("task/{}/comm", tid))), name, '\0');
+  if (name.ends_with('\n')) name.pop_back();  // the kernel's; any others are the name's own
   return name;
 }
+
+std::string process_name(Pid pid) { return thread_name(pid, pid); }
 
 std::optional<std::vector<MapEntry>> read_executable_maps(Pid pid) {
   std::vector<MapEntry> entries;

@@ -36,6 +36,11 @@ bool has_exited(const Fd& process);
 
 std::vector<Pid> list_processes();
 std::string process_name(Pid pid);
+std::string thread_name(Pid pid, Pid tid);
+// By a signal or a debugger.
+bool is_stopped(Pid pid);
+// The pid that the process has in its own namespace, if that differs.
+std::optional<Pid> find_namespace_pid(Pid pid);
 // The process's threads, by the ids that they have in its own namespace.
 std::map<Pid, Pid> tids_by_own_tid(Pid pid);
 // How often a thread has gone to sleep. Returns nothing unless it is asleep now.
