@@ -58,9 +58,9 @@ std::vector<Frame> Symbolizer::frames_at(const AddressSpace& space, Address code
 
 const NamedStack& Symbolizer::name(const AddressSpace& space, const NativeStack& native, Polish polish) {
   std::vector<Address> key;
-  key.reserve(native.code.size() + 2);
+  key.reserve(native.code.size() + 3);
   key = native.code;
-  key.insert(key.end(), {Address{native.truncated}, space.version()});
+  key.insert(key.end(), {Address{native.truncated}, space.version(), reinterpret_cast<Address>(polish)});
   if (const auto known = stacks_.find(key); known != stacks_.end()) return known->second;
 
   Stack stack{{}, native.truncated};

@@ -59,7 +59,7 @@ class Symbolizer {
 
   std::uint64_t epoch_ = 0;
   std::map<const MappedFile*, KeptModule> modules_;
-  // By the code addresses, followed by whether the stack is cut and the address space's version.
+  // By the code addresses, followed by whether the stack is cut, the address space's version and the polish.
   std::map<std::vector<Address>, NamedStack> stacks_;
   std::size_t cached_frames_ = 0;
 };

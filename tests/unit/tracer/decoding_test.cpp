@@ -1,10 +1,13 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "capture/timeline.hpp"
 #include "green/green_decoder.hpp"
 #include "green/records.hpp"
 #include "symbols/function_name.hpp"
+#include "target/proc.hpp"
 
 namespace pintrace {
 namespace {
@@ -32,6 +35,26 @@ TEST(FunctionNames, LoseTheirSignatures) {
   EXPECT_EQ(function_name("_ZN3app4loadEi.isra.0"), "app::load");
   EXPECT_EQ(function_name("read@@GLIBC_2.2.5"), "read");
   EXPECT_EQ(function_name("f"), "f");
+}
+
+TEST(ProcessNames, KeepTheirOwnNewlines) {
+  const auto pid = static_cast<Pid>(getpid());
+  const std::string before = process_name(pid);
+  for (const char* name : {"two\nlines", "\nwrapped\n", "", "fifteen-letters", before.c_str()}) {
+    ASSERT_EQ(prctl(PR_SET_NAME, name), 0);
+    EXPECT_EQ(process_name(pid), name);
+  }
+}
+
+TEST(NamedStacks, AreRememberedForEachPolish) {
+  const AddressSpace space;
+  Symbolizer symbolizer;
+  NativeStack native;
+  native.code = {0x1000, 0x2000};
+  const auto keep_all = [](std::span<Frame>) { return std::size_t{0}; };
+  const auto drop_one = [](std::span<Frame>) { return std::size_t{1}; };
+  EXPECT_EQ(symbolizer.name(space, native, keep_all).stack->frames.size(), 2);
+  EXPECT_EQ(symbolizer.name(space, native, drop_one).stack->frames.size(), 1);
 }
 
 TEST(MemoryImages, ReadAcrossPiecesButNotAcrossGaps) {
