@@ -1,4 +1,5 @@
-// Finds debug files that were split off a program. Only the process's own root is searched.
+// Finds debug files that were split off a program. They are looked for in the process's own root, or, if it
+// exited before we saw that, by build id in ours.
 #pragma once
 
 #include "target/mapped_file.hpp"

@@ -77,9 +77,10 @@ void Module::load_dwarf(const ElfFile& elf) {
   if (const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf_.get(), &path, &id); size > 0) {
     const SideFile& shared = shared_debug_file_.emplace(find_shared_debug_file(
         *file_, path, {static_cast<const std::byte*>(id), static_cast<std::size_t>(size)}));
-    if (shared.elf.get() == nullptr || shared.elf.section(".gnu_debugaltlink")) return;
+    if (shared.elf.get() == nullptr) return;
     shared_dwarf_.reset(dwarf_begin_elf(shared.elf.get(), DWARF_C_READ, nullptr));
-    if (!shared_dwarf_) return;
+    // It would follow a link in that file too, whose section it knows by several names.
+    if (!shared_dwarf_ || dwelf_dwarf_gnu_debugaltlink(shared_dwarf_.get(), &path, &id) > 0) return;
     dwarf_setalt(dwarf_.get(), shared_dwarf_.get());
   }
   sources_.emplace(dwarf_.get());
