@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/advice.hpp"
 #include "decode/decoder.hpp"
 
 namespace pintrace::hotspot {
@@ -30,9 +31,7 @@ std::string advice_for(const Event& event, const Release& release) {
   const auto has = [&](Cause cause) { return std::ranges::count(event.causes, cause) != 0; };
   const std::string_view upgrade =
       release.monitors_pin ? "JDK 25 pins here too" : "JDK 25 cannot unmount here";
-  if (event.type == EventType::busy)
-    return "No JDK preempts virtual threads: call Thread.yield now and then, or compute on a pool of "
-           "platform threads.";
+  if (event.type == EventType::busy) return advice_on(event);
   if (event.operation == Operation::page_fault)
     return "No JDK unmounts in a page fault: load the mapping ahead, or read it on a pool of platform "
            "threads.";
