@@ -61,7 +61,8 @@ std::vector<Address> Objects::members(Address set, std::size_t most) {
   std::vector<Address> nodes = elements(follow(map, "table"), 4 * most);
   std::ranges::copy(elements(follow(map, "nextTable"), 4 * most), std::back_inserter(nodes));
   std::vector<Address> keys;
-  for (std::size_t left = 2 * most; !nodes.empty() && nodes.size() <= left;) {
+  for (std::size_t left = 2 * most; !nodes.empty() && left > 0;) {
+    nodes.resize(std::min(nodes.size(), left));
     left -= nodes.size();
     std::ranges::sort(nodes);
     for (const Address node : std::exchange(nodes, {})) {
