@@ -82,7 +82,9 @@ TEST_P(Control, StopRaisesAtTheNextRuntimeCallOfAMountedThread) {
   await([&] { return running.load(); });
   EXPECT_EQ(refusal([&] { thread.stop(); }), Errc::not_suspended);
   EXPECT_EQ(refusal([&] { thread.resume(); }), Errc::not_suspended);
+  EXPECT_FALSE(thread.is_suspended());
   thread.suspend();
+  EXPECT_TRUE(thread.is_suspended());
   EXPECT_EQ(refusal([&] { thread.suspend(); }), Errc::already_suspended);
   go_on = true;
   thread.stop(std::make_exception_ptr(std::domain_error("enough")));
