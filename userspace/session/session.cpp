@@ -9,7 +9,7 @@
 #include "session/event_loop.hpp"
 #include "session/setup.hpp"
 #include "target/launch_gate.hpp"
-#include "target/process_facts.hpp"
+#include "target/proc.hpp"
 
 namespace pintrace {
 namespace {
