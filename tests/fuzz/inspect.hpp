@@ -18,7 +18,7 @@ inline void inspect_threads(ThreadReader& reader, Verdict otherwise) {
   Dump dump;
   dump.diagnosis.verdict = cycle.empty() ? otherwise : Verdict::deadlocked;
   Evidence evidence;
-  list_waits(reader, census, graph, dump, evidence);
+  list_waits(reader, census, graph, cycle, dump, evidence);
   dump.diagnosis.sentence = conclude(dump, evidence);
   std::string text = describe_dump(dump, Style(false), /*with_pins=*/true);
   std::erase(text, '\n');

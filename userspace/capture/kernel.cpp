@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -16,6 +15,7 @@
 #include <cstdio>
 
 #include "capture/kernel_types.hpp"
+#include "target/perf_events.hpp"
 #include "target/privileges.hpp"
 
 // The skeleton is C, and only g++ knows this type in C++.
@@ -70,16 +70,11 @@ Kernel::Kernel(const KernelSettings& settings)
 void Kernel::start_ticks() {
   using namespace std::chrono_literals;
   perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
-  attributes.type = PERF_TYPE_SOFTWARE;
-  attributes.config = PERF_COUNT_SW_CPU_CLOCK;
   attributes.sample_period =
       static_cast<__u64>(std::clamp<Nanos>(settings_.busy_threshold / 20, 250us, 10ms).count());
   attributes.exclude_idle = 1;
-  for (int cpu = 0; cpu < cpus_; ++cpu) {
-    const long result = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    if (result < 0 && errno == ENODEV) continue;  // offline
-    const Fd timer = Fd::checked(result, "start a timer with perf_event_open");
+  for (const Fd& timer :
+       open_on_each_cpu(PERF_COUNT_SW_CPU_CLOCK, attributes, "start a timer with perf_event_open")) {
     hooks_.add(
         bpf_program__attach_perf_event(programs_->progs.on_tick, fcntl(timer.get(), F_DUPFD_CLOEXEC, 0)),
         "attach to a timer");

@@ -6,7 +6,7 @@
 
 #include "session/collector.hpp"
 #include "session/setup.hpp"
-#include "target/process_facts.hpp"
+#include "target/proc.hpp"
 
 namespace pintrace {
 namespace {

@@ -23,7 +23,13 @@ Fd place_at(const std::string& path) { return Fd(::open(path.c_str(), O_PATH | O
 Fd place_in_root(const Fd& root, const std::string& path) {
   const open_how how{
       .flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-  return Fd(static_cast<int>(syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
+  // The kernel gives up when mounts change under its walk, as they do when a container exits.
+  constexpr int kMostTries = 4;
+  for (int tries = 1;; ++tries) {
+    const long result = syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how);
+    if (result >= 0 || (errno != EXDEV && errno != EAGAIN) || tries == kMostTries)
+      return Fd(static_cast<int>(result));
+  }
 }
 
 std::optional<FileId> regular_file_at(const Fd& place) {

@@ -1,12 +1,12 @@
 #include "target/process_watcher.hpp"
 
-#include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
 #include <cstring>
+
+#include "target/perf_events.hpp"
 
 namespace pintrace {
 namespace {
@@ -89,18 +89,12 @@ void ProcessWatcher::Unmap::operator()(void* pages) const { munmap(pages, kPageS
 
 ProcessWatcher::ProcessWatcher() {
   perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
-  attributes.type = PERF_TYPE_SOFTWARE;
-  attributes.config = PERF_COUNT_SW_DUMMY;
   attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
   attributes.sample_id_all = attributes.use_clockid = attributes.watermark = 1;
   attributes.sample_type = PERF_SAMPLE_TIME;
   attributes.clockid = CLOCK_MONOTONIC;
   attributes.wakeup_watermark = 1;
-  for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
-    const long result = syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    if (result < 0 && errno == ENODEV) continue;  // offline
-    Fd fd = Fd::checked(result, "watch processes with perf_event_open");
+  for (Fd& fd : open_on_each_cpu(PERF_COUNT_SW_DUMMY, attributes, "watch processes with perf_event_open")) {
     void* pages = mmap(nullptr, kPageSize + kDataSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
     if (pages == MAP_FAILED && errno == EPERM)
       throw Error(

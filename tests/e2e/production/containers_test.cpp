@@ -1,4 +1,5 @@
 // Targets in containers, and pintrace in one.
+#include <fcntl.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
@@ -86,6 +87,17 @@ TEST_F(Containers, ADebugFileIsFoundBesideAProgramInAChroot) {
   EXPECT_EQ(functions_of(tracer.result().events.at(0)).at(0), "wait_for_disk");
 }
 
+TEST_F(Containers, AFileIsFoundInTheirRootEvenAsTheirMountsGoAway) {
+  copy_to(PLAIN_C, image + "/usr/lib/file");
+  for (int round = 0; round < 20; ++round) {
+    Child container(in_container(image, /*own_pids=*/false) + Words{"/usr/lib/file"});
+    container.await_out("ready");
+    const pintrace::Fd root(open(("/proc/" + container.pid_text() + "/root").c_str(), O_PATH | O_CLOEXEC));
+    container.send_line();
+    while (!container.has_ended()) ASSERT_TRUE(pintrace::open_in_root(root, "/usr/lib/file")) << errno;
+  }
+}
+
 // Notices any opening of a file in a folder.
 class Tripwire {
  public:
@@ -120,11 +132,14 @@ TEST_F(Containers, NoLinkInAProgramLeadsOutOfItsRoot) {
   add_link(scratch / "stripped", ".gnu_debuglink", "symbolic", image + "/following");
   std::filesystem::create_symlink(debug, image + "/symbolic");
   add_link(PLAIN_C, ".gnu_debugaltlink", debug, image + "/sharing");
+  compile_plain_c({"gcc", "-O2", "-Wl,--build-id=0x" + std::string(40, '0')}, scratch / "shared");
+  add_link(scratch / "shared", ".zgnu_debugaltlink", debug, image + "/shared");
+  add_link(PLAIN_C, ".gnu_debugaltlink", "/shared", image + "/relaying");
   compile_plain_c({"gcc", "-O2", "-gsplit-dwarf"}, outside + "/split");
   copy_to(outside + "/split", image + "/split");
 
   const Tripwire tripwire(outside);
-  for (const char* program : {"/climbing", "/following", "/sharing", "/split"}) {
+  for (const char* program : {"/climbing", "/following", "/sharing", "/relaying", "/split"}) {
     EXPECT_FALSE(first_frame(program).contains("file")) << program;
     EXPECT_FALSE(tripwire.is_tripped()) << program;
   }
