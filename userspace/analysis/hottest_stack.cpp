@@ -4,16 +4,16 @@
 #include <span>
 #include <utility>
 
+#include "analysis/mixed_hash.hpp"
 #include "analysis/sites.hpp"
 
 namespace pintrace {
 namespace {
 
 std::size_t place_of(const Stack& stack) {
-  constexpr std::size_t kOddFactor = 0x9e3779b97f4a7c15;
   std::size_t hash = 0;
   for (const Frame& frame : std::span(stack.frames).subspan(site_frame(stack).value_or(0)))
-    hash = hash * kOddFactor + std::hash<std::string>()(frame.function);
+    hash = mixed_hash(hash, frame.function);
   return hash;
 }
 

@@ -6,20 +6,6 @@
 #include "analysis/sites.hpp"
 
 namespace pintrace {
-namespace {
-
-std::size_t site_of(const Event& event) {
-  constexpr std::size_t kOddFactor = 0x9e3779b97f4a7c15;
-  const std::hash<std::string> hash;
-  std::size_t site = hash(event.reason);
-  if (const auto index = site_frame(*event.stack)) {
-    const Frame& frame = event.stack->frames[*index];
-    site = (site * kOddFactor + hash(frame.function)) * kOddFactor + static_cast<std::size_t>(frame.line);
-  }
-  return site << 1U | 1U;
-}
-
-}  // namespace
 
 void PressureMeter::add_finished(const CarrierHold& hold) {
   std::deque<Span>& spans = pools_[{hold.pid, hold.pool}].carriers[hold.tid].finished;
@@ -82,7 +68,7 @@ std::optional<Pressure> PressureMeter::measure(const Event& event, std::uint64_t
   const auto found = pools_.find({event.pid, pool_address});
   if (found == pools_.end() || found->second.samples.empty()) return std::nullopt;
   Pool& pool = found->second;
-  const Span own{event.start, event.end(), site_of(event)};
+  const Span own{event.start, event.end(), site_hash(event) << 1U | 1U};
   Pressure pressure{.held = 1, .runnable = {}};
   read_samples(pool, own, pressure);
   edges_.assign({{own.end, 0, 0}});

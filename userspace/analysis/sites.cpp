@@ -4,13 +4,34 @@
 
 #include "analysis/advice.hpp"
 #include "analysis/capped_sum.hpp"
+#include "analysis/mixed_hash.hpp"
 
 namespace pintrace {
+namespace {
+
+auto site_key(const Event& event, const Frame& blamed) {
+  return std::tie(event.type, event.reason, blamed.function, blamed.file, blamed.line);
+}
+
+}  // namespace
 
 std::optional<std::size_t> site_frame(const Stack& stack) {
   if (stack.frames.empty()) return std::nullopt;
   const auto own = std::ranges::find(stack.frames, FrameOrigin::application, &Frame::origin);
   return own != stack.frames.end() ? static_cast<std::size_t>(own - stack.frames.begin()) : 0;
+}
+
+const Frame& blamed_frame(const Stack& stack) {
+  static const Frame kNoFrame;
+  const auto index = site_frame(stack);
+  return index ? stack.frames[*index] : kNoFrame;
+}
+
+std::size_t site_hash(const Event& event) {
+  std::size_t hash = 0;
+  std::apply([&](const auto&... part) { ((hash = mixed_hash(hash, part)), ...); },
+             site_key(event, blamed_frame(*event.stack)));
+  return hash;
 }
 
 void add_harm(std::chrono::nanoseconds& all_held, const Event& event) {
@@ -25,10 +46,8 @@ void SiteTable::add(const Event& event) {
 }
 
 std::size_t SiteTable::number_of(const Event& event) {
-  static const Frame kNoFrame;
-  const auto index = site_frame(*event.stack);
-  const Frame& frame = index ? event.stack->frames[*index] : kNoFrame;
-  const auto key = std::tie(event.type, event.reason, frame.function, frame.file, frame.line);
+  const Frame& frame = blamed_frame(*event.stack);
+  const auto key = site_key(event, frame);
   if (const auto found = numbers_.find(key); found != numbers_.end()) return found->second;
   if (sites_.size() < kMostSites) {
     numbers_.emplace(key, sites_.size());

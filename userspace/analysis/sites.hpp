@@ -14,6 +14,10 @@ namespace pintrace {
 
 // The index of the frame to blame: the innermost of the application's, or else the innermost.
 std::optional<std::size_t> site_frame(const Stack& stack);
+// That frame, or an empty one.
+const Frame& blamed_frame(const Stack& stack);
+// Equal for the events that SiteTable groups.
+std::size_t site_hash(const Event& event);
 
 struct Site {
   EventType type = EventType::pinned;

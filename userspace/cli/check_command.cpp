@@ -100,9 +100,8 @@ class TallySink final : public EventSink {
   void write(const Event& event) override {
     tally_.add(event);
     if (!event.provisional || tally_.allows(event)) return;
-    const auto site = site_frame(*event.stack);
     notice(fmt::format("still going on after {} in pid {}: {}, at {}", format_duration(event.duration),
-                       event.pid, event.reason, describe_frame(site ? event.stack->frames[*site] : Frame())));
+                       event.pid, event.reason, describe_frame(blamed_frame(*event.stack))));
   }
   void diagnose(const Dump& dump) override { notice(dump.diagnosis.sentence); }
   void flush() override {}

@@ -127,6 +127,19 @@ TEST(Pressure, CountsAHoldThatIsStillOpenAndOnlyTheSamplesOfItsOwnTime) {
   EXPECT_EQ(pressure.runnable, 3);
 }
 
+TEST(Pressure, TellsApartSitesThatDifferOnlyInTheirFile) {
+  PressureMeter meter;
+  meter.add_sample({0, 0ns, {.carriers = 2}});
+  for (const std::uint32_t tid : {0U, 1U}) meter.add_finished({0, tid, 0, 10ns, 20ns});
+  for (const std::uint32_t tid : {0U, 1U}) {
+    Event event = event_at("run", 10ns, 20ns, tid);
+    event.stack = std::make_shared<const Stack>(Stack{{Frame{"run", tid == 0 ? "a.cpp" : "b.cpp", 7, {}}}});
+    const Pressure pressure = meter.measure(event, 0).value();
+    EXPECT_EQ(pressure.all_held, 10ns);
+    EXPECT_EQ(pressure.all_held_before, 0ns);
+  }
+}
+
 TEST(HottestStacks, WeighSamplesByTheTimeThatTheyStandFor) {
   HottestStack run;
   EXPECT_EQ(run.hottest(), nullptr);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace pintrace {
+
+// The hash of a sequence, from that of all but its last value.
+template <class Value>
+std::size_t mixed_hash(std::size_t before, const Value& value) {
+  constexpr std::size_t kOddFactor = 0x9e3779b97f4a7c15;
+  return before * kOddFactor + std::hash<Value>()(value);
+}
+
+}  // namespace pintrace
