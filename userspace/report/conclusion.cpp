@@ -28,11 +28,18 @@ std::string part_of(Nanos part, Nanos whole) {
   return fmt::format("{} of {} ({})", format_duration(part), format_duration(whole), percent_of(part, whole));
 }
 
+// A diagnosis is taken because of a stall, but may come too late to see it. Its sentence then denies it.
+bool had_recovered(const Diagnosis& diagnosis) { return diagnosis.verdict < Verdict::starved; }
+
 std::string describe_diagnosis(const Findings& findings, const HostDiagnosis& found) {
   const Diagnosis& diagnosis = found.diagnosis;
+  const std::string process = process_label(findings, {found.host, diagnosis.pid, diagnosis.process_name});
+  if (had_recovered(diagnosis)) {
+    return fmt::format("Every carrier of {} was held for a second or more, until just before {}.", process,
+                       local_date_and_time(diagnosis.time));
+  }
   return fmt::format("{} of {} of {} {} held at {}.", diagnosis.held, counted(diagnosis.carriers, "carrier"),
-                     process_label(findings, {found.host, diagnosis.pid, diagnosis.process_name}),
-                     diagnosis.held == 1 ? "was" : "were", local_date_and_time(diagnosis.time));
+                     process, diagnosis.held == 1 ? "was" : "were", local_date_and_time(diagnosis.time));
 }
 
 Observation starvation(const Findings& findings) {
@@ -112,13 +119,14 @@ Observation absence(const Findings& findings, bool filtered) {
 
 void add_diagnoses(std::vector<Observation>& seen, const Findings& findings) {
   constexpr std::size_t kMostShown = 3;
-  constexpr std::array kOutcomes{Outcome::held, Outcome::saturated, Outcome::starved, Outcome::deadlocked};
   std::set<std::string_view> said;
   for (const HostDiagnosis& found : findings.diagnoses) {
-    if (said.size() == kMostShown || !said.insert(found.diagnosis.sentence).second) continue;
-    const Outcome outcome = kOutcomes.at(static_cast<std::size_t>(found.diagnosis.verdict));
+    const Diagnosis& diagnosis = found.diagnosis;
+    const std::string_view sentence = had_recovered(diagnosis) ? "" : std::string_view(diagnosis.sentence);
+    if (said.size() == kMostShown || !said.insert(sentence).second) continue;
+    const Outcome outcome = diagnosis.verdict == Verdict::deadlocked ? Outcome::deadlocked : Outcome::starved;
     seen.push_back({outcome, describe_diagnosis(findings, found)});
-    if (!found.diagnosis.sentence.empty()) seen.push_back({outcome, printable(found.diagnosis.sentence)});
+    if (!sentence.empty()) seen.push_back({outcome, printable(sentence)});
   }
   if (findings.diagnosis_count > said.size()) {
     seen.push_back({Outcome::starved, fmt::format("In all, every carrier was held for a second or more {}.",

@@ -185,6 +185,18 @@ TEST_F(ReportCommand, TheWorstDiagnosisIsTheVerdict) {
   EXPECT_EQ(json_report({file, "--until", "25s"})["verdict"], "starved");
 }
 
+TEST_F(ReportCommand, AStallThatEndedBeforeItsDiagnosisIsStillAStall) {
+  for (const Verdict verdict : {Verdict::healthy, Verdict::saturated}) {
+    const json report = json_report({record(file, summary_of(60s), [&](Recorder& recorder) {
+      recorder.add(diagnosis_of(verdict, 30s, "Not pinning."));
+    })});
+    EXPECT_EQ(report["verdict"], "starved");
+    EXPECT_THAT(report["headline"],
+                StartsWith("Every carrier of pid 42 (shop) was held for a second or more"));
+    EXPECT_THAT(report["details"], IsEmpty());
+  }
+}
+
 TEST_F(ReportCommand, ShowsLossAndDamageInEveryFormatWhateverTheFilters) {
   Summary lossy = summary_of(10s);
   lossy.lost = 17;
