@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/capped_sum.hpp"
 #include "base/text.hpp"
 #include "exports/extra_frames.hpp"
 
@@ -35,7 +36,7 @@ void FoldedWriter::write(const Event& event) {
   line_.assign(frame_text(event.process_name)).push_back(';');
   line_.append(stacks_.get(event.stack, render_stack)).append(frame_text(reason_frame(event)));
   const auto [total, is_new] = totals_.try_emplace(line_);
-  total->second += event.duration;
+  add_capped(total->second, event.duration);
   if (is_new) bytes_ += line_.size() + kBytesPerEntry;
   if (bytes_ > kMostBytes) write_totals();
 }

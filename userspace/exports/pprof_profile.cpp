@@ -7,6 +7,7 @@
 #include <memory>
 #include <protozero/pbf_builder.hpp>
 
+#include "analysis/capped_sum.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "exports/extra_frames.hpp"
@@ -143,7 +144,7 @@ void PprofProfile::add(const Event& event) {
   const auto [found, is_new] = samples_.try_emplace(full_ && !samples_.contains(key) ? further_stacks_ : key);
   if (is_new) bytes_ += key.size() + kBytesPerEntry;
   ++found->second.count;
-  found->second.time += event.duration;
+  add_capped(found->second.time, event.duration);
 }
 
 std::string PprofProfile::encode(std::chrono::system_clock::time_point start, Nanos length,

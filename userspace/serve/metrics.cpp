@@ -11,7 +11,7 @@
 namespace pintrace {
 namespace {
 
-double seconds(Nanos length) { return std::chrono::duration<double>(length).count(); }
+double seconds(std::chrono::duration<double> length) { return length.count(); }
 
 std::string label(std::string_view name, std::string_view value) {
   std::string text = fmt::format("{}=\"", name);

@@ -47,7 +47,7 @@ class Metrics {
   };
   struct Histogram {
     std::array<std::uint64_t, kBucketMilliseconds.size() + 1> counts{};
-    Nanos sum{};
+    std::chrono::duration<double, std::nano> sum{};  // many waiting threads overflow an integer within days
 
     void add(Nanos duration);
     [[nodiscard]] std::uint64_t count() const;

@@ -5,7 +5,9 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "exports/folded_writer.hpp"
 #include "exports/perf_script_writer.hpp"
+#include "exports/pprof_profile.hpp"
 #include "output/json_writer.hpp"
 #include "output/text_writer.hpp"
 
@@ -169,6 +171,14 @@ TEST(Sites, AreBoundedWithoutLosingAnEvent) {
   }
   EXPECT_EQ(table.by_harm().size(), SiteTable::kMostSites + 1);
   EXPECT_EQ(table.by_harm().front().count, 50);
+}
+
+TEST(Exports, StopSumsAtTheLongestDuration) {
+  const std::vector events(3, pin(0s, Nanos::max() / 2));
+  EXPECT_THAT(written<FoldedWriter>(events), testing::EndsWith("] 9223372036854776\n"));
+  PprofProfile profile(10'000);
+  for (const Event& event : events) profile.add(event);
+  EXPECT_THAT(profile.encode({}, 1s, ""), HasSubstr("\x03\xff\xff\xff\xff\xff\xff\xff\xff\x7f"));
 }
 
 TEST(PerfScriptOutput, HasTheDurationAsPeriodAndTheReasonAsInnermostFrame) {

@@ -65,6 +65,12 @@ TEST(Metrics, PutsAnEventOnABoundIntoThatBucket) {
     EXPECT_THAT(text, HasSubstr(end));
 }
 
+TEST(Metrics, CountPastThreeCenturiesOfWaiting) {
+  Metrics metrics;
+  for (int thread = 0; thread < 20'000; ++thread) metrics.add(event_of(7, 1'000'000s));
+  EXPECT_THAT(metrics.render(0s, {}), HasSubstr("event_time_seconds_total{type=\"pinned\"} 20000000000\n"));
+}
+
 TEST(Metrics, KeepsEventsThatComeJustBeforeTheirProcessIsListed) {
   Metrics metrics;
   metrics.add(event_of(7));
