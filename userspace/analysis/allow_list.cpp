@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/trimmed.hpp"
+
 namespace pintrace {
 namespace {
 
@@ -17,7 +19,7 @@ std::string_view without_prefix(std::string_view text, std::string_view prefix) 
 std::string without_comment(std::string_view text) {
   std::string line = ' ' + std::string(without_prefix(text, kByteOrderMark));
   std::ranges::replace(line, '\t', ' ');
-  return NamePattern(line.substr(0, line.find(" #"))).text();
+  return std::string(trimmed(std::string_view(line).substr(0, line.find(" #"))));
 }
 
 // Splits "> load  app.cpp:22  <- holds Pool", "read  in libc.so.6" and "at java.base/Pool.take(Pool.java:7)".

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/short_name.hpp"
+#include "analysis/trimmed.hpp"
+
 namespace pintrace {
 namespace {
-
-constexpr std::string_view kBlanks = " \t\r\n";
 
 char lowered(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
@@ -23,10 +24,7 @@ bool splits_a_word(std::string_view name, std::size_t at) {
 
 }  // namespace
 
-NamePattern::NamePattern(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  text_ = text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
+NamePattern::NamePattern(std::string_view text) : text_(trimmed(text)) {}
 
 // Each piece between stars takes the first place that suits it, which leaves the most room for the rest.
 bool NamePattern::found_in(std::string_view name) const {
@@ -50,6 +48,7 @@ bool NamePattern::found_in(std::string_view name) const {
 
 bool NamePattern::found_in(const Frame& frame) const {
   if (found_in(frame.function)) return true;
+  if (const std::string shown = short_name(frame); shown != frame.function && found_in(shown)) return true;
   return !frame.file.empty() &&
          found_in(frame.line > 0 ? frame.file + ':' + std::to_string(frame.line) : frame.file);
 }

@@ -17,7 +17,7 @@ class NamePattern {
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] bool found_in(std::string_view name) const;
-  // In the function or in "FILE:LINE".
+  // In the function, whole or as it is printed, or in "FILE:LINE".
   [[nodiscard]] bool found_in(const Frame& frame) const;
   [[nodiscard]] bool found_in(const Stack& stack) const;
 

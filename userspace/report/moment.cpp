@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/capped_sum.hpp"
+#include "analysis/trimmed.hpp"
 #include "base/error.hpp"
 
 namespace pintrace::report {
@@ -17,7 +18,6 @@ using namespace std::chrono_literals;
 using std::chrono::days;
 using std::chrono::sys_days;
 
-constexpr std::string_view kBlanks = " \t\r\n";
 constexpr int kFirstYear = 1900;  // of std::tm
 
 Error refusal(std::string_view text, std::string_view cause) {
@@ -48,9 +48,7 @@ Nanos take_fraction(const char*& rest) {
 
 }  // namespace
 
-Moment::Moment(std::string_view text, WallTime now) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  text_ = text.substr(0, text.find_last_not_of(kBlanks) + 1);
+Moment::Moment(std::string_view text, WallTime now) : text_(trimmed(text)) {
   std::string plain = text_;
   std::ranges::transform(plain, plain.begin(), [](unsigned char letter) { return std::toupper(letter); });
   constexpr std::string_view kAgo = "AGO";

@@ -56,6 +56,13 @@ TEST(NamePattern, FindsWholeWords) {
     EXPECT_FALSE(NamePattern(text).found_in(frame)) << text;
 }
 
+TEST(NamePattern, FindsAFunctionAsItIsPrinted) {
+  const Frame hidden{"shop::(anonymous namespace)::load", "", 0, "", 0, FrameOrigin::application};
+  EXPECT_TRUE(NamePattern("shop::load").found_in(hidden));
+  const Frame generic{"Pool<" + std::string(60, 'T') + ">::take", "", 0, "", 0, FrameOrigin::application};
+  EXPECT_TRUE(NamePattern("Pool<...>::take").found_in(generic));
+}
+
 TEST(Blockers, KeepTheHeavyOneAmongCountlessOthers) {
   BlockerTable table;
   Event event = hold(0s, 1ms);
