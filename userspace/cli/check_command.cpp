@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
-#include <charconv>
 #include <fstream>
 #include <sstream>
 
 #include "base/text.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/values.hpp"
 #include "output/check_text.hpp"
 #include "output/junit.hpp"
 #include "output/text_stack.hpp"
@@ -38,14 +38,6 @@ struct CheckCommand {
   std::string junit_path;
 };
 
-std::uint64_t parse_count(const std::string& text) {
-  const std::string digits = NamePattern(text).text();
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), count);
-  if (error == std::errc() && *end == '\0') return count;
-  throw Error(fmt::format("'{}' is not a count; give 0 or more, in digits only", text), ExitStatus::usage);
-}
-
 std::string read_allow_list(const std::string& path) {
   const auto refusal = [&](const std::string& problem) { return Error(path + problem, ExitStatus::usage); };
   std::ifstream file(path);
@@ -65,7 +57,7 @@ std::optional<CheckCommand> parse_check_command(Arguments arguments) {
   Budget& budget = command.budget;
   Flags flags(kHelp);
   flags.add_value("--max-pins", "N", "Accept this many events (default: 0, unless --max-duration is given)",
-                  [&](const std::string& text) { budget.max_events = parse_count(text); });
+                  [&](const std::string& text) { budget.max_events = count_of_at_least(0, text); });
   flags.add_value("--max-duration", "TIME", "Fail if any one event lasts longer",
                   [&](const std::string& text) { budget.max_duration = parse_duration(text); });
   flags.add_list("--allow", "FILE", "Accept events with a frame that matches a line of this file",

@@ -55,14 +55,6 @@ std::vector<std::string> values_in(std::string list, std::string_view separators
   return values;
 }
 
-std::size_t parse_top(const std::string& text) {
-  std::size_t top = 0;
-  std::istringstream stream(text);
-  if (text.find('-') == std::string::npos && stream >> top && (stream >> std::ws).eof() && top > 0)
-    return top;
-  throw Error(fmt::format("'{}' is not a number above 0; write it like 20", text), ExitStatus::usage);
-}
-
 void add_filter_flags(Flags& flags, ReportRequest& request) {
   EventFilter& filter = request.filter;
   const auto patterns_into = [](std::vector<NamePattern>& patterns) {
@@ -126,7 +118,7 @@ std::optional<ReportCommand> parse_report_command(Arguments arguments) {
       [&](const std::string& name) { command.format = choose<ReportFormat>(name, kReportFormatNames); });
   add_output_flag(flags, command.output_path);
   flags.add_value("--top", "N", "Sites shown (default: 10 in text, 500 in html, all in json)",
-                  [&](const std::string& text) { command.top = parse_top(text); });
+                  [&](const std::string& text) { command.top = count_of_at_least(1, text); });
   flags.add_list("--baseline", "OLD...", "Show what has changed since these recordings",
                  [&](const std::string& list) { command.request.baseline_paths = values_in(list); });
   add_filter_flags(flags, command.request);

@@ -1,11 +1,8 @@
-#include <fmt/core.h>
-
-#include <charconv>
-
 #include "cli/common_flags.hpp"
 #include "cli/record_command.hpp"
 #include "cli/subcommands.hpp"
 #include "cli/trace_command.hpp"
+#include "cli/values.hpp"
 #include "output/text_writer.hpp"
 #include "serve/service.hpp"
 
@@ -13,7 +10,6 @@ namespace pintrace {
 namespace {
 
 constexpr std::uint64_t kDefaultRecordingSize = std::uint64_t{100} * 1024 * 1024;
-constexpr std::size_t kMostDumps = 100'000;
 
 constexpr Flags::Help kHelp{"pintrace serve",
                             "Keeps watching, and serves Prometheus metrics and a pprof profile.",
@@ -25,16 +21,6 @@ constexpr Flags::Help kHelp{"pintrace serve",
   sudo pintrace serve -a --listen :9464                      for a Prometheus on another host
   sudo pintrace serve -a --record pins.rec --dump-dir dumps  keep the evidence too
   go tool pprof -top http://localhost:9464/debug/pprof/pins  the last few minutes)"};
-
-std::size_t parse_dump_count(const std::string& text) {
-  std::string_view digits = text;
-  digits = digits.substr(0, digits.find_last_not_of(" \t\r\n") + 1);
-  digits.remove_prefix(std::min(digits.find_first_not_of(" \t"), digits.size()));
-  std::size_t count = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
-  if (error == std::errc() && end == digits.end() && count >= 1 && count <= kMostDumps) return count;
-  throw Error(fmt::format("'{}' is not a whole number from 1 to {}", text, kMostDumps), ExitStatus::usage);
-}
 
 Flags::Store store_path(std::string& path) {
   return [&path](const std::string& text) {
@@ -59,7 +45,7 @@ int run_serve(Arguments arguments) {
   flags.add_value("--dump-dir", "FOLDER", "Save a dump here when a process stalls",
                   store_path(archive.dumps.folder));
   flags.add_value("--max-dumps", "COUNT", "Keep only the newest dumps (default: 100)",
-                  [&](const std::string& text) { most_dumps = parse_dump_count(text); });
+                  [&](const std::string& text) { most_dumps = count_of_at_least(1, text); });
   add_trace_flags(flags, options);
   if (!flags.parse(arguments)) return 0;
   check_target(flags, options.target);

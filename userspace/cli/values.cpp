@@ -9,6 +9,8 @@
 #include <cmath>
 #include <span>
 
+#include "analysis/trimmed.hpp"
+
 namespace pintrace {
 namespace {
 
@@ -89,6 +91,14 @@ std::size_t index_of_name(std::string_view name, std::span<const std::string_vie
   if (found == names.end())
     throw usage_error(fmt::format("'{}' is not one of {}", name, fmt::join(names, ", ")));
   return static_cast<std::size_t>(found - names.begin());
+}
+
+std::uint64_t count_of_at_least(std::uint64_t least, std::string_view text) {
+  const std::string_view digits = trimmed(text);
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
+  if (error == std::errc() && end == digits.end() && count >= least) return count;
+  throw usage_error(fmt::format("'{}' is not a count of {} or more; write it like 20", text, least));
 }
 
 Nanos duration_of_at_least(Nanos shortest, std::string_view text) {

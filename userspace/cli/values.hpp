@@ -21,6 +21,7 @@ template <class Enum>
 Enum choose(std::string_view name, std::span<const std::string_view> names) {
   return static_cast<Enum>(index_of_name(name, names));
 }
+std::uint64_t count_of_at_least(std::uint64_t least, std::string_view text);
 Nanos duration_of_at_least(Nanos shortest, std::string_view text);
 // Reads "16MiB", "1.5 g" or "4096". The limits are written in the same way.
 std::uint64_t parse_size(std::string_view text, std::string_view least, std::string_view most);

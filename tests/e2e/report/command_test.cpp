@@ -283,7 +283,7 @@ TEST_F(ReportCommand, RefusesBadInputAndDestroysNothing) {
   std::ofstream(page) << "earlier";
   expect_refusal({}, 2, "name a recording");
   expect_refusal({file, "-f", "pprof"}, 2, "not one of text, json, html");
-  expect_refusal({file, "--top", "-1"}, 2, "--top: '-1' is not a number");
+  expect_refusal({file, "--top", "-1"}, 2, "--top: '-1' is not a count");
   expect_refusal({file, "--frame", " "}, 2, "--frame: the value is empty");
   expect_refusal({file, "--operation", "nap"}, 2, "'nap' is not one of park");
   expect_refusal({file, "--since", "01/05/2100"}, 2, "--since: '01/05/2100' is not a time");

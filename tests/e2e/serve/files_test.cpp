@@ -95,7 +95,7 @@ TEST_F(Serving, RefusesFlagsAndPlacesThatCannotWork) {
   const std::vector<std::pair<Words, std::string>> cases{
       {{"--max-age", "1h"}, "add --record"},
       {{"--max-dumps", "5"}, "needs --dump-dir"},
-      {{"--dump-dir", scratch / "dumps", "--max-dumps", "0"}, "from 1 to"},
+      {{"--dump-dir", scratch / "dumps", "--max-dumps", "0"}, "1 or more"},
       {{"--dump-dir", scratch / "file"}, "Not a directory; choose another place with --dump-dir"},
       {{"--record", scratch / "no/folder"}, "No such file or directory"},
       {{"--record", "/dev/null"}, "need a regular file"},

@@ -66,6 +66,14 @@ TEST(Lists, TakeCommasOrWhiteSpaceAndAnyCase) {
   EXPECT_THAT(usage_error_of([] { parse_format("xml"); }), HasSubstr("text, json"));
 }
 
+TEST(Counts, AreDigitsWithAnyWhiteSpaceAround) {
+  EXPECT_EQ(count_of_at_least(1, " 20\r\n"), 20);
+  EXPECT_EQ(count_of_at_least(0, "0"), 0);
+  for (const char* wrong : {"0", "", "-1", "1.5", "1,000", "1 0", "99999999999999999999"}) {
+    EXPECT_THAT(usage_error_of([&] { count_of_at_least(1, wrong); }), HasSubstr("is not a count")) << wrong;
+  }
+}
+
 TEST(Sizes, AreRoundedUpToAPowerOfTwo) {
   for (const char* text : {"16MiB", "16 mb", "16M", "16384k", "16777216", "12.5M"}) {
     EXPECT_EQ(parse_buffer_size(text), 16U << 20U) << text;
