@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "analysis/capped_sum.hpp"
+#include "base/text.hpp"
 
 namespace pintrace {
 namespace {
@@ -29,9 +30,8 @@ std::string lasting_name(std::string_view function) {
 
 void add_sites(std::map<Key, SiteChange>& changes, std::span<const Site> sites, Tally SiteChange::*side) {
   for (const Site& site : sites) {
-    const std::string& file = site.frame.file;
     SiteChange& change = changes[{site.type, site.reason, lasting_name(site.frame.function),
-                                  file.substr(file.rfind('/') + 1)}];
+                                  std::string(base_name(site.frame.file))}];
     Tally& tally = change.*side;
     if (tally.count == 0) {
       change.type = site.type;

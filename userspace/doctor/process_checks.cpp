@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "doctor/checks.hpp"
+#include "model/no_sink.hpp"
 #include "session/session.hpp"
 #include "symbols/debug_file.hpp"
 
@@ -14,13 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 class Attached : public std::exception {};
-
-class NoSink final : public EventSink {
- public:
-  void write(const Event& /*event*/) override {}
-  void flush() override {}
-  void finish(const Summary& /*summary*/) override {}
-};
 
 std::string check_access(Pid pid) {
   open_process(pid);

@@ -5,6 +5,7 @@
 #include "analysis/sites.hpp"
 #include "base/text.hpp"
 #include "exports/extra_frames.hpp"
+#include "output/event_text.hpp"
 #include "output/text_stack.hpp"
 
 namespace pintrace {
@@ -16,10 +17,6 @@ constexpr std::size_t kMostTracksRemembered = 65'536;
 
 void write_microseconds(JsonText& json, std::string_view key, Nanos time) {
   json.key(key).raw(fmt::format("{}.{:03}", time / 1us, std::chrono::abs(time % 1us).count()));
-}
-
-std::string thread_text(const ThreadName& thread) {
-  return fmt::format("{} #{}", printable(thread.name), thread.id);
 }
 
 // Readers colour and group slices by this.
@@ -67,12 +64,12 @@ void ChromeTraceWriter::write_name(const Event& event, std::string_view kind, st
 
 void ChromeTraceWriter::write_details(JsonText& json, const Event& event) {
   json.field("args", [&] {
-    json.field("thread", thread_text(event.thread));
+    json.field("thread", describe_thread(event.thread));
     if (event.ongoing) json.field("ongoing", true);
     if (event.duration_is_lower_bound) json.field("duration_is_lower_bound", true);
     if (const auto& lock = event.monitor ? event.monitor : event.lock) {
       json.field("waits_for", printable(lock->class_name));
-      if (lock->owner) json.field("held_by", thread_text(*lock->owner));
+      if (lock->owner) json.field("held_by", describe_thread(*lock->owner));
     } else if (event.waits_on) {
       json.field_unless_empty("waits_for", printable(event.waits_on->name));
     }

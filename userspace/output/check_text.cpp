@@ -2,23 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <span>
-
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "output/event_text.hpp"
 #include "output/text_stack.hpp"
 #include "output/text_writer.hpp"
+#include "output/top_of.hpp"
 
 namespace pintrace {
 namespace {
 
 constexpr std::size_t kMostShown = 20;
-
-struct StringOutput final : Output {
-  void write(std::string_view bytes) override { text += bytes; }
-  void flush() override {}
-  std::string text;
-};
 
 std::string describe(BlindSpot spot, const Summary& summary) {
   switch (spot) {
@@ -34,8 +28,7 @@ std::string describe(BlindSpot spot, const Summary& summary) {
                          counted(summary.skipped, "program"));
     case BlindSpot::no_process:
       return "no process could be traced; the tests must run on JDK 21 or 25 or have the probes, and not in "
-             "a "
-             "daemon that was started earlier";
+             "a daemon that was started earlier";
     case BlindSpot::no_events_watched:
       return "the traced runtime has none of the events asked for; change --events";
     case BlindSpot::interrupted:
@@ -93,12 +86,9 @@ std::string describe_counts(const Site& site) {
 }
 
 std::string describe_offence(const Offence& offence, const Style& style) {
-  StringOutput output;
-  TextWriter(output, style).write(offence.longest);
-  std::string& text = output.text;
-  text.pop_back();
+  std::string text = describe_example(offence.longest, style);
   const auto add_line = [&](std::string_view label, const std::string& line) {
-    text += fmt::format("{}  {}\n", style.faint(fmt::format("{:>8}", label)), line);
+    text += labelled_line(label, line, style);
   };
   add_line("site", style.own_code(describe_frame(offence.site.frame)));
   add_line("count", describe_counts(offence.site) + (offence.site.count > 1 ? "; this is the longest" : ""));
@@ -107,9 +97,9 @@ std::string describe_offence(const Offence& offence, const Style& style) {
 }
 
 void write_check_text(Output& output, const CheckResult& result, const Style& style) {
-  const std::span offences = result.offences;
+  const std::vector<Offence>& offences = result.offences;
   output.write("\n");
-  for (const Offence& offence : offences.first(std::min(offences.size(), kMostShown)))
+  for (const Offence& offence : top_of(offences, kMostShown))
     output.write(describe_offence(offence, style) + '\n');
   if (offences.size() > kMostShown) {
     output.write(fmt::format("... and {}; --junit lists them all\n\n",

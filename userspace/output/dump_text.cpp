@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
 
 #include "base/text.hpp"
 #include "output/event_text.hpp"
 #include "output/text_stack.hpp"
 #include "output/time_of_day.hpp"
+#include "output/top_of.hpp"
 
 namespace pintrace {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::size_t kMostRows = 20;
 template <class Items, class Describe>
 std::string name_some(const Items& items, Describe describe) {
   std::string text;
-  for (const auto& item : std::span(items).first(std::min(items.size(), kMostNamed)))
+  for (const auto& item : top_of(items, kMostNamed))
     text.append(text.empty() ? "" : ", ").append(describe(item));
   return items.size() > kMostNamed ? fmt::format("{} and {} more", text, items.size() - kMostNamed) : text;
 }
@@ -31,10 +31,6 @@ bool are_alike(const Event& left, const Event& right) {
   const auto object = [](const Event& pin) { return pin.waits_on ? pin.waits_on->name : ""; };
   return left.reason == right.reason && *left.stack == *right.stack && awaited(left) == awaited(right) &&
          object(left) == object(right);
-}
-
-std::string describe_carrier(const OsThread& carrier) {
-  return fmt::format("{} (tid {})", printable(carrier.name), carrier.tid);
 }
 
 std::string describe_carriers(const Dump& dump, const Style& style) {
@@ -53,18 +49,17 @@ std::string describe_carriers(const Dump& dump, const Style& style) {
                             name_some(alike,
                                       [](const Event* pin) {
                                         return describe_thread(pin->thread) + " on " +
-                                               describe_carrier(pin->os_thread);
+                                               describe_os_thread(pin->os_thread);
                                       }),
                             style);
     }
     text += '\n';
     rest.erase(rest.begin(), others);
   }
-  for (const FreeCarrier& free :
-       std::span(dump.free_carriers).first(std::min(dump.free_carriers.size(), kMostRows))) {
+  for (const FreeCarrier& free : top_of(dump.free_carriers, kMostRows)) {
     text += labelled_line(
         free.thread ? "working" : "idle",
-        describe_carrier(free.os_thread) + (free.thread ? ", on " + describe_thread(*free.thread) : ""),
+        describe_os_thread(free.os_thread) + (free.thread ? ", on " + describe_thread(*free.thread) : ""),
         style);
   }
   if (dump.free_carriers.size() > kMostRows)
@@ -86,7 +81,7 @@ std::string describe_resource(const Resource& resource) {
 std::string describe_waits(const Dump& dump, const Style& style) {
   if (dump.waits.empty()) return {};
   std::string text = style.strong("Waits") + '\n';
-  for (const WaitGroup& group : std::span(dump.waits).first(std::min(dump.waits.size(), kMostRows))) {
+  for (const WaitGroup& group : top_of(dump.waits, kMostRows)) {
     text += fmt::format("{:>8}  {} for {}\n", group.waiters.size(),
                         group.waiters.size() == 1 ? "waits" : "wait", describe_resource(group.resource));
     text += labelled_line("",
@@ -112,7 +107,7 @@ std::string_view describe_activity(Activity activity) {
 std::string describe_holders(const Dump& dump, const Style& style) {
   constexpr std::size_t kMostShown = 6;
   std::string text;
-  for (const ThreadView& view : std::span(dump.holders).first(std::min(dump.holders.size(), kMostShown))) {
+  for (const ThreadView& view : top_of(dump.holders, kMostShown)) {
     text +=
         fmt::format("{} {}\n", style.strong(describe_thread(view.thread)), describe_activity(view.activity));
     text += labelled_lines("stack", describe_stack(*view.stack, view.held_monitors, style), style) + '\n';

@@ -59,7 +59,7 @@ std::string describe_place(const Event& event) {
   if (!event.on_carrier) {
     text += fmt::format(" (OS thread {})", os.tid);
   } else if (!os.name.empty()) {
-    text += fmt::format(" on {} (tid {})", printable(os.name), os.tid);
+    text += " on " + describe_os_thread(os);
   }
   return fmt::format("{}, {}, at {}", text, describe_process(event.pid, event.namespace_pid, ""),
                      local_clock_time(event.time));
@@ -75,8 +75,7 @@ std::string describe_object(const AwaitedObject& object) {
 }
 
 std::string describe_waker(const Waker& waker) {
-  const std::string os_thread =
-      fmt::format("{} (tid {})", printable(waker.os_thread.name), waker.os_thread.tid);
+  const std::string os_thread = describe_os_thread(waker.os_thread);
   return waker.thread ? describe_thread(*waker.thread) + " on " + os_thread : os_thread;
 }
 
@@ -115,22 +114,7 @@ std::string describe_kernel_stack(const Stack& stack) {
   return fmt::format("{}", fmt::join(names, " < "));
 }
 
-}  // namespace
-
-std::string describe_thread(const ThreadName& thread) {
-  return thread.name.empty() ? fmt::format("thread #{}", thread.id)
-                             : fmt::format("{} #{}", printable(thread.name), thread.id);
-}
-
-std::string describe_process(std::uint32_t pid, std::optional<std::uint32_t> namespace_pid,
-                             std::string_view name) {
-  std::vector<std::string> remarks;
-  if (!name.empty()) remarks.push_back(printable(name));
-  if (namespace_pid) remarks.push_back(fmt::format("{} in its namespace", *namespace_pid));
-  return remarks.empty() ? fmt::format("pid {}", pid)
-                         : fmt::format("pid {} ({})", pid, fmt::join(remarks, ", "));
-}
-
+// Labels, and what follows them, without the stack.
 std::vector<std::pair<std::string_view, std::string>> details_of(const Event& event) {
   std::vector<std::pair<std::string_view, std::string>> details{{"thread", describe_place(event)}};
   std::vector<std::string> causes;
@@ -152,6 +136,26 @@ std::vector<std::pair<std::string_view, std::string>> details_of(const Event& ev
   return details;
 }
 
+}  // namespace
+
+std::string describe_thread(const ThreadName& thread) {
+  return thread.name.empty() ? fmt::format("thread #{}", thread.id)
+                             : fmt::format("{} #{}", printable(thread.name), thread.id);
+}
+
+std::string describe_os_thread(const OsThread& thread) {
+  return fmt::format("{} (tid {})", printable(thread.name), thread.tid);
+}
+
+std::string describe_process(std::uint32_t pid, std::optional<std::uint32_t> namespace_pid,
+                             std::string_view name) {
+  std::vector<std::string> remarks;
+  if (!name.empty()) remarks.push_back(printable(name));
+  if (namespace_pid) remarks.push_back(fmt::format("{} in its namespace", *namespace_pid));
+  return remarks.empty() ? fmt::format("pid {}", pid)
+                         : fmt::format("pid {} ({})", pid, fmt::join(remarks, ", "));
+}
+
 std::string labelled_line(std::string_view label, std::string_view line, const Style& style) {
   return fmt::format("{}  {}\n", style.faint(fmt::format("{:>{}}", label, kLabelWidth)), line);
 }
@@ -170,6 +174,10 @@ std::string describe_event(const Event& event, const Style& style, std::string_v
   text.append("  ").append(style.strong(printable(event.reason))).append(remark).push_back('\n');
   for (const auto& [label, line] : details_of(event)) text += labelled_line(label, line, style);
   return text + labelled_lines("stack", describe_stack(*event.stack, event.held_monitors, style), style);
+}
+
+std::string describe_example(const Event& example, const Style& style) {
+  return describe_event(example, style, example.ongoing ? style.alarm("  [never ended]") : "");
 }
 
 }  // namespace pintrace

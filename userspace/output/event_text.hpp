@@ -8,14 +8,14 @@ namespace pintrace {
 
 // All results are printable.
 std::string describe_thread(const ThreadName& thread);
+std::string describe_os_thread(const OsThread& thread);
 std::string describe_process(std::uint32_t pid, std::optional<std::uint32_t> namespace_pid,
                              std::string_view name);
-// Labels, and what follows them, without the stack.
-std::vector<std::pair<std::string_view, std::string>> details_of(const Event& event);
-
 std::string labelled_line(std::string_view label, std::string_view line, const Style& style);
 std::string labelled_lines(std::string_view label, const std::vector<std::string>& lines, const Style& style);
 // Whole lines. `remark` ends the first.
 std::string describe_event(const Event& event, const Style& style, std::string_view remark);
+// The same, for an event that is shown after its trace is over.
+std::string describe_example(const Event& example, const Style& style);
 
 }  // namespace pintrace

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "output/check_text.hpp"
+#include "output/markup.hpp"
 #include "output/text_stack.hpp"
 #include "output/text_writer.hpp"
 
@@ -22,25 +23,6 @@ struct Case {
   std::string message;
   std::string details;
 };
-
-// Takes printable text. XML also forbids two characters that a terminal does not mind.
-std::string escaped(std::string_view text) {
-  constexpr auto kEscapes =
-      std::to_array<std::pair<std::string_view, std::string_view>>({{"&", "&amp;"},
-                                                                    {"<", "&lt;"},
-                                                                    {">", "&gt;"},
-                                                                    {"\"", "&quot;"},
-                                                                    {"\ufffe", "\\ufffe"},
-                                                                    {"\uffff", "\\uffff"}});
-  std::string result;
-  while (!text.empty()) {
-    const auto* escape =
-        std::ranges::find_if(kEscapes, [&](const auto& one) { return text.starts_with(one.first); });
-    result += escape != kEscapes.end() ? escape->second : text.substr(0, 1);
-    text.remove_prefix(escape != kEscapes.end() ? escape->first.size() : 1);
-  }
-  return result;
-}
 
 std::vector<Case> cases_of(const CheckResult& result) {
   const std::vector<std::string> blind_spots = describe_blind_spots(result);
@@ -78,17 +60,17 @@ void write_junit(Output& output, const CheckResult& result) {
                            std::chrono::duration<double>(result.summary.elapsed).count()));
   for (const Case& one : cases) {
     output.write(fmt::format(R"(  <testcase classname="pintrace.{}" name="{}" time="0")", one.group,
-                             escaped(one.name)));
+                             in_markup(one.name)));
     if (one.problem.empty()) {
       output.write("/>\n");
       continue;
     }
     output.write(fmt::format(">\n    <{0} type=\"{1}\" message=\"{2}\">{3}</{0}>\n  </testcase>\n",
-                             one.problem, one.group, escaped(one.message),
-                             escaped(one.details.empty() ? one.message : one.details)));
+                             one.problem, one.group, in_markup(one.message),
+                             in_markup(one.details.empty() ? one.message : one.details)));
   }
   output.write(fmt::format("  <system-out>{}</system-out>\n</testsuite>\n",
-                           escaped(printable(describe_summary(result.summary)))));
+                           in_markup(printable(describe_summary(result.summary)))));
   output.flush();
 }
 

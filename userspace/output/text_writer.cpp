@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "base/text.hpp"
@@ -11,6 +10,7 @@
 #include "output/dump_text.hpp"
 #include "output/event_text.hpp"
 #include "output/text_stack.hpp"
+#include "output/top_of.hpp"
 
 namespace pintrace {
 namespace {
@@ -48,7 +48,7 @@ void TextWriter::write_sites() {
   output_.write(style_.faint(fmt::format("{:>8} {:>8} {:>7} {:>8}  {}", "all held", "total", "count",
                                          "longest", "site and reason")) +
                 '\n');
-  for (const Site& site : std::span(sites).first(std::min(sites.size(), kMostRows))) {
+  for (const Site& site : top_of(sites, kMostRows)) {
     output_.write(
         fmt::format("{:>8} {:>8} {:>7} {:>8}  {}\n{:{}}{}{}\n",
                     site.all_held > 0ns ? format_duration(site.all_held) : "-", format_duration(site.total),

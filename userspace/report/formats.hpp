@@ -1,8 +1,6 @@
 // Each of these is in a file of its own.
 #pragma once
 
-#include <algorithm>
-#include <span>
 #include <string>
 
 #include "report/report.hpp"
@@ -15,11 +13,5 @@ std::string text_report(const Report& report, std::size_t top, bool colour);
 std::string json_report(const Report& report, std::size_t top);
 // A page that needs no other file. The findings must have their charts.
 std::string html_report(const Report& report, std::size_t top);
-
-// The first `top` items.
-template <class Item>
-std::span<const Item> top_of(const std::vector<Item>& items, std::size_t top) {
-  return std::span(items).first(std::min(items.size(), top));
-}
 
 }  // namespace pintrace::report

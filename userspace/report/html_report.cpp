@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "output/markup.hpp"
 #include "report/formats.hpp"
 #include "report/page_data.hpp"
 
@@ -17,13 +18,6 @@ std::string inside_script(std::string_view json) {
   return result;
 }
 
-std::string inside_element(std::string_view text) {
-  std::string result;
-  for (const char character : text)
-    result += character == '<' ? "&lt;" : character == '&' ? "&amp;" : std::string_view(&character, 1);
-  return result;
-}
-
 }  // namespace
 
 std::string html_report(const Report& report, std::size_t top) {
@@ -35,7 +29,7 @@ std::string html_report(const Report& report, std::size_t top) {
     page.append(rest.substr(0, at)).append(content);
     rest.remove_prefix(at + slot.size());
   };
-  fill("TEXT_REPORT", inside_element(text_report(report, std::min(top, kTopWithoutScripts), false)));
+  fill("TEXT_REPORT", in_markup(text_report(report, std::min(top, kTopWithoutScripts), false)));
   fill("\"PAGE_DATA\"", inside_script(page_data(report, top)));
   return page.append(rest);
 }

@@ -1,5 +1,6 @@
 #include "output/event_json.hpp"
 #include "output/time_of_day.hpp"
+#include "output/top_of.hpp"
 #include "report/conclusion.hpp"
 #include "report/formats.hpp"
 

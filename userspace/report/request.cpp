@@ -7,17 +7,12 @@
 #include <iterator>
 
 #include "base/error.hpp"
+#include "model/no_sink.hpp"
 #include "recording/reader.hpp"
 #include "report/survey.hpp"
 
 namespace pintrace::report {
 namespace {
-
-struct NoSink final : EventSink {
-  void write(const Event& /*event*/) override {}
-  void flush() override {}
-  void finish(const Summary& /*summary*/) override {}
-};
 
 // A recording tells its end only when it is over, so that takes a reading of its own.
 std::optional<WallTime> end_if_needed(const std::string& path, const ReportRequest& request) {

@@ -6,6 +6,7 @@
 #include "output/event_text.hpp"
 #include "output/text_stack.hpp"
 #include "output/text_writer.hpp"
+#include "output/top_of.hpp"
 #include "report/conclusion.hpp"
 #include "report/formats.hpp"
 #include "report/wording.hpp"

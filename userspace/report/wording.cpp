@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "output/event_text.hpp"
 #include "output/text_stack.hpp"
+#include "output/top_of.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -41,7 +42,7 @@ std::string describe_blocker(const Blocker& blocker) {
 template <class Item, class Describe>
 void list_parts(std::vector<Fact>& facts, std::string label, const std::vector<Item>& items, Nanos whole,
                 Describe describe) {
-  for (const Item& item : std::span(items).first(std::min(items.size(), kMostListed))) {
+  for (const Item& item : top_of(items, kMostListed)) {
     const std::string part =
         item.total < whole ? fmt::format(": {} of the time", percent_of(item.total, whole)) : "";
     facts.push_back({std::exchange(label, ""), describe(item) + part});
@@ -125,10 +126,6 @@ std::vector<Fact> site_facts(const Findings& findings, const SiteProfile& profil
   }
   if (!profile.site.advice.empty()) facts.push_back({"advice", printable(profile.site.advice)});
   return facts;
-}
-
-std::string describe_example(const Event& example, const Style& style) {
-  return describe_event(example, style, example.ongoing ? style.alarm("  [never ended]") : "");
 }
 
 std::array<std::array<std::string, 2>, kChangeColumns.size()> change_figures(const Report& report,

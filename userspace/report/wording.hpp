@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "output/style.hpp"
 #include "report/report.hpp"
 
 namespace pintrace::report {
@@ -31,8 +30,6 @@ inline constexpr std::array<std::string_view, 6> kSiteColumns{"all held", "total
 std::array<std::string, kSiteColumns.size()> site_figures(const SiteProfile& profile);
 // Who was in the way, where it happened, and what to do.
 std::vector<Fact> site_facts(const Findings& findings, const SiteProfile& profile);
-// The example event, in whole lines, as a live trace shows it.
-std::string describe_example(const Event& example, const Style& style);
 
 // Each column has a figure from before and one from after, which is kNone if it is zero.
 inline constexpr std::string_view kNone = "none";

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "exports/chrome_trace_writer.hpp"
 #include "exports/folded_writer.hpp"
 #include "exports/perf_script_writer.hpp"
 #include "exports/pprof_profile.hpp"
@@ -171,6 +172,12 @@ TEST(Sites, AreBoundedWithoutLosingAnEvent) {
   }
   EXPECT_EQ(table.by_harm().size(), SiteTable::kMostSites + 1);
   EXPECT_EQ(table.by_harm().front().count, 50);
+}
+
+TEST(Exports, NameAThreadWithoutANameAsTheTextDoes) {
+  Event event = pin(1s, 30ms);
+  event.thread.name.clear();
+  EXPECT_THAT(written<ChromeTraceWriter>({event}), HasSubstr(R"("thread":"thread #7")"));
 }
 
 TEST(Exports, StopSumsAtTheLongestDuration) {
