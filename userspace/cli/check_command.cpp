@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/unless_closed.hpp"
 #include "cli/values.hpp"
 #include "output/check_text.hpp"
 #include "output/junit.hpp"
@@ -107,10 +108,6 @@ std::optional<CommandResult> command_result(const TraceOptions& options, const T
   if (options.target.command.empty()) return std::nullopt;
   const bool time_is_up = options.duration && traced.summary.elapsed >= *options.duration;
   return CommandResult{traced.command_status, !traced.command_status && !time_is_up};
-}
-
-// A reader that has gone, as after "| head", must not turn a failure into a pass.
-void unless_closed(const std::function<void()>& write) try { write(); } catch (const OutputClosed&) {
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "cli/subcommands.hpp"
+#include "cli/unless_closed.hpp"
 #include "cli/values.hpp"
 #include "doctor/checks.hpp"
-#include "output/output.hpp"
 
 namespace pintrace {
 namespace {
@@ -28,9 +28,11 @@ int run_doctor(Arguments arguments) {
   Findings findings;
   const bool can_trace = check_machine(findings, verbose);
   for (const Pid pid : pids) can_trace ? check_process(findings, pid) : findings.skip("process");
-  FileOutput output("-");
-  output.write(findings.describe(Style(output.wants_colour())));
-  output.flush();
+  unless_closed([&] {
+    FileOutput output("-");
+    output.write(findings.describe(Style(output.wants_colour())));
+    output.flush();
+  });
   return static_cast<int>(findings.count(Health::failed) == 0 ? ExitStatus::ok : ExitStatus::cannot_observe);
 }
 

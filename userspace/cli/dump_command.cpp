@@ -1,5 +1,6 @@
 #include "cli/common_flags.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/unless_closed.hpp"
 #include "cli/values.hpp"
 #include "output/dump_json.hpp"
 #include "output/dump_text.hpp"
@@ -38,12 +39,14 @@ int run_dump(Arguments arguments) {
   FileOutput output(path);
   const Dump dump = take_dump(options);
   output.begin();
-  if (json) {
-    write_dump_json(output, dump);
-  } else {
-    output.write(describe_dump(dump, Style(output.wants_colour()), /*with_pins=*/true));
-  }
-  output.flush();
+  unless_closed([&] {
+    if (json) {
+      write_dump_json(output, dump);
+    } else {
+      output.write(describe_dump(dump, Style(output.wants_colour()), /*with_pins=*/true));
+    }
+    output.flush();
+  });
   return static_cast<int>(dump.diagnosis.verdict >= Verdict::starved ? ExitStatus::found_problem
                                                                      : ExitStatus::ok);
 }

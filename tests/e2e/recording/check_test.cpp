@@ -113,6 +113,12 @@ TEST_F(Check, AClosedPipeDoesNotHideAFailure) {
   EXPECT_EQ(shell.finish(), 1);
 }
 
+TEST_F(Check, AClosedPipeDoesNotHideWhatDoctorFound) {
+  Child shell(
+      {"bash", "-c", R"(trap '' PIPE; "$0" doctor -p 4194305 | true; exit "${PIPESTATUS[0]}")", PINTRACE});
+  EXPECT_EQ(shell.finish(), 3);
+}
+
 TEST_F(Check, ItFollowsCtestAndWritesJunitAfterAClean) {
   const std::string report = scratch / "pins.xml";
   std::ofstream(scratch / "CTestTestfile.cmake")

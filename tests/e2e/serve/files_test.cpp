@@ -58,6 +58,16 @@ TEST_F(Serving, SavesAPrivateDumpWhenAProcessStalls) {
   EXPECT_EQ(server.value("stalls_total", "starved"), 1);
 }
 
+TEST_F(Tracing, AClosedPipeDoesNotHideADumpsVerdict) {
+  Stalling target;
+  target.hold();
+  await([&] {
+    return Child({"bash", "-c", R"("$0" dump -p "$1" | true; exit "${PIPESTATUS[0]}")", PINTRACE,
+                  target.pid_text()})
+               .finish() == 1;
+  });
+}
+
 TEST_F(Serving, OutlivesAFullDiskAndThenRecordsAgain) {
   Stalling target;
   const std::string disk = scratch / "disk";

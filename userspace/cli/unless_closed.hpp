@@ -1,0 +1,13 @@
+#pragma once
+
+#include <functional>
+
+#include "output/output.hpp"
+
+namespace pintrace {
+
+// A reader that has gone, as after "| head", must not turn the exit status of a failure into 0.
+inline void unless_closed(const std::function<void()>& write) try { write(); } catch (const OutputClosed&) {
+}
+
+}  // namespace pintrace
