@@ -87,7 +87,9 @@ std::string describe_summary(const Summary& summary) {
   std::ranges::transform(summary.watched, std::back_inserter(kinds),
                          [](EventType type) { return name_of(type); });
   std::string text = summary.events > 0 ? counted(summary.events, noun) : fmt::format("No {}s", noun);
-  if (summary.threshold > 0ns) text += fmt::format(" of {} or more", format_setting(summary.threshold));
+  const Nanos least =
+      summary.watched == std::vector{EventType::busy} ? summary.busy_threshold : summary.threshold;
+  if (least > 0ns) text += fmt::format(" of {} or more", format_setting(least));
   if (summary.below_threshold > 0) {
     text +=
         fmt::format(", {} under {}", summary.below_threshold, format_duration(summary.below_threshold_bound));

@@ -163,6 +163,13 @@ TEST(TextOutput, WithNothingFoundSaysWhatWasWatched) {
       "No pins of 20ms or more, nothing lost. Watched pid 42 (app) for 3.00s (1 process; pinned events).\n");
 }
 
+TEST(TextOutput, NamesTheBusyThresholdIfNothingElseWasWatched) {
+  Summary summary = summary_of(0);
+  summary.watched = {EventType::busy};
+  summary.busy_threshold = 100ms;
+  EXPECT_THAT(describe_summary(summary), testing::StartsWith("No events of 100ms or more"));
+}
+
 TEST(Sites, AreBoundedWithoutLosingAnEvent) {
   SiteTable table;
   Event event = pin(1s, 5ms);
