@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "base/caller.hpp"
+#include "base/error.hpp"
 #include "output/dump_json.hpp"
 #include "output/output.hpp"
 #include "output/time_of_day.hpp"
@@ -29,13 +30,17 @@ bool is_dump(const fs::path& path) {
   return fnmatch("stall-????????T??????.??????Z-[0-9]*.json", path.filename().c_str(), 0) == 0;
 }
 
+Error failure(const fs::path& folder, int error) {
+  return Error(fmt::format("cannot save dumps in {}: {}; choose another place with --dump-dir",
+                           folder.string(), std::generic_category().message(error)));
+}
+
 // A new file that only the caller of sudo can read. Unlike FileOutput, it never opens one that is there.
 class NewFile final : public Output {
  public:
   explicit NewFile(const fs::path& path)
-      : path_(path),
-        file_(Fd::checked(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR),
-                          "create " + path.string())) {
+      : path_(path), file_(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR)) {
+    if (!file_) fail(errno);
     if (const auto caller = sudo_caller()) std::ignore = fchown(file_.get(), caller->uid, caller->gid);
   }
   ~NewFile() override { unlink(path_.c_str()); }
@@ -43,7 +48,7 @@ class NewFile final : public Output {
   void write(std::string_view bytes) override {
     while (!bytes.empty()) {
       const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
-      if (written < 0) throw system_error("save a dump in " + path_.parent_path().string());
+      if (written < 0) fail(errno);
       bytes.remove_prefix(static_cast<std::size_t>(written));
     }
   }
@@ -51,6 +56,8 @@ class NewFile final : public Output {
   void keep_as(const fs::path& path) { fs::rename(path_, path); }
 
  private:
+  [[noreturn]] void fail(int error) const { throw failure(path_.parent_path(), error); }
+
   fs::path path_;
   Fd file_;
 };
@@ -60,17 +67,12 @@ class NewFile final : public Output {
 StallLog::StallLog(DumpOptions options) : options_(std::move(options)) {
   if (options_.folder.empty()) return;
   make_folder();
-  if (access((options_.folder + "/").c_str(), W_OK | X_OK) != 0) throw failure(errno);
-}
-
-Error StallLog::failure(int error) const {
-  return Error(fmt::format("cannot save dumps in {}: {}; choose another place with --dump-dir",
-                           options_.folder, std::generic_category().message(error)));
+  if (access((options_.folder + "/").c_str(), W_OK | X_OK) != 0) throw failure(options_.folder, errno);
 }
 
 void StallLog::make_folder() const {
   if (mkdir(options_.folder.c_str(), S_IRWXU) != 0) {
-    if (errno != EEXIST) throw failure(errno);
+    if (errno != EEXIST) throw failure(options_.folder, errno);
   } else if (const auto caller = sudo_caller()) {
     const Fd folder(open(options_.folder.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY | O_NOFOLLOW));
     std::ignore = fchown(folder.get(), caller->uid, caller->gid);

@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 
-#include "base/error.hpp"
 #include "base/time.hpp"
 #include "model/dump.hpp"
 
@@ -33,7 +32,6 @@ class StallLog {
     Verdict verdict = Verdict::healthy;
   };
 
-  [[nodiscard]] Error failure(int error) const;
   void make_folder() const;
   [[nodiscard]] std::filesystem::path save(const Dump& dump) const;
   void remove_oldest(const std::filesystem::path& except) const;

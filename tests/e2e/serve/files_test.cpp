@@ -85,6 +85,7 @@ TEST_F(Serving, OutlivesAFullDiskAndThenRecordsAgain) {
   });
   target.hold();
   await([&] { return server.value("write_failures_total", "dump") == 1; });
+  server.await_err("No space left on device; choose another place with --dump-dir");
   target.free();
   await([&] { return server.value("events_total") == pins + 1; });
   EXPECT_THAT(files_in(seen + "/dumps"), testing::IsEmpty());
