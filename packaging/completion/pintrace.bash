@@ -8,7 +8,7 @@ _pintrace_offer() {
 
 # _pintrace_value LINE_OF_HELP
 _pintrace_value() {
-  local listed=${cur%"${cur##*,}"} choices='(One|Any) of ([^(]*)'
+  local listed=${cur%"${cur##*,}"} choices='(One|[Aa]ny) of ([^(]*)'
   if [[ $1 =~ $choices ]]; then
     _pintrace_offer "${BASH_REMATCH[2]//,/}" "$listed"
   elif [[ $1 == *' PID'* ]]; then

@@ -24,7 +24,7 @@ for line in ${(f)help}; do
   [[ $line == (#b)'  '(-[^ ]##)(' '[^ ]##|)(' '#)(*) ]] || continue
   case $match[2]:$match[4] in
     :*) action= ;;
-    *:*(One|Any)' of '*) action=":value:(${${${match[4]#* of }%%\(*}//,/})" ;;
+    *:*(One|[Aa]ny)' of '*) action=":value:(${${${match[4]#* of }%%\(*}//,/})" ;;
     ' PID'*) action=:process:_pids ;;
     ' '(FILE|FOLDER|PATH)*) action=:file:_files ;;
     *) action=":${match[2]//[: ]/}: " ;;

@@ -119,7 +119,7 @@ std::optional<ReportCommand> parse_report_command(Arguments arguments) {
   add_output_flag(flags, command.output_path);
   flags.add_value("--top", "N", "Sites shown (default: 10 in text, 500 in html, all in json)",
                   [&](const std::string& text) { command.top = count_of_at_least(1, text); });
-  flags.add_list("--baseline", "OLD...", "Show what has changed since these recordings",
+  flags.add_list("--baseline", "FILE...", "Show what has changed since these recordings",
                  [&](const std::string& list) { command.request.baseline_paths = values_in(list); });
   add_filter_flags(flags, command.request);
   if (!flags.parse(arguments)) return std::nullopt;
