@@ -35,7 +35,7 @@ std::string describe_diagnosis(const Findings& findings, const HostDiagnosis& fo
   const Diagnosis& diagnosis = found.diagnosis;
   const std::string process = process_label(findings, {found.host, diagnosis.pid, diagnosis.process_name});
   if (had_recovered(diagnosis)) {
-    return fmt::format("Every carrier of {} was held for a second or more, until just before {}.", process,
+    return fmt::format("Every carrier of {} was held for a second or more, at some time before {}.", process,
                        local_date_and_time(diagnosis.time));
   }
   return fmt::format("{} of {} of {} {} held at {}.", diagnosis.held, counted(diagnosis.carriers, "carrier"),
