@@ -112,6 +112,10 @@ std::string describe_holders(const Dump& dump, const Style& style) {
         fmt::format("{} {}\n", style.strong(describe_thread(view.thread)), describe_activity(view.activity));
     text += labelled_lines("stack", describe_stack(*view.stack, view.held_monitors, style), style) + '\n';
   }
+  if (dump.holders.size() > kMostShown) {
+    text += fmt::format("... and {}; -f json has them all\n\n",
+                        counted(dump.holders.size() - kMostShown, "more holder"));
+  }
   return text;
 }
 

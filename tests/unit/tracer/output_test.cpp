@@ -9,6 +9,7 @@
 #include "exports/folded_writer.hpp"
 #include "exports/perf_script_writer.hpp"
 #include "exports/pprof_profile.hpp"
+#include "output/dump_text.hpp"
 #include "output/json_writer.hpp"
 #include "output/text_writer.hpp"
 
@@ -168,6 +169,13 @@ TEST(TextOutput, NamesTheBusyThresholdIfNothingElseWasWatched) {
   summary.watched = {EventType::busy};
   summary.busy_threshold = 100ms;
   EXPECT_THAT(describe_summary(summary), testing::StartsWith("No events of 100ms or more"));
+}
+
+TEST(TextOutput, SaysHowManyHoldersADumpLeavesOut) {
+  Dump dump;
+  dump.holders.resize(8);
+  for (ThreadView& view : dump.holders) view.stack = std::make_shared<Stack>();
+  EXPECT_THAT(describe_dump(dump, Style(false), /*with_pins=*/true), HasSubstr("... and 2 more holders;"));
 }
 
 TEST(Sites, AreBoundedWithoutLosingAnEvent) {
