@@ -185,6 +185,18 @@ TEST_F(ReportCommand, TheWorstDiagnosisIsTheVerdict) {
   EXPECT_EQ(json_report({file, "--until", "25s"})["verdict"], "starved");
 }
 
+TEST_F(ReportCommand, AStallThatEndedBeforeItsDiagnosisIsStillAStall) {
+  for (const Verdict verdict : {Verdict::healthy, Verdict::saturated}) {
+    const json report = json_report({record(file, summary_of(60s), [&](Recorder& recorder) {
+      recorder.add(diagnosis_of(verdict, 30s, "Not pinning."));
+    })});
+    EXPECT_EQ(report["verdict"], "starved");
+    EXPECT_THAT(report["headline"],
+                StartsWith("Every carrier of pid 42 (shop) was held for a second or more"));
+    EXPECT_THAT(report["details"], IsEmpty());
+  }
+}
+
 TEST_F(ReportCommand, ShowsLossAndDamageInEveryFormatWhateverTheFilters) {
   Summary lossy = summary_of(10s);
   lossy.lost = 17;
@@ -271,7 +283,7 @@ TEST_F(ReportCommand, RefusesBadInputAndDestroysNothing) {
   std::ofstream(page) << "earlier";
   expect_refusal({}, 2, "name a recording");
   expect_refusal({file, "-f", "pprof"}, 2, "not one of text, json, html");
-  expect_refusal({file, "--top", "-1"}, 2, "--top: '-1' is not a number");
+  expect_refusal({file, "--top", "-1"}, 2, "--top: '-1' is not a count");
   expect_refusal({file, "--frame", " "}, 2, "--frame: the value is empty");
   expect_refusal({file, "--operation", "nap"}, 2, "'nap' is not one of park");
   expect_refusal({file, "--since", "01/05/2100"}, 2, "--since: '01/05/2100' is not a time");

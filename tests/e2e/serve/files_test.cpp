@@ -58,6 +58,16 @@ TEST_F(Serving, SavesAPrivateDumpWhenAProcessStalls) {
   EXPECT_EQ(server.value("stalls_total", "starved"), 1);
 }
 
+TEST_F(Tracing, AClosedPipeDoesNotHideADumpsVerdict) {
+  Stalling target;
+  target.hold();
+  await([&] {
+    return Child({"bash", "-c", R"("$0" dump -p "$1" | true; exit "${PIPESTATUS[0]}")", PINTRACE,
+                  target.pid_text()})
+               .finish() == 1;
+  });
+}
+
 TEST_F(Serving, OutlivesAFullDiskAndThenRecordsAgain) {
   Stalling target;
   const std::string disk = scratch / "disk";
@@ -75,6 +85,7 @@ TEST_F(Serving, OutlivesAFullDiskAndThenRecordsAgain) {
   });
   target.hold();
   await([&] { return server.value("write_failures_total", "dump") == 1; });
+  server.await_err("No space left on device; choose another place with --dump-dir");
   target.free();
   await([&] { return server.value("events_total") == pins + 1; });
   EXPECT_THAT(files_in(seen + "/dumps"), testing::IsEmpty());
@@ -95,7 +106,7 @@ TEST_F(Serving, RefusesFlagsAndPlacesThatCannotWork) {
   const std::vector<std::pair<Words, std::string>> cases{
       {{"--max-age", "1h"}, "add --record"},
       {{"--max-dumps", "5"}, "needs --dump-dir"},
-      {{"--dump-dir", scratch / "dumps", "--max-dumps", "0"}, "from 1 to"},
+      {{"--dump-dir", scratch / "dumps", "--max-dumps", "0"}, "1 or more"},
       {{"--dump-dir", scratch / "file"}, "Not a directory; choose another place with --dump-dir"},
       {{"--record", scratch / "no/folder"}, "No such file or directory"},
       {{"--record", "/dev/null"}, "need a regular file"},

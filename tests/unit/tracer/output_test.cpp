@@ -5,7 +5,11 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "exports/chrome_trace_writer.hpp"
+#include "exports/folded_writer.hpp"
 #include "exports/perf_script_writer.hpp"
+#include "exports/pprof_profile.hpp"
+#include "output/dump_text.hpp"
 #include "output/json_writer.hpp"
 #include "output/text_writer.hpp"
 
@@ -160,6 +164,20 @@ TEST(TextOutput, WithNothingFoundSaysWhatWasWatched) {
       "No pins of 20ms or more, nothing lost. Watched pid 42 (app) for 3.00s (1 process; pinned events).\n");
 }
 
+TEST(TextOutput, NamesTheBusyThresholdIfNothingElseWasWatched) {
+  Summary summary = summary_of(0);
+  summary.watched = {EventType::busy};
+  summary.busy_threshold = 100ms;
+  EXPECT_THAT(describe_summary(summary), testing::StartsWith("No events of 100ms or more"));
+}
+
+TEST(TextOutput, SaysHowManyHoldersADumpLeavesOut) {
+  Dump dump;
+  dump.holders.resize(8);
+  for (ThreadView& view : dump.holders) view.stack = std::make_shared<Stack>();
+  EXPECT_THAT(describe_dump(dump, Style(false), /*with_pins=*/true), HasSubstr("... and 2 more holders;"));
+}
+
 TEST(Sites, AreBoundedWithoutLosingAnEvent) {
   SiteTable table;
   Event event = pin(1s, 5ms);
@@ -169,6 +187,20 @@ TEST(Sites, AreBoundedWithoutLosingAnEvent) {
   }
   EXPECT_EQ(table.by_harm().size(), SiteTable::kMostSites + 1);
   EXPECT_EQ(table.by_harm().front().count, 50);
+}
+
+TEST(Exports, NameAThreadWithoutANameAsTheTextDoes) {
+  Event event = pin(1s, 30ms);
+  event.thread.name.clear();
+  EXPECT_THAT(written<ChromeTraceWriter>({event}), HasSubstr(R"("thread":"thread #7")"));
+}
+
+TEST(Exports, StopSumsAtTheLongestDuration) {
+  const std::vector events(3, pin(0s, Nanos::max() / 2));
+  EXPECT_THAT(written<FoldedWriter>(events), testing::EndsWith("] 9223372036854776\n"));
+  PprofProfile profile(10'000);
+  for (const Event& event : events) profile.add(event);
+  EXPECT_THAT(profile.encode({}, 1s, ""), HasSubstr("\x03\xff\xff\xff\xff\xff\xff\xff\xff\x7f"));
 }
 
 TEST(PerfScriptOutput, HasTheDurationAsPeriodAndTheReasonAsInnermostFrame) {
