@@ -54,6 +54,7 @@ for subcommand in '' $(completions ''); do
 done
 [[ $(completions -f js) == json && $(zsh complete.zsh 'pintrace -f js') == json ]]
 [[ $(completions --events pinned,bl) == pinned,blocked ]]
+[[ $(completions report --operation pag) == page_fault && $(completions report --baseline trac) == trace ]]
 [[ " $(completions dump -p 1) " == *' 1 '* && $(completions report trac) == trace ]]
 
 echo "The unit is valid, and its command works with its capabilities"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/trimmed.hpp"
+#include "base/text.hpp"
 
 namespace pintrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/short_name.hpp"
-#include "analysis/trimmed.hpp"
+#include "base/text.hpp"
 
 namespace pintrace {
 namespace {

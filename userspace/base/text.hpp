@@ -12,6 +12,9 @@ std::string printable(std::string_view text);
 // At most `bytes` of the text, cut between characters.
 std::string_view cut_text(std::string_view text, std::size_t bytes);
 
+// Without the white space around it.
+std::string_view trimmed(std::string_view text);
+
 std::string_view base_name(std::string_view path);
 
 // "1 pin", "2 pins".

@@ -9,7 +9,7 @@
 #include <cmath>
 #include <span>
 
-#include "analysis/trimmed.hpp"
+#include "base/text.hpp"
 
 namespace pintrace {
 namespace {

@@ -4,7 +4,8 @@
 
 namespace pintrace {
 
-struct NoSink final : EventSink {
+// Ignores everything, or all that a subclass does not ask for.
+struct NoSink : EventSink {
   void write(const Event& /*event*/) override {}
   void flush() override {}
   void finish(const Summary& /*summary*/) override {}

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "analysis/capped_sum.hpp"
-#include "analysis/trimmed.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace pintrace::report {
 namespace {

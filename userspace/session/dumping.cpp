@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "model/no_sink.hpp"
 #include "session/collector.hpp"
 #include "session/setup.hpp"
 #include "target/proc.hpp"
@@ -13,12 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class DumpSink final : public EventSink {
- public:
-  void write(const Event& /*event*/) override {}
+struct DumpSink final : NoSink {
   void diagnose(const Dump& taken) override { dump = taken; }
-  void flush() override {}
-  void finish(const Summary& /*summary*/) override {}
 
   std::optional<Dump> dump;
 };
