@@ -46,7 +46,7 @@ struct carrier {
   __u64 sequence;
   __u64 started_sequence, start_ns; /* of the last pin that began while we watched */
   __u64 found_start_ns;             /* of a pin that was already open; 0 if unknown */
-  __u64 unpinned_ns;                /* when a probe last showed it in no pin */
+  __u64 unpinned_ns;                /* when it was last known to be in no pin */
   struct off_cpu_time at_start;
 
   __u64 phase;
@@ -137,7 +137,7 @@ static __always_inline struct carrier* watch_carrier(struct task_struct* task, _
   struct carrier* carrier = find_carrier(task);
   if (carrier) return carrier;
   const __u32 pid = traced_pid_of(task);
-  if (!pid) return NULL;
+  if (!pid || task->flags & PF_EXITING) return NULL;
   /* A task and the scan that adopts it may race to create the entry. */
   carrier = bpf_task_storage_get(&carriers, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
   if (!carrier) carrier = bpf_task_storage_get(&carriers, task, NULL, 0);

@@ -27,7 +27,7 @@ static __always_inline void note_start(struct carrier* carrier, __u64 sequence, 
                                        struct off_cpu_time at_start, __u64 now_ns) {
   if (carrier->started_sequence == sequence) return;
   const __u64 start_ns = credible_start(carrier, bpf_get_current_task_btf(), recorded_ns, now_ns);
-  if (!carrier->unpinned_ns && start_ns < carrier->watched_since_ns) {
+  if (start_ns ? start_ns < carrier->watched_since_ns : !carrier->unpinned_ns) {
     carrier->found_start_ns = start_ns;
     return;
   }
@@ -76,12 +76,22 @@ static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
   post_hold(carrier, KIND_PINNED, 0);
 }
 
+/* For the current task, whose open pin will get no end probe. */
+static __always_inline void lose_pin(struct carrier* carrier, __u64 next_sequence) {
+  if (is_open(__sync_lock_test_and_set(&carrier->sequence, next_sequence))) count_lost();
+  post_hold(carrier, KIND_PINNED, 0);
+}
+
 /* For the current task, at each switch and tick. */
-static __always_inline void notice_pin(struct carrier* carrier, __u64 now_ns) {
+static __always_inline void notice_pin(struct carrier* carrier, __u64 now_ns, bool sleeps) {
   struct carrier_head head;
   if (!carrier || draining || !read_own_head(&head, carrier->record, carrier->own_tid)) return;
   const __u64 known = carrier->sequence;
-  /* It may be closed in the record, with its probe about to fire. */
+  /* It may be closed in the record, with its probe about to fire, but no system call comes between the two.
+   */
+  if (is_open(known) && !is_open(head.pin_sequence) && sleeps &&
+      system_call_of(bpf_get_current_task_btf()).number >= 0)
+    return lose_pin(carrier, head.pin_sequence);
   const __u64 latest = (head.pin_sequence - 1) | 1;
   if (!head.pin_sequence || known == latest || known == latest + 1 || known == SEQUENCE_CLOSED) return;
   note_start(carrier, latest, head.pin_start_ns, carrier->total, now_ns);
@@ -102,16 +112,16 @@ static __always_inline void follow_record(struct carrier* carrier, __u64 record,
 
 SEC("usdt")
 int on_carrier_start(struct pt_regs* context) {
+  keep_on_task_stack(context);
   const __u64 record = probe_argument(context, 0);
   struct carrier* carrier = watch_carrier(bpf_get_current_task_btf(), record, false);
-  if (!carrier || draining) return 0;
-  /* The task may have been a carrier before, even in the program before an exec. */
+  if (!carrier || draining || is_open(carrier->sequence)) return 0;
+  /* The task may have been a carrier before. */
   struct carrier_head head;
   bpf_probe_read_user(&head, sizeof head, (const void*)record);
   follow_record(carrier, record, &head);
-  post_hold(carrier, KIND_PINNED, 0);
   carrier->unpinned_ns = bpf_ktime_get_ns();
-  if (is_open(__sync_lock_test_and_set(&carrier->sequence, 0))) count_lost();
+  carrier->sequence = 0;
   return 0;
 }
 
@@ -131,6 +141,7 @@ __noinline int note_start_late(struct carrier* carrier, __u64 record, __u64 sequ
 
 SEC("usdt")
 int on_pin_end(struct pt_regs* context) {
+  keep_on_task_stack(context);
   struct task_struct* task = bpf_get_current_task_btf();
   struct carrier* carrier = find_carrier(task);
   __u64 record = carrier ? carrier->record : 0;
@@ -155,7 +166,7 @@ __noinline int close_last_pin(void) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct carrier* carrier = find_carrier(task);
   if (!carrier) return 0;
-  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns());
+  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns(), false);
   const __u64 sequence = __sync_lock_test_and_set(&carrier->sequence, SEQUENCE_CLOSED);
   if (is_open(sequence))
     report_pin(carrier, sequence, system_call_of(task).registers, CAPTURE_ONGOING | CAPTURE_LAST);
@@ -164,16 +175,19 @@ __noinline int close_last_pin(void) {
 
 static __always_inline void adopt_pin(struct carrier* carrier, const struct adoption* found,
                                       struct task_struct* task) {
-  if (!with_probes) carrier->sequence = 0;
+  if (!with_probes) {
+    carrier->sequence = 0;
+    post_hold(carrier, KIND_PINNED, 0);
+  }
+  if (!is_open(found->pin_sequence)) __sync_val_compare_and_swap(&carrier->unpinned_ns, 0, found->read_ns);
   if (carrier->sequence != 0 || !is_open(found->pin_sequence) || !is_wanted(KIND_PINNED)) return;
-  /* If the carrier has seen a pin since userspace looked, the sequence is no longer 0, and it knows better.
-   */
   carrier->found_start_ns = credible_start(carrier, task, found->pin_start_ns, bpf_ktime_get_ns());
   uint64_t* posted_ns = &entry_at(carrier->board_place)->since_ns[KIND_PINNED];
   const __u64 start_ns = pin_start_ns(carrier, found->pin_sequence);
   __sync_val_compare_and_swap(posted_ns, 0, start_ns);
-  if (__sync_val_compare_and_swap(&carrier->sequence, 0, found->pin_sequence) != 0)
-    __sync_val_compare_and_swap(posted_ns, start_ns, 0);
+  /* If the carrier has gone past this pin since userspace looked, it knows better. */
+  const __u64 known = __sync_val_compare_and_swap(&carrier->sequence, 0, found->pin_sequence);
+  if (known != 0 && known != found->pin_sequence) __sync_val_compare_and_swap(posted_ns, start_ns, 0);
 }
 
 /* Returns whether the carrier has an open pin, which it then describes. */
@@ -194,6 +208,7 @@ static __always_inline bool scan_pin(struct capture_header* header, struct carri
 
 SEC("usdt")
 int on_class_unload(struct pt_regs* context) {
+  keep_on_task_stack(context);
   struct counters* counts = this_cpu_counters();
   if (counts && traced_pid_of(bpf_get_current_task_btf())) __sync_fetch_and_add(&counts->classes_unloaded, 1);
   return 0;

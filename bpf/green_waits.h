@@ -16,6 +16,7 @@ struct {
 /* Each attachment's cookie is the kind of event. */
 SEC("usdt")
 int on_wait_start(struct pt_regs* context) {
+  keep_on_task_stack(context);
   struct task_struct* task = bpf_get_current_task_btf();
   const struct wait_key key = {probe_argument(context, 1), traced_pid_of(task)};
   if (draining || !key.pid) return 0;
@@ -31,6 +32,7 @@ int on_wait_start(struct pt_regs* context) {
 
 SEC("usdt")
 int on_wait_end(struct pt_regs* context) {
+  keep_on_task_stack(context);
   struct task_struct* task = bpf_get_current_task_btf();
   const struct wait_key key = {probe_argument(context, 1), traced_pid_of(task)};
   const struct open_wait* open = bpf_map_lookup_elem(&open_waits, &key);

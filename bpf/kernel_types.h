@@ -59,6 +59,7 @@ struct sigpending {
 };
 
 enum { TASK_INTERRUPTIBLE = 1, TASK_UNINTERRUPTIBLE = 2, SIGKILL = 9, JOBCTL_TRAP_FREEZE = 1 << 23 };
+enum { PF_EXITING = 4 };
 
 struct qstr {
   const unsigned char* name;
@@ -185,7 +186,7 @@ struct task_struct {
   struct sigpending pending;
   struct task_io_accounting ioac;
   struct thread_struct thread;
-  unsigned int __state;
+  unsigned int __state, flags;
   int pid;
   int tgid;
   struct task_struct* group_leader;

@@ -121,6 +121,7 @@ struct adoption_key {
 
 struct adoption {
   uint64_t record, pool, pin_sequence, pin_start_ns;
+  uint64_t read_ns;   /* a time before the record was read */
   uint64_t thread_id; /* of the mounted thread, or 0 */
   uint64_t sleeps;    /* a JVM carrier's count, from before userspace looked at it */
   uint32_t operation; /* a jvm_wait; for any runtime, nonzero if a sleep of the carrier now is an event */

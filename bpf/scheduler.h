@@ -49,7 +49,7 @@ int on_switch(__u64* context) {
   if (leaving) {
     if (leaving->off_cpu_since_ns || !copy_on_waking) catch_up(leaving);
     now_ns = bpf_ktime_get_ns();
-    if (with_probes) notice_pin(leaving, now_ns);
+    if (with_probes) notice_pin(leaving, now_ns, state != 0);
   }
   if (state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE)) {
     /* A pin is the most common sleep, and leaves nothing to find out. */
@@ -90,7 +90,7 @@ int on_tick(struct bpf_perf_event_data* context) {
   struct carrier* carrier = find_carrier(task);
   if (!carrier && !jvm_of(task)) return 0;
   catch_up(carrier);
-  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns());
+  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns(), false);
   const bool in_kernel = is_kernel_address(PT_REGS_IP(&context->regs));
   if (!is_wanted(KIND_BUSY) || !run_ticks(in_kernel)) return 0;
   const __u32 index = begin_sample(in_kernel, 0);
@@ -122,9 +122,18 @@ int on_page_fault(__u64* context) {
 SEC("tp_btf/signal_deliver")
 int on_signal(__u64* context) {
   if ((int)context[0] != SIGKILL) return 0;
+  catch_up(find_carrier(bpf_get_current_task_btf()));
   close_last_pin();
   end_last_run();
   return 0;
+}
+
+/* For the current task, which has no open pin. */
+static __always_inline void retire_carrier(struct carrier* carrier, struct task_struct* task) {
+  settle_wait(carrier, phase_of(carrier));
+  end_run(0);
+  __sync_fetch_and_and(tid_word(task), ~tid_bit(task));
+  leave_board(carrier);
 }
 
 /* A pin is still open here only if the thread itself exited or crashed. Its memory may be gone. */
@@ -133,10 +142,21 @@ int on_task_exit(__u64* context) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct carrier* carrier = find_carrier(task);
   if (!carrier) return 0;
+  catch_up(carrier);
   close_last_pin();
-  settle_wait(carrier, phase_of(carrier));
-  end_run(0);
-  __sync_fetch_and_and(tid_word(task), ~tid_bit(task));
-  leave_board(carrier);
+  retire_carrier(carrier, task);
+  return 0;
+}
+
+/* The memory is the new program's by now, and a thread that was not the leader has taken the leader's tid. */
+SEC("tp_btf/sched_process_exec")
+int on_exec(__u64* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = bpf_task_storage_get(&carriers, task, NULL, 0);
+  if (!carrier) return 0;
+  __sync_fetch_and_or(tid_word(task), tid_bit(task));
+  lose_pin(carrier, SEQUENCE_CLOSED);
+  retire_carrier(carrier, task);
+  bpf_task_storage_delete(&carriers, task);
   return 0;
 }

@@ -17,6 +17,7 @@
 #include "capture/kernel_types.hpp"
 #include "target/perf_events.hpp"
 #include "target/privileges.hpp"
+#include "target/proc.hpp"
 
 // The skeleton is C, and only g++ knows this type in C++.
 #ifndef _Bool
@@ -55,8 +56,8 @@ Kernel::Kernel(const KernelSettings& settings)
   rings_.install(bpf_map__fd(programs_->maps.rings));
   const auto& programs = programs_->progs;
   for (bpf_program* hook :
-       {programs.follow_child, programs.on_task_exit, programs.on_signal, programs.on_page_fault,
-        programs.on_waking, programs.on_resumed, programs.on_switch}) {
+       {programs.follow_child, programs.on_task_exit, programs.on_exec, programs.on_signal,
+        programs.on_page_fault, programs.on_waking, programs.on_resumed, programs.on_switch}) {
     if (bpf_program__autoload(hook)) {
       hooks_.add(bpf_program__attach(hook), fmt::format("attach to {}", bpf_program__section_name(hook)));
     }
@@ -144,7 +145,8 @@ void Kernel::load() {
 void Kernel::follow(const Fd& process) {
   const int key = process.get();
   const __u32 mark = 1;
-  if (bpf_map_update_elem(bpf_map__fd(programs_->maps.followed), &key, &mark, BPF_ANY) != 0) {
+  if (bpf_map_update_elem(bpf_map__fd(programs_->maps.followed), &key, &mark, BPF_ANY) != 0 &&
+      !has_exited(process)) {
     throw system_error("mark the process for tracing");
   }
 }
@@ -269,7 +271,8 @@ Nanos Kernel::drain(const std::function<void(Capture)>& take) {
   return horizon_;
 }
 
-std::vector<std::pair<wait_key, open_wait>> Kernel::take_open_waits(const std::function<bool(Pid)>& of) {
+std::vector<std::pair<wait_key, open_wait>> Kernel::take_open_waits(const std::function<bool(Pid)>& of,
+                                                                    Nanos until) {
   const int map = bpf_map__fd(programs_->maps.open_waits);
   std::vector<std::pair<wait_key, open_wait>> taken;
   // In batches, because a walk from key to key starts over whenever its key is deleted.
@@ -282,9 +285,11 @@ std::vector<std::pair<wait_key, open_wait>> Kernel::take_open_waits(const std::f
     more = bpf_map_lookup_batch(map, first ? nullptr : &position, &position, keys.data(), waits.data(),
                                 &count, nullptr) == 0;
     if (!more && errno != ENOENT) throw system_error("list the open monitor waits");
-    for (const wait_key& key : std::span(keys).first(count)) {
+    for (std::size_t index = 0; index < count; ++index) {
+      const wait_key& key = keys[index];
       open_wait wait{};
-      if (of(static_cast<Pid>(key.pid)) && bpf_map_lookup_and_delete_elem(map, &key, &wait) == 0)
+      if (of(static_cast<Pid>(key.pid)) && Nanos(waits[index].start_ns) <= until &&
+          bpf_map_lookup_and_delete_elem(map, &key, &wait) == 0)
         taken.emplace_back(key, wait);
     }
   }

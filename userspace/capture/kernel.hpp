@@ -80,8 +80,9 @@ class Kernel {
   [[nodiscard]] std::span<const board_entry> board() const;
   // Returns the name of a function of the kernel's.
   std::string function_at(Address address);
-  // Takes open monitor enters and waits away from the programs, for the processes that `of` accepts.
-  std::vector<std::pair<wait_key, open_wait>> take_open_waits(const std::function<bool(Pid)>& of);
+  // Takes away the monitor enters and waits that began by `until`, in the processes that `of` accepts.
+  std::vector<std::pair<wait_key, open_wait>> take_open_waits(const std::function<bool(Pid)>& of,
+                                                              Nanos until);
 
   // The end of tracing comes in three steps: no event begins, no open pin is reported, no program runs.
   void stop_new_events();

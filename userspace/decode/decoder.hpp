@@ -51,10 +51,15 @@ class Runtime {
   [[nodiscard]] virtual std::shared_ptr<Decoder> decoder_for_strangers() const = 0;
   // Whether names can be read only from the live process, so that an event is best decoded before it ends.
   [[nodiscard]] virtual bool needs_previews() const { return false; }
-  // Takes the monitor events that are open in the processes that `of` accepts, and that no scan lists.
-  virtual std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& /*of*/) { return {}; }
+  // Takes the monitor events that are open at `until` in the processes that `of` accepts, and that no scan
+  // lists.
+  virtual std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& /*of*/, Nanos /*until*/) {
+    return {};
+  }
   // Tells the kernel of the pins that are open now. For a dump, which attaches no probes.
   virtual void look_again(Pid /*pid*/, const AddressSpace& /*space*/) {}
+  // Drops what is attached to that process alone, so that it can be attached anew.
+  virtual void forget(Pid /*pid*/) {}
   // Detaches from what no process has mapped for a while.
   virtual void release_unused() {}
   // Gives up the attachments.

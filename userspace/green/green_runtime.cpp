@@ -66,6 +66,7 @@ std::vector<Address> GreenRuntime::roots_in(const AddressSpace& space) const {
 bool GreenRuntime::adopt_carriers(Pid pid, Address root) {
   const LiveMemory live(pid);
   for (const bool watched : {false, true}) {
+    const auto read_ns = static_cast<std::uint64_t>(monotonic_now().count());
     const std::vector<CarrierRecord> carriers = read_carriers(live, root);
     if (carriers.empty()) return watched;
     for (const auto& [address, carrier] : carriers) {
@@ -76,6 +77,7 @@ bool GreenRuntime::adopt_carriers(Pid pid, Address root) {
                              .pool = address_of(carrier.scheduler),
                              .pin_sequence = carrier.pin_sequence,
                              .pin_start_ns = carrier.pin_start_ns,
+                             .read_ns = read_ns,
                              .thread_id = live.value<pintrace_thread>(address_of(carrier.mounted)).id,
                              .sleeps = 0,
                              .operation = watched && !in_pin ? JVM_NATIVE : JVM_NOT_WAITING,
@@ -106,11 +108,15 @@ void GreenRuntime::look_again(Pid pid, const AddressSpace& space) {
   for (const Address root : roots_in(space)) adopt_carriers(pid, root);
 }
 
-std::vector<Capture> GreenRuntime::take_open_waits(const std::function<bool(Pid)>& of) {
+std::vector<Capture> GreenRuntime::take_open_waits(const std::function<bool(Pid)>& of, Nanos until) {
   std::vector<Capture> captures;
-  for (const auto& [key, wait] : kernel_.take_open_waits(of))
-    captures.push_back(capture_of_open_wait(key, wait, monotonic_now()));
+  for (const auto& [key, wait] : kernel_.take_open_waits(of, until))
+    captures.push_back(capture_of_open_wait(key, wait, until));
   return captures;
+}
+
+void GreenRuntime::forget(Pid pid) {
+  std::erase_if(attached_, [&](const auto& entry) { return entry.first.second == pid; });
 }
 
 // A program that is run again and again keeps its probes, and so has no gap. Detaching is slow, so one file

@@ -21,8 +21,9 @@ class GreenRuntime final : public Runtime {
   [[nodiscard]] std::shared_ptr<Decoder> decoder_for_strangers() const override {
     return std::make_shared<GreenDecoder>();
   }
-  std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& of) override;
+  std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& of, Nanos until) override;
   void look_again(Pid pid, const AddressSpace& space) override;
+  void forget(Pid pid) override;
   void release_unused() override;
   Links take_links() override;
 

@@ -41,7 +41,12 @@ std::vector<std::pair<adoption_key, adoption>> HotspotDecoder::find_carriers() {
     // Java code, which has no anchor, sleeps in nothing else.
     facts.in_page_fault = live_.value<Address>(thread + vm_.layout.anchor) == 0 ? 1 : 0;
     const jvm_wait wait = sleeps && id != 0 ? jvm_classify(&facts) : JVM_NOT_WAITING;
-    found.push_back({{pid_, own_tid}, {thread, 0, 0, 0, id, sleeps.value_or(0), wait, RUNTIME_HOTSPOT}});
+    adoption& carrier = found.emplace_back(adoption_key{pid_, own_tid}, adoption{}).second;
+    carrier.record = thread;
+    carrier.thread_id = id;
+    carrier.sleeps = sleeps.value_or(0);
+    carrier.operation = wait;
+    carrier.runtime = RUNTIME_HOTSPOT;
     if (wait == JVM_NOT_WAITING) continue;
     Capture& capture = found_open_[thread];
     capture.header.subject = thread;

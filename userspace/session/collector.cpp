@@ -81,14 +81,27 @@ void Collector::advance_to(Nanos horizon) {
       report(std::move(*capture));
     } else if (const auto* change = std::get_if<ProcessChange>(&item)) {
       changes_lost |= change->kind == ProcessChange::Kind::changes_lost;
+      if (change->kind == ProcessChange::Kind::executed) leave_old_program(*change);
       processes_.apply(*change);
     } else if (const auto* check = std::get_if<ProcessCheck>(&item)) {
-      if (!check->maps) report_open_waits([&](Pid pid) { return pid == check->pid; }, /*alive=*/false);
+      if (!check->maps)
+        report_open_waits([&](Pid pid) { return pid == check->pid; }, check->time, /*alive=*/false);
       processes_.apply(*check);
     }
   });
+  released_ = horizon;
   if (changes_lost) reload_processes();
   reporter_.send();
+}
+
+void Collector::leave_old_program(const ProcessChange& exec) {
+  const Process* known = processes_.find(exec.pid);
+  if (known == nullptr || !known->counted) return;
+  report_open_waits([&](Pid pid) { return pid == exec.pid; }, exec.time, /*alive=*/false);
+  // If another thread called exec, it has replaced the leader, to which our mark and our probes were tied.
+  if (scope_.kind != Scope::listed || !known->leader_exited) return;
+  kernel_.follow(try_open_process(exec.pid));
+  for (const auto& runtime : runtimes_) runtime->forget(exec.pid);
 }
 
 void Collector::reload_processes() {
@@ -161,7 +174,7 @@ bool Collector::is_short(const Capture& capture) const {
 
 void Collector::report_long_events() {
   std::vector<Capture> open = kernel_.open_events();
-  for (Capture& end : ledger_.reconcile(open)) report(std::move(end));
+  for (Capture& end : ledger_.reconcile(open, kernel_.board(), released_)) report(std::move(end));
   for (Capture& capture : open) {
     const bool due = capture.duration() >= kOngoingAfter;
     if (!capture.holds_carrier() || is_short(capture) || ledger_.find_open(capture.header) != nullptr)
@@ -224,10 +237,10 @@ bool Collector::count_if_short(const Capture& capture) {
   return true;
 }
 
-void Collector::report_open_waits(const std::function<bool(Pid)>& of, bool alive) {
+void Collector::report_open_waits(const std::function<bool(Pid)>& of, Nanos until, bool alive) {
   if (!kernel_.settings().wants_monitor_events()) return;
   for (const auto& runtime : runtimes_) {
-    for (Capture& capture : runtime->take_open_waits(of)) {
+    for (Capture& capture : runtime->take_open_waits(of, until)) {
       if (count_if_short(capture)) continue;
       if (alive) copy_open_event(capture);
       report(std::move(capture));
@@ -271,7 +284,7 @@ void Collector::finish(Summary& summary) {
   advance_to(drain());
   processes_.retry_starting();
   report_last_events();
-  report_open_waits([](Pid) { return true; }, /*alive=*/true);
+  report_open_waits([](Pid) { return true; }, monotonic_now(), /*alive=*/true);
 
   Links probes;
   for (const auto& runtime : runtimes_) probes.take_over(runtime->take_links());

@@ -43,11 +43,12 @@ class Collector {
   Nanos drain();
   void advance_to(Nanos horizon);
   void report(Capture capture);
+  void leave_old_program(const ProcessChange& exec);
   void reload_processes();
   bool copy_open_event(Capture& capture);
   std::vector<Capture> copy_open_events(std::optional<Pid> only);
   void report_long_events();
-  void report_open_waits(const std::function<bool(Pid)>& of, bool alive);
+  void report_open_waits(const std::function<bool(Pid)>& of, Nanos until, bool alive);
   void report_last_events();
   [[nodiscard]] bool is_short(const Capture& capture) const;
   bool count_if_short(const Capture& capture);
@@ -64,6 +65,7 @@ class Collector {
   Ledger ledger_;
   Reporter& reporter_;
   KernelCounts own_counts_;
+  Nanos released_{};  // the timeline, up to here
   Nanos next_scan_{};
   Nanos next_epoch_{};
 };

@@ -1,6 +1,18 @@
 #include "session/ledger.hpp"
 
+#include <algorithm>
+
 namespace pintrace {
+namespace {
+
+// An event leaves the board only once its end is in a ring, whereas a scan passes over one between two
+// sleeps.
+bool is_posted(const capture_header& header, std::span<const board_entry> board) {
+  if (header.board_place == 0 || header.board_place > board.size()) return false;
+  return std::ranges::count(board[header.board_place - 1].since_ns, header.start_ns) != 0;
+}
+
+}  // namespace
 
 const Capture* Ledger::find_open(const capture_header& header) const {
   const auto found = open_.find(key_of(header));
@@ -21,25 +33,27 @@ std::uint64_t Ledger::id_for(const Capture& capture) {
   return id;
 }
 
-std::vector<Capture> Ledger::reconcile(std::span<const Capture> open) {
-  for (auto& [key, entry] : open_) ++entry.times_missing;
+std::vector<Capture> Ledger::reconcile(std::span<const Capture> open, std::span<const board_entry> board,
+                                       Nanos released) {
+  for (auto& [key, entry] : open_) {
+    if (!is_posted(entry.capture.header, board)) entry.gone_at = std::min(entry.gone_at, monotonic_now());
+  }
   for (const auto& [header, memory] : open) {
     const auto found = open_.find(key_of(header));
     if (found == open_.end()) continue;
-    found->second.times_missing = 0;
+    found->second.gone_at = Nanos::max();
     found->second.capture.update_times(header);
   }
-  // An end that was on its way at one look has long arrived by the fourth.
-  return abandon(4);
+  return abandon(released);
 }
 
-std::vector<Capture> Ledger::abandon_all() { return abandon(0); }
+std::vector<Capture> Ledger::abandon_all() { return abandon(Nanos::max()); }
 
 // The entries stay until id_for() sees these ends.
-std::vector<Capture> Ledger::abandon(int times_missing) {
+std::vector<Capture> Ledger::abandon(Nanos gone_by) {
   std::vector<Capture> ends;
   for (auto& [key, entry] : open_) {
-    if (entry.times_missing < times_missing) continue;
+    if (entry.gone_at > gone_by) continue;
     ends.push_back(entry.capture);
     std::uint16_t& flags = ends.back().header.flags;
     flags = static_cast<std::uint16_t>((flags & ~(CAPTURE_ONGOING | CAPTURE_TWIN)) | CAPTURE_LOWER_BOUND);

@@ -23,8 +23,10 @@ class Ledger {
   // For a report that is about to be written.
   std::uint64_t id_for(const Capture& capture);
 
-  // Takes the events that are open now. Returns an end for each one that has vanished without its own.
-  std::vector<Capture> reconcile(std::span<const Capture> open);
+  // Takes the events that a scan has just found open, and the time before which all ends have been reported.
+  // Returns an end for each event that has vanished without its own.
+  std::vector<Capture> reconcile(std::span<const Capture> open, std::span<const board_entry> board,
+                                 Nanos released);
   // The same, when no more ends can come.
   std::vector<Capture> abandon_all();
 
@@ -33,11 +35,11 @@ class Ledger {
   struct Entry {
     std::uint64_t id = 0;
     Capture capture;
-    int times_missing = 0;
+    Nanos gone_at = Nanos::max();  // its end, if there is one, came before this
   };
 
   static Key key_of(const capture_header& header) { return {header.tid, header.start_ns}; }
-  std::vector<Capture> abandon(int times_missing);
+  std::vector<Capture> abandon(Nanos gone_by);
 
   std::uint64_t last_id_ = 0;
   std::uint64_t lost_ends_ = 0;

@@ -178,6 +178,11 @@ void ProcessTable::apply(const ProcessCheck& check) {
   }
 }
 
+const Process* ProcessTable::find(Pid pid) const {
+  const auto found = processes_.find(pid);
+  return found != processes_.end() ? &found->second : nullptr;
+}
+
 Context ProcessTable::context_of(const capture_header& header) {
   if (!processes_.contains(header.pid)) load(header.pid);
   Process& process = processes_[header.pid];

@@ -64,6 +64,8 @@ class ProcessTable {
   [[nodiscard]] bool has_fresh_start() const;
   void stop_attaching() { attaching_ = false; }
 
+  // Null if it is not in scope.
+  [[nodiscard]] const Process* find(Pid pid) const;
   // For a process that has had an event.
   Context context_of(const capture_header& header);
   // For a dump: of the runtime whose schedulers have the most carriers.

@@ -51,6 +51,19 @@ TEST_F(GreenHolds, ABlockedCallHasItsPathItsStacksAndItsWaker) {
   }
 }
 
+// The kernel takes a while to be sure that such a read is over.
+TEST_F(GreenHolds, AnAnnouncedCallThatAStopInterruptsEndsOnce) {
+  Tracer tracer({"--events", "blocked", "--threshold", "500ms", "--", INCIDENTS, "pipe"});
+  tracer.await_out(R"("type":"dump")");
+  const pid_t target = json::parse(lines_of(tracer.out()).at(0)).at("pid");
+  kill(target, SIGSTOP);
+  tracer.await_out(R"("ongoing":false)");
+  const Trace trace = tracer.interrupt();
+  kill(target, SIGKILL);
+  EXPECT_EQ(trace.summary["events"], 2);
+  for (const json& event : trace.events) EXPECT_FALSE(event.contains("duration_is_lower_bound")) << event;
+}
+
 TEST_F(GreenHolds, ABusyThreadHasItsHottestStackAndNothingIsReportedTwice) {
   const Trace trace = trace_until_stuck({}, {INCIDENTS, "compute"});
   const std::vector<json> busy = of_type(trace, "busy");

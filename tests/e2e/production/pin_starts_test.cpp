@@ -1,4 +1,5 @@
 // No probe is attached to a pin's start, which the kernel reads from the carrier's record.
+#include "capture/kernel.hpp"
 #include "support/production.hpp"
 
 namespace {
@@ -6,11 +7,9 @@ namespace {
 class PinStarts : public Tracing {
  protected:
   // Each of these pins sleeps for 20 ms, after the time that the target printed for it.
-  static void expect_true_times(const std::string& program, std::size_t count) {
-    Tracer tracer(kAllPins + Words{"--", RAW_RECORDS, program});
-    std::vector<json> pins = tracer.result().events;
+  static void expect_true_times(std::vector<json> pins, const std::string& printed, std::size_t count) {
     std::erase_if(pins, [](const json& pin) { return pin["ongoing"]; });
-    Words times = lines_of(tracer.err());
+    Words times = lines_of(printed);
     std::erase_if(times, [](const std::string& line) { return std::isdigit(line.at(0)) == 0; });
     ASSERT_EQ(pins.size(), count);
     for (std::size_t index = 0; index < count; ++index) {
@@ -21,9 +20,40 @@ class PinStarts : public Tracing {
   }
 };
 
-TEST_F(PinStarts, ATimeThatCannotBeTrueGivesWayToTheKernelsOwn) { expect_true_times("clocks", 3); }
+TEST_F(PinStarts, ATimeThatCannotBeTrueGivesWayToTheKernelsOwn) {
+  Child target({RAW_RECORDS, "clocks"});
+  target.await_out("ready");
+  Tracer tracer(kAllPins + Words{"-p", target.pid_text()});
+  target.finish();
+  expect_true_times(tracer.result().events, target.out(), 3);
+}
 
-TEST_F(PinStarts, OneThreadMayBeACarrierOfTwoLibraries) { expect_true_times("two", 4); }
+TEST_F(PinStarts, OneThreadMayBeACarrierOfTwoLibraries) {
+  Tracer tracer(kAllPins + Words{"--", RAW_RECORDS, "two"});
+  const Trace trace = tracer.result();
+  expect_true_times(trace.events, tracer.err(), 4);
+}
+
+TEST_F(PinStarts, APinWhoseEndHasNoProbeIsLostAndNotEndless) {
+  const Trace trace = trace_command({RAW_RECORDS, "silent"});
+  EXPECT_EQ(trace.summary["lost"], 1);
+  EXPECT_EQ(trace.total(), 1);
+}
+
+// A dump has no probes, and tells the kernel of each pin itself.
+TEST_F(PinStarts, OneThatADumpFoundLeavesTheBoardAtItsNextLook) {
+  pintrace::Kernel kernel({.kinds = 1U << KIND_PINNED, .probes = false, .jvms = false});
+  const auto pid = static_cast<pintrace::Pid>(getpid());
+  kernel.follow(pintrace::open_process(pid));
+  for (const std::uint64_t sequence : {1U, 2U}) {
+    adoption found{};
+    found.pin_sequence = sequence;
+    kernel.offer_carrier({pid, pid}, found);
+    kernel.adopt_offered();
+    ASSERT_EQ(kernel.board().size(), 1);
+    EXPECT_EQ(kernel.board()[0].since_ns[KIND_PINNED] != 0, sequence == 1);
+  }
+}
 
 TEST_F(PinStarts, AForkedChildIsFollowedOnItsParentsRecord) {
   Tracer tracer(kAllPins + Words{"--", RAW_RECORDS, "child"});

@@ -29,6 +29,29 @@ TEST_F(Processes, AListedOneIsFollowedThroughExecButNotIntoItsChild) {
   EXPECT_THAT(places, ElementsAre("before exec in raw_records", "c-fiber in libplain_fibers.so"));
 }
 
+void expect_to_follow_a_restart(Tracer& tracer, Child& target) {
+  target.send_line();
+  tracer.await_out(R"("type":"monitor_wait")");  // it ended with the old program
+  tracer.await_out(R"("name":"first")");
+  target.send_line();
+  tracer.await_out(R"("name":"second")");
+  target.finish();
+  const Trace trace = tracer.result();
+  EXPECT_EQ(trace.of_thread("first")["reason"], "Called libc when pinned");
+  EXPECT_EQ(trace.summary["lost"], 0);
+}
+
+TEST_F(Processes, AnExecByAGreenThreadIsFollowedToo) {
+  const Words everything{"--threshold", "0", "--events", "pinned,blocked,monitor_wait"};
+  Tracer launcher(everything + Words{"--", HAZARDS, "restart"});
+  expect_to_follow_a_restart(launcher, launcher);
+
+  Child target({HAZARDS, "restart"});
+  target.await_out("ready");
+  Tracer tracer(everything + Words{"-p", target.pid_text()});
+  expect_to_follow_a_restart(tracer, target);
+}
+
 TEST_F(Processes, NamesStayRightThroughForkExecAndAReusedPidHoweverLateTheyAreDecoded) {
   // In a pid namespace, where every process is ours and the pid is free. The first two keep their files
   // attached.

@@ -27,6 +27,7 @@ passes hangs_e2e_tests GreenHolds.ABlockedCallHasItsPathItsStacksAndItsWaker \
   GreenDump.AHolderThatHasNoCarrierIsADeadlockThroughTheCarriers
 passes production_e2e_tests Containers.TheBuildInTheOverlayIsTracedAndNotTheHostsAtTheSamePath \
   Containers.AControlGroupSelectsItsProcessesOldAndNewAndThoseBelowIt \
+  Processes.AnExecByAGreenThreadIsFollowedToo PinStarts.APinThatNeverSleepsIsShownWhileItLasts \
   Harmless.KillingTwoTracersInTurnLeavesNothingInTheTargetOrItsForkedChild
 # Last, since nothing can be traced after them.
 ./guest_tests

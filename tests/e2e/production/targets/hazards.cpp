@@ -179,12 +179,29 @@ void migrate() {
   for (const auto time : times) std::cout << ' ' << time.time_since_epoch().count();
 }
 
+// A green thread restarts the program, while another waits on a monitor. The new one has a second scheduler
+// later.
+void restart() {
+  green::Scheduler scheduler({.carriers = 2});
+  if (number == 0) {
+    handshake("ready");
+    green::Monitor monitor("Old");
+    const green::Thread waiter = scheduler.spawn("waiter", [&] {
+      const green::Synchronized guard(monitor);
+      monitor.wait();
+    });
+    await([&] { return waiter.state() == green::ThreadState::waiting; });
+    scheduler.spawn("restarter", [] { execl("/proc/self/exe", "hazards", "restart", "1", nullptr); }).join();
+  }
+  scheduler.spawn("first", [] { innermost_caller([] { handshake("restarted"); }); }).join();
+  green::Scheduler({.carriers = 1}).spawn("second", [] { innermost_caller([] {}); }).join();
+  handshake("done");
+}
+
 int main(int argc, char** argv) {
-  const std::map<std::string, std::function<void()>> programs{{"libc", block_in_libc},
-                                                              {"acrobats", acrobats},
-                                                              {"stacks", distinct_stacks},
-                                                              {"storm", storm},
-                                                              {"migrate", migrate}};
+  const std::map<std::string, std::function<void()>> programs{
+      {"libc", block_in_libc}, {"acrobats", acrobats}, {"stacks", distinct_stacks},
+      {"storm", storm},        {"migrate", migrate},   {"restart", restart}};
   if (argc > 2) number = std::stoi(argv[2]);
   programs.at(argv[1])();
 }

@@ -190,7 +190,17 @@ void pin_and_execute() {
 
 void pin_with_wrong_clocks() {
   Carrier carrier("confused");
-  for (const std::uint64_t start : {0UL, 1UL, ~0UL}) carrier.sleep_pinned(start);
+  handshake("ready");
+  for (const std::uint64_t start : {1UL, 0UL, ~0UL}) carrier.sleep_pinned(start);
+}
+
+// The record is closed, but no probe says so.
+void end_pin_silently() {
+  Carrier carrier("silent");
+  carrier.begin_pin();
+  usleep(20'000);
+  ++carrier.record->pin_sequence;
+  usleep(20'000);
 }
 
 // As if each record were another library's.
@@ -232,7 +242,8 @@ int main(int /*argc*/, char** argv) {
                                                               {"clocks", pin_with_wrong_clocks},
                                                               {"two", pin_with_two_records},
                                                               {"child", hang_in_child},
-                                                              {"spin", spin_pinned}};
+                                                              {"spin", spin_pinned},
+                                                              {"silent", end_pin_silently}};
   arguments = argv + 2;
   programs.at(argv[1])();
 }
