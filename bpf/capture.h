@@ -104,12 +104,13 @@ __noinline __u32 copy_region(__u32 index, __u64 address, __u64 size) {
   return place;
 }
 
-/* Like copy_region, but gives the copy, whose pointers can then be followed without reading them again. */
-static __always_inline const void* copy_record(__u32 index, __u64 address, __u64 size) {
-  __u64 place = address ? copy_region(index, address, size) : 0;
+/* From what copy_region has put at `place`, which is much cheaper than reading it again. 0 if that failed. */
+__noinline __u64 copied_word(__u32 index, __u32 place, __u32 offset) {
   const struct slot* slot = slot_at(index);
-  barrier_var(place);
-  return slot && place && place <= CAPTURE_BODY_SIZE ? slot->body + place : NULL;
+  if (!slot || !place) return 0;
+  __u64 at = (__u64)place + offset;
+  barrier_var(at);
+  return at <= CAPTURE_BODY_SIZE ? *(const __u64*)(slot->body + at) : 0;
 }
 
 __noinline int copy_text(__u32 index, __u64 address) {

@@ -7,26 +7,27 @@
 #include "carriers.h"
 
 #define READ_FIELD(type, address, field) read_word((address) + offsetof(struct type, field))
+#define COPIED_FIELD(index, type, place, field) copied_word(index, place, offsetof(struct type, field))
 
 enum { CARRIER_FIXED_PART = offsetof(struct pintrace_carrier, pin_reason) };
 
 __noinline int copy_resource(__u32 index, __u64 address) {
-  const struct pintrace_resource* resource = copy_record(index, address, sizeof *resource);
-  return resource && copy_text(index, (__u64)resource->name);
+  const __u32 resource = copy_region(index, address, sizeof(struct pintrace_resource));
+  return resource && copy_text(index, COPIED_FIELD(index, pintrace_resource, resource, name));
 }
 
-static __always_inline const struct pintrace_thread* copy_identity(__u32 index, __u64 address) {
-  const struct pintrace_thread* thread = copy_record(index, address, sizeof *thread);
-  if (thread) copy_text(index, (__u64)thread->name);
+/* Returns the place of the thread's record. */
+__noinline __u32 copy_identity(__u32 index, __u64 address) {
+  const __u32 thread = copy_region(index, address, sizeof(struct pintrace_thread));
+  if (thread) copy_text(index, COPIED_FIELD(index, pintrace_thread, thread, name));
   return thread;
 }
 
 __noinline int copy_wait(__u32 index, __u64 address) {
-  const struct pintrace_wait* wait = copy_record(index, address, sizeof *wait);
-  if (!wait) return 0;
-  copy_resource(index, (__u64)wait->resource);
-  copy_identity(index, (__u64)wait->owner);
-  copy_identity(index, (__u64)wait->waker);
+  const __u32 wait = copy_region(index, address, sizeof(struct pintrace_wait));
+  copy_resource(index, COPIED_FIELD(index, pintrace_wait, wait, resource));
+  copy_identity(index, COPIED_FIELD(index, pintrace_wait, wait, owner));
+  copy_identity(index, COPIED_FIELD(index, pintrace_wait, wait, waker));
   return 0;
 }
 
@@ -36,36 +37,34 @@ struct hold_copy {
 };
 
 static long copy_next_hold(__u32 step, struct hold_copy* copy) {
-  const struct pintrace_hold* hold = copy_record(copy->index, copy->next, sizeof *hold);
-  if (!hold) return 1;
-  if ((__u64)hold->monitor != copy->last_monitor) copy_resource(copy->index, (__u64)hold->monitor);
-  copy->last_monitor = (__u64)hold->monitor;
-  copy->next = (__u64)hold->next;
+  const __u32 hold = copy_region(copy->index, copy->next, sizeof(struct pintrace_hold));
+  const __u64 monitor = COPIED_FIELD(copy->index, pintrace_hold, hold, monitor);
+  if (monitor != copy->last_monitor) copy_resource(copy->index, monitor);
+  copy->last_monitor = monitor;
+  copy->next = COPIED_FIELD(copy->index, pintrace_hold, hold, next);
   return !copy->next;
 }
 
 /* With its holds, and its stack from `sp` up. The stack goes last, so it is what gets cut. */
 __noinline int copy_thread(__u32 index, __u64 address, __u64 sp) {
-  const struct pintrace_thread* thread = copy_identity(index, address);
-  struct hold_copy holds = {thread ? (__u64)thread->holds : 0, 0, index};
-  const __u64 stack_top = thread ? thread->stack_top : 0;
+  const __u32 thread = copy_identity(index, address);
+  struct hold_copy holds = {COPIED_FIELD(index, pintrace_thread, thread, holds), 0, index};
   if (holds.next) bpf_loop(MOST_HOLDS, copy_next_hold, &holds, 0);
-  return copy_range(index, sp, stack_top);
+  return copy_range(index, sp, COPIED_FIELD(index, pintrace_thread, thread, stack_top));
 }
 
 __noinline int copy_pin(__u32 index, __u64 address, __u64 sp) {
-  const struct pintrace_carrier* carrier = copy_record(index, address, CARRIER_FIXED_PART);
-  if (!carrier) return copy_range(index, sp, 0);
+  const __u32 carrier = copy_region(index, address, CARRIER_FIXED_PART);
   copy_text(index, address + CARRIER_FIXED_PART);
-  copy_text(index, (__u64)carrier->pin_initializing);
-  copy_wait(index, (__u64)carrier->pin_wait);
-  return copy_thread(index, (__u64)carrier->mounted, sp);
+  copy_text(index, COPIED_FIELD(index, pintrace_carrier, carrier, pin_initializing));
+  copy_wait(index, COPIED_FIELD(index, pintrace_carrier, carrier, pin_wait));
+  return copy_thread(index, COPIED_FIELD(index, pintrace_carrier, carrier, mounted), sp);
 }
 
 /* For a thread that is in no pin. */
 __noinline int copy_mounted(__u32 index, __u64 address, __u64 sp) {
-  const struct pintrace_carrier* carrier = copy_record(index, address, CARRIER_FIXED_PART);
-  const __u64 thread = carrier ? (__u64)carrier->mounted : 0;
+  const __u32 carrier = copy_region(index, address, CARRIER_FIXED_PART);
+  const __u64 thread = COPIED_FIELD(index, pintrace_carrier, carrier, mounted);
   copy_wait(index, READ_FIELD(pintrace_thread, thread, wait));
   return copy_thread(index, thread, sp);
 }

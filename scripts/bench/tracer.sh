@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # it shares its variables with bench.sh
 # pintrace beside bpftrace, offcputime, and empty programs on the same hooks. The workload has CPU 0, the tracer CPU 1.
 all_parts=(pins flood start http bystander)
-rounds=${PINTRACE_BENCH_ROUNDS:-11}
+rounds=${PINTRACE_BENCH_ROUNDS:-9}
 
 prepare() {
   ((EUID == 0)) || fail "run this one as root"
@@ -70,28 +70,44 @@ detach() {
 # pace NAME: adds fifteen runs, each longer than the time between two of pintrace's looks at its rings.
 pace() {
   local run
-  for ((run = 0; run < 15; run++)); do make_pins 2000; done >>"$scratch/$1.ns"
+  for ((run = 0; run < 15; run++)); do make_pins 2000; done | tee --append "$scratch/$1.ns" >"$scratch/latest"
 }
 
 # sample_under NAME TOOL PID THRESHOLD_NS
 sample_under() {
+  local before after
   pace alone
+  before=$(best "$scratch/latest")
   attach "$2" "$3" "$4"
   pace "$1"
   ! grep -qE '^Lost [0-9]+ events' "$scratch/out" || fail "$2 lost events"
   detach
+  pace alone
+  after=$(best "$scratch/latest")
+  echo $((before > after ? before : after)) >>"$scratch/$1.around"
 }
 
-# The machine's speed drifts by more than a tracer adds, so each contestant's best run counts.
+# The machine's speed drifts by more than a tracer adds, so each contestant's best run counts. That is fair only once
+# each has had a turn at full speed, as the untraced runs on both sides of it show.
+all_had_full_speed() {
+  local file
+  for file in "$scratch"/*.around; do (($(best "$file") * 100 <= $(in_all alone) * 105)) || return 1; done
+}
+
+needs_round() {
+  ((round < 5 * rounds)) || fail "the machine's speed is too unsteady; try again when it is idle"
+  ((round < rounds)) || ! all_had_full_speed
+}
+
 in_all() { best "$scratch/$1.ns"; }
 added() { echo $(($(in_all "$1") - $(in_all alone))); }
 beside() { echo "$(added "$2") ($(ratio "$(added "$1")" "$(added "$2")"))"; }
 
 pins() {
-  local round tool
-  rm -f "$scratch"/*.ns
+  local round=0 tool
+  rm -f "$scratch"/*.{ns,around}
   start_workload
-  for ((round = 0; round < rounds; round++)); do
+  while needs_round && ((++round)); do
     for tool in floor pintrace bpftrace bpftrace-both offcputime; do sample_under "$tool" "$tool" "$server" 20000000; done
     for tool in pintrace bpftrace bpftrace-both; do sample_under "$tool-shown" "$tool" "$server" 0; done
   done
@@ -190,12 +206,12 @@ http() {
 
 # The tracers watch an idle server, while the workload goes untraced.
 bystander() {
-  local round tool idle
-  rm -f "$scratch"/*.ns
+  local round=0 tool idle
+  rm -f "$scratch"/*.{ns,around}
   start_server "$bin/http_server" 0 2
   idle=$server
   start_workload
-  for ((round = 0; round < rounds; round++)); do
+  while needs_round && ((++round)); do
     for tool in floor pintrace bpftrace; do sample_under "$tool" "$tool" "$idle" 20000000; done
   done
   stop_server
