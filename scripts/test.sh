@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the tests: all of them in a normal build, then the runtime's under the sanitizers.
-#   test.sh [--full]     --full adds the soaks and the fuzzers, and repeats the runtime's tests to shake out races
+#   test.sh [--full]     --full adds the soaks, the fuzzers and a run under systemd, and repeats the runtime's tests
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -46,5 +46,6 @@ for sanitizers in address,undefined thread; do
 done
 if ((repeats > 1)); then
   for target in recording green hotspot; do "$root/scripts/fuzz.sh" "$target" 60; done
+  "$root/scripts/test-old-kernel.sh" "$root/tests/e2e/production/guest/under-systemd.sh" "$build/bin"
+  "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat="$repeats"
 fi
-((repeats == 1)) || "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat="$repeats"
