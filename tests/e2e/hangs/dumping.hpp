@@ -13,12 +13,13 @@ inline json dump_of(const Child& target) {
   return dump;
 }
 
-// For a target that takes a moment more to get its shape than it can tell of.
+// For a target that takes a moment more to get its shape than it can tell of. If it never does, the last
+// dump is there for the failure to show.
 inline json await_dump(Child& target, const std::function<bool(json&)>& has_shape) {
-  constexpr int kMostTries = 30;
   target.await_out("stuck");
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::minutes(1);
   json dump = dump_of(target);
-  for (int tries = 1; tries < kMostTries && !has_shape(dump); ++tries) dump = dump_of(target);
+  while (!has_shape(dump) && std::chrono::steady_clock::now() < limit) dump = dump_of(target);
   return dump;
 }
 

@@ -15,6 +15,7 @@ final class Hang {
       }
     }));
     while (holder.getState() != Thread.State.WAITING) Thread.sleep(1);
+    Support.repeatMissedWakeUps();
     Thread victim = Support.virtual("victim", () -> Support.callBack(() -> {
       synchronized (lock) {
         lock.notify();

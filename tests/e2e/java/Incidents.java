@@ -87,6 +87,21 @@ final class Incidents {
     APPENDER.unlock();
   }
 
+  /** The state that JDK 21 reaches by a race: a thread is queued, one carrier is held, and nobody wakes the other. */
+  static void missWakeUp() throws Throwable {
+    APPENDER.lock();
+    awaitIn(Support.virtual("victim", () -> Support.callBack(Incidents::append)), Thread.State.WAITING);
+    await(() -> Support.scheduler().getActiveThreadCount() == 1);
+    await(() -> Support.carriers().noneMatch(carrier -> carrier.getState() == Thread.State.RUNNABLE));
+    Support.scheduler().setParallelism(1);
+    Thread overlooked = Support.virtual("overlooked", () -> {});
+    Support.scheduler().setParallelism(2);
+    Support.handshake("stuck");
+    Support.repeatMissedWakeUps();
+    overlooked.join();
+    Support.handshake("woken");
+  }
+
   static void returnConnection() {
     while (true) Thread.yield();
   }
@@ -230,7 +245,9 @@ final class Incidents {
   public static void main(String[] arguments) throws Throwable {
     // Loading classes on a virtual thread makes real pins of its own.
     Support.virtual("rehearsal", () -> Support.callBack(() -> Thread.sleep(1))).join();
+    if (!arguments[0].equals("missed-wake-up")) Support.repeatMissedWakeUps();
     switch (arguments[0]) {
+      case "missed-wake-up" -> missWakeUp();
       case "stranded" -> strandSuccessor();
       case "yield-storm" -> {
         for (int count = 0; count < 50; count++) Support.virtual("returner", Incidents::returnConnection);

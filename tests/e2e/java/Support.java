@@ -2,7 +2,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinWorkerThread;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
@@ -26,6 +29,8 @@ final class Support {
 
   static native void callBack(Body body);
 
+  private static native void wakeIdleWorker(ForkJoinPool pool);
+
   static Runnable unchecked(Body body) {
     return () -> {
       try {
@@ -39,6 +44,30 @@ final class Support {
 
   static Thread virtual(String name, Body body) {
     return Thread.ofVirtual().name(name).start(unchecked(body));
+  }
+
+  static Stream<ForkJoinWorkerThread> carriers() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getClass().getSimpleName().equals("CarrierThread"))
+        .map(ForkJoinWorkerThread.class::cast);
+  }
+
+  /** The scheduler of virtual threads, once one has run. */
+  static ForkJoinPool scheduler() {
+    return carriers().findAny().orElseThrow().getPool();
+  }
+
+  /**
+   * JDK 21 wakes no carrier for a thread that becomes runnable just as one goes idle, and leaves it to the active
+   * ones. A program that holds those for good needs this, or now and then never gets its shape.
+   */
+  static void repeatMissedWakeUps() {
+    ForkJoinPool pool = scheduler();
+    Thread.ofPlatform().name("waker").daemon().start(unchecked(() -> {
+      for (; ; Thread.sleep(20)) {
+        if (pool.hasQueuedSubmissions() || pool.getQueuedTaskCount() > 0) wakeIdleWorker(pool);
+      }
+    }));
   }
 
   /** Tells the test that it has come this far, and waits for a line or the end of the input. */

@@ -27,12 +27,22 @@ unsigned char Java_Support_block(jni_env* env, void* type, int microseconds) {
   return microseconds > 0 && usleep((useconds_t)microseconds) == 0 && sleeps_so_far() != before;
 }
 
+static void call(jni_env* env, void* object, const char* name) {
+  void* its_class = JNI_CALL(env, GET_OBJECT_CLASS, void* (*)(jni_env*, void*))(env, object);
+  void* method = JNI_CALL(env, GET_METHOD_ID, void* (*)(jni_env*, void*, const char*, const char*))(
+      env, its_class, name, "()V");
+  JNI_CALL(env, CALL_VOID_METHOD, void (*)(jni_env*, void*, void*, ...))(env, object, method);
+}
+
 void Java_Support_callBack(jni_env* env, void* type, void* body) {
-  void* its_class = JNI_CALL(env, GET_OBJECT_CLASS, void* (*)(jni_env*, void*))(env, body);
-  void* run = JNI_CALL(env, GET_METHOD_ID, void* (*)(jni_env*, void*, const char*, const char*))(
-      env, its_class, "run", "()V");
   (void)type;
-  JNI_CALL(env, CALL_VOID_METHOD, void (*)(jni_env*, void*, void*, ...))(env, body, run);
+  call(env, body, "run");
+}
+
+/* The method is not public, which JNI does not check. */
+void Java_Support_wakeIdleWorker(jni_env* env, void* type, void* pool) {
+  (void)type;
+  call(env, pool, "signalWork");
 }
 
 /* Connects to the port on this machine, and waits for it to send something. */
