@@ -17,6 +17,7 @@ struct Load {
   std::uint32_t switches = 0;  // counts up, and wraps
 
   [[nodiscard]] bool is_saturated() const { return carriers > 0 && idle == 0 && runnable > 0; }
+  [[nodiscard]] bool queues_while_idle() const { return idle > 0 && runnable > 0; }
 };
 
 using ThreadKey = std::uint64_t;  // unique in the process, and never 0

@@ -111,6 +111,15 @@ class Narrator {
                        counted(found.carriers, "carrier"), counted(dump_.threads, "thread"), worst_pin());
   }
 
+  [[nodiscard]] std::string missed_wake_up() const {
+    const Event& pin = *std::ranges::max_element(dump_.pins, {}, &Event::duration);
+    return fmt::format(
+        "Missed wake-up: {} of {} held, and the scheduler has woken no other for {}, which may wait for as "
+        "long as {} is {}; change {}.",
+        dump_.diagnosis.held, counted(dump_.diagnosis.carriers, "carrier"),
+        counted(dump_.runnable, "runnable thread"), name_of(pin.thread), doing(pin), line_to_change(pin));
+  }
+
  private:
   struct Chain {
     std::string text;
@@ -239,7 +248,7 @@ std::string conclude(const Dump& dump, const Evidence& evidence) {
     case Verdict::healthy:
       break;
   }
-  return narrator.healthy();
+  return evidence.missed_wake_up ? narrator.missed_wake_up() : narrator.healthy();
 }
 
 }  // namespace pintrace

@@ -50,10 +50,13 @@ struct PoolState {
   std::uint32_t held = 0;
   Verdict verdict = Verdict::healthy;
   std::optional<std::uint64_t> switches_per_second;
+  bool missed_wake_up = false;
+
+  [[nodiscard]] bool needs_another_look() const { return verdict == Verdict::saturated || missed_wake_up; }
 };
 
 std::vector<PoolState> judge_pools(ThreadReader& reader, const DumpRequest& request) {
-  constexpr int kLooksAtSaturation = 4;
+  constexpr int kLooks = 4;
   const Nanos start = monotonic_now();
   std::vector<PoolState> pools;
   for (const Load& load : reader.read_loads()) {
@@ -67,15 +70,19 @@ std::vector<PoolState> judge_pools(ThreadReader& reader, const DumpRequest& requ
     PoolState& pool =
         pools.emplace_back(PoolState{load, static_cast<std::uint32_t>(held.size()), verdict, {}});
     pool.load.carriers = std::max(load.carriers, pool.held);
+    // ForkJoinPool can leave a thread to its active workers, not knowing that they are held.
+    pool.missed_wake_up = request.runtime == RuntimeKind::hotspot && verdict == Verdict::healthy &&
+                          !held.empty() && load.queues_while_idle();
   }
-  // A burst of work is not saturation.
-  const auto is_saturated = [](const PoolState& pool) { return pool.verdict == Verdict::saturated; };
-  for (int look = 1; look < kLooksAtSaturation && std::ranges::any_of(pools, is_saturated); ++look) {
+  // A burst of work is not saturation, and a wake-up takes a moment.
+  for (int look = 1; look < kLooks && std::ranges::any_of(pools, &PoolState::needs_another_look); ++look) {
     std::this_thread::sleep_for(kBetweenLooks);
     const std::vector<Load> loads = reader.read_loads();
     for (PoolState& pool : pools) {
       const auto now = std::ranges::find(loads, pool.load.pool, &Load::pool);
-      if (!is_saturated(pool)) continue;
+      if (now == loads.end() || !now->queues_while_idle() || now->switches != pool.load.switches)
+        pool.missed_wake_up = false;
+      if (pool.verdict != Verdict::saturated) continue;
       if (now == loads.end() || !now->is_saturated()) {
         pool.verdict = Verdict::healthy;
       } else {
@@ -128,7 +135,8 @@ Dump inspect(const DumpRequest& request, EventMaker& maker, Nanos threshold, Nan
   dump.namespace_pid = request.context.namespace_pid;
   const LiveMemory live(request.pid);
   const auto reader = request.context.decoder->read_threads(live, *request.context.space, maker.symbolizer());
-  count_carriers(judge_pools(*reader, request), dump);
+  const std::vector<PoolState> pools = judge_pools(*reader, request);
+  count_carriers(pools, dump);
   Census census;
   const auto [graph, cycle] = take_sound_census(*reader, census);
   dump.threads = census.threads.size();
@@ -136,7 +144,8 @@ Dump inspect(const DumpRequest& request, EventMaker& maker, Nanos threshold, Nan
   for (const Report& pin : request.pins) dump.pins.push_back(maker.make(pin).value());
   std::ranges::sort(dump.pins, {}, [](const Event& pin) { return pin.os_thread.tid; });
 
-  Evidence evidence{threshold, busy_threshold, {}, {}};
+  Evidence evidence{
+      threshold, busy_threshold, {}, {}, std::ranges::any_of(pools, &PoolState::missed_wake_up)};
   if (!cycle.empty()) diagnosis.verdict = Verdict::deadlocked;
   list_waits(*reader, census, graph, cycle, dump, evidence);
   list_free_carriers(*reader, census, graph, dump);

@@ -17,10 +17,10 @@ constexpr std::uint64_t kCarriers = 1;
 
 class Lister {
  public:
-  Lister(ThreadReader& reader, const Census& census, const WaitGraph& graph, Dump& dump)
-      : reader_(reader), census_(census), graph_(graph), dump_(dump) {}
+  Lister(ThreadReader& reader, const Census& census, const WaitGraph& graph, Dump& dump, Evidence& evidence)
+      : reader_(reader), census_(census), graph_(graph), dump_(dump), evidence_(evidence) {}
 
-  void list(const std::vector<Index>& cycle, Evidence& evidence) {
+  void list(const std::vector<Index>& cycle) {
     for (Index index = 0; index < census_.threads.size(); ++index) {
       if (const std::uint64_t resource = awaited_by(index)) groups_[resource].push_back(index);
     }
@@ -28,13 +28,13 @@ class Lister {
     read_names(order);
     for (const std::uint64_t resource : order) add_group(resource);
     if (!cycle.empty())
-      evidence.in_cycle =
+      evidence_.in_cycle =
           name_of(*std::ranges::min_element(cycle, {}, [&](Index index) { return at(index).activity; }));
     for (const Index index : cycle) add_holder(index);
     for (const std::uint64_t resource : order) {
       if (const auto blocker = blocker_of(resource)) add_holder(*blocker);
     }
-    if (dump_.diagnosis.verdict == Verdict::saturated) evidence.queued = add_typical_runnable();
+    if (dump_.diagnosis.verdict == Verdict::saturated) evidence_.queued = add_typical_runnable();
   }
 
  private:
@@ -44,7 +44,7 @@ class Lister {
   // A thread that is about to get a carrier is nobody's victim.
   [[nodiscard]] std::uint64_t awaited_by(Index index) const {
     if (at(index).activity != Activity::runnable) return at(index).resource;
-    return dump_.diagnosis.verdict != Verdict::healthy ? kCarriers : 0;
+    return dump_.diagnosis.verdict != Verdict::healthy || evidence_.missed_wake_up ? kCarriers : 0;
   }
 
   [[nodiscard]] std::optional<Index> blocker_of(std::uint64_t resource) const {
@@ -155,6 +155,7 @@ class Lister {
   const Census& census_;
   const WaitGraph& graph_;
   Dump& dump_;
+  Evidence& evidence_;
   std::map<std::uint64_t, std::vector<Index>> groups_;
   std::vector<std::string> names_;  // by index, for those that are shown
   std::unordered_set<Index> shown_;
@@ -164,7 +165,7 @@ class Lister {
 
 void list_waits(ThreadReader& reader, const Census& census, const WaitGraph& graph,
                 const std::vector<WaitGraph::Index>& cycle, Dump& dump, Evidence& evidence) {
-  Lister(reader, census, graph, dump).list(cycle, evidence);
+  Lister(reader, census, graph, dump, evidence).list(cycle);
 }
 
 }  // namespace pintrace

@@ -37,6 +37,21 @@ TEST_P(JvmHangs, AFreeLockWhoseSuccessorHasNoCarrierIsADeadlock) {
   }
 }
 
+TEST_P(JvmHangs, AThreadThatTheSchedulerWokeNoCarrierForIsSaid) {
+  Child jvm(incident({"missed-wake-up"}));
+  json dump = await_dump(jvm, [](json& taken) { return taken["pins"].size() == 1; });
+  EXPECT_EQ(dump["verdict"], "healthy");
+  EXPECT_THAT(waits_in(dump), ElementsAre("victim lock ReentrantLock main", "overlooked carrier carrier -"));
+  EXPECT_THAT(
+      dump["diagnosis"],
+      AllOf(HasSubstr("Missed wake-up: 1 of 2 carriers held, and the scheduler has woken no other for 1 "
+                      "runnable thread"),
+            HasSubstr("change Incidents.append")));
+  jvm.send_line();
+  jvm.await_out("woken");
+  EXPECT_THAT(dump_of(jvm)["diagnosis"], HasSubstr("Not stalled: 1 of 2 carriers held"));
+}
+
 TEST_P(JvmHangs, AYieldStormIsSaturation) {
   Child jvm(incident({"yield-storm"}));
   json dump = await_dump(jvm, [](json& taken) {
