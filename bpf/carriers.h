@@ -18,6 +18,7 @@ struct wait {
   __u32 slot;
   __s32 fd;
   __u8 runtime, kind, operation; /* there is no wait while `operation` is 0 */
+  __u8 may_repeat;               /* the next wait could have the same identity */
   __u8 twin, may_go_on, may_be_further, found_open, previewed;
 };
 
@@ -32,6 +33,7 @@ struct mounted {
 struct run {
   struct mounted mounted; /* whoever swaps the identity for 0 is the one to report the run */
   __u64 start_ns, fault_wait_ns, next_sample_ns;
+  __u64 seen_ns; /* at the last tick, or on arriving at a CPU */
   struct off_cpu_time at_start;
   __u32 ticks, kernel_ticks;
   __u32 found_open;
@@ -51,6 +53,7 @@ struct carrier {
 
   __u64 phase;
   struct wait wait;
+  __u64 executed_ns; /* the task's CPU time at the end of the wait, by the scheduler's clock */
   struct waker waker;
 
   struct run run;

@@ -13,8 +13,14 @@
 
 #include "records.h"
 
+/* A second object is built without what is for JVMs, which is much of the verifier's work. */
+#ifndef WITH_JVMS
+#define WITH_JVMS 1
+#endif
+
 const volatile __u64 threshold_ns = 0;
 const volatile __u64 busy_threshold_ns = 0;
+const volatile __u64 tick_ns = 0;
 const volatile __u32 wanted_kinds = 0; /* a bit for each capture_kind */
 static __always_inline bool is_wanted(enum capture_kind kind) { return wanted_kinds >> kind & 1; }
 

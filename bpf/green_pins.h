@@ -121,7 +121,7 @@ int on_carrier_start(struct pt_regs* context) {
   bpf_probe_read_user(&head, sizeof head, (const void*)record);
   follow_record(carrier, record, &head);
   carrier->unpinned_ns = bpf_ktime_get_ns();
-  carrier->sequence = 0;
+  carrier->sequence = head.pin_sequence & ~1ULL; /* so that no pin from before is adopted */
   return 0;
 }
 

@@ -4,11 +4,6 @@
 #include "carriers.h"
 #include "hotspot_copy.h"
 
-/* A second object is built without what is for JVMs, which is much of the verifier's work. */
-#ifndef WITH_JVMS
-#define WITH_JVMS 1
-#endif
-
 struct {
   __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
   __uint(map_flags, BPF_F_NO_PREALLOC);

@@ -154,7 +154,7 @@ struct cfs_rq {
 };
 
 struct sched_entity {
-  __u64 exec_start;
+  __u64 exec_start, sum_exec_runtime;
   struct cfs_rq* cfs_rq;
 };
 
@@ -182,7 +182,7 @@ struct task_struct {
   struct sched_entity se;
   struct files_struct* files;
   struct fs_struct* fs;
-  unsigned long nvcsw, jobctl;
+  unsigned long nvcsw, nivcsw, jobctl;
   struct sigpending pending;
   struct task_io_accounting ioac;
   struct thread_struct thread;

@@ -100,6 +100,15 @@ static __always_inline void send_sample(__u32 index) {
   mark_slot(index, 0);
 }
 
+/* Ticks that never came mean that a hypervisor had taken the CPU. That is a wait for one, like any other. */
+static __always_inline void count_stolen_time(struct carrier* carrier) {
+  enum { MOST_TICKS_APART = 3 };
+  const __u64 now_ns = bpf_ktime_get_ns();
+  const __u64 gap_ns = now_ns - carrier->run.seen_ns;
+  if (gap_ns > MOST_TICKS_APART * tick_ns) carrier->total.runqueue_ns += gap_ns - tick_ns;
+  carrier->run.seen_ns = now_ns;
+}
+
 /* For the current task. Returns whether a sample is due. */
 __noinline int run_ticks(int in_kernel) {
   struct task_struct* task = bpf_get_current_task_btf();
@@ -110,6 +119,7 @@ __noinline int run_ticks(int in_kernel) {
   if (!carrier) return false;
   struct run* run = &carrier->run;
   const __u64 identity = run->mounted.identity;
+  if (identity) count_stolen_time(carrier);
   if (!now.in_pin && is_same_mount(&run->mounted, &now) &&
       __sync_val_compare_and_swap(&run->mounted.identity, identity, now.identity) == identity) {
     run->mounted.collections = now.collections;
@@ -122,6 +132,7 @@ __noinline int run_ticks(int in_kernel) {
   carrier->found_thread_id = 0;
   if (!now.identity || now.in_pin || draining) return false;
   *run = (struct run){.start_ns = bpf_ktime_get_ns(), .at_start = carrier->total, .found_open = found_open};
+  run->seen_ns = run->start_ns;
   asm volatile("" ::: "memory"); /* a scan goes by the identity */
   run->mounted = now;
   return false;
@@ -158,7 +169,9 @@ __noinline int end_last_run(void) {
 /* The carrier's totals include the sleep. */
 static __always_inline void run_wakes(struct carrier* carrier, __u64 slept_ns, __u64 now_ns) {
   struct run* run = &carrier->run;
-  if (!run->mounted.identity || !slept_ns) return;
+  if (!run->mounted.identity) return;
+  run->seen_ns = now_ns;
+  if (!slept_ns) return;
   if (slept_ns >= smaller(threshold_ns, LONGEST_PAUSE_NS) &&
       work_of(run, carrier->total, now_ns) < busy_threshold_ns)
     run->mounted.identity = 0;

@@ -112,8 +112,7 @@ int on_waking(__u64* context) {
 
 SEC("tp_btf/page_fault_user")
 int on_page_fault(__u64* context) {
-  struct carrier* carrier = find_carrier(bpf_get_current_task_btf());
-  if (carrier) carrier->fault_address = context[0];
+  note_fault(bpf_get_current_task_btf(), context[0]);
   return 0;
 }
 

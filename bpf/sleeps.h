@@ -2,6 +2,7 @@
  * to sleep with a thread mounted. */
 #pragma once
 
+#include "faults.h"
 #include "hotspot_threads.h"
 #include "kernel_side.h"
 
@@ -28,8 +29,9 @@ enum {
   PHASE_MASK = 7
 };
 
-/* A thread that loses the race for a monitor spins for far less than this before it sleeps again. */
-enum { LONGEST_GAP_NS = 1000 * 1000 };
+/* CPU time between two sleeps of one wait. Spinning, signal handlers and interrupts can take milliseconds,
+ * but where only the gap tells two waits apart, it has to be short. */
+enum { LONGEST_GAP_NS = 20 * 1000 * 1000, SHORT_GAP_NS = 1000 * 1000 };
 /* Events are written in order, so one whose carrier gets no CPU, or was stopped, must not hold them up for
  * long. */
 enum { LONGEST_DOUBT_NS = 500 * 1000 * 1000 };
@@ -53,10 +55,10 @@ static __always_inline void identify_native_wait(struct wait* wait, const struct
   const bool counted = bpf_core_field_exists(task->ioac.syscr);
   wait->may_go_on = wait->may_be_further =
       counted && (is_read_or_write(call->number) || (state & TASK_UNINTERRUPTIBLE));
+  wait->may_repeat = !is_read_or_write(call->number);
   wait->identity = mix(mix(wait->identity, call->number), call->registers.pc);
   if (counted) wait->identity = mix(wait->identity, task->ioac.syscr + task->ioac.syscw);
-  const struct carrier* carrier = find_carrier(task);
-  const __u64 fault_address = call->number < 0 && carrier ? carrier->fault_address : 0;
+  const __u64 fault_address = call->number < 0 ? fault_address_of(find_carrier(task), task) : 0;
   wait->identity = mix(wait->identity, call->number < 0 ? fault_address : call->argument);
   wait->mapped_file = fault_address ? file_mapped_at(fault_address) : 0;
   wait->fd = descriptor_of(call);
@@ -178,11 +180,15 @@ static __noinline void settle_wait(struct carrier* carrier, __u64 phase) {
   __sync_val_compare_and_swap(&entry_at(carrier->board_place)->since_ns[KIND_BLOCKED], wait.start_ns, 0);
 }
 
-static __always_inline __u64 on_cpu_since_waking(const struct carrier* carrier, struct off_cpu_time total,
-                                                 __u64 now_ns) {
+/* Both clocks must agree. Ours counts time that a hypervisor took, and the scheduler's counts our copying. */
+static __always_inline bool has_run_since_waking(const struct carrier* carrier, struct task_struct* task,
+                                                 struct off_cpu_time total, __u64 now_ns) {
   const struct wait* wait = &carrier->wait;
-  return now_ns - wait->end_ns - (total.sleep_ns - wait->at_end.sleep_ns) -
-         (total.runqueue_ns - wait->at_end.runqueue_ns);
+  const __s64 on_cpu_ns = now_ns - wait->end_ns - (total.sleep_ns - wait->at_end.sleep_ns) -
+                          (total.runqueue_ns - wait->at_end.runqueue_ns);
+  const __s64 executed_ns = task->se.sum_exec_runtime - carrier->executed_ns;
+  const __s64 gap_ns = wait->may_repeat ? SHORT_GAP_NS : LONGEST_GAP_NS;
+  return on_cpu_ns >= gap_ns && executed_ns >= gap_ns;
 }
 
 enum sleep { SLEEP_IS_NO_EVENT, SLEEP_IS_EVENT, SLEEP_NEEDS_COPY };
@@ -196,13 +202,14 @@ __noinline int thread_sleeps(__u32 state) {
   look_at_sleep(wait, state);
   struct carrier* carrier = wait->operation ? watch_carrier(task, 0, false) : find_carrier(task);
   if (!carrier) return SLEEP_IS_NO_EVENT;
+  if (wait->mapped_file) carrier->fault_address = fault_address_of(carrier, task); /* for further sleeps */
   const __u64 now_ns = bpf_ktime_get_ns();
   __u64 phase = phase_of(carrier);
   const struct wait* last = &carrier->wait;
   const bool same = last->identity ? last->identity == wait->identity
                                    : last->operation == wait->operation && last->thread_id == wait->thread_id;
   if ((phase & PHASE_MASK) == PHASE_WOKEN && wait->may_be_further && same &&
-      on_cpu_since_waking(carrier, carrier->total, now_ns) < LONGEST_GAP_NS &&
+      !has_run_since_waking(carrier, task, carrier->total, now_ns) &&
       change_phase(carrier, phase, PHASE_ASLEEP)) {
     carrier->wait.identity = wait->identity;
     post_wait(carrier);
@@ -257,6 +264,7 @@ static __always_inline void thread_wakes(struct carrier* carrier, struct task_st
   struct wait* wait = &carrier->wait;
   wait->end_ns = bpf_ktime_get_ns();
   wait->at_end = carrier->total;
+  carrier->executed_ns = task->se.sum_exec_runtime;
   if (wait->end_ns - wait->start_ns >= threshold_ns) {
     capture_long_wait(carrier, task);
   } else {
@@ -316,7 +324,7 @@ static __always_inline bool scan_wait(struct capture_header* header, struct carr
   const struct off_cpu_time total = off_cpu_now(carrier, task, header->end_ns);
   if ((phase & PHASE_MASK) == PHASE_WOKEN) {
     if (closing) report_wait(&carrier->wait, 0);
-    const bool over = (__s64)on_cpu_since_waking(carrier, total, header->end_ns) >= LONGEST_GAP_NS ||
+    const bool over = has_run_since_waking(carrier, task, total, header->end_ns) ||
                       (__s64)(header->end_ns - carrier->wait.end_ns) >= LONGEST_DOUBT_NS;
     if (!closing && over) settle_wait(carrier, phase);
   }

@@ -46,6 +46,12 @@ KernelSettings prepared(KernelSettings settings) {
   return settings;
 }
 
+// Twenty ticks to the busy threshold keep the error of a run's length near 5%.
+__u64 tick_ns(Nanos busy_threshold) {
+  using namespace std::chrono_literals;
+  return static_cast<__u64>(std::clamp<Nanos>(busy_threshold / 20, 250us, 10ms).count());
+}
+
 }  // namespace
 
 void Kernel::Destroy::operator()(tracer_bpf* programs) const { tracer_bpf__destroy(programs); }
@@ -66,13 +72,10 @@ Kernel::Kernel(const KernelSettings& settings)
   if (bpf_program__autoload(programs.on_tick)) start_ticks();
 }
 
-// Twenty ticks to the busy threshold keep the error of a run's length near 5%. They also find the pins that
-// never leave their CPU.
+// They time the runs, and find the pins that never leave their CPU.
 void Kernel::start_ticks() {
-  using namespace std::chrono_literals;
   perf_event_attr attributes{};
-  attributes.sample_period =
-      static_cast<__u64>(std::clamp<Nanos>(settings_.busy_threshold / 20, 250us, 10ms).count());
+  attributes.sample_period = tick_ns(settings_.busy_threshold);
   attributes.exclude_idle = 1;
   for (const Fd& timer :
        open_on_each_cpu(PERF_COUNT_SW_CPU_CLOCK, attributes, "start a timer with perf_event_open")) {
@@ -108,6 +111,7 @@ void Kernel::load() {
   constants.trace_all = settings_.all_processes;
   constants.tracer_pid_namespace = own_pid_namespace();
   constants.busy_threshold_ns = static_cast<__u64>(settings_.busy_threshold.count());
+  constants.tick_ns = tick_ns(settings_.busy_threshold);
   constants.wanted_kinds = settings_.kinds;
   constants.traced_cgroup = settings_.cgroup;
   constants.with_probes = settings_.probes && settings_.wants(KIND_PINNED);

@@ -123,7 +123,7 @@ TEST_P(JvmHangs, AnUnmountedHolderIsShownWithItsStackAndDiagnosedLive) {
 TEST_P(JvmHangs, AThreadThatComputesIsBusyAndOneThatYieldsIsNot) {
   std::vector<json> busy;
   for (const json& event : trace_until_stuck({"--busy-threshold", "200ms"}, incident({"compute"})).events) {
-    if (event["type"] == "busy") busy.push_back(event);
+    if (event["type"] == "busy" && event["thread"]["name"] != "rehearsal") busy.push_back(event);
   }
   ASSERT_THAT(busy, Not(testing::IsEmpty()));
   for (const json& event : busy) {
@@ -136,16 +136,23 @@ TEST_P(JvmHangs, AThreadThatComputesIsBusyAndOneThatYieldsIsNot) {
 
 TEST_P(JvmHangs, APageFaultInJavaCodeHasItsFile) {
   const DiskFile file;
-  const Trace trace = trace_until_stuck({"--threshold", "0"}, incident({"faults", file.path}));
-  const auto fault =
-      std::ranges::find_if(trace.events, [&](json event) { return event["waits_on"]["name"] == file.path; });
+  Child jvm(incident({"faults", file.path}));
+  jvm.await_out("ready");
+  Tracer tracer({"--threshold", "0", "-p", jvm.pid_text()});
+  jvm.send_line();
+  jvm.await_out("stuck");
+  const Trace trace = tracer.interrupt();
+  const auto fault = std::ranges::find_if(trace.events, [](json event) {
+    return event["kernel_stack"].dump().find("filemap_fault") != std::string::npos &&
+           event["stack"].dump().find("Incidents.scanIndex") != std::string::npos;
+  });
   ASSERT_NE(fault, trace.events.end());
+  EXPECT_EQ(fault->at("waits_on")["name"], file.path);
   EXPECT_EQ(fault->at("operation"), "page_fault");
   EXPECT_EQ(fault->at("thread")["name"], "scanner");
-  EXPECT_THAT(functions_of(*fault), Contains("Incidents.scanIndex"));
 }
 
-TEST_P(JvmHangs, MonitorEventsCoverPlatformThreadsAndPinnedOnes) {
+TEST_P(JvmHangs, MonitorEventsCoverPlatformThreadsAndPinnedOnesOnceEach) {
   Words seen;
   for (json event :
        trace_until_stuck({"--threshold", "90ms", "--events", "pinned,monitor_enter,monitor_wait"},
@@ -156,8 +163,8 @@ TEST_P(JvmHangs, MonitorEventsCoverPlatformThreadsAndPinnedOnes) {
     EXPECT_EQ(event["stack_truncated"], false) << event;
     EXPECT_EQ(event.contains("carrier"), event["thread"]["name"] == "pinned");
   }
-  EXPECT_THAT(seen, testing::IsSupersetOf({"platform monitor_enter", "pinned pinned", "pinned monitor_enter",
-                                           "main monitor_wait"}));
+  EXPECT_THAT(seen, UnorderedElementsAre("platform monitor_enter", "pinned pinned", "pinned monitor_enter",
+                                         "main monitor_wait"));
 }
 
 TEST_P(JvmHangs, PinningIsNotBlamedWithoutEvidence) {

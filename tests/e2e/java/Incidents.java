@@ -185,19 +185,20 @@ final class Incidents {
     Support.virtual("cruncher", () -> crunch(1500)).join();
   }
 
-  static void scanIndex(FileChannel file) throws Throwable {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment pages = file.map(FileChannel.MapMode.READ_ONLY, 0, file.size(), arena);
-      for (long at = 0; at < file.size(); at += 4096) result += pages.get(ValueLayout.JAVA_BYTE, at);
-    }
+  /** In steps that are too long for the kernel to read ahead. */
+  static void scanIndex(MemorySegment pages) {
+    for (long at = 0; at < pages.byteSize(); at += 1 << 20) result += pages.get(ValueLayout.JAVA_BYTE, at);
   }
 
+  /** The first fault is the first thing that a carrier does after the handshake. */
   static void faultInFile(Path path) throws Throwable {
-    Files.write(path, new byte[8 << 20], StandardOpenOption.CREATE, StandardOpenOption.SYNC);
+    Files.write(path, new byte[16 << 20], StandardOpenOption.CREATE, StandardOpenOption.SYNC);
+    new ProcessBuilder("dd", "if=" + path, "iflag=nocache", "count=0").start().waitFor();
     try (FileChannel file = FileChannel.open(path)) {
-      scanIndex(file);
-      new ProcessBuilder("dd", "if=" + path, "iflag=nocache", "count=0").start().waitFor();
-      Support.virtual("scanner", () -> scanIndex(file)).join();
+      MemorySegment pages = file.map(FileChannel.MapMode.READ_ONLY, 0, file.size(), Arena.global());
+      scanIndex(Arena.global().allocate(1));
+      Support.handshake("ready");
+      Support.virtual("scanner", () -> scanIndex(pages)).join();
     }
   }
 
@@ -226,18 +227,24 @@ final class Incidents {
     }
   }
 
-  /** A platform thread and a pinned one wait to enter a monitor, and main waits on it. */
+  /** A platform thread and a pinned one wait to enter a monitor, and main waits on it. The pinned one is distracted. */
   static void contend() throws Throwable {
     Object ledger = new Ledger();
     Support.Body enter = () -> transfer(ledger, ledger);
     ARRIVED.set(2);
     List<Thread> threads = new ArrayList<>();
+    AtomicInteger carrier = new AtomicInteger();
     synchronized (ledger) {
       threads.add(Thread.ofPlatform().name("platform").start(Support.unchecked(enter)));
-      threads.add(Support.virtual("pinned", () -> Support.callBack(enter)));
+      threads.add(Support.virtual("pinned", () -> Support.callBack(() -> {
+        carrier.set(Support.osThreadId());
+        enter.run();
+      })));
       for (Thread thread : threads) awaitIn(thread, Thread.State.BLOCKED);
-      Thread.sleep(100);
-      ledger.wait(100);
+      Thread.sleep(300);
+      Support.distract(carrier.get());
+      Thread.sleep(300);
+      ledger.wait(300);
     }
     for (Thread thread : threads) thread.join();
   }

@@ -1,5 +1,3 @@
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -8,23 +6,19 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 final class Migration {
   static final Object LOCK = new Object();
-  static volatile String left;
-  static volatile String reached;
+  static volatile int left;
+  static volatile int reached;
 
   private Migration() {}
-
-  static String carrier() throws Exception {
-    return Files.readSymbolicLink(Path.of("/proc/thread-self")).getFileName().toString();
-  }
 
   static void descend(int depth) throws Exception {
     if (depth > 0) {
       descend(depth - 1);
       return;
     }
-    left = carrier();
+    left = Support.osThreadId();
     synchronized (LOCK) {
-      reached = carrier();
+      reached = Support.osThreadId();
       long before = System.nanoTime();
       Support.block(30_000);
       long after = System.nanoTime();
@@ -42,9 +36,9 @@ final class Migration {
       AtomicInteger arrived = new AtomicInteger();
       for (int count = 0; count < 2; count++) {
         Support.virtual("squatter", () -> {
-          boolean squats = carrier().equals(left);
+          boolean squats = Support.osThreadId() == left;
           arrived.incrementAndGet();
-          while (arrived.get() < 2 || (squats && reached == null)) Thread.onSpinWait();
+          while (arrived.get() < 2 || (squats && reached == 0)) Thread.onSpinWait();
         });
       }
       while (arrived.get() < 2) Thread.sleep(1);

@@ -29,6 +29,8 @@ final class Support {
 
   static native void callBack(Body body);
 
+  static native void distract(int tid);
+
   private static native void wakeIdleWorker(ForkJoinPool pool);
 
   static Runnable unchecked(Body body) {
@@ -44,6 +46,10 @@ final class Support {
 
   static Thread virtual(String name, Body body) {
     return Thread.ofVirtual().name(name).start(unchecked(body));
+  }
+
+  static int osThreadId() throws IOException {
+    return Integer.parseInt(Files.readSymbolicLink(Path.of("/proc/thread-self")).getFileName().toString());
   }
 
   static Stream<ForkJoinWorkerThread> carriers() {

@@ -3,7 +3,10 @@
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef void* (*jni_function)(void);
@@ -43,6 +46,31 @@ void Java_Support_callBack(jni_env* env, void* type, void* body) {
 void Java_Support_wakeIdleWorker(jni_env* env, void* type, void* pool) {
   (void)type;
   call(env, pool, "signalWork");
+}
+
+static atomic_bool handled;
+
+static long cpu_time_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void compute_in_handler(int number) {
+  (void)number;
+  for (const long end = cpu_time_ns() + 3000000; cpu_time_ns() < end;) continue;
+  handled = 1;
+}
+
+/* Has that OS thread spend 3 ms in a signal handler, as a profiler might. */
+void Java_Support_distract(jni_env* env, void* type, int tid) {
+  const struct sigaction action = {.sa_handler = compute_in_handler};
+  (void)env;
+  (void)type;
+  handled = 0;
+  sigaction(SIGPROF, &action, NULL);
+  tgkill(getpid(), tid, SIGPROF);
+  while (!handled) usleep(1000);
 }
 
 /* Connects to the port on this machine, and waits for it to send something. */
