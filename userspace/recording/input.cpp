@@ -29,14 +29,14 @@ Error Input::failure(int error) const {
 }
 
 std::string_view Input::peek(std::size_t count) {
-  while (filled_ - first_ < count) {
+  while (!ended_ && filled_ - first_ < count) {
     if (first_ > 0) {
       filled_ -= first_;
       std::memmove(buffer_.data(), buffer_.data() + std::exchange(first_, 0), filled_);
     }
     buffer_.resize(std::max(buffer_.size(), count + kReadAhead));
     const ssize_t got = read(file_.get(), buffer_.data() + filled_, buffer_.size() - filled_);
-    if (got == 0) break;
+    ended_ = got == 0;
     if (got < 0 && errno != EINTR) throw failure(errno);
     if (got > 0) filled_ += static_cast<std::size_t>(got);
   }

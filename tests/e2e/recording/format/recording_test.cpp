@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "harness/child.hpp"
+#include "recording/input.hpp"
 #include "recording/limits.hpp"
 #include "recording/recorder.hpp"
 #include "recording/writer.hpp"
@@ -219,6 +220,15 @@ TEST_F(Recording, AnyDamagedByteCostsAtMostItsChunkAndIsCounted) {
       ASSERT_EQ(playback.summary.events + playback.summary.lost, 25) << at;
     }
   }
+}
+
+TEST_F(Recording, AFileThatGrowsStaysEndedWhereTheReaderFoundItsEnd) {
+  const std::string growing = scratch / "growing";
+  std::ofstream(growing) << "old";
+  recording::Input input(growing);
+  EXPECT_EQ(input.peek(4), "old");
+  std::ofstream(growing, std::ios::app) << "new";
+  EXPECT_EQ(input.peek(4), "old");
 }
 
 TEST_F(Recording, AMissingChunkIsNamed) {
