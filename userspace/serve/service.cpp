@@ -55,9 +55,11 @@ void Service::write(const Event& event) {
 }
 
 void Service::diagnose(const Dump& dump) {
+  {  // Whoever reads of a stall in the log finds it counted.
+    const std::lock_guard held(mutex_);
+    metrics_.add(dump.diagnosis);
+  }
   archive_.diagnose(dump);
-  const std::lock_guard held(mutex_);
-  metrics_.add(dump.diagnosis);
 }
 
 void Service::update(const Status& status) {

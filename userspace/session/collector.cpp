@@ -194,10 +194,11 @@ void Collector::report_long_events() {
 
 // An event that ends while it is copied has its probe about to fire, or its carrier about to run.
 std::vector<Capture> Collector::copy_open_events(std::optional<Pid> only) {
-  constexpr int kMostTries = 50;
+  // A dump must be quick. At the end of a trace, an event that cannot be copied is lost.
+  const int most_tries = only ? 50 : 500;
   std::vector<Capture> copies;
   bool all_copied = false;
-  for (int tries = 0; !all_copied && tries < kMostTries; ++tries) {
+  for (int tries = 0; !all_copied && tries < most_tries; ++tries) {
     if (tries > 0) std::this_thread::sleep_for(1ms);
     if (only && !kernel_.settings().probes) processes_.look_again(*only);
     all_copied = true;
