@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
   green::Scheduler scheduler({.carriers = 4});
   std::printf("serving as pid %d\n", getpid());
   std::fflush(stdout);
-  for (int round = 1; !end.has_passed(); ++round) {
+  for (int round = 1; round == 1 || !end.has_passed(); ++round) {
     serve_round(scheduler, std::to_string(round));
     green::sleep_for(750ms);
   }

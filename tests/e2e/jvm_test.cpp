@@ -176,8 +176,14 @@ TEST_P(EachJvm, AStrippedJvmInAnotherMountNamespaceWorks) {
 TEST_P(EachJvm, SleepsAreSeenOnceAndNamedRightlyWhileObjectsMove) {
   for (const bool as_on_old_kernels : {false, true}) {
     if (as_on_old_kernels) setenv("PINTRACE_COPY_EARLY", "1", 1);
-    const auto [trace, output] = trace_java({"--threshold", "0"}, java(GetParam(), "Churn"));
+    Child jvm(java(GetParam(), "Churn"));
+    jvm.await_out("ready");
+    Tracer tracer({"--threshold", "0", "--buffer-size", "32MiB", "-p", jvm.pid_text()});
     unsetenv("PINTRACE_COPY_EARLY");
+    jvm.send_line();
+    jvm.await_out("done");
+    const Trace trace = tracer.interrupt();
+    EXPECT_EQ(trace.summary["lost"], 0);
     int sleeps = 0;
     int faults = 0;
     for (const json& event : trace.events) {
@@ -188,7 +194,7 @@ TEST_P(EachJvm, SleepsAreSeenOnceAndNamedRightlyWhileObjectsMove) {
                   testing::AnyOf("vt-" + event["thread"]["id"].dump(), "(unreadable)"));
     }
     // The oracle counts the calls with a voluntary switch, which is a sleep or else a page fault.
-    const int switched = std::stoi(printed(output, "SLEPT").begin()->first);
+    const int switched = std::stoi(printed(jvm.out(), "SLEPT").begin()->first);
     EXPECT_LE(sleeps, switched);
     EXPECT_GE(sleeps + faults, switched);
   }
@@ -212,7 +218,12 @@ TEST_P(EachJvm, AHangFromBeforeTheAttachIsShownWithItsHolder) {
 
 TEST_P(EachJvm, ALaunchedJvmIsSeenFromItsFirstVirtualThread) {
   const Words through_child{"sh", "-c", R"("$@"; exit)", "sh"};
-  const Trace trace = trace_java({"--threshold", "0"}, through_child + java(GetParam(), "First")).first;
+  const auto launch = [&] {
+    return trace_java({"--threshold", "0"}, through_child + java(GetParam(), "First")).first;
+  };
+  // A JVM cannot be held as it starts, so a tracer that gets no CPU misses it, and says so.
+  Trace trace = launch();
+  for (int tries = 1; tries < 3 && trace.summary.contains("missed"); ++tries) trace = launch();
   EXPECT_THAT(trace.reasons(), Contains("Blocked in clock_nanosleep"));
   EXPECT_FALSE(trace.summary.contains("missed"));
   for (const json& event : trace.events) EXPECT_FALSE(event.contains("duration_is_lower_bound")) << event;

@@ -128,7 +128,8 @@ class RealTrace : public Readers {
 };
 
 TEST_F(RealTrace, OfGreenReadsTheSameInEveryFormat) {
-  run({PINTRACE, "record", "-o", recording, "--threshold", "0", "--", PINNING_SERVICE, "0.1"});
+  run({PINTRACE, "record", "-o", recording, "--threshold", "0", "--events", "pinned", "--", PINNING_SERVICE,
+       "0.1"});
   export_all();
   check_folded();
   check_pprof();

@@ -10,6 +10,7 @@ final class Churn {
 
   public static void main(String[] arguments) throws Throwable {
     Support.block(0);
+    Support.handshake("ready");
     Thread.ofPlatform().daemon().start(() -> {
       Object[] ring = new Object[200_000];
       for (int index = 0; ; index = (index + 1) % ring.length) garbage = ring[index] = new byte[200];

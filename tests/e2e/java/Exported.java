@@ -3,11 +3,11 @@ final class Exported {
   private Exported() {}
 
   static void pin() {
-    Support.callBack(() -> Thread.sleep(30));
+    Support.callBack(() -> Thread.sleep(400));
   }
 
   static void block() {
-    Support.block(30_000);
+    Support.block(400_000);
   }
 
   public static void main(String[] arguments) throws Throwable {

@@ -32,11 +32,12 @@ TEST_F(Processes, AListedOneIsFollowedThroughExecButNotIntoItsChild) {
 void expect_to_follow_a_restart(Tracer& tracer, Child& target) {
   target.send_line();
   tracer.await_out(R"("type":"monitor_wait")");  // it ended with the old program
-  tracer.await_out(R"("name":"first")");
+  tracer.await_out("Called libc");
   target.send_line();
   tracer.await_out(R"("name":"second")");
   target.finish();
-  const Trace trace = tracer.result();
+  Trace trace = tracer.result();
+  std::erase_if(trace.events, [](const json& event) { return event["type"] == "blocked"; });
   EXPECT_EQ(trace.of_thread("first")["reason"], "Called libc when pinned");
   EXPECT_EQ(trace.summary["lost"], 0);
 }

@@ -139,9 +139,15 @@ TEST_F(JvmCheck, ItFollowsForkedJvms) {
 
 // As when Maven itself runs on JDK 17, and its tests on a later one.
 TEST_F(JvmCheck, AJdkWithoutVirtualThreadsIsNoBlindSpot) {
-  const Words old{"sh", "-c", R"("$0" -help >/dev/null 2>&1 && "$@")", home_of(17) + "/bin/jdb"};
-  expect_status(0, kOnlyPins, old + Words{SCENARIOS, "never"});
-  expect_status(3, kOnlyPins, old + Words{"true"});
+  const auto status_with = [](const Words& command) {
+    // jdb ends with its input.
+    const Words old{"sh", "-c", R"("$0" >/dev/null 2>&1 && "$@")", home_of(17) + "/bin/jdb"};
+    Child check(Words{PINTRACE, "check"} + kOnlyPins + Words{"--"} + old + command);
+    check.await_err("has no virtual threads");
+    return check.finish();
+  };
+  EXPECT_EQ(status_with({SCENARIOS, "never"}), 0);
+  EXPECT_EQ(status_with({"true"}), 3);
 }
 
 }  // namespace

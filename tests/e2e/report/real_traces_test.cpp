@@ -4,22 +4,24 @@
 
 namespace {
 
-json find_row(const json& rows, const std::string& function) {
+json find_row(const json& rows, const std::string& function, const std::string& reason) {
   for (const json& row : rows) {
-    if (row.at("function") == function) return row;
+    if (row.at("function") == function && row.value("reason", "").starts_with(reason)) return row;
   }
   throw std::runtime_error("no " + function + " in " + rows.dump());
 }
 
-// Records until that function has been a site.
-std::string record_until(const std::string& function, const Child& service, const std::string& path,
+// Records until each function has been a site twice.
+std::string record_until(const Words& functions, const Child& service, const std::string& path,
                          const Words& launcher = {}) {
   Child recorder(launcher + Words{PINTRACE, "record", "-o", path, "-p", service.pid_text()});
   recorder.await_err("pintrace: tracing");
-  await([&] {
-    Child report(report_command({path, "-f", "json", "--frame", function}));
-    return report.finish() == 0 && json::parse(report.out()).at("events") >= 2;
-  });
+  for (const std::string& function : functions) {
+    await([&] {
+      Child report(report_command({path, "-f", "json", "--frame", function}));
+      return report.finish() == 0 && json::parse(report.out()).at("events") >= 2;
+    });
+  }
   recorder.signal(SIGINT);
   EXPECT_EQ(recorder.finish(), 0);
   return path;
@@ -33,10 +35,10 @@ TEST_F(ReportOnGreen, NamesTheSiteTheBlockerAndTheHosts) {
   for (const std::string host : {"web-1", "web-2"}) {
     Child service({PINNING_SERVICE});
     service.await_out("serving");
-    files.push_back(record_until("load_config", service, scratch / host,
+    files.push_back(record_until({"load_config"}, service, scratch / host,
                                  {"unshare", "--uts", "sh", "-c", R"(hostname "$0" && exec "$@")", host}));
   }
-  const json site = find_row(json_report(files)["sites"], "load_config");
+  const json site = find_row(json_report(files)["sites"], "load_config", "Blocked on monitor enter");
   EXPECT_EQ(site["line"], 22);
   EXPECT_EQ(site["blockers"][0]["name"], "Cache");
   EXPECT_EQ(site["blockers"][0]["holder"], "cache-refresher");
@@ -63,15 +65,18 @@ TEST_F(ReportOnJvms, ShowsWhatAnUpgradeFixed) {
     Child service({home_of(version) + "/bin/java", "-Djdk.virtualThreadScheduler.parallelism=2",
                    SOURCE_DIR "/examples/PinningService.java"});
     service.await_out("serving");
-    files.push_back(record_until("renderInvoice", service, scratch / std::to_string(version)));
+    const Words sites =
+        version == 21 ? Words{"renderInvoice", "PinningService$Cache.get"} : Words{"renderInvoice"};
+    files.push_back(record_until(sites, service, scratch / std::to_string(version)));
   }
-  const json old_site = find_row(json_report({files[0]})["sites"], "PinningService$Cache.get");
+  const json old_site =
+      find_row(json_report({files[0]})["sites"], "PinningService$Cache.get", "Blocked on monitor enter");
   EXPECT_EQ(old_site["blockers"][0]["name"], "PinningService$Cache");
   EXPECT_THAT(old_site["advice"], HasSubstr("JDK 24 and later"));
 
   const json changes = json_report({files[1], "--baseline", files[0]})["changes"];
-  EXPECT_EQ(find_row(changes, "PinningService$Cache.get")["change"], "gone");
-  const json kept = find_row(changes, "PinningService.renderInvoice");
+  EXPECT_EQ(find_row(changes, "PinningService$Cache.get", "Blocked on monitor enter")["change"], "gone");
+  const json kept = find_row(changes, "PinningService.renderInvoice", "Blocked in read");
   EXPECT_GT(kept["before"]["count"], 0);
   EXPECT_GT(kept["after"]["count"], 0);
 }

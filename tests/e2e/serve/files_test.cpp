@@ -23,6 +23,7 @@ TEST_F(Serving, KeepsTheRecordingOfTheRunBefore) {
   for (const int pins : {2, 1}) {
     Server server({"--record", recording, "-p", target.pid_text()});
     for (int count = 0; count < pins; ++count) target.pin();
+    await([&] { return pins == 2 || (fs::exists(recording + ".1") && !read_file(recording).empty()); });
     Child second({PINTRACE, "serve", "--listen", "0", "--record", recording, "-p", target.pid_text()});
     EXPECT_EQ(second.finish(), 3) << "the file is in use";
     server.stop();

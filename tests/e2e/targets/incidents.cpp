@@ -51,6 +51,17 @@ void on_both_carriers(const std::string& name, void (*body)()) {
   }
 }
 
+// A join returns while the thread is still mounted, and only a tick or a sleep after that ends its run.
+void run_until_idle(const std::string& name, const std::function<void()>& body) {
+  pid_t carrier = 0;
+  const Thread thread = scheduler().spawn(name, [&] {
+    body();
+    carrier = gettid();
+  });
+  thread.join();
+  await([&] { return is_asleep(carrier); });
+}
+
 green::Mutex appender("Appender");
 green::OsMutex wrapped("Registry");
 std::mutex bare;
@@ -79,11 +90,11 @@ void strand_holder(Mutex& mutex, void (*victim)()) {
   for (;;) green::yield();
 }
 
-[[gnu::noinline]] void spin_for(std::chrono::milliseconds length) {
-  for (timespec start{}, now{}; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now) == 0;) {
-    if (start.tv_nsec == 0) start = now;
-    if ((now.tv_sec - start.tv_sec) * 1s + (now.tv_nsec - start.tv_nsec) * 1ns >= length) return;
-    for (const auto end = std::chrono::steady_clock::now() + 200us; std::chrono::steady_clock::now() < end;) {
+// In steps, so that time without a CPU hardly counts, even if the kernel knows nothing of it.
+[[gnu::noinline]] void spin_for(std::chrono::microseconds length) {
+  constexpr auto kStep = 100us;
+  for (; length > 0us; length -= kStep) {
+    for (const auto end = std::chrono::steady_clock::now() + kStep; std::chrono::steady_clock::now() < end;) {
     }
   }
 }
@@ -131,7 +142,7 @@ void crowd_out() {
   CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
   sched_setaffinity(0, sizeof one, &one);
   for (int count = 0; count < 7; ++count) std::thread(spin_for, 1h).detach();
-  scheduler().spawn("crowded", [] { spin_for(50ms); }).join();
+  run_until_idle("crowded", [] { spin_for(50ms); });
 }
 
 sockaddr_in listener{
@@ -186,16 +197,12 @@ void fault_in_file() {
   constexpr std::size_t kSize = std::size_t{1024} * 1024;
   const int fd = open(argument.c_str(), O_RDWR | O_CREAT, 0600);
   if (write(fd, std::string(kSize, 'x').data(), kSize) < 0 || fsync(fd) != 0) std::abort();
-  scheduler()
-      .spawn("scanner",
-             [fd] {
-               for (const auto end = std::chrono::steady_clock::now() + 1s;
-                    std::chrono::steady_clock::now() < end;) {
-                 posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-                 scan_index(fd, kSize);
-               }
-             })
-      .join();
+  run_until_idle("scanner", [fd] {
+    for (const auto end = std::chrono::steady_clock::now() + 1s; std::chrono::steady_clock::now() < end;) {
+      posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+      scan_index(fd, kSize);
+    }
+  });
 }
 
 green::Monitor accounts("Accounts");
@@ -267,13 +274,13 @@ void work_healthily() {
 // One site holds a carrier for longest, and another holds both.
 [[gnu::noinline]] void pin_alone() {
   const green::DeclaredPin pin("Alone");
-  usleep(400'000);
+  usleep(900'000);
 }
 
 [[gnu::noinline]] void pin_together() {
   const green::DeclaredPin pin("Together");
   for (++arrived; arrived < 3;) usleep(100);
-  usleep(100'000);
+  usleep(400'000);
 }
 
 void do_harm() {

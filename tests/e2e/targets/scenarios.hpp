@@ -9,10 +9,14 @@
 
 #include "support/await.hpp"
 
+// Its state says so before it has left the CPU, and its system call only afterwards.
 inline bool is_asleep(pid_t tid) {
-  std::string status;
-  std::getline(std::ifstream("/proc/self/task/" + std::to_string(tid) + "/stat"), status);
-  return status.find(") S ") != std::string::npos;
+  const auto read = [&](const char* file) {
+    std::string line;
+    std::getline(std::ifstream("/proc/self/task/" + std::to_string(tid) + file), line);
+    return line;
+  };
+  return read("/stat").find(") S ") != std::string::npos && read("/syscall") != "running";
 }
 
 // Starts a thread, and returns once it waits with its carrier asleep in the kernel.

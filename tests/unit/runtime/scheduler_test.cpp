@@ -35,8 +35,9 @@ TEST_P(Scheduling, IdleCarriersSleepWithoutATimeout) {
     }
     return count;
   };
-  await([&] { return sleepers() == GetParam(); });
-  EXPECT_EQ(sleepers(), GetParam());
+  std::size_t found = 0;
+  await([&] { return (found = sleepers()) >= GetParam(); });
+  EXPECT_EQ(found, GetParam());
 }
 
 TEST_P(Scheduling, ShutdownWaitsForThreadsAndTheirChildren) {
