@@ -11,6 +11,8 @@ static __always_inline void on_sleep(struct task_struct* task, __u32 state) {
   const int sleep = thread_sleeps(state);
   struct carrier* carrier = find_carrier(task);
   if (!carrier) return;
+  if (sleep != SLEEP_IS_NO_EVENT && carrier->wait.mapped_file)
+    carrier->fault_address = fault_address_of(carrier, task); /* for further sleeps, on any CPU */
   if (sleep == SLEEP_NEEDS_COPY) {
     carrier->wait.slot = begin_own_wait_capture();
     copy_current_thread(carrier->wait.slot);

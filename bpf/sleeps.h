@@ -202,14 +202,13 @@ __noinline int thread_sleeps(__u32 state) {
   look_at_sleep(wait, state);
   struct carrier* carrier = wait->operation ? watch_carrier(task, 0, false) : find_carrier(task);
   if (!carrier) return SLEEP_IS_NO_EVENT;
-  if (wait->mapped_file) carrier->fault_address = fault_address_of(carrier, task); /* for further sleeps */
   const __u64 now_ns = bpf_ktime_get_ns();
   __u64 phase = phase_of(carrier);
   const struct wait* last = &carrier->wait;
   const bool same = last->identity ? last->identity == wait->identity
                                    : last->operation == wait->operation && last->thread_id == wait->thread_id;
   if ((phase & PHASE_MASK) == PHASE_WOKEN && wait->may_be_further && same &&
-      !has_run_since_waking(carrier, task, carrier->total, now_ns) &&
+      !has_run_since_waking(carrier, bpf_get_current_task_btf(), carrier->total, now_ns) &&
       change_phase(carrier, phase, PHASE_ASLEEP)) {
     carrier->wait.identity = wait->identity;
     post_wait(carrier);
