@@ -90,15 +90,6 @@ void strand_holder(Mutex& mutex, void (*victim)()) {
   for (;;) green::yield();
 }
 
-// In steps, so that time without a CPU hardly counts, even if the kernel knows nothing of it.
-[[gnu::noinline]] void spin_for(std::chrono::microseconds length) {
-  constexpr auto kStep = 100us;
-  for (; length > 0us; length -= kStep) {
-    for (const auto end = std::chrono::steady_clock::now() + kStep; std::chrono::steady_clock::now() < end;) {
-    }
-  }
-}
-
 [[gnu::noinline]] void warm_up() {
   spin_for(40ms);
   asm volatile("");

@@ -166,7 +166,7 @@ void stuck() {
   pool.unlock();
 }
 
-// Shares one CPU with a rival while it spins, and prints the CPU time that it got.
+// Shares one CPU with a rival while it spins.
 void preempted() {
   cpu_set_t one{};
   CPU_SET(static_cast<std::size_t>(sched_getcpu()), &one);
@@ -177,7 +177,7 @@ void preempted() {
   });
   on_green_thread("spinner", [] {
     const green::DeclaredPin pin("Spun");
-    for (timespec used{}; used.tv_nsec < 100'000'000;) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    spin_for(100ms);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <fstream>
 #include <green/green.hpp>
 #include <string>
@@ -17,6 +18,15 @@ inline bool is_asleep(pid_t tid) {
     return line;
   };
   return read("/stat").find(") S ") != std::string::npos && read("/syscall") != "running";
+}
+
+// In steps, so that time without a CPU hardly counts, even if the kernel knows nothing of it.
+[[gnu::noinline]] inline void spin_for(std::chrono::microseconds length) {
+  constexpr std::chrono::microseconds kStep(100);
+  for (; length.count() > 0; length -= kStep) {
+    for (const auto end = std::chrono::steady_clock::now() + kStep; std::chrono::steady_clock::now() < end;) {
+    }
+  }
 }
 
 // Starts a thread, and returns once it waits with its carrier asleep in the kernel.
