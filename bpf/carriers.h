@@ -11,7 +11,7 @@ struct off_cpu_time {
 /* A wait that no probe announces, which may take several sleeps. */
 struct wait {
   __u64 subject, thread_id;
-  __u64 identity; /* a hash that further sleeps of this wait share; 0 if it was found open */
+  __u64 identity; /* a hash that further sleeps of this wait share */
   __u64 start_ns, end_ns;
   struct off_cpu_time at_start, at_end;
   __u64 mapped_file; /* of a page fault */

@@ -60,9 +60,6 @@ static __always_inline __u64 read_word(__u64 address) {
   return word;
 }
 
-static __always_inline __u64 mix(__u64 hash, __u64 value) {
-  return (hash ^ value) * 0x9e3779b97f4a7c15ULL + 1;
-}
 static __always_inline __u64 smaller(__u64 a, __u64 b) { return a < b ? a : b; }
 static __always_inline __u64 larger(__u64 a, __u64 b) { return a > b ? a : b; }
 

@@ -2,7 +2,7 @@
 #ifndef PINTRACE_BPF_HOTSPOT_LAYOUT_H
 #define PINTRACE_BPF_HOTSPOT_LAYOUT_H
 
-#include <stdint.h>
+#include "records.h"
 
 /* These are checked against each JVM's own tables. */
 enum { JVM_IN_NATIVE = 4, JVM_BLOCKED = 10, JVM_OS_OBJECT_WAIT = 5 };
@@ -69,6 +69,13 @@ static inline enum jvm_wait jvm_classify(const struct jvm_facts* facts) {
   if (facts->waiting_monitor) return JVM_MONITOR_WAIT;
   if (facts->pending_monitor) return JVM_MONITOR_ENTER;
   return facts->parker_condition != -1 ? JVM_PARK : JVM_NOT_WAITING;
+}
+
+/* The same for all sleeps of one wait. `contended_enters` is the thread's count of them. */
+static inline uint64_t jvm_identify(enum jvm_wait operation, uint64_t thread_id, uint64_t anchor,
+                                    uint64_t awaited_class, uint64_t contended_enters) {
+  const uint64_t which = operation == JVM_MONITOR_ENTER ? contended_enters : awaited_class;
+  return mix(mix(mix(operation, thread_id), anchor), which);
 }
 
 /* Generational ZGC keeps colour below the address. Which of bits 12 to 15 is set says where that ends. */

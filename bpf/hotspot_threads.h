@@ -102,10 +102,10 @@ __noinline int look_at_java_sleep(const struct jvm_layout* layout, struct wait* 
   wait->operation = operation;
   wait->subject = thread;
   wait->may_go_on = wait->may_be_further = operation != JVM_PARK;
-  wait->identity = mix(mix(operation, wait->thread_id), read_word(thread + layout->anchor));
-  if (operation == JVM_CLASS_INIT) wait->identity = mix(wait->identity, facts.awaited_class);
-  if (operation == JVM_MONITOR_ENTER)
-    wait->identity = mix(wait->identity, read_word(read_word(parker + JVM_PARKER_TO_STATISTICS)));
+  const __u64 enters =
+      operation == JVM_MONITOR_ENTER ? read_word(read_word(parker + JVM_PARKER_TO_STATISTICS)) : 0;
+  wait->identity = jvm_identify(operation, wait->thread_id, read_word(thread + layout->anchor),
+                                facts.awaited_class, enters);
   /* Object.wait sleeps once in this state. Any further sleep is to take the monitor again. */
   if (operation == JVM_MONITOR_WAIT) {
     wait->may_be_further =

@@ -124,6 +124,7 @@ struct adoption {
   uint64_t read_ns;   /* a time before the record was read */
   uint64_t thread_id; /* of the mounted thread, or 0 */
   uint64_t sleeps;    /* a JVM carrier's count, from before userspace looked at it */
+  uint64_t identity;  /* of a JVM carrier's wait */
   uint32_t operation; /* a jvm_wait; for any runtime, nonzero if a sleep of the carrier now is an event */
   uint32_t runtime;
 };
@@ -145,5 +146,10 @@ enum scan_mode {
   SCAN_LIST, /* writes a capture without user memory for each open event */
   SCAN_CLOSE /* the same, and makes sure that nothing else will report the event */
 };
+
+/* Adds a value to the hash that identifies a mount or a wait. */
+static inline uint64_t mix(uint64_t hash, uint64_t value) {
+  return (hash ^ value) * 0x9e3779b97f4a7c15ULL + 1;
+}
 
 #endif

@@ -205,12 +205,9 @@ __noinline int thread_sleeps(__u32 state) {
   const __u64 now_ns = bpf_ktime_get_ns();
   __u64 phase = phase_of(carrier);
   const struct wait* last = &carrier->wait;
-  const bool same = last->identity ? last->identity == wait->identity
-                                   : last->operation == wait->operation && last->thread_id == wait->thread_id;
-  if ((phase & PHASE_MASK) == PHASE_WOKEN && wait->may_be_further && same &&
+  if ((phase & PHASE_MASK) == PHASE_WOKEN && wait->may_be_further && last->identity == wait->identity &&
       !has_run_since_waking(carrier, bpf_get_current_task_btf(), carrier->total, now_ns) &&
       change_phase(carrier, phase, PHASE_ASLEEP)) {
-    carrier->wait.identity = wait->identity;
     post_wait(carrier);
     if (last->slot != NO_SLOT) mark_slot(last->slot, SLOT_HELD);
     return SLEEP_IS_EVENT;
@@ -298,6 +295,7 @@ static __always_inline void adopt_wait(struct carrier* carrier, const struct ado
   const __u64 start_ns = smaller(bpf_ktime_get_ns() - before_ns, carrier->watched_since_ns);
   *wait = (struct wait){.subject = found->record,
                         .thread_id = found->thread_id,
+                        .identity = found->identity,
                         .start_ns = start_ns,
                         .at_start = {.sleep_ns = start_ns - carrier->watched_since_ns},
                         .slot = NO_SLOT,

@@ -80,6 +80,7 @@ bool GreenRuntime::adopt_carriers(Pid pid, Address root) {
                              .read_ns = read_ns,
                              .thread_id = live.value<pintrace_thread>(address_of(carrier.mounted)).id,
                              .sleeps = 0,
+                             .identity = 0,
                              .operation = watched && !in_pin ? JVM_NATIVE : JVM_NOT_WAITING,
                              .runtime = RUNTIME_GREEN});
     }

@@ -38,13 +38,16 @@ std::vector<std::pair<adoption_key, adoption>> HotspotDecoder::find_carriers() {
     const auto sleeps = count_of_sleeps(pid_, (*tids)[own_tid]);
     const std::uint64_t id = mounted_on(vm_, live_, thread);
     jvm_facts facts = read_facts(vm_, live_, thread);
-    // Java code, which has no anchor, sleeps in nothing else.
-    facts.in_page_fault = live_.value<Address>(thread + vm_.layout.anchor) == 0 ? 1 : 0;
+    const auto anchor = live_.value<Address>(thread + vm_.layout.anchor);
+    facts.in_page_fault = anchor == 0 ? 1 : 0;  // Java code, which has no anchor, sleeps in nothing else
+    const auto statistics = live_.value<Address>(thread + vm_.layout.parker + JVM_PARKER_TO_STATISTICS);
     const jvm_wait wait = sleeps && id != 0 ? jvm_classify(&facts) : JVM_NOT_WAITING;
     adoption& carrier = found.emplace_back(adoption_key{pid_, own_tid}, adoption{}).second;
     carrier.record = thread;
     carrier.thread_id = id;
     carrier.sleeps = sleeps.value_or(0);
+    carrier.identity =
+        jvm_identify(wait, id, anchor, facts.awaited_class, live_.value<std::uint64_t>(statistics));
     carrier.operation = wait;
     carrier.runtime = RUNTIME_HOTSPOT;
     if (wait == JVM_NOT_WAITING) continue;
