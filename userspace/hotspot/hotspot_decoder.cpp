@@ -40,7 +40,8 @@ std::vector<std::pair<adoption_key, adoption>> HotspotDecoder::find_carriers() {
     jvm_facts facts = read_facts(vm_, live_, thread);
     const auto anchor = live_.value<Address>(thread + vm_.layout.anchor);
     facts.in_page_fault = anchor == 0 ? 1 : 0;  // Java code, which has no anchor, sleeps in nothing else
-    const auto statistics = live_.value<Address>(thread + vm_.layout.parker + JVM_PARKER_TO_STATISTICS);
+    const auto statistics =
+        live_.value<Address>(thread + vm_.layout.parker + static_cast<Address>(JVM_PARKER_TO_STATISTICS));
     const jvm_wait wait = sleeps && id != 0 ? jvm_classify(&facts) : JVM_NOT_WAITING;
     adoption& carrier = found.emplace_back(adoption_key{pid_, own_tid}, adoption{}).second;
     carrier.record = thread;
