@@ -150,8 +150,14 @@ Words check_stacks(const Words& command) {
 }
 
 TEST_P(EachJvm, StacksEqualStackWalkersAndNamesMayBeInAnyScript) {
-  EXPECT_THAT(check_stacks(java(GetParam(), "Stacks", {"-Xbatch"})),
-              ElementsAre("cold \u00e9", "hot \u65e5\u672c \U0001F9F5", "hot again", "deoptimized", "deep"));
+  const std::string log = scratch / "jvm.log";
+  const Words flags =
+      words_of("-Xbatch -XX:+UnlockDiagnosticVMOptions -XX:+TraceDeoptimization -XX:-DisplayVMOutput");
+  EXPECT_THAT(
+      check_stacks(java(GetParam(), "Stacks", flags + Words{"-XX:+LogVMOutput", "-XX:LogFile=" + log})),
+      ElementsAre("cold \u00e9", "hot \u65e5\u672c \U0001F9F5", "hot again", "deoptimized", "deep"));
+  // Mode 0 is a frame whose code was undone while it waited for a call to return.
+  EXPECT_THAT(read_file(log), testing::ContainsRegex("mode=0\n[^\n]*\n[^\n]*Stacks\\.recurse"));
 }
 
 TEST_P(EachJvm, EveryCollectorAndObjectLayoutWorks) {
