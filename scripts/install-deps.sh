@@ -18,7 +18,7 @@ for group in "$@"; do
       # Debian's npm conflicts with Node.js from elsewhere.
       command -v npm >/dev/null || packages+=(nodejs npm)
       ;;
-    lint) packages+=(clang-format-16 clang-tidy-16 jq shellcheck "${peers[@]}") ;;
+    lint) packages+=(clang-format-16 clang-tidy-22 jq shellcheck "${peers[@]}") ;;
     bench) packages+=(bpftrace curl jq libbpf-tools time valgrind wrk "${peers[@]}") ;;
     *) fail "unknown group '$group'; choose from build, test, lint and bench" ;;
   esac

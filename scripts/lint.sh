@@ -4,7 +4,8 @@
 source "$(dirname "$0")/common.sh"
 cd "$root"
 
-# tidy FILE: runs clang-tidy, unless this very input has passed before.
+# tidy FILE: runs clang-tidy, unless this very input has passed before. Version 22 is the first that does not
+# search system headers, which took most of the time.
 tidy() {
   local file=$1 command arguments key
   if [[ $file == *.bpf.c ]]; then
@@ -14,17 +15,18 @@ tidy() {
   else
     command=$(jq --raw-output --arg file "$root/$file" 'first(.[] | select(.file == $file)).command' \
       "$build/compile_commands.json" | sed -E 's/ -o [^ ]+ -c / /')
-    arguments=(-p "$build" --extra-arg=-Wno-unknown-warning-option)
+    # GCC 12's stable_sort calls a deprecated function. The build reports such calls in our own code.
+    arguments=(-p "$build" --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-deprecated-declarations)
     if [[ -z $command ]]; then # it belongs to no target of ours
       command="c++ -std=c++20 -Iruntime/include $file"
       arguments=(-- -std=c++20 -Iruntime/include)
     fi
   fi
   # The file with all that it includes, comments too, wherever the checkout is.
-  key=$({ clang-tidy-16 --version && cat .clang-tidy && eval "$command -E -C -P"; } |
+  key=$({ clang-tidy-22 --version && cat .clang-tidy && eval "$command -E -C -P"; } |
     sed "s|$build||g; s|$root||g" | sha256sum)
   [[ ! -e $cache/tidy/${key%% *} ]] || return 0
-  clang-tidy-16 --quiet "$file" "${arguments[@]}" 2>&1 | { grep -v ' generated\.$' || true; }
+  clang-tidy-22 --quiet "$file" "${arguments[@]}" 2>&1 | { grep -v ' generated\.$' || true; }
   touch "$cache/tidy/${key%% *}"
 }
 

@@ -71,6 +71,7 @@ Chunks unpack(const Fd& file) {
     try {
       while (const auto block = unpacker.next_block()) chunks.back().emplace_back(*block);
     } catch (const recording::Damage&) {
+      // The blocks before the damage are kept.
     }
     if (chunks.back().empty()) chunks.pop_back();
   }
@@ -106,6 +107,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     read_recording(file_of(data, size).path(), consumer, [&](const RecordingInfo&) { opened = true; });
   } catch (const Error&) {
+    // A refusal is a right answer to bad input.
   }
   require(opened == consumer.finished);
   return 0;

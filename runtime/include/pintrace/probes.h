@@ -424,7 +424,8 @@ void pintrace_pin_begin(struct pintrace_carrier* carrier, const struct pintrace_
 
 void pintrace_pin_end(struct pintrace_carrier* carrier) {
   const uint64_t pin = carrier->pin_sequence;
-  if (carrier->pin_nesting == 0 || --carrier->pin_nesting > 0) return;
+  if (carrier->pin_nesting == 0) return;
+  if (--carrier->pin_nesting > 0) return;
   /* Closed before the semaphore is read: a tracer that finds the pin open is then sure to get the probe. */
   __atomic_store_n(&carrier->pin_sequence, pin + 1, __ATOMIC_RELEASE);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);

@@ -31,7 +31,8 @@ inline bool is_asleep(pid_t tid) {
 
 // Starts a thread, and returns once it waits with its carrier asleep in the kernel.
 template <class Function>
-green::Thread spawn_until_pinned(green::Scheduler& scheduler, const std::string& name, Function function) {
+green::Thread spawn_until_pinned(green::Scheduler& scheduler, const std::string& name,
+                                 const Function& function) {
   std::atomic<pid_t> carrier = 0;
   green::Thread thread = scheduler.spawn(name, [&carrier, function] {
     carrier = gettid();

@@ -60,6 +60,7 @@ void run_operations(const std::string& cause) {
     try {
       green::sleep_for(1h);
     } catch (const green::Error&) {
+      // The interrupt that ends this case.
     }
   };
   run_case(cause, "sleep", sleep, [](const green::Thread& thread) { thread.interrupt(); });
