@@ -6,6 +6,7 @@ project(pintrace VERSION 0.1.0 DESCRIPTION "Shows which green thread is pinned t
 option(PINTRACE_BUILD_TRACER "Build the pintrace command" ${PROJECT_IS_TOP_LEVEL})
 option(PINTRACE_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(PINTRACE_BUILD_BENCHMARKS "Build the benchmarks and their peers" OFF)
+option(PINTRACE_UNITY "Compile the files of each folder together, which is several times quicker" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -23,6 +24,7 @@ include(GNUInstallDirs)
 
 add_subdirectory(runtime)
 if(PINTRACE_BUILD_TRACER)
+  include(cmake/layers.cmake)
   add_subdirectory(bpf)
   add_subdirectory(userspace)
   add_subdirectory(packaging)

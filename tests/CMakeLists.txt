@@ -28,7 +28,7 @@ set_target_properties(runtime_tests PROPERTIES ENABLE_EXPORTS ON)
 
 if(PINTRACE_BUILD_TRACER)
   find_library(PINTRACE_RAPIDCHECK rapidcheck REQUIRED)
-  pintrace_add_tests(tracer_tests unit/tracer pintrace_cli ${PINTRACE_RAPIDCHECK})
+  pintrace_add_tests(tracer_tests unit/tracer pintrace_commands ${PINTRACE_RAPIDCHECK})
   add_subdirectory(e2e)
   add_subdirectory(fuzz)
   add_test(NAME Package.BuildsOutsideTheCheckout

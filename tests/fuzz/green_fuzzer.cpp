@@ -4,10 +4,10 @@
 
 #include <cstring>
 
-#include "decode/kernel_side.hpp"
-#include "green/green_decoder.hpp"
+#include "formats/text/event_text.hpp"
 #include "inspect.hpp"
-#include "output/event_text.hpp"
+#include "runtimes/green/green_decoder.hpp"
+#include "session/kernel_side.hpp"
 
 namespace pintrace {
 namespace {

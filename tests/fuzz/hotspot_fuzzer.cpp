@@ -5,10 +5,10 @@
 #include <set>
 #include <sstream>
 
-#include "hotspot/hotspot_decoder.hpp"
-#include "hotspot/live_wait.hpp"
+#include "formats/text/event_text.hpp"
 #include "inspect.hpp"
-#include "output/event_text.hpp"
+#include "runtimes/hotspot/hotspot_decoder.hpp"
+#include "runtimes/hotspot/live_wait.hpp"
 
 namespace pintrace::hotspot {
 namespace {

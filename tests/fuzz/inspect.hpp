@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/text.hpp"
-#include "output/dump_text.hpp"
+#include "formats/text/dump_text.hpp"
 #include "session/wait_listing.hpp"
 
 namespace pintrace {

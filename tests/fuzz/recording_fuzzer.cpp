@@ -4,11 +4,11 @@
 #include <cstring>
 #include <random>
 
-#include "output/json_writer.hpp"
-#include "output/text_writer.hpp"
-#include "recording/framing.hpp"
-#include "recording/limits.hpp"
-#include "recording/reader.hpp"
+#include "formats/json/json_writer.hpp"
+#include "formats/recording/framing.hpp"
+#include "formats/recording/limits.hpp"
+#include "formats/recording/reader.hpp"
+#include "formats/text/text_writer.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 

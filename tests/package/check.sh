@@ -19,7 +19,7 @@ cmake --install "$build" --prefix "$scratch/prefix"
 builds_and_runs installed "-DCMAKE_PREFIX_PATH=$scratch/prefix"
 
 # A repository of the tree as it is now, committed or not.
-cp -r "$source"/{CMakeLists.txt,bpf,runtime,tests,userspace} "$scratch/repository"
+cp -r "$source"/{CMakeLists.txt,bpf,cmake,runtime,tests,userspace} "$scratch/repository"
 git -C "$scratch/repository" init --quiet --initial-branch main
 git -C "$scratch/repository" add .
 git -C "$scratch/repository" -c user.name=test -c user.email=test@localhost commit --quiet --message Snapshot

@@ -4,8 +4,8 @@
 #include <map>
 #include <span>
 
-#include "analysis/census.hpp"
 #include "base/time.hpp"
+#include "model/census.hpp"
 
 namespace pintrace {
 

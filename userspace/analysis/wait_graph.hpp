@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "analysis/census.hpp"
+#include "model/census.hpp"
 
 namespace pintrace {
 

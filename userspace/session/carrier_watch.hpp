@@ -1,7 +1,7 @@
 #pragma once
 
-#include "capture/kernel.hpp"
 #include "session/process_table.hpp"
+#include "system/kernel/kernel.hpp"
 
 namespace pintrace {
 

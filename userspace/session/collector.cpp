@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "green/green_runtime.hpp"
-#include "hotspot/hotspot_runtime.hpp"
+#include "runtimes/green/green_runtime.hpp"
+#include "runtimes/hotspot/hotspot_runtime.hpp"
 
 namespace pintrace {
 namespace {

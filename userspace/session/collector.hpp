@@ -4,14 +4,14 @@
 #include <variant>
 #include <vector>
 
-#include "capture/kernel.hpp"
-#include "capture/timeline.hpp"
-#include "decode/kernel_stacks.hpp"
 #include "session/carrier_watch.hpp"
+#include "session/kernel_stacks.hpp"
 #include "session/ledger.hpp"
 #include "session/process_table.hpp"
 #include "session/reporter.hpp"
-#include "target/process_watcher.hpp"
+#include "session/timeline.hpp"
+#include "system/kernel/kernel.hpp"
+#include "system/process/process_watcher.hpp"
 
 namespace pintrace {
 

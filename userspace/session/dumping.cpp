@@ -7,7 +7,7 @@
 #include "model/no_sink.hpp"
 #include "session/collector.hpp"
 #include "session/setup.hpp"
-#include "target/proc.hpp"
+#include "system/process/proc.hpp"
 
 namespace pintrace {
 namespace {

@@ -1,6 +1,6 @@
 #include "session/event_maker.hpp"
 
-#include "decode/kernel_side.hpp"
+#include "session/kernel_side.hpp"
 
 namespace pintrace {
 

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "session/wait_listing.hpp"
-#include "target/proc.hpp"
+#include "system/process/proc.hpp"
 
 namespace pintrace {
 namespace {

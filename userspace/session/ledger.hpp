@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "capture/capture.hpp"
+#include "system/kernel/capture.hpp"
 
 namespace pintrace {
 

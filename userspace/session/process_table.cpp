@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "decode/nothing_to_trace.hpp"
-#include "target/proc.hpp"
-#include "target/vdso.hpp"
+#include "runtimes/nothing_to_trace.hpp"
+#include "system/process/proc.hpp"
+#include "system/process/vdso.hpp"
 
 namespace pintrace {
 namespace {

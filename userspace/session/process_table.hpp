@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "session/report.hpp"
-#include "target/control_group.hpp"
-#include "target/process_watcher.hpp"
+#include "system/process/control_group.hpp"
+#include "system/process/process_watcher.hpp"
 
 namespace pintrace {
 

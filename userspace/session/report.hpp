@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/pressure.hpp"
-#include "decode/decoder.hpp"
 #include "model/summary.hpp"
+#include "runtimes/decoder.hpp"
 
 namespace pintrace {
 

@@ -8,8 +8,8 @@
 #include "session/collector.hpp"
 #include "session/event_loop.hpp"
 #include "session/setup.hpp"
-#include "target/launch_gate.hpp"
-#include "target/proc.hpp"
+#include "system/process/launch_gate.hpp"
+#include "system/process/proc.hpp"
 
 namespace pintrace {
 namespace {

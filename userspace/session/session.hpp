@@ -7,7 +7,7 @@
 
 #include "base/time.hpp"
 #include "model/sink.hpp"
-#include "target/memory.hpp"
+#include "system/process/memory.hpp"
 
 namespace pintrace {
 

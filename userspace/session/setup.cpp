@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "hotspot/hotspot_runtime.hpp"
+#include "runtimes/hotspot/hotspot_runtime.hpp"
 
 namespace pintrace {
 

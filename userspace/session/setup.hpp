@@ -1,10 +1,10 @@
 // What a trace and a dump both do before they attach.
 #pragma once
 
-#include "capture/kernel.hpp"
 #include "session/process_table.hpp"
 #include "session/session.hpp"
-#include "target/command.hpp"
+#include "system/kernel/kernel.hpp"
+#include "system/process/command.hpp"
 
 namespace pintrace {
 

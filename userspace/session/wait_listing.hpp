@@ -2,7 +2,7 @@
 
 #include "analysis/conclusion.hpp"
 #include "analysis/wait_graph.hpp"
-#include "decode/thread_reader.hpp"
+#include "runtimes/thread_reader.hpp"
 
 namespace pintrace {
 

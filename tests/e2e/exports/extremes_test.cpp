@@ -2,10 +2,10 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "exports/folded_writer.hpp"
-#include "exports/formats.hpp"
-#include "exports/jfr_writer.hpp"
-#include "exports/pprof_profile.hpp"
+#include "formats/exports/folded_writer.hpp"
+#include "formats/exports/formats.hpp"
+#include "formats/exports/jfr_writer.hpp"
+#include "formats/exports/pprof_profile.hpp"
 #include "readers.hpp"
 
 namespace pintrace {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "support/production.hpp"
-#include "symbols/module.hpp"
+#include "system/symbols/module.hpp"
 
 namespace {
 

@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "support/production.hpp"
-#include "symbols/debug_file.hpp"
+#include "system/symbols/debug_file.hpp"
 
 namespace {
 

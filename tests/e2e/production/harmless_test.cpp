@@ -5,7 +5,7 @@
 #include <set>
 
 #include "support/production.hpp"
-#include "target/mapped_file.hpp"
+#include "system/process/mapped_file.hpp"
 
 namespace {
 

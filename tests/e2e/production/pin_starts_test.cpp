@@ -1,6 +1,6 @@
 // No probe is attached to a pin's start, which the kernel reads from the carrier's record.
-#include "capture/kernel.hpp"
 #include "support/production.hpp"
+#include "system/kernel/kernel.hpp"
 
 namespace {
 

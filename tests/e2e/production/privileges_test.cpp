@@ -3,7 +3,7 @@
 
 #include "harness/java.hpp"
 #include "support/production.hpp"
-#include "target/privileges.hpp"
+#include "system/process/privileges.hpp"
 
 namespace {
 

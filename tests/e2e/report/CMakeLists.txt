@@ -1,2 +1,2 @@
-pintrace_add_tests(report_e2e_tests . e2e_harness pintrace_recording)
+pintrace_add_tests(report_e2e_tests . e2e_harness pintrace_formats_recording)
 target_compile_definitions(report_e2e_tests PRIVATE NODE_MODULES="${PROJECT_BINARY_DIR}/node_modules")

@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "base/time.hpp"
+#include "formats/recording/recorder.hpp"
 #include "harness/tracing.hpp"
 #include "model/dump.hpp"
-#include "recording/recorder.hpp"
 
 using namespace std::chrono_literals;
 

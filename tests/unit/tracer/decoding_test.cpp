@@ -3,11 +3,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "capture/timeline.hpp"
-#include "green/green_decoder.hpp"
-#include "green/records.hpp"
-#include "symbols/function_name.hpp"
-#include "target/proc.hpp"
+#include "runtimes/green/green_decoder.hpp"
+#include "runtimes/green/records.hpp"
+#include "session/timeline.hpp"
+#include "system/process/proc.hpp"
+#include "system/symbols/function_name.hpp"
 
 namespace pintrace {
 namespace {

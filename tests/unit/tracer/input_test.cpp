@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "cli/trace_command.hpp"
-#include "cli/values.hpp"
+#include "commands/trace_command.hpp"
+#include "commands/values.hpp"
 
 namespace pintrace {
 namespace {

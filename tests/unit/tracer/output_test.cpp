@@ -5,13 +5,13 @@
 #include <sstream>
 
 #include "base/text.hpp"
-#include "exports/chrome_trace_writer.hpp"
-#include "exports/folded_writer.hpp"
-#include "exports/perf_script_writer.hpp"
-#include "exports/pprof_profile.hpp"
-#include "output/dump_text.hpp"
-#include "output/json_writer.hpp"
-#include "output/text_writer.hpp"
+#include "formats/exports/chrome_trace_writer.hpp"
+#include "formats/exports/folded_writer.hpp"
+#include "formats/exports/perf_script_writer.hpp"
+#include "formats/exports/pprof_profile.hpp"
+#include "formats/json/json_writer.hpp"
+#include "formats/text/dump_text.hpp"
+#include "formats/text/text_writer.hpp"
 
 namespace pintrace {
 namespace {

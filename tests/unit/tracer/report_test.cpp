@@ -3,9 +3,9 @@
 
 #include <random>
 
+#include "analysis/report/survey.hpp"
 #include "base/error.hpp"
-#include "report/moment.hpp"
-#include "report/survey.hpp"
+#include "commands/report/moment.hpp"
 
 namespace pintrace::report {
 namespace {

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "recording/reader.hpp"
-#include "serve/archive.hpp"
-#include "serve/listen_address.hpp"
-#include "serve/live_profiles.hpp"
-#include "serve/metrics.hpp"
-#include "serve/stall_log.hpp"
+#include "commands/serve/archive.hpp"
+#include "commands/serve/listen_address.hpp"
+#include "commands/serve/live_profiles.hpp"
+#include "commands/serve/metrics.hpp"
+#include "commands/serve/stall_log.hpp"
+#include "formats/recording/reader.hpp"
 
 namespace pintrace {
 namespace {

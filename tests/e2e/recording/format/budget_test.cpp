@@ -4,9 +4,9 @@
 
 #include <fstream>
 
+#include "formats/text/check_text.hpp"
+#include "formats/text/junit.hpp"
 #include "harness/child.hpp"
-#include "output/check_text.hpp"
-#include "output/junit.hpp"
 #include "samples.hpp"
 
 namespace pintrace {

@@ -5,11 +5,11 @@
 #include <fstream>
 #include <numeric>
 
+#include "formats/recording/input.hpp"
+#include "formats/recording/limits.hpp"
+#include "formats/recording/recorder.hpp"
+#include "formats/recording/writer.hpp"
 #include "harness/child.hpp"
-#include "recording/input.hpp"
-#include "recording/limits.hpp"
-#include "recording/recorder.hpp"
-#include "recording/writer.hpp"
 #include "samples.hpp"
 #include "support/await.hpp"
 

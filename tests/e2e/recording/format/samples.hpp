@@ -4,8 +4,8 @@
 #include <functional>
 #include <random>
 
+#include "formats/recording/reader.hpp"
 #include "model/sink.hpp"
-#include "recording/reader.hpp"
 
 namespace pintrace {
 

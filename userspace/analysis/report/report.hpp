@@ -1,0 +1,89 @@
+// What one or more recordings come to. Names in it are as recorded, so each format must escape them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/blockers.hpp"
+#include "analysis/comparison.hpp"
+#include "analysis/event_filter.hpp"
+#include "analysis/report/flame_tree.hpp"
+#include "analysis/report/lanes.hpp"
+#include "base/time.hpp"
+#include "model/summary.hpp"
+
+namespace pintrace::report {
+
+// One recording.
+struct Source {
+  std::string path;
+  std::string host;
+  Period period;
+  Period window;  // the part of that which the time filters leave
+  Summary summary;
+  std::vector<std::string> damage;
+  Nanos watched{};           // within the window; zero if there was no process to watch
+  std::uint64_t events = 0;  // that passed the filters
+};
+
+struct ReportedProcess {
+  std::string host;
+  std::uint32_t pid = 0;  // 0 stands for all processes past the limit
+  std::string name;
+  std::uint32_t carriers = 0;  // 0 if unknown
+  Nanos watched{};             // by the recordings in which it has events
+  Nanos held{};                // summed over its carriers
+  Nanos all_held{};            // at least
+};
+
+// A process's part in a site.
+struct Share {
+  std::size_t process = 0;
+  std::uint64_t count = 0;
+  Nanos total{};
+  Nanos all_held{};
+};
+
+struct SiteProfile {
+  Site site;
+  Nanos median{};
+  Nanos p99{};
+  Event example;  // the longest
+  std::vector<Blocker> blockers;
+  std::vector<Share> shares;  // the largest first
+};
+
+struct HostDiagnosis {
+  std::string host;
+  Diagnosis diagnosis;
+};
+
+// The figures of one set of recordings.
+struct Findings {
+  std::vector<Source> sources;
+  std::vector<ReportedProcess> processes;
+  std::vector<SiteProfile> sites;        // by harm
+  std::vector<HostDiagnosis> diagnoses;  // the worst few, the worst first
+  std::uint64_t diagnosis_count = 0;
+  std::uint64_t events = 0;
+  std::uint64_t filtered_out = 0;
+  std::uint64_t holds = 0;     // the events that held a carrier
+  bool pressure_known = true;  // of every one of those
+  Nanos watched{};             // this and the next three are sums over recordings or processes
+  Nanos held{};
+  Nanos all_held{};
+  Nanos saturated{};
+  // Only if they were asked for.
+  std::vector<Lane> lanes;
+  std::vector<FlameNode> flames;
+};
+
+struct Report {
+  Findings findings;
+  std::vector<std::string> filters;  // as in "--pid 42"
+  std::optional<Findings> baseline;
+  std::vector<SiteChange> changes;  // since the baseline
+};
+
+}  // namespace pintrace::report

@@ -1,0 +1,173 @@
+#include "analysis/report/survey.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/capped_sum.hpp"
+
+namespace pintrace::report {
+namespace {
+
+constexpr std::size_t kMostKnownFrames = 250'000;
+constexpr std::size_t kMostRoutesOfAStack = 8;
+constexpr std::size_t kMostSharesOfASite = 200;
+
+}  // namespace
+
+void Survey::begin(const std::string& path, const std::string& host, const Period& window) {
+  filter_.period = window;
+  pids_.clear();
+  Source& source = findings_.sources.emplace_back();
+  source.path = path;
+  source.host = host;
+}
+
+void Survey::write(const Event& event) {
+  if (event.provisional) return;
+  Route* route = filter_.passes(event) ? route_of(event) : nullptr;
+  if (route == nullptr) {
+    ++findings_.filtered_out;
+    return;
+  }
+  ++findings_.sources.back().events;
+  const std::size_t process = process_of(event);
+  add_to_site(event, route->site, process);
+  ++route->count;
+  add_capped(route->total, event.duration);
+  if (!holds_carrier(event.type)) return;
+  add_hold(event, findings_.processes[process]);
+  if (charts_) lanes_.add(event, process, route->site);
+}
+
+// Null if the stack does not pass the filter.
+Survey::Route* Survey::route_of(const Event& event) {
+  if (known_frames_ > kMostKnownFrames) forget_stacks();
+  KnownStack& known = stacks_[event.stack.get()];
+  if (!known.stack) {
+    known = {event.stack, filter_.passes(*event.stack), {}};
+    arrivals_.push_back(event.stack.get());
+    known_frames_ += event.stack->frames.size() + kMostRoutesOfAStack;
+  }
+  if (!known.passes) return nullptr;
+  for (Route& route : known.routes) {
+    if (route.type == event.type && route.reason == event.reason) return &route;
+  }
+  if (known.routes.size() == kMostRoutesOfAStack) {
+    settle(*known.stack, known.routes.back());
+    known.routes.pop_back();
+  }
+  return &known.routes.emplace_back(Route{event.type, event.reason, table_.number_of(event)});
+}
+
+void Survey::settle(const Stack& stack, const Route& route) {
+  if (charts_) flames_.add(route.type, stack, route.reason, route.count, route.total);
+}
+
+// In the order of their arrival, so that the same recording always gives the same flames.
+void Survey::forget_stacks() {
+  for (const Stack* stack : std::exchange(arrivals_, {})) {
+    for (const Route& route : stacks_.at(stack).routes) settle(*stack, route);
+  }
+  stacks_.clear();
+  known_frames_ = 0;
+}
+
+std::size_t Survey::process_of(const Event& event) {
+  if (const auto known = pids_.find(event.pid); known != pids_.end()) return known->second;
+  std::vector<ReportedProcess>& processes = findings_.processes;
+  const std::string& host = findings_.sources.back().host;
+  const bool room = processes.size() < kMostProcesses || places_.contains(std::tie(host, event.pid));
+  const std::uint32_t pid = room ? event.pid : 0;
+  const auto [place, added] = places_.try_emplace({host, pid}, processes.size());
+  if (added) processes.push_back({host, pid, room ? event.process_name : ""});
+  return pids_[pid] = place->second;
+}
+
+void Survey::add_to_site(const Event& event, std::size_t site, std::size_t process) {
+  table_.add(event, site);
+  if (site == sites_.size()) sites_.emplace_back();
+  SiteState& state = sites_[site];
+  state.durations.add(event.duration);
+  state.blockers.add(event);
+  if (!state.longest.stack || event.duration > state.longest.duration) state.longest = event;
+
+  auto share = std::ranges::lower_bound(state.shares, process, {}, &Share::process);
+  if (share == state.shares.end() || share->process != process) {
+    if (state.shares.size() == kMostSharesOfASite) return;
+    share = state.shares.insert(share, {.process = process});
+  }
+  ++share->count;
+  add_capped(share->total, event.duration);
+  add_harm(share->all_held, event);
+}
+
+void Survey::add_hold(const Event& event, ReportedProcess& process) {
+  ++findings_.holds;
+  add_capped(process.held, event.duration);
+  if (!event.pressure || event.pressure->carriers == 0) {
+    findings_.pressure_known = false;
+    return;
+  }
+  process.carriers = std::max(process.carriers, event.pressure->carriers);
+  // A stretch with no carrier left is part of one event on each, so this counts it once if we have them all.
+  // A page fault may be inside a busy event on the same carrier.
+  if (event.operation != Operation::page_fault)
+    add_capped(process.all_held, event.pressure->all_held / event.pressure->carriers);
+}
+
+void Survey::diagnose(const Dump& dump) {
+  if (!filter_.passes(dump.diagnosis)) return;
+  ++findings_.diagnosis_count;
+  std::vector<HostDiagnosis>& kept = findings_.diagnoses;
+  const auto place = std::ranges::find_if(
+      kept, [&](const HostDiagnosis& other) { return other.diagnosis.verdict < dump.diagnosis.verdict; });
+  kept.insert(place, {findings_.sources.back().host, dump.diagnosis});
+  if (kept.size() > kMostDiagnoses) kept.pop_back();
+}
+
+void Survey::finish(const Summary& summary) { findings_.sources.back().summary = summary; }
+
+void Survey::end(const Period& period, std::vector<std::string> damage) {
+  Source& source = findings_.sources.back();
+  source.period = period;
+  source.damage = std::move(damage);
+  source.window = {std::max(period.start, filter_.period.start), std::min(period.end, filter_.period.end)};
+  if (source.summary.processes == 0 || source.window.end < source.window.start) return;
+  // Less than the period if chunks are missing.
+  source.watched = source.summary.elapsed;
+  if (source.window.start != period.start || source.window.end != period.end)
+    source.watched = std::min(source.watched, source.window.end - source.window.start);
+  for (const auto& [pid, place] : pids_) add_capped(findings_.processes[place].watched, source.watched);
+}
+
+Findings Survey::findings() && {
+  for (Site& site : table_.by_harm()) {
+    SiteState& state = sites_[site.number];
+    std::ranges::stable_sort(state.shares, std::greater<>(), &Share::total);
+    // If some of the holders are not among the events, a single site may know of more.
+    for (const Share& share : state.shares) {
+      Nanos& all_held = findings_.processes[share.process].all_held;
+      all_held = std::max(all_held, share.all_held);
+    }
+    findings_.sites.push_back({std::move(site), state.durations.percentile(50),
+                               state.durations.percentile(99), std::move(state.longest),
+                               state.blockers.by_total(), std::move(state.shares)});
+  }
+  for (const ReportedProcess& process : findings_.processes) {
+    add_capped(findings_.held, process.held);
+    add_capped(findings_.all_held, process.all_held);
+  }
+  for (const Source& source : findings_.sources) {
+    findings_.events += source.events;
+    add_capped(findings_.watched, source.watched);
+    add_capped(findings_.saturated, source.summary.saturated);
+  }
+  if (charts_) {
+    forget_stacks();
+    findings_.lanes = std::move(lanes_).sorted();
+    findings_.flames = flames_.summed();
+  }
+  return std::move(findings_);
+}
+
+}  // namespace pintrace::report

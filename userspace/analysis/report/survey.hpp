@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "analysis/quantiles.hpp"
+#include "analysis/report/report.hpp"
+#include "model/sink.hpp"
+
+namespace pintrace::report {
+
+// Adds up the events of one recording after another, in memory that does not grow with their number.
+class Survey final : public EventSink {
+ public:
+  static constexpr std::size_t kMostProcesses = 1000;
+  static constexpr std::size_t kMostDiagnoses = 10;
+
+  // With `charts`, the findings have lanes and flames.
+  Survey(EventFilter filter, bool charts) : filter_(std::move(filter)), charts_(charts) {}
+
+  // Comes before each recording's events. The window takes the place of the filter's period.
+  void begin(const std::string& path, const std::string& host, const Period& window);
+  void write(const Event& event) override;
+  void diagnose(const Dump& dump) override;
+  void flush() override {}
+  void finish(const Summary& summary) override;
+  // Comes after finish().
+  void end(const Period& period, std::vector<std::string> damage);
+  [[nodiscard]] Findings findings() &&;
+
+ private:
+  // Where events with one type, reason and stack are counted.
+  struct Route {
+    EventType type = EventType::pinned;
+    std::string reason;
+    std::size_t site = 0;
+    // Not yet in the flame tree.
+    std::uint64_t count = 0;
+    Nanos total{};
+  };
+  struct KnownStack {
+    std::shared_ptr<const Stack> stack;  // keeps its address from being used again
+    bool passes = false;
+    std::vector<Route> routes;
+  };
+  struct SiteState {
+    Quantiles durations;
+    Event longest;
+    BlockerTable blockers;
+    std::vector<Share> shares;  // by process
+  };
+
+  Route* route_of(const Event& event);
+  void settle(const Stack& stack, const Route& route);
+  void forget_stacks();
+  std::size_t process_of(const Event& event);
+  void add_to_site(const Event& event, std::size_t site, std::size_t process);
+  void add_hold(const Event& event, ReportedProcess& process);
+
+  EventFilter filter_;
+  bool charts_;
+  Findings findings_;
+  SiteTable table_;
+  std::vector<SiteState> sites_;  // by number
+  Lanes lanes_;
+  FlameTree flames_;
+  std::unordered_map<const Stack*, KnownStack> stacks_;
+  std::vector<const Stack*> arrivals_;
+  std::size_t known_frames_ = 0;
+
+  // The places of processes in the findings: by host and pid, and by pid for those of this recording.
+  std::map<std::tuple<std::string, std::uint32_t>, std::size_t, std::less<>> places_;
+  std::unordered_map<std::uint32_t, std::size_t> pids_;
+};
+
+}  // namespace pintrace::report

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "base/text.hpp"
+#include "commands/common_flags.hpp"
+#include "commands/subcommands.hpp"
+#include "commands/unless_closed.hpp"
+#include "commands/values.hpp"
+#include "formats/text/check_text.hpp"
+#include "formats/text/junit.hpp"
+#include "formats/text/text_stack.hpp"
+
+namespace pintrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Flags::Help kCheckHelp{
+    "pintrace check",
+    "Fails a build that pins: by default, on any pinned or blocked event over the threshold.",
+    R"(Usage: pintrace check [OPTIONS] -- COMMAND...
+       pintrace check [OPTIONS] -p PID[,PID...] -d TIME
+       pintrace check [OPTIONS] -a -d TIME
+
+Exit status: 0 passed; 1 over the budget, or the command failed; 3 not everything was seen)",
+    R"(Examples:
+  sudo pintrace check -- mvn test
+  sudo pintrace check --allow known-pins.txt --junit pins.xml -- ctest
+  sudo pintrace check --max-duration 200ms -p 4242 -d 5m     during a load test)"};
+
+constexpr std::size_t kLargestAllowList = std::size_t{1024} * 1024;
+
+struct CheckCommand {
+  TraceOptions trace;
+  Budget budget;
+  AllowList allowed;
+  std::string junit_path;
+};
+
+std::string read_allow_list(const std::string& path) {
+  const auto refusal = [&](const std::string& problem) { return Error(path + problem, ExitStatus::usage); };
+  std::ifstream file(path);
+  std::string text(kLargestAllowList + 1, '\0');
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!file.is_open() || file.bad())
+    throw refusal(fmt::format(": {}; name a file of frame patterns", std::generic_category().message(errno)));
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  if (text.size() > kLargestAllowList) throw refusal(" is larger than 1MiB; name a file of frame patterns");
+  if (text.find('\0') != std::string::npos) throw refusal(" is binary or UTF-16; save it as UTF-8");
+  return text;
+}
+
+std::optional<CheckCommand> parse_check_command(Arguments arguments) {
+  CheckCommand command;
+  TraceOptions& trace = command.trace;
+  Budget& budget = command.budget;
+  Flags flags(kCheckHelp);
+  flags.add_value("--max-pins", "N", "Accept this many events (default: 0, unless --max-duration is given)",
+                  [&](const std::string& text) { budget.max_events = count_of_at_least(0, text); });
+  flags.add_value("--max-duration", "TIME", "Fail if any one event lasts longer",
+                  [&](const std::string& text) { budget.max_duration = parse_duration(text); });
+  flags.add_list("--allow", "FILE", "Accept events with a frame that matches a line of this file",
+                 [&](const std::string& list) {
+                   std::istringstream paths(list);
+                   for (std::string path; std::getline(paths, path);)
+                     command.allowed.add_lines(read_allow_list(path));
+                 });
+  flags.add_value("--junit", "FILE", "Also write the result as a JUnit report",
+                  [&](const std::string& path) { command.junit_path = path; });
+  add_trace_flags(flags, trace, {EventType::pinned, EventType::blocked});
+  if (!flags.parse(arguments)) return std::nullopt;
+  check_target(flags, trace.target);
+  if (command.junit_path == "-") flags.refuse("--junit needs a file, since standard output has the verdict");
+
+  budget.threshold = trace.threshold;
+  budget.busy_threshold = trace.busy_threshold;
+  if (budget.max_duration) {
+    trace.threshold = std::min(trace.threshold, *budget.max_duration);
+    trace.busy_threshold = std::clamp<Nanos>(*budget.max_duration, 1ms, trace.busy_threshold);
+  } else if (!budget.max_events) {
+    budget.max_events = 0;
+  }
+  return command;
+}
+
+class TallySink final : public EventSink {
+ public:
+  explicit TallySink(BudgetTally& tally) : tally_(tally) {}
+
+  // A build that hangs may be killed before there is a verdict, so its log learns of the hang at once.
+  void write(const Event& event) override {
+    tally_.add(event);
+    if (!event.provisional || tally_.allows(event)) return;
+    notice(fmt::format("still going on after {} in pid {}: {}, at {}", format_duration(event.duration),
+                       event.pid, event.reason, describe_frame(blamed_frame(*event.stack))));
+  }
+  void diagnose(const Dump& dump) override { notice(dump.diagnosis.sentence); }
+  void flush() override {}
+  void finish(const Summary& /*summary*/) override {}
+
+ private:
+  BudgetTally& tally_;
+};
+
+std::optional<CommandResult> command_result(const TraceOptions& options, const TraceResult& traced) {
+  if (options.target.command.empty()) return std::nullopt;
+  const bool time_is_up = options.duration && traced.summary.elapsed >= *options.duration;
+  return CommandResult{traced.command_status, !traced.command_status && !time_is_up};
+}
+
+}  // namespace
+
+int run_check(Arguments arguments) {
+  auto command = parse_check_command(arguments);
+  if (!command) return 0;
+  std::optional<FileOutput> junit;
+  if (!command->junit_path.empty()) junit.emplace(command->junit_path);
+  BudgetTally tally(command->budget, std::move(command->allowed));
+  TallySink sink(tally);
+  const TraceResult traced = trace(command->trace, sink, [&] {
+    if (junit) junit->begin();
+  });
+  const CheckResult result = tally.result(traced.summary, command_result(command->trace, traced));
+
+  unless_closed([&] {
+    FileOutput output("-");
+    write_check_text(output, result, Style(output.wants_colour()));
+  });
+  if (junit) {
+    junit.emplace(command->junit_path).begin();  // "mvn clean" may have removed it
+    unless_closed([&] { write_junit(*junit, result); });
+  }
+  constexpr std::array kStatuses{ExitStatus::ok, ExitStatus::found_problem, ExitStatus::cannot_observe};
+  return static_cast<int>(kStatuses.at(static_cast<std::size_t>(result.outcome())));
+}
+
+}  // namespace pintrace

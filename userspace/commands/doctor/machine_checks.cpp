@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+
+#include <cstring>
+
+#include "commands/doctor/checks.hpp"
+#include "system/kernel/kernel.hpp"
+#include "system/process/privileges.hpp"
+#include "system/process/process_watcher.hpp"
+
+namespace pintrace {
+namespace {
+
+std::string check_release() {
+  utsname names{};
+  uname(&names);
+  const char* release = std::data(names.release);
+  if (strverscmp(release, "6.1") < 0)
+    throw Error(
+        fmt::format("Linux {} is older than any that pintrace is tested on; boot 6.1 or later", release));
+  return fmt::format("Linux {}", release);
+}
+
+std::string check_btf() {
+  require_btf();
+  return "the kernel describes its types";
+}
+
+std::string check_proc() {
+  constexpr std::uint32_t kInitialNamespace = 0xEFFFFFFC;
+  return own_pid_namespace() == kInitialNamespace ? "shows every process of the machine"
+                                                  : "shows only this pid namespace, and those inside it";
+}
+
+std::string check_capabilities() {
+  require_capabilities();
+  return describe_capabilities();
+}
+
+std::string check_system_calls() {
+  require_system_calls();
+  return prctl(PR_GET_SECCOMP) > 0 ? "the filter allows the system calls that pintrace needs" : "no filter";
+}
+
+std::string check_perf_events() {
+  require_perf_events();
+  return "allowed, with kernel.perf_event_paranoid at " +
+         kernel_setting("/proc/sys/kernel/perf_event_paranoid");
+}
+
+std::string check_lockdown() {
+  require_no_lockdown();
+  return "BPF may read the kernel's memory";
+}
+
+std::string load_programs(bool verbose) {
+  KernelSettings settings;
+  settings.follow_children = true;
+  settings.kinds = ~0U;
+  settings.busy_threshold = std::chrono::milliseconds(100);
+  settings.verbose = verbose;
+  const Kernel kernel(settings);
+  const ProcessWatcher watcher;
+  return "loaded, and attached to the scheduler";
+}
+
+std::string check_user_probes() {
+  require_user_probes();
+  return "allowed";
+}
+
+std::string check_other_users() {
+  require_access_to_all_processes();
+  const std::string scope = ptrace_scope();
+  return "their processes can be read" + (scope.empty() ? "" : ", with kernel.yama.ptrace_scope at " + scope);
+}
+
+}  // namespace
+
+bool check_machine(Findings& findings, bool verbose) {
+  const auto examine_if = [&](bool possible, std::string_view subject, Health if_refused, const auto& check) {
+    if (possible) return findings.examine(subject, if_refused, check);
+    findings.skip(subject);
+    return false;
+  };
+  // A distribution may have given an older kernel all that we need, so loading the programs decides.
+  findings.examine("kernel", Health::limited, check_release);
+  findings.examine("BTF", Health::failed, check_btf);
+  findings.examine("/proc", Health::failed, check_proc);
+  const bool capable = findings.examine("capabilities", Health::failed, check_capabilities);
+  const bool unfiltered = findings.examine("seccomp", Health::failed, check_system_calls);
+  const bool has_perf = examine_if(unfiltered, "perf events", Health::failed, check_perf_events);
+  examine_if(has_perf, "lockdown", Health::failed, check_lockdown);
+  const bool loaded = examine_if(findings.count(Health::failed) == 0, "BPF programs", Health::failed,
+                                 [&] { return load_programs(verbose); });
+  examine_if(capable && has_perf, "user probes", Health::limited, check_user_probes);
+  findings.examine("other users", Health::limited, check_other_users);
+  return loaded;
+}
+
+}  // namespace pintrace

@@ -1,0 +1,54 @@
+#include "commands/common_flags.hpp"
+#include "commands/subcommands.hpp"
+#include "commands/unless_closed.hpp"
+#include "commands/values.hpp"
+#include "formats/json/dump_json.hpp"
+#include "formats/text/dump_text.hpp"
+
+namespace pintrace {
+namespace {
+
+constexpr Flags::Help kDumpHelp{
+    "pintrace dump", "Shows who holds the carriers of a process now, and why. It does not stop the process.",
+    "Usage: pintrace dump -p PID [OPTIONS]",
+    R"(The exit status is 1 if the process is deadlocked or starved.
+
+Examples:
+  sudo pintrace dump -p 4242
+  sudo pintrace dump -p 4242 -f json | jq .verdict)"};
+
+constexpr std::array<std::string_view, 2> kDumpFormats{"text", "json"};
+
+}  // namespace
+
+int run_dump(Arguments arguments) {
+  TraceOptions options;
+  std::vector<Pid>& pids = options.target.pids;
+  bool json = false;
+  std::string path;
+  Flags flags(kDumpHelp);
+  flags.add_list("-p,--pid", "PID", "The process", [&](const std::string& list) { pids = parse_pids(list); });
+  add_threshold_flags(flags, options);
+  flags.add_value("-f,--format", "FORMAT", "One of text, json (default: text)",
+                  [&](const std::string& name) { json = index_of_name(name, kDumpFormats) == 1; });
+  add_output_flag(flags, path);
+  flags.add_switch("-v,--verbose", "Show libbpf's messages and the verifier's log", options.verbose);
+  if (!flags.parse(arguments)) return 0;
+  if (pids.size() != 1) flags.refuse("name one process with -p PID");
+
+  FileOutput output(path);
+  const Dump dump = take_dump(options);
+  output.begin();
+  unless_closed([&] {
+    if (json) {
+      write_dump_json(output, dump);
+    } else {
+      output.write(describe_dump(dump, Style(output.wants_colour()), /*with_pins=*/true));
+    }
+    output.flush();
+  });
+  return static_cast<int>(dump.diagnosis.verdict >= Verdict::starved ? ExitStatus::found_problem
+                                                                     : ExitStatus::ok);
+}
+
+}  // namespace pintrace

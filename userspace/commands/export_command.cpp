@@ -1,0 +1,45 @@
+#include "commands/common_flags.hpp"
+#include "commands/subcommands.hpp"
+#include "formats/recording/reader.hpp"
+#include "formats/text/text_writer.hpp"
+
+namespace pintrace {
+namespace {
+
+constexpr Flags::Help kExportHelp{"pintrace export",
+                                  "Writes a recording in any format that a live trace can have.",
+                                  "Usage: pintrace export FILE [OPTIONS]   FILE may be - for standard input",
+                                  R"(Examples:
+  pintrace export app.rec -f json | jq .reason
+  pintrace export app.rec -f jfr -o app.jfr
+  pintrace export app.rec -f folded | flamegraph.pl >app.svg)"};
+
+}  // namespace
+
+int run_export(Arguments arguments) {
+  std::vector<std::string> paths;
+  FormatOptions format;
+  std::string output_path;
+  Flags flags(kExportHelp);
+  flags.add_files(paths);
+  add_format_flags(flags, format);
+  add_output_flag(flags, output_path);
+  if (!flags.parse(arguments)) return 0;
+  if (paths.empty()) flags.refuse("name the recording to export");
+  if (paths.size() > 1)
+    flags.refuse("name one recording, or join several with: cat FILE... | pintrace export -");
+  check_format(format);
+
+  const std::string& path = paths.front();
+  FileOutput output(output_path);
+  if (output.overwrites(path)) flags.refuse("that would overwrite the recording; give --output another file");
+  const auto writer = make_writer(format, output);
+  const RecordingInfo info = read_recording(path, *writer, [&](const RecordingInfo&) { output.begin(); });
+  for (const std::string& warning : info.warnings) notice("warning: " + warning);
+  // Most formats have no place for a loss.
+  if (info.summary.lost > 0 && (format.format != Format::text || !output.is_standard_output()))
+    notice(describe_summary(info.summary));
+  return 0;
+}
+
+}  // namespace pintrace

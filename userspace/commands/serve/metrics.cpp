@@ -1,0 +1,179 @@
+#include "commands/serve/metrics.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "base/text.hpp"
+
+namespace pintrace {
+namespace {
+
+double seconds(std::chrono::duration<double> length) { return length.count(); }
+
+std::string label(std::string_view name, std::string_view value) {
+  std::string text = fmt::format("{}=\"", name);
+  for (const char character : printable(value)) {
+    if (character == '"' || character == '\\') text += '\\';
+    text += character;
+  }
+  return text + '"';
+}
+
+std::string labels_of(const ProcessStatus& process) {
+  return fmt::format("pid=\"{}\",{},{}", process.pid, label("process", process.name),
+                     label("runtime", name_of(process.runtime)));
+}
+
+// Writes the lines of one metric.
+class Family {
+ public:
+  Family(std::string& text, std::string_view name, std::string_view type, std::string_view help)
+      : text_(text), name_(name) {
+    text_ += fmt::format("# HELP pintrace_{0} {1}\n# TYPE pintrace_{0} {2}\n", name, help, type);
+  }
+
+  template <class Number>
+  Family& add(Number value, std::string_view labels = {}, std::string_view suffix = {}) {
+    text_.append("pintrace_").append(name_).append(suffix);
+    if (!labels.empty()) text_.append("{").append(labels).append("}");
+    fmt::format_to(std::back_inserter(text_), " {}\n", value);
+    return *this;
+  }
+
+ private:
+  std::string& text_;
+  std::string_view name_;
+};
+
+}  // namespace
+
+// An event with several causes has them in one value, so that a sum over the label counts it once.
+std::string Metrics::Kind::labels() const {
+  std::vector<std::string_view> names;
+  for (std::size_t index = 0; index < kCauseNames.size(); ++index) {
+    if ((causes >> index & 1U) != 0) names.push_back(kCauseNames.at(index));
+  }
+  if (names.empty()) names.emplace_back(operation ? "none" : "other");
+  return fmt::format(R"(type="{}",operation="{}",cause="{}")", name_of(type),
+                     operation ? name_of(*operation) : "other", fmt::join(names, ","));
+}
+
+void Metrics::Histogram::add(Nanos duration) {
+  const auto* bucket = std::ranges::lower_bound(
+      kBucketMilliseconds, duration, {}, [](int bound) { return Nanos(std::chrono::milliseconds(bound)); });
+  ++counts.at(static_cast<std::size_t>(bucket - kBucketMilliseconds.begin()));
+  sum += duration;
+}
+
+std::uint64_t Metrics::Histogram::count() const {
+  return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
+}
+
+Metrics::Process* Metrics::process(std::uint32_t pid) {
+  if (processes_.size() >= kMostProcesses && !processes_.contains(pid)) return nullptr;
+  Process& found = processes_[pid];
+  found.heard_of = true;
+  return &found;
+}
+
+void Metrics::add(const Event& event) {
+  if (event.provisional) return;
+  totals_.at(static_cast<std::size_t>(event.type)).add(event.duration);
+  Process* owner = process(event.pid);
+  if (owner == nullptr) return;
+  Kind kind{event.type, event.operation};
+  for (const Cause cause : event.causes) kind.causes |= 1U << static_cast<unsigned>(cause);
+  if (owner->histograms.size() >= kMostHistograms && !owner->histograms.contains(kind))
+    kind = {event.type, std::nullopt};
+  owner->histograms[kind].add(event.duration);
+}
+
+// A process that had recovered by the time of its dump was starved before.
+void Metrics::add(const Diagnosis& diagnosis) {
+  ++stalls_.at(static_cast<std::size_t>(std::max(diagnosis.verdict, Verdict::starved)));
+}
+
+// A process's first events can come before the first update that lists it, so its counts are kept for one
+// update more than they are shown.
+void Metrics::update(const Status& status, Nanos now) {
+  so_far_ = status.so_far;
+  alive_ = status.processes.size();
+  updated_ = now;
+  for (auto& [pid, known] : processes_) known.status.reset();
+  for (const ProcessStatus& alive : status.processes) {
+    if (Process* known = process(alive.pid)) known->status = alive;
+  }
+  std::erase_if(processes_, [](const auto& entry) { return !entry.second.heard_of; });
+  for (auto& [pid, known] : processes_) known.heard_of = false;
+}
+
+void Metrics::render_host(std::string& text, Nanos now, const WriteFailures& failures) const {
+  Family events(text, "events_total", "counter",
+                "Events past the threshold that have ended, in all processes.");
+  for (std::size_t type = 0; type < totals_.size(); ++type)
+    events.add(totals_.at(type).count(), label("type", kEventTypeNames.at(type)));
+  Family time(text, "event_time_seconds_total", "counter", "The sum of the durations of those events.");
+  for (std::size_t type = 0; type < totals_.size(); ++type)
+    time.add(seconds(totals_.at(type).sum), label("type", kEventTypeNames.at(type)));
+  Family(text, "events_below_threshold_total", "counter", "Events that were too short to be reported.")
+      .add(so_far_.below_threshold);
+  Family(text, "events_lost_total", "counter", "Events that came faster than they could be read.")
+      .add(so_far_.lost);
+  Family stalls(text, "stalls_total", "counter", "Times that a process had every carrier held for a second.");
+  for (const Verdict verdict : {Verdict::starved, Verdict::deadlocked})
+    stalls.add(stalls_.at(static_cast<std::size_t>(verdict)), label("verdict", name_of(verdict)));
+  Family(text, "processes", "gauge", "Processes that are being traced.").add(alive_);
+  Family(text, "programs_skipped_total", "counter",
+         "Programs and libraries with a runtime that could not be traced.")
+      .add(so_far_.skipped);
+  Family(text, "write_failures_total", "counter", "Times that a recording or a dump could not be written.")
+      .add(failures.recording, label("file", "recording"))
+      .add(failures.dumps, label("file", "dump"));
+  Family(text, "update_age_seconds", "gauge", "How old the other values are.").add(seconds(now - updated_));
+}
+
+void Metrics::render_gauges(std::string& text) const {
+  const auto gauge = [&](std::string_view name, std::string_view help, auto read) {
+    Family family(text, name, "gauge", help);
+    for (const auto& [pid, known] : processes_) {
+      if (known.status) family.add(std::invoke(read, *known.status), labels_of(*known.status));
+    }
+  };
+  gauge("carriers", "Carrier threads of the process.", &ProcessStatus::carriers);
+  gauge("carriers_held", "Carriers that are pinned, blocked or busy past the threshold.",
+        &ProcessStatus::held);
+  gauge("runnable_threads", "Green threads that wait for a carrier.", &ProcessStatus::runnable);
+  gauge("oldest_hold_seconds", "Age of the oldest event that holds a carrier now, or 0.",
+        [](const ProcessStatus& status) { return seconds(status.oldest_hold); });
+}
+
+void Metrics::render_histograms(std::string& text) const {
+  Family family(text, "event_duration_seconds", "histogram", "Events past the threshold that have ended.");
+  for (const auto& [pid, known] : processes_) {
+    if (!known.status) continue;
+    for (const auto& [kind, histogram] : known.histograms) {
+      const std::string labels = labels_of(*known.status) + "," + kind.labels();
+      std::uint64_t within = 0;
+      for (std::size_t index = 0; index < kBucketMilliseconds.size(); ++index) {
+        const double bound = seconds(std::chrono::milliseconds(kBucketMilliseconds.at(index)));
+        family.add(within += histogram.counts.at(index), fmt::format("{},le=\"{}\"", labels, bound),
+                   "_bucket");
+      }
+      family.add(histogram.count(), labels + ",le=\"+Inf\"", "_bucket");
+      family.add(seconds(histogram.sum), labels, "_sum").add(histogram.count(), labels, "_count");
+    }
+  }
+}
+
+std::string Metrics::render(Nanos now, const WriteFailures& failures) const {
+  std::string text;
+  render_host(text, now, failures);
+  render_gauges(text);
+  render_histograms(text);
+  return text;
+}
+
+}  // namespace pintrace

@@ -1,1 +1,0 @@
-pintrace_add_layer(doctor pintrace_session pintrace_output)

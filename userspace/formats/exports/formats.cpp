@@ -1,0 +1,41 @@
+#include "formats/exports/formats.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/exports/chrome_trace_writer.hpp"
+#include "formats/exports/folded_writer.hpp"
+#include "formats/exports/jfr_writer.hpp"
+#include "formats/exports/perf_script_writer.hpp"
+#include "formats/exports/pprof_writer.hpp"
+#include "formats/json/json_writer.hpp"
+#include "formats/text/text_writer.hpp"
+
+namespace pintrace {
+
+std::unique_ptr<EventSink> make_writer(const FormatOptions& options, FileOutput& output) {
+  const bool binary = options.format == Format::pprof || options.format == Format::jfr;
+  if (binary && isatty(output.fd()) == 1) {
+    throw Error(fmt::format("{0} is a binary format, which would garble the terminal; add -o pins.{0}",
+                            kFormatNames.at(static_cast<std::size_t>(options.format))),
+                ExitStatus::usage);
+  }
+  switch (options.format) {
+    case Format::json:
+      return std::make_unique<JsonWriter>(output);
+    case Format::perf_script:
+      return std::make_unique<PerfScriptWriter>(output, options.sample_interval);
+    case Format::folded:
+      return std::make_unique<FoldedWriter>(output);
+    case Format::pprof:
+      return std::make_unique<PprofWriter>(output);
+    case Format::jfr:
+      return std::make_unique<JfrWriter>(output);
+    case Format::chrome_trace:
+      return std::make_unique<ChromeTraceWriter>(output);
+    case Format::text:
+      break;
+  }
+  return std::make_unique<TextWriter>(output, Style(output.wants_colour()));
+}
+
+}  // namespace pintrace

@@ -1,0 +1,86 @@
+#include "formats/exports/perf_script_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <queue>
+
+#include "base/text.hpp"
+#include "formats/exports/extra_frames.hpp"
+
+namespace pintrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Readers cut a symbol at "(", "+" and "->", and ";" separates the frames of a folded stack.
+std::string symbol_text(std::string_view name) {
+  std::string text;
+  for (const char character : printable(name)) {
+    if (character == '>' && text.ends_with('-')) text.back() = '=';
+    const std::size_t special = std::string_view("();+").find(character);
+    text += special != std::string_view::npos ? std::string_view("[]:_")[special] : character;
+  }
+  return text.find_first_not_of(' ') != std::string::npos ? text : "[unknown]";
+}
+
+std::string word_text(std::string_view name) {
+  std::string text = symbol_text(name);
+  std::ranges::replace(text, ' ', '_');
+  return text;
+}
+
+// Readers take a leading "#" for a comment and a number for the pid, and need two characters.
+std::string thread_text(const Event& event) {
+  std::string name = word_text(event.os_thread.name);
+  if (name.size() < 2 || std::isalpha(static_cast<unsigned char>(name.front())) == 0)
+    name.insert(0, "thread-");
+  return fmt::format("{} {}/{}", name, event.pid, event.os_thread.tid);
+}
+
+std::string frame_line(std::uint64_t address, std::string_view symbol, std::string_view module) {
+  return fmt::format("\t{:16x} {}+0x0 ({})\n", address, symbol_text(symbol), word_text(module));
+}
+
+std::string perf_script_frames(const Stack& stack) {
+  std::string text;
+  for (const Frame& frame : stack.frames) text += frame_line(frame.address, frame.function, frame.module);
+  if (stack.truncated) text += frame_line(0, kCutFrame, "[pintrace]");
+  return text;
+}
+
+}  // namespace
+
+void PerfScriptWriter::write_sample(const std::string& thread, Nanos time, Nanos period,
+                                    const std::string& frames) {
+  latest_ = std::max(latest_, time);  // a pin that never ended stands outside the order
+  output_.write(
+      fmt::format("{} {}.{:06}: {} pintrace: \n", thread, latest_ / 1s, latest_ % 1s / 1us, period.count()));
+  output_.write(frames);
+  output_.write("\n");
+}
+
+void PerfScriptWriter::write(const Event& event) {
+  if (event.provisional) return;
+  const std::string frames =
+      frame_line(0, reason_frame(event), "[pintrace]") + stacks_.get(event.stack, perf_script_frames);
+  if (!interval_) return write_sample(thread_text(event), event.end(), event.duration, frames);
+  spans_.push_back(
+      {event.start, event.end(), &*texts_.insert(thread_text(event)).first, &*texts_.insert(frames).first});
+}
+
+void PerfScriptWriter::finish(const Summary& /*summary*/) {
+  const auto later = [](const Span& left, const Span& right) { return left.next > right.next; };
+  for (std::priority_queue spans(later, std::move(spans_)); !spans.empty();) {
+    Span span = spans.top();
+    spans.pop();
+    const Nanos period = std::min(interval_.value_or(Nanos::max()), span.end - span.next);
+    write_sample(*span.thread, span.next, period, *span.frames);
+    span.next += period;
+    if (span.next < span.end) spans.push(span);
+  }
+  output_.flush();
+}
+
+}  // namespace pintrace

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/output.hpp"
+#include "base/time.hpp"
+#include "formats/text/stack_cache.hpp"
+#include "model/sink.hpp"
+
+namespace pintrace {
+
+// The text of `perf script`, in the subset that FlameGraph, inferno, speedscope, Firefox Profiler, Perfetto
+// and FlameScope all read. An event is one sample at its end, with its duration as the period, or with an
+// interval, a sample at each step through it.
+class PerfScriptWriter final : public EventSink {
+ public:
+  PerfScriptWriter(Output& output, std::optional<Nanos> interval) : output_(output), interval_(interval) {}
+
+  void write(const Event& event) override;
+  void flush() override { output_.flush(); }
+  void finish(const Summary& summary) override;
+
+ private:
+  struct Span {
+    Nanos next;
+    Nanos end;
+    const std::string* thread;
+    const std::string* frames;
+  };
+
+  void write_sample(const std::string& thread, Nanos time, Nanos period, const std::string& frames);
+
+  Output& output_;
+  std::optional<Nanos> interval_;
+  StackCache stacks_;
+  Nanos latest_{};
+  // An event that ends later may have begun earlier, so with an interval all of them wait for the end.
+  std::vector<Span> spans_;
+  std::set<std::string> texts_;
+};
+
+}  // namespace pintrace

@@ -1,0 +1,20 @@
+#include "formats/exports/pprof_writer.hpp"
+
+#include <algorithm>
+
+#include "formats/text/text_writer.hpp"
+
+namespace pintrace {
+
+void PprofWriter::write(const Event& event) {
+  start_ = std::min(start_.value_or(event.time), event.time);
+  profile_.add(event);
+}
+
+void PprofWriter::finish(const Summary& summary) {
+  const auto start = start_.value_or(std::chrono::system_clock::time_point());  // 0 reads as unknown
+  output_.write(gzip(profile_.encode(start, summary.elapsed, describe_summary(summary))));
+  output_.flush();
+}
+
+}  // namespace pintrace

@@ -1,0 +1,93 @@
+#include "formats/json/dump_json.hpp"
+
+#include "base/time_of_day.hpp"
+#include "formats/json/event_json.hpp"
+
+namespace pintrace {
+namespace {
+
+// The fields that all its waiters share.
+std::string render_resource(const Resource& resource) {
+  std::string text;
+  JsonText json(text);
+  json.field("waits_for", [&] {
+    json.key("kind").word(name_of(resource.kind));
+    json.field("name", resource.name);
+    if (resource.address != 0) write_address(json, resource.address);
+  });
+  if (!resource.holder) json.key("held_by").raw("null");
+  write_thread(json, "held_by", resource.holder);
+  write_thread(json, "next_in_line", resource.next_in_line);
+  return text;
+}
+
+void write_wait(JsonText& json, std::string_view resource, const Waiter& waiter) {
+  write_thread(json, "thread", waiter.thread);
+  json.raw(resource);
+  if (waiter.timed) json.field("timed", true);
+  if (waiter.in_deadlock) json.field("deadlocked", true);
+}
+
+void write_holder(JsonText& json, const ThreadView& view) {
+  write_thread(json, "thread", view.thread);
+  json.key("state").word(name_of(view.activity));
+  write_held_monitors(json, view.held_monitors);
+  json.key("stack").raw(render_json_stack(*view.stack));
+  json.field("stack_truncated", view.stack->truncated);
+}
+
+void write_counts(JsonText& json, const Dump& dump) {
+  const Diagnosis& diagnosis = dump.diagnosis;
+  json.key("type").word("dump");
+  json.key("time").word(utc_timestamp(diagnosis.time));
+  json.field("pid", diagnosis.pid);
+  json.field("namespace_pid", dump.namespace_pid);
+  json.field("process", diagnosis.process_name);
+  json.key("runtime").word(name_of(diagnosis.runtime));
+  json.key("verdict").word(name_of(diagnosis.verdict));
+  json.field("diagnosis", diagnosis.sentence);
+  json.field("carriers", [&] {
+    json.field("total", diagnosis.carriers);
+    json.field("held", diagnosis.held);
+  });
+  if (dump.threads == 0) return;
+  json.field("threads", dump.threads);
+  json.field("runnable", dump.runnable);
+  json.field("switches_per_second", dump.switches_per_second);
+}
+
+}  // namespace
+
+void write_dump_json(Output& output, const Dump& dump) {
+  constexpr std::size_t kPiece = std::size_t{64} * 1024;
+  std::string text;
+  JsonText json(text);
+  json.value([&] {
+    write_counts(json, dump);
+    json.key("pins").array(dump.pins, [&](const Event& pin) { write_event(json, pin); });
+    json.key("free_carriers").array(dump.free_carriers, [&](const FreeCarrier& carrier) {
+      json.value([&] {
+        write_os_thread(json, "carrier", carrier.os_thread);
+        write_thread(json, "thread", carrier.thread);
+      });
+    });
+    json.key("waits").array(dump.waits, [&](const WaitGroup& group) {
+      const std::string resource = render_resource(group.resource);
+      for (const Waiter& waiter : group.waiters) {
+        json.value([&] { write_wait(json, resource, waiter); });
+        if (text.size() < kPiece) continue;
+        // The last character stays, since it decides on the next comma.
+        output.write(std::string_view(text).substr(0, text.size() - 1));
+        text.erase(0, text.size() - 1);
+      }
+    });
+    json.key("holders").array(dump.holders,
+                              [&](const ThreadView& view) { json.value([&] { write_holder(json, view); }); });
+    json.key("not_checked").array(dump.not_checked, [&](const std::string& part) {
+      json.value(std::string_view(part));
+    });
+  });
+  output.write(text += '\n');
+}
+
+}  // namespace pintrace

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/output.hpp"
+#include "model/dump.hpp"
+
+namespace pintrace {
+
+// One object on one line.
+void write_dump_json(Output& output, const Dump& dump);
+
+}  // namespace pintrace

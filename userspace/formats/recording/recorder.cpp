@@ -1,0 +1,91 @@
+#include "formats/recording/recorder.hpp"
+
+#include <sys/utsname.h>
+
+#include <random>
+
+#include "formats/recording/limits.hpp"
+
+namespace pintrace::recording {
+
+Recorder::Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now)
+    : file_(file),
+      retention_(limits),
+      progress_{{}, now},
+      saved_progress_(progress_),
+      now_(now),
+      chunk_start_(now) {
+  std::random_device random;
+  utsname system{};
+  uname(&system);
+  next_start_.set_recording(std::uniform_int_distribution<std::uint64_t>()(random));
+  next_start_.set_host(system.nodename);
+  next_start_.set_keeps_newest(limits.any());
+}
+
+ChunkEncoder& Recorder::chunk() {
+  if (chunk_) return *chunk_;
+  schema::ChunkStart start = next_start_;
+  next_start_.set_sequence(start.sequence() + 1);
+  start.set_unix_offset((std::chrono::system_clock::now().time_since_epoch() - monotonic_now()).count());
+  for (const auto& [id, event] : open_) start.add_open_ids(id);
+  chunk_.emplace(std::move(start), saved_progress_);
+  packer_.start_chunk();
+  retention_.start_chunk();
+  for (const auto& [id, event] : open_) {
+    chunk_->add(event);
+    if (chunk_->block_size() >= retention_.chunk_size()) write_block();
+  }
+  chunk_size_ = 0;
+  return *chunk_;
+}
+
+void Recorder::write_block() {
+  const std::string bytes = packer_.pack(chunk_->take_block(progress_));
+  if (const std::uint64_t old = retention_.append(bytes.size(), now_); old > 0) file_.drop_front(old);
+  file_.write(bytes);
+  file_.flush();
+  chunk_size_ += bytes.size();
+  saved_progress_ = progress_;
+}
+
+void Recorder::save() {
+  const ChunkEncoder& current = chunk();
+  write_block();
+  if (chunk_size_ >= retention_.chunk_size(current.stack_weight()) ||
+      now_ - chunk_start_ >= retention_.chunk_duration() || current.weight() >= kHeaviestChunk / 2) {
+    chunk_.reset();
+    chunk_start_ = now_;
+  }
+}
+
+void Recorder::add(const Event& event) {
+  now_ = std::max(now_, event.end());
+  chunk().add(event);
+  if (event.provisional) {
+    open_.insert_or_assign(event.id, event);
+  } else {
+    open_.erase(event.id);
+    next_start_.set_events_before(next_start_.events_before() + 1);
+  }
+  if (chunk_->block_size() >= retention_.chunk_size()) save();
+}
+
+void Recorder::add(const Diagnosis& diagnosis) {
+  write_diagnosis(diagnosis, *chunk().block().mutable_diagnosis());
+  save();
+}
+
+void Recorder::update(const Summary& so_far, Nanos now) {
+  // An update may have waited in a queue, so the promptest one tells best when the trace began.
+  progress_ = {so_far, std::min(progress_.origin, now - so_far.elapsed)};
+  now_ = std::max(now_, progress_.origin + so_far.elapsed);
+}
+
+void Recorder::finish(const Summary& summary) {
+  progress_.summary = summary;
+  chunk().block().set_last(true);
+  write_block();
+}
+
+}  // namespace pintrace::recording

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "base/output.hpp"
+#include "formats/recording/chunk_encoder.hpp"
+#include "formats/recording/framing.hpp"
+#include "formats/recording/retention.hpp"
+
+namespace pintrace::recording {
+
+// Divides a trace into blocks and chunks, and appends them to a file. It knows the time only from what it is
+// given.
+class Recorder {
+ public:
+  // `now` is when the trace begins.
+  Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now);
+
+  void add(const Event& event);
+  void add(const Diagnosis& diagnosis);
+  void update(const Summary& so_far, Nanos now);
+  // Puts all that it has been given into the file.
+  void save();
+  void finish(const Summary& summary);
+
+ private:
+  ChunkEncoder& chunk();
+  void write_block();
+
+  FileOutput& file_;
+  Retention retention_;
+  Packer packer_;
+  schema::ChunkStart next_start_;
+  Progress progress_;
+  Progress saved_progress_;
+  Nanos now_;
+  std::map<std::uint64_t, Event> open_;  // reported only as provisional so far
+  std::optional<ChunkEncoder> chunk_;
+  Nanos chunk_start_;
+  std::uint64_t chunk_size_ = 0;
+};
+
+}  // namespace pintrace::recording

@@ -1,0 +1,178 @@
+#include "formats/recording/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/text.hpp"
+#include "base/time_of_day.hpp"
+#include "formats/recording/limits.hpp"
+
+namespace pintrace::recording {
+namespace {
+
+constexpr std::size_t kHeaviestOpenEvents = 256 * kMebibyte;
+
+// These two cannot overflow, whatever a file says.
+Nanos sum_of(Nanos left, Nanos right) {
+  set_bits(left, bits_of(left) + bits_of(right));
+  return left;
+}
+template <class Number>
+Number excess_of(Number value, Number over) {
+  Number excess{};
+  if (value > over) set_bits(excess, bits_of(value) - bits_of(over));
+  return excess;
+}
+
+void watch(Summary& summary, EventType type) {
+  if (std::ranges::count(summary.watched, type) == 0) summary.watched.push_back(type);
+}
+
+}  // namespace
+
+Replay::Replay(std::uint64_t recording, std::uint64_t id_offset, EventSink& sink, Warn warn)
+    : sink_(sink), warn_(std::move(warn)), recording_(recording), id_offset_(id_offset) {}
+
+std::chrono::system_clock::time_point Replay::time_reached() const {
+  return std::chrono::system_clock::time_point(sum_of(reached_, Nanos(unix_offset_)));
+}
+
+bool Replay::start_chunk(const schema::ChunkStart& start) {
+  if (sequence_ && start.sequence() <= *sequence_) return false;
+  const std::string since = sequence_ ? utc_timestamp(time_reached()) : "the start";
+  const std::uint64_t expected = sequence_ ? *sequence_ + 1 : 0;
+  const bool was_trimmed = !sequence_ && start.sequence() > 0 && start.keeps_newest();
+  sequence_ = start.sequence();
+  unix_offset_ = start.unix_offset();
+  repeats_left_ = start.open_ids_size();
+  ended_ = false;
+  progress_ = {};
+  add_difference(start.counts(), progress_);
+  const Nanos last_seen = reached_;
+  reached_ = std::max(reached_, sum_of(progress_.origin, progress_.summary.elapsed));
+
+  if (was_trimmed) {
+    warn_(fmt::format("it starts at {}; --max-size or --max-age dropped {} before that",
+                      utc_timestamp(time_reached()), counted(start.events_before(), "event")));
+    dropped_ = progress_.summary;
+    complete_ = false;
+  } else if (start.sequence() != expected || start.events_before() != position_) {
+    // The open events that this chunk does not repeat have ended in the gap.
+    const std::set<std::uint64_t> still_open(start.open_ids().begin(), start.open_ids().end());
+    std::erase_if(open_, [&](const auto& entry) {
+      if (still_open.contains(entry.first)) return false;
+      write_as_last_seen(entry.second.event, last_seen, /*ongoing=*/false);
+      open_weight_ -= entry.second.weight;
+      return true;
+    });
+    account_for_gap(start, since);
+  }
+  position_ = start.events_before();
+  return true;
+}
+
+void Replay::account_for_gap(const schema::ChunkStart& start, const std::string& since) {
+  const std::uint64_t missing = excess_of(start.events_before(), position_);
+  warn_(fmt::format("the part from {} to {} is missing, with {}{}", since, utc_timestamp(time_reached()),
+                    counted(missing, "event"), missing > 0 ? " (counted as lost)" : ""));
+  missing_ += missing;
+  complete_ = false;
+}
+
+void Replay::play(const schema::Block& block, ChunkDecoder& decoder) {
+  if (block.has_settings()) read_settings(block.settings(), progress_.summary);
+  decoder.decode(block, [&](const Event& event, std::size_t weight) { deliver(event, weight); });
+  add_difference(block.progress(), progress_);
+  reached_ = std::max(reached_, sum_of(progress_.origin, progress_.summary.elapsed));
+  if (block.has_diagnosis()) {
+    Dump dump;
+    dump.diagnosis = read_diagnosis(block.diagnosis());
+    sink_.diagnose(dump);
+  }
+  ended_ = block.last();
+  sink_.flush();
+}
+
+void Replay::deliver(const Event& event, std::size_t weight) {
+  const bool is_repeat = repeats_left_ > 0;
+  if (is_repeat) --repeats_left_;
+  if (const auto known = open_.find(event.id); known != open_.end()) {
+    if (is_repeat) return;
+    open_weight_ -= known->second.weight;
+    open_.erase(known);
+  }
+  if (event.provisional) {
+    if (open_weight_ + weight > kHeaviestOpenEvents) throw Damage();
+    open_weight_ += weight;
+    open_.emplace(event.id, OpenEvent{event, weight});
+  }
+  reached_ = std::max(reached_, event.end());
+  write(event);
+}
+
+void Replay::write(const Event& event) {
+  if (!event.provisional) {
+    ++played_;
+    ++position_;
+  }
+  types_played_.at(static_cast<std::size_t>(event.type)) = true;
+  highest_id_ = std::max(highest_id_, event.id + id_offset_);
+  if (id_offset_ == 0) return sink_.write(event);
+  Event renumbered = event;
+  renumbered.id += id_offset_;
+  sink_.write(renumbered);
+}
+
+// It had not ended by `until`, or the recording would say so. Most likely it went on as it had begun.
+void Replay::write_as_last_seen(Event event, Nanos until, bool ongoing) {
+  const Nanos more = excess_of(until, event.end());
+  event.duration = sum_of(event.duration, more);
+  if (auto& split = event.split) {
+    Nanos& largest = split->on_cpu > split->sleep ? split->on_cpu : split->sleep;
+    largest = sum_of(largest, more);
+  }
+  event.provisional = false;
+  event.ongoing = ongoing;
+  if (!ongoing) event.duration_is_lower_bound = true;
+  write(event);
+}
+
+Summary Replay::finish() {
+  Summary summary = progress_.summary;
+  if (complete_ && ended_ && open_.empty()) return summary;
+  for (const auto& [id, open] : open_) write_as_last_seen(open.event, reached_, /*ongoing=*/true);
+  if (!ended_) {
+    warn_(fmt::format("anything after {} is missing: it was cut, or its recorder was killed or still runs",
+                      utc_timestamp(time_reached())));
+    summary.elapsed = excess_of(reached_, progress_.origin);
+    // The counts may be older than the last events.
+    if (played_ > 0) summary.processes = std::max<std::uint64_t>(summary.processes, 1);
+    for (std::size_t type = 0; type < types_played_.size(); ++type) {
+      if (types_played_.at(type)) watch(summary, static_cast<EventType>(type));
+    }
+  }
+  summary.events = played_;
+  summary.lost = excess_of(summary.lost, dropped_.lost) + missing_;
+  summary.below_threshold = excess_of(summary.below_threshold, dropped_.below_threshold);
+  summary.classes_unloaded = excess_of(summary.classes_unloaded, dropped_.classes_unloaded);
+  summary.elapsed = excess_of(summary.elapsed, dropped_.elapsed);
+  summary.saturated = excess_of(summary.saturated, dropped_.saturated);
+  return summary;
+}
+
+void add_summary(const Summary& more, Summary& total) {
+  for (const auto count : {&Summary::events, &Summary::below_threshold, &Summary::lost, &Summary::processes,
+                           &Summary::skipped, &Summary::missed, &Summary::classes_unloaded}) {
+    total.*count += more.*count;
+  }
+  for (const auto time : {&Summary::elapsed, &Summary::saturated})
+    total.*time = sum_of(total.*time, more.*time);
+  for (const auto limit : {&Summary::threshold, &Summary::busy_threshold})
+    total.*limit = std::min(total.*limit, more.*limit);
+  total.below_threshold_bound = std::max(total.below_threshold_bound, more.below_threshold_bound);
+  for (const EventType type : more.watched) watch(total, type);
+  if (total.target != more.target) total.target = "several targets";
+}
+
+}  // namespace pintrace::recording

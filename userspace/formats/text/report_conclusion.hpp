@@ -1,0 +1,30 @@
+// The answer of a report, in printable words.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "analysis/report/report.hpp"
+
+namespace pintrace::report {
+
+// A dump's verdicts, and two that only a stretch of time can have: `held` for carriers that were held but not
+// all at once, and `unknown` for finding nothing where that proves nothing.
+enum class Outcome : std::uint8_t { healthy, unknown, held, saturated, starved, deadlocked };
+inline constexpr std::array<std::string_view, 6> kOutcomeNames{"healthy",   "unknown", "held",
+                                                               "saturated", "starved", "deadlocked"};
+inline std::string_view name_of(Outcome value) { return kOutcomeNames.at(static_cast<std::size_t>(value)); }
+
+struct Conclusion {
+  Outcome outcome = Outcome::unknown;
+  std::string headline;
+  std::vector<std::string> details;
+};
+
+Conclusion conclude(const Findings& findings, bool filtered);
+
+// All that makes the figures incomplete or misleading.
+std::vector<std::string> warnings_about(const Report& report);
+
+}  // namespace pintrace::report

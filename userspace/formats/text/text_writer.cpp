@@ -1,0 +1,111 @@
+#include "formats/text/text_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+#include "base/time.hpp"
+#include "base/top_of.hpp"
+#include "formats/text/dump_text.hpp"
+#include "formats/text/event_text.hpp"
+#include "formats/text/text_stack.hpp"
+
+namespace pintrace {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMostRows = 20;
+
+std::string_view noun_for(const std::vector<EventType>& watched) {
+  return watched == std::vector{EventType::pinned} ? "pin" : "event";
+}
+
+}  // namespace
+
+void TextWriter::write(const Event& event) {
+  sites_.add(event);
+  const bool repeated =
+      event.provisional ? !shown_ongoing_.insert(event.id).second : shown_ongoing_.erase(event.id) != 0;
+
+  const std::string remark = event.ongoing ? style_.alarm("  [still going on]")
+                             : repeated    ? "  [has now ended]"
+                                           : "";
+  output_.write(describe_event(event, style_, remark) + '\n');
+}
+
+void TextWriter::diagnose(const Dump& dump) {
+  output_.write(describe_dump(dump, style_, /*with_pins=*/false) + '\n');
+}
+
+void TextWriter::write_sites() {
+  constexpr int kIndent = 36;
+  const std::vector<Site> sites = sites_.by_harm();
+  if (sites.empty()) return;
+  output_.write(style_.strong("Sites by harm: the time with all carriers held, then the total") + '\n');
+  output_.write(style_.faint(fmt::format("{:>8} {:>8} {:>7} {:>8}  {}", "all held", "total", "count",
+                                         "longest", "site and reason")) +
+                '\n');
+  for (const Site& site : top_of(sites, kMostRows)) {
+    output_.write(
+        fmt::format("{:>8} {:>8} {:>7} {:>8}  {}\n{:{}}{}{}\n",
+                    site.all_held > 0ns ? format_duration(site.all_held) : "-", format_duration(site.total),
+                    site.count, format_duration(site.longest), style_.own_code(describe_frame(site.frame)),
+                    "", kIndent, printable(site.reason),
+                    site.ongoing > 0 ? style_.alarm(fmt::format("  [{} never ended]", site.ongoing)) : ""));
+    if (!site.advice.empty())
+      output_.write(fmt::format("{:{}}{}\n", "", kIndent, style_.warning(printable(site.advice))));
+  }
+  if (sites.size() > kMostRows)
+    output_.write(
+        fmt::format("{:{}}... and {}\n", "", kIndent, counted(sites.size() - kMostRows, "smaller site")));
+  output_.write("\n");
+}
+
+void TextWriter::finish(const Summary& summary) {
+  write_sites();
+  const std::string counts = printable(describe_summary(summary));
+  output_.write((summary.lost > 0 || summary.processes == 0 ? style_.alarm(counts) : counts) + '\n');
+  output_.flush();
+}
+
+std::string describe_summary(const Summary& summary) {
+  const std::string elapsed = format_duration(summary.elapsed);
+  std::string skipped;
+  if (summary.skipped > 0)
+    skipped = fmt::format(" Skipped {} that could not be traced.", counted(summary.skipped, "program"));
+  if (summary.missed > 0)
+    skipped += fmt::format(" Attached too late to {}.", counted(summary.missed, "process", "processes"));
+  if (summary.processes == 0) {
+    return fmt::format("Watched {} for {}, but saw no process that can be traced.{}", summary.target, elapsed,
+                       skipped);
+  }
+  const std::string_view noun = noun_for(summary.watched);
+  std::vector<std::string_view> kinds;
+  std::ranges::transform(summary.watched, std::back_inserter(kinds),
+                         [](EventType type) { return name_of(type); });
+  std::string text = summary.events > 0 ? counted(summary.events, noun) : fmt::format("No {}s", noun);
+  const Nanos least =
+      summary.watched == std::vector{EventType::busy} ? summary.busy_threshold : summary.threshold;
+  if (least > 0ns) text += fmt::format(" of {} or more", format_setting(least));
+  if (summary.below_threshold > 0) {
+    text +=
+        fmt::format(", {} under {}", summary.below_threshold, format_duration(summary.below_threshold_bound));
+  }
+  text += summary.lost == 0 ? ", nothing lost."
+                            : fmt::format(", {} LOST: raise --threshold or --buffer-size.", summary.lost);
+  text += fmt::format(" Watched {} for {} ({}; {} events).", summary.target, elapsed,
+                      counted(summary.processes, "process", "processes"), fmt::join(kinds, ", "));
+  if (summary.classes_unloaded > 0)
+    text += fmt::format(" {} unloaded.", counted(summary.classes_unloaded, "class", "classes"));
+  if (summary.saturated > 0ns) {
+    text += fmt::format(
+        " For {}, threads queued for saturated carriers while nothing pinned; pintrace dump shows why.",
+        format_duration(summary.saturated));
+  }
+  return text + skipped;
+}
+
+}  // namespace pintrace

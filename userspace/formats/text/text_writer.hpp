@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+
+#include "analysis/sites.hpp"
+#include "base/output.hpp"
+#include "formats/text/style.hpp"
+#include "model/sink.hpp"
+
+namespace pintrace {
+
+// Each event as it comes, and at the end the sites that did the most harm.
+class TextWriter final : public EventSink {
+ public:
+  TextWriter(Output& output, Style style) : output_(output), style_(style) {}
+
+  void write(const Event& event) override;
+  void diagnose(const Dump& dump) override;
+  void flush() override { output_.flush(); }
+  void finish(const Summary& summary) override;
+
+ private:
+  void write_sites();
+
+  Output& output_;
+  Style style_;
+  SiteTable sites_;
+  std::set<std::uint64_t> shown_ongoing_;
+};
+
+// The counts in words. It says what was watched, so that finding nothing means something.
+std::string describe_summary(const Summary& summary);
+
+}  // namespace pintrace

@@ -1,0 +1,66 @@
+// Reads the JVM's generated code.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtimes/hotspot/release.hpp"
+
+namespace pintrace::hotspot {
+
+// Where a compiled frame keeps an object that it has locked.
+struct LockedObject {
+  enum class Place { stack, frame_pointer, constant };
+  Place place = Place::stack;
+  bool narrow = false;
+  Address where = 0;  // the offset in the frame, or the address of the constant
+};
+
+struct Scope {
+  Address method = 0;
+  std::uint32_t bytecode = 0;
+  std::vector<LockedObject> locks;  // oldest first
+};
+
+// What a return address into generated code stands for.
+struct CodeSite {
+  enum class Kind { java, stub, upcall, frozen_frames, deoptimized };
+  Kind kind = Kind::stub;
+  Address frame_size = 0;  // in bytes
+  Address offset = 0;  // in the frame: of an upcall's anchor, or of a deoptimized frame's true return address
+  std::vector<Scope> scopes;  // innermost first
+};
+
+class CodeCache {
+ public:
+  CodeCache(const VmTables& tables, const Release& release, const Memory& memory);
+
+  // Returns nothing unless `pc` is where a call returns to.
+  [[nodiscard]] std::optional<CodeSite> site_at(Address pc) const;
+  // For any instruction of a compiled method: that method alone, since what was inlined there is not on
+  // record.
+  [[nodiscard]] std::optional<CodeSite> method_around(Address pc) const;
+  // The machine code that freezes and thaws frames.
+  [[nodiscard]] std::string continuation_stubs() const;
+
+ private:
+  struct Heap {
+    Address start = 0;
+    Address end = 0;
+    Address segment_map = 0;
+    std::uint32_t segment_shift = 0;
+  };
+
+  [[nodiscard]] Address blob_at(Address pc) const;
+  [[nodiscard]] std::string name_of(Address blob) const;
+  [[nodiscard]] std::vector<Scope> scopes_at(const CompiledParts& parts, Address pc) const;
+  [[nodiscard]] std::vector<LockedObject> locks_at(const CompiledParts& parts, std::uint32_t offset) const;
+
+  const VmTables& tables_;
+  const Release& release_;
+  const Memory& memory_;
+  std::vector<Heap> heaps_;
+};
+
+}  // namespace pintrace::hotspot

@@ -1,0 +1,86 @@
+#include "runtimes/hotspot/names.hpp"
+
+#include "runtimes/hotspot/heap.hpp"
+
+namespace pintrace::hotspot {
+
+Names::Names(const Vm& vm, const Memory& live)
+    : vm_(vm),
+      live_(live),
+      paged_(live),
+      metadata_(vm.tables, paged_),
+      code_(vm.tables, vm.release, paged_) {}
+
+void Names::begin(const Memory& capture) {
+  constexpr std::size_t kMostRemembered = 65'536;
+  paged_.forget();
+  unloads_ = capture.value<std::uint32_t>(vm_.layout.unloads);
+  collections_ = capture.value<std::uint32_t>(vm_.layout.collections);
+  if (methods_.size() + classes_.size() + sites_.size() < kMostRemembered) return;
+  methods_.clear();
+  classes_.clear();
+  sites_.clear();
+}
+
+bool Names::is_never_unloaded(Address klass) const {
+  // A hidden class can go on its own, whatever its loader.
+  const auto data = paged_.value<Address>(klass + vm_.tables.field("Klass::_class_loader_data"));
+  if (paged_.value<std::uint8_t>(data + vm_.tables.field("ClassLoaderData::_has_class_mirror_holder")) != 0)
+    return false;
+  const Address handle = metadata_.loader_of(klass);
+  if (handle == 0) return true;
+  const Heap heap(vm_, paged_);
+  const auto loader = metadata_.class_name(heap.class_of(heap.follow_pointer(paged_.value<Address>(handle))));
+  return loader && loader->starts_with("jdk.internal.loader.ClassLoaders$");
+}
+
+template <class Value, class Read, class Holder>
+const Value* Names::look_up(Table<Value>& table, Address address, Read read, Holder holder_of) {
+  Remembered<Value>& known = table[address];
+  if (known.count != unloads_) {
+    std::optional<Value> now = read(address);
+    // If classes were unloaded since the capture, this may be a newcomer at the same address, unless it was
+    // here before as well or its loader is one of the JDK's own.
+    const bool undisturbed = live_.read<std::uint32_t>(vm_.layout.unloads) == unloads_;
+    if (!now || !(undisturbed || (known.value == now && known.count < unloads_) ||
+                  is_never_unloaded(holder_of(*now))))
+      return nullptr;
+    known = {std::move(now), unloads_};
+  }
+  return known.value ? &*known.value : nullptr;
+}
+
+const Method* Names::method(Address address) {
+  return look_up(
+      methods_, address, [&](Address at) { return metadata_.method(at); },
+      [](const Method& found) { return found.holder; });
+}
+
+std::optional<std::string> Names::class_name(Address klass) {
+  const std::string* name = look_up(
+      classes_, klass, [&](Address at) { return metadata_.class_name(at); },
+      [&](const std::string&) { return klass; });
+  return name != nullptr ? std::optional(*name) : std::nullopt;
+}
+
+// Other code in the place of collected code would need a call that returns to the very same address, and a
+// frame of the same size, for the walk to go on to the thread's first frame.
+const CodeSite* Names::site(Address pc) {
+  Remembered<CodeSite>& known = sites_[pc];
+  if (known.count != collections_) {
+    std::optional<CodeSite> now = code_.site_at(pc);
+    if (!now) return nullptr;
+    known = {std::move(now), collections_};
+  }
+  return known.value ? &*known.value : nullptr;
+}
+
+std::pair<Address, Address> Names::constant_object(Address slot) {
+  const Heap heap(vm_, live_);
+  const auto pointer = live_.value<Address>(slot);
+  const Address object = heap.current_copy(pointer);  // code keeps its pointers without ZGC's colours
+  const Address klass = heap.class_of(object);
+  return {object, live_.value<Address>(slot) == pointer ? klass : 0};
+}
+
+}  // namespace pintrace::hotspot

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "runtimes/hotspot/code_cache.hpp"
+#include "runtimes/hotspot/metadata.hpp"
+#include "runtimes/hotspot/vm.hpp"
+
+namespace pintrace::hotspot {
+
+// Turns the addresses in a capture into names, by reading the live JVM and remembering what it read.
+//
+// An address may be given to something else once its class is unloaded or its code is collected. So a capture
+// has the JVM's counts of unloads and collections, and a remembered answer serves only captures with the
+// same.
+class Names {
+ public:
+  Names(const Vm& vm, const Memory& live);
+
+  // Call before decoding each capture.
+  void begin(const Memory& capture);
+
+  // Null or nothing means unknown. The results are good until the next begin().
+  const Method* method(Address address);
+  const CodeSite* site(Address pc);
+  [[nodiscard]] std::optional<CodeSite> method_around(Address pc) const { return code_.method_around(pc); }
+  std::optional<std::string> class_name(Address klass);
+  // The address and class of an object that compiled code has as a constant.
+  std::pair<Address, Address> constant_object(Address slot);
+
+ private:
+  template <class Value>
+  struct Remembered {
+    std::optional<Value> value;
+    std::optional<std::uint32_t> count;
+  };
+  template <class Value>
+  using Table = std::unordered_map<Address, Remembered<Value>>;
+
+  template <class Value, class Read, class Holder>
+  const Value* look_up(Table<Value>& table, Address address, Read read, Holder holder_of);
+  [[nodiscard]] bool is_never_unloaded(Address klass) const;
+
+  const Vm& vm_;
+  const Memory& live_;
+  PagedMemory paged_;
+  Metadata metadata_;
+  CodeCache code_;
+  std::uint32_t unloads_ = 0;
+  std::uint32_t collections_ = 0;
+  Table<Method> methods_;
+  Table<std::string> classes_;
+  Table<CodeSite> sites_;
+};
+
+}  // namespace pintrace::hotspot

@@ -1,0 +1,258 @@
+// The frame layouts are those of x86-64 (frame_x86.hpp in the JDK).
+#include "runtimes/hotspot/stack_walker.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "runtimes/hotspot/heap.hpp"
+
+namespace pintrace::hotspot {
+namespace {
+
+constexpr std::size_t kMostFrames = 1024;
+constexpr Address kWord = sizeof(Address);
+constexpr std::string_view kFirstFrame = "jdk.internal.vm.Continuation.enter";
+constexpr std::string_view kInitializer = ".<clinit>";
+
+// Words below an interpreted frame's frame pointer.
+enum InterpreterSlot : Address {
+  kSenderSp = 1,
+  kMethod = 3,
+  kLocals = 7,
+  kBytecodePointer = 8,
+  kMonitorTop = 9
+};
+constexpr Address kCallWrapperSlot = 6;
+
+FrameOrigin origin_of(std::string_view function) {
+  constexpr std::array<std::string_view, 5> kPrefixes{"java.", "javax.", "jdk.", "sun.", "com.sun."};
+  if (function.find("$$Lambda/0x") != std::string_view::npos) return FrameOrigin::runtime;
+  const bool in_jdk =
+      std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return function.starts_with(prefix); });
+  return in_jdk ? FrameOrigin::library : FrameOrigin::application;
+}
+
+class Walker {
+ public:
+  Walker(const Vm& vm, Names& names, const Memory& capture)
+      : vm_(vm), names_(names), memory_(capture), heap_(vm, capture) {}
+
+  JavaStack walk(Address java_thread, const capture_registers& interrupted) {
+    const bool anchored = word(java_thread + vm_.layout.anchor) != 0;
+    if (anchored) resume_at(java_thread + vm_.layout.anchor);
+    if ((anchored || start_anywhere(interrupted)) && walk_on() == Step::frozen_frames_follow)
+      walk_chunks(heap_.follow_handle(java_thread + vm_.layout.vthread));
+    if (!anchored) cut_at_first_doubt();
+    return finish(anchored);
+  }
+
+  JavaStack walk_frozen(Address thread) {
+    walk_chunks(thread);
+    return finish(true);
+  }
+
+ private:
+  enum class Step { go_on, frozen_frames_follow, stop };
+
+  [[nodiscard]] Address word(Address address) const { return memory_.value<Address>(address); }
+  [[nodiscard]] Address slot(Address below) const { return word(fp_ - below * kWord); }
+  [[nodiscard]] bool frozen() const { return chunk_end_ != 0; }
+
+  [[nodiscard]] bool is_interpreted() const {
+    return pc_ >= vm_.interpreter_start && pc_ < vm_.interpreter_end;
+  }
+
+  void walk_chunks(Address thread) {
+    for (const Chunk& chunk : heap_.frozen_frames_of(thread)) {
+      chunk_end_ = chunk.end;
+      return_from(chunk.start);
+      if (walk_on() != Step::frozen_frames_follow) break;
+    }
+  }
+
+  JavaStack finish(bool from_the_top) {
+    const std::vector<Frame>& frames = result_.stack.frames;
+    result_.stack.truncated =
+        !from_the_top || frames.empty() || !(frames.back().function == kFirstFrame || at_thread_start_);
+    return std::move(result_);
+  }
+
+  // Between two calls, a frame may be half built. Each step from it must land on a return address to be
+  // believed.
+  bool start_anywhere(const capture_registers& registers) {
+    pc_ = registers.pc;
+    sp_ = frame_sp_ = registers.sp;
+    fp_ = registers.fp;
+    // A stub, such as one that copies arrays, keeps the frame pointer.
+    if (!is_interpreted() && !names_.method_around(pc_)) return_from(fp_ + 2 * kWord);
+    if (is_interpreted()) {
+      line_is_stale_ = true;
+      return true;
+    }
+    const auto site = names_.method_around(pc_);
+    if (!site) return false;
+    line_is_stale_ = true;
+    add_frame(names_.method(site->scopes.front().method), 0);
+    return_from(frame_sp_ + site->frame_size);
+    return true;
+  }
+
+  void cut_at_first_doubt() {
+    std::vector<Frame>& frames = result_.stack.frames;
+    frames.erase(std::ranges::find(frames, kUnreadable, &Frame::function), frames.end());
+    std::erase_if(result_.monitors, [&](const HeldMonitor& held) {
+      return held.depth >= std::ssize(frames) || held.class_name == kUnreadable;
+    });
+  }
+
+  // Continues at the last Java frame before a call out of Java.
+  void resume_at(Address anchor) {
+    sp_ = frame_sp_ = word(anchor);
+    pc_ = word(anchor + kWord) != 0 ? word(anchor + kWord) : word(sp_ - kWord);
+    fp_ = word(anchor + 2 * kWord);
+  }
+
+  void return_from(Address sp) {
+    sp_ = frame_sp_ = sp;
+    pc_ = word(sp - kWord);
+    fp_ = word(sp - 2 * kWord);
+  }
+
+  Step walk_on() {
+    Step step = Step::go_on;
+    // Stubs add no frame, so the steps have a bound of their own.
+    for (std::size_t steps = 0; step == Step::go_on; ++steps) {
+      const std::vector<Frame>& frames = result_.stack.frames;
+      if (steps > 4 * kMostFrames || frames.size() >= kMostFrames ||
+          (!frames.empty() && frames.back().function == kFirstFrame)) {
+        return Step::stop;
+      }
+      if (is_interpreted()) {
+        step = interpreted_frame();
+      } else if (pc_ == vm_.call_stub_return) {
+        step = call_from_outside(slot(kCallWrapperSlot) + vm_.tables.field("JavaCallWrapper::_anchor"));
+      } else {
+        step = generated_frame();
+      }
+    }
+    return step;
+  }
+
+  Step call_from_outside(Address anchor) {
+    const std::vector<Frame>& frames = result_.stack.frames;
+    at_thread_start_ = memory_.read<Address>(anchor) == 0U;
+    if (at_thread_start_) return Step::stop;
+    if (frames.empty() || !frames.back().function.ends_with(kInitializer)) result_.has_native_caller = true;
+    resume_at(anchor);
+    return Step::go_on;
+  }
+
+  // A frozen frame's links are counts of words from the frame, so that it can move.
+  Step interpreted_frame() {
+    if (frozen()) fp_ = sp_ - 2 * kWord + word(sp_ - 2 * kWord) * kWord;
+    if (slot(kMethod) == 0) return Step::stop;
+    const Method* method = names_.method(slot(kMethod));
+    const bool is_native = method != nullptr && method->size == 0;
+    const Address bytecode = method != nullptr && !is_native ? slot(kBytecodePointer) - method->bytecodes : 0;
+    add_frame(method != nullptr && (is_native || bytecode < method->size) ? method : nullptr,
+              static_cast<std::uint32_t>(bytecode));
+
+    const Address bottom = fp_ - kMonitorTop * kWord;
+    const Address top = static_cast<std::int64_t>(slot(kMonitorTop)) < 0 ? fp_ + slot(kMonitorTop) * kWord
+                                                                         : slot(kMonitorTop);
+    for (Address entry = top; entry >= sp_ && entry < bottom && bottom - entry < kPageSize;
+         entry += 2 * kWord) {
+      add_monitor(word(entry + kWord), /*narrow=*/false);
+    }
+
+    if (frozen() && fp_ + slot(kLocals) * kWord + kWord >= chunk_end_) return Step::frozen_frames_follow;
+    const Address sender_sp = frozen() ? fp_ + slot(kSenderSp) * kWord : slot(kSenderSp);
+    return_from(fp_ + 2 * kWord);
+    frame_sp_ = sender_sp;
+    return Step::go_on;
+  }
+
+  Step generated_frame() {
+    using Kind = CodeSite::Kind;
+    const CodeSite* site = names_.site(pc_);
+    if (site != nullptr && site->kind == Kind::deoptimized)
+      site = names_.site(word(frame_sp_ + site->offset));
+    if (site == nullptr || site->kind == Kind::deoptimized) return Step::stop;
+    if (site->kind == Kind::frozen_frames) return Step::frozen_frames_follow;
+    if (site->kind == Kind::upcall) return call_from_outside(frame_sp_ + site->offset);
+    for (const Scope& scope : site->scopes) {
+      if (result_.stack.frames.size() == kMostFrames) return Step::stop;
+      add_frame(names_.method(scope.method), scope.bytecode);
+      std::for_each(scope.locks.rbegin(), scope.locks.rend(),
+                    [&](const LockedObject& lock) { add_compiled_monitor(lock); });
+    }
+    return_from(frame_sp_ + site->frame_size);
+    return frozen() && sp_ + 2 * kWord >= chunk_end_ ? Step::frozen_frames_follow : Step::go_on;
+  }
+
+  void add_frame(const Method* method, std::uint32_t bytecode) {
+    Frame& frame = result_.stack.frames.emplace_back();
+    frame.function = method != nullptr ? method->name : kUnreadable;
+    if (method == nullptr) return;
+    frame.file = method->file;
+    frame.line = std::exchange(line_is_stale_, false) ? 0 : method->line_at(bytecode);
+    frame.origin = origin_of(frame.function);
+    if (result_.initializing.empty() && frame.function.ends_with(kInitializer)) {
+      result_.initializing = frame.function.substr(0, frame.function.size() - kInitializer.size());
+    }
+  }
+
+  void add_compiled_monitor(const LockedObject& lock) {
+    if (lock.place == LockedObject::Place::constant) {
+      const auto [object, klass] = names_.constant_object(lock.where);
+      return note_monitor(object, klass);
+    }
+    const bool on_stack = lock.place == LockedObject::Place::stack;
+    add_monitor(!on_stack     ? fp_
+                : lock.narrow ? memory_.value<std::uint32_t>(frame_sp_ + lock.where)
+                              : word(frame_sp_ + lock.where),
+                lock.narrow);
+  }
+
+  // Once a collector has seen a chunk, the pointers in it are as the heap stores them.
+  void add_monitor(Address pointer, bool narrow) {
+    if (pointer == 0) return;
+    const Address widened = jvm_widen(&vm_.layout, static_cast<std::uint32_t>(pointer));
+    Address object = narrow ? widened : pointer;
+    if (frozen() && heap_.class_of(object) == 0)
+      object = vm_.layout.compressed_oops != 0 ? widened : jvm_uncolour(&vm_.layout, pointer);
+    note_monitor(object, heap_.class_of(object));
+  }
+
+  void note_monitor(Address object, Address klass) {
+    if (object != 0 && std::ranges::count(result_.monitors, object, &HeldMonitor::address) != 0) return;
+    result_.monitors.push_back({names_.class_name(klass).value_or(std::string(kUnreadable)), object,
+                                static_cast<int>(result_.stack.frames.size()) - 1});
+  }
+
+  const Vm& vm_;
+  Names& names_;
+  const Memory& memory_;
+  Heap heap_;
+  Address pc_ = 0;
+  Address sp_ = 0;
+  Address frame_sp_ = 0;  // before an interpreted callee made room for its locals
+  Address fp_ = 0;
+  Address chunk_end_ = 0;
+  bool line_is_stale_ = false;  // running code keeps its position in a register
+  bool at_thread_start_ = false;
+  JavaStack result_;
+};
+
+}  // namespace
+
+JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
+                          const capture_registers& interrupted) {
+  return Walker(vm, names, capture).walk(java_thread, interrupted);
+}
+
+JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, Address thread) {
+  return Walker(vm, names, memory).walk_frozen(thread);
+}
+
+}  // namespace pintrace::hotspot

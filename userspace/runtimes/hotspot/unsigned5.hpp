@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "system/process/memory.hpp"
+
+namespace pintrace::hotspot {
+
+// Reads HotSpot's variable-length integers, UNSIGNED5: one to five bytes, none of them zero.
+class Unsigned5Reader {
+ public:
+  Unsigned5Reader(const Memory& memory, Address position) : memory_(memory), position_(position) {}
+
+  std::uint8_t byte() { return memory_.value<std::uint8_t>(position_++); }
+
+  std::uint32_t next() {
+    constexpr std::uint32_t kFirstContinuing = 192;
+    std::uint32_t value = 0;
+    for (unsigned index = 0; index < 5; ++index) {
+      const std::uint32_t digit = byte();
+      if (digit == 0) return 0;
+      value += (digit - 1) << (6 * index);
+      if (digit < kFirstContinuing) break;
+    }
+    return value;
+  }
+
+  std::int32_t next_signed() {
+    const std::uint32_t value = next();
+    return static_cast<std::int32_t>((value >> 1U) ^ -(value & 1U));
+  }
+
+  void skip(int count) {
+    while (count-- > 0) next();
+  }
+
+ private:
+  const Memory& memory_;
+  Address position_;
+};
+
+}  // namespace pintrace::hotspot

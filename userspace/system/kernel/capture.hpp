@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstring>
+
+#include "base/time.hpp"
+#include "bpf/records.h"
+#include "system/process/memory.hpp"
+
+namespace pintrace {
+
+// An event before decoding: its times, and a copy of the memory that explains it.
+struct Capture {
+  static constexpr Address kLaterKernelSide = KERNEL_SIDE_ADDRESS + sizeof(kernel_side);
+
+  capture_header header{};
+  MemoryImage memory;
+
+  [[nodiscard]] Nanos start() const { return Nanos(header.start_ns); }
+  [[nodiscard]] Nanos end() const { return Nanos(header.end_ns); }
+  [[nodiscard]] Nanos duration() const { return end() - start(); }
+  [[nodiscard]] bool holds_carrier() const { return header.kind <= KIND_BUSY; }
+  [[nodiscard]] bool has(capture_flag flag) const { return (header.flags & flag) != 0; }
+
+  [[nodiscard]] std::optional<kernel_side> kernel() const {
+    const auto later = memory.read<kernel_side>(kLaterKernelSide);
+    return later ? later : memory.read<kernel_side>(KERNEL_SIDE_ADDRESS);
+  }
+
+  // The address of the path that a blocked call opens, or 0.
+  [[nodiscard]] Address opened_path() const {
+    return header.kind == KIND_BLOCKED ? ::opened_path(header.system_call, std::data(header.arguments)) : 0;
+  }
+
+  // Brings an open event up to a later look at it.
+  void update_times(const capture_header& later) {
+    header.end_ns = later.end_ns;
+    header.sleep_ns = later.sleep_ns;
+    header.runqueue_ns = later.runqueue_ns;
+    header.kernel_cpu_ns = later.kernel_cpu_ns;
+    header.fault_wait_ns = later.fault_wait_ns;
+  }
+
+  // For one without user memory. Its own kernel side is the later one, and stays.
+  void take_memory_of(const Capture& earlier) {
+    const auto side = kernel();
+    memory = earlier.memory;
+    if (side) memory.add(kLaterKernelSide, std::as_bytes(std::span(&*side, 1)));
+    header.thread = earlier.header.thread;
+    header.flags &= static_cast<std::uint16_t>(~CAPTURE_NO_COPY);
+  }
+
+  // From a header and the regions that follow it.
+  static Capture unpack(std::span<const std::byte> bytes) {
+    Capture capture;
+    std::memcpy(&capture.header, bytes.data(), sizeof capture.header);
+    capture.memory = MemoryImage(bytes.subspan(sizeof capture.header, capture.header.body_size));
+    return capture;
+  }
+};
+
+}  // namespace pintrace

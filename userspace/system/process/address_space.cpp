@@ -1,0 +1,44 @@
+#include "system/process/address_space.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+namespace pintrace {
+namespace {
+
+std::atomic<std::uint64_t> next_version{1};
+
+}  // namespace
+
+AddressSpace::AddressSpace(std::vector<Mapping> sorted)
+    : version_(next_version++), mappings_(std::move(sorted)) {}
+
+const Mapping* AddressSpace::find(Address address) const {
+  const auto found = std::ranges::upper_bound(mappings_, address, {}, &Mapping::end);
+  return found != mappings_.end() && found->start <= address ? &*found : nullptr;
+}
+
+std::shared_ptr<const AddressSpace> AddressSpace::with(const Mapping& added) const {
+  std::vector<Mapping> result;
+  result.reserve(mappings_.size() + 2);
+  for (const Mapping& old : mappings_) {
+    if (old.start < added.start) result.emplace_back(old).end = std::min(old.end, added.start);
+  }
+  result.push_back(added);
+  for (const Mapping& old : mappings_) {
+    if (old.end > added.end) result.emplace_back(old).start = std::max(old.start, added.end);
+  }
+  return std::make_shared<const AddressSpace>(std::move(result));
+}
+
+std::shared_ptr<const AddressSpace> AddressSpace::pruned(const std::vector<MapEntry>& present,
+                                                         Nanos read_at) const {
+  std::vector<Mapping> result = mappings_;
+  std::erase_if(result, [&](const Mapping& mapping) {
+    const auto next = std::ranges::upper_bound(present, mapping.start, {}, &MapEntry::end);
+    return mapping.mapped_at < read_at && (next == present.end() || next->start >= mapping.end);
+  });
+  return std::make_shared<const AddressSpace>(std::move(result));
+}
+
+}  // namespace pintrace

@@ -1,0 +1,37 @@
+#include "system/process/elf_file.hpp"
+
+namespace pintrace {
+
+ElfFile::ElfFile(const Fd& fd) {
+  [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+  elf_.reset(elf_begin(fd.get(), ELF_C_READ, nullptr));
+  if (gelf_getclass(elf_.get()) != ELFCLASS64) elf_.reset();
+}
+
+std::optional<ElfFile::Section> ElfFile::section(std::string_view name) const {
+  std::size_t names = 0;
+  if (elf_getshdrstrndx(get(), &names) != 0) return std::nullopt;
+  for (Section found; (found.handle = elf_nextscn(get(), found.handle)) != nullptr;) {
+    if (gelf_getshdr(found.handle, &found.header) == nullptr || found.header.sh_type == SHT_NOBITS) continue;
+    const char* its_name = elf_strptr(get(), names, found.header.sh_name);
+    if (its_name != nullptr && name == its_name) return found;
+  }
+  return std::nullopt;
+}
+
+std::span<const std::byte> ElfFile::contents(const Section& section) {
+  const Elf_Data* data = elf_getdata(section.handle, nullptr);
+  if (data == nullptr || data->d_buf == nullptr) return {};
+  return {static_cast<const std::byte*>(data->d_buf), data->d_size};
+}
+
+std::vector<GElf_Phdr> ElfFile::loaded_segments() const {
+  std::vector<GElf_Phdr> segments;
+  GElf_Phdr segment{};
+  for (int index = 0; gelf_getphdr(get(), index, &segment) != nullptr; ++index) {
+    if (segment.p_type == PT_LOAD) segments.push_back(segment);
+  }
+  return segments;
+}
+
+}  // namespace pintrace

@@ -1,0 +1,104 @@
+#include "system/process/memory.hpp"
+
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <tuple>
+
+#include "bpf/records.h"
+
+namespace pintrace {
+namespace {
+
+std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
+
+}  // namespace
+
+std::optional<std::string> Memory::read_text(Address address) const {
+  std::array<char, 255> text{};
+  const std::size_t size = address != 0 ? read_some(address, std::as_writable_bytes(std::span(text))) : 0;
+  const std::size_t length = strnlen(text.data(), size);
+  if (length == size && size < text.size()) return std::nullopt;
+  return std::string(text.data(), length);
+}
+
+std::size_t LiveMemory::read_some(Address address, std::span<std::byte> into) const {
+  const iovec local{into.data(), into.size()};
+  const iovec remote{reinterpret_cast<void*>(address), into.size()};
+  return static_cast<std::size_t>(
+      std::max(process_vm_readv(static_cast<pid_t>(pid_), &local, 1, &remote, 1, 0), 0L));
+}
+
+std::size_t PagedMemory::read_some(Address address, std::span<std::byte> into) const {
+  std::size_t done = 0;
+  while (done < into.size()) {
+    const std::size_t offset = (address + done) % kPageSize;
+    const Address start = address + done - offset;
+    std::unique_ptr<Page>& page = pages_[start / kPageSize % pages_.size()];
+    if (!page) page = std::make_unique<Page>();
+    if (page->start != start || page->generation != generation_) {
+      page->start = start;
+      page->generation = generation_;
+      page->readable = source_.read_some(start, page->bytes) == kPageSize;
+    }
+    if (!page->readable) break;
+    const std::size_t count = std::min(kPageSize - offset, into.size() - done);
+    std::memcpy(&into[done], &page->bytes[offset], count);
+    done += count;
+  }
+  return done;
+}
+
+std::span<const std::byte> MemoryImage::piece_at(Address address) const {
+  const std::size_t first = last_piece_;
+  for (const auto& [from, to] : {std::pair(first, packed_.size()), std::pair(std::size_t{0}, first)}) {
+    for (std::size_t at = from; at + sizeof(capture_region) <= to;) {
+      capture_region region{};
+      std::memcpy(&region, &packed_[at], sizeof region);
+      const auto rest = std::span(packed_).subspan(at + sizeof region);
+      if (region.size > rest.size()) break;
+      if (address - region.address < region.size) {
+        last_piece_ = at;
+        return rest.first(region.size).subspan(address - region.address);
+      }
+      at += sizeof region + padded(region.size);
+    }
+  }
+  return {};
+}
+
+std::size_t MemoryImage::read_some(Address address, std::span<std::byte> into) const {
+  std::size_t done = 0;
+  while (done < into.size()) {
+    const auto piece = piece_at(address + done);
+    if (piece.empty()) break;
+    const std::size_t count = std::min(piece.size(), into.size() - done);
+    std::memcpy(&into[done], piece.data(), count);
+    done += count;
+  }
+  return done;
+}
+
+void MemoryImage::add(Address address, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
+  const capture_region region{address, bytes.size()};
+  const std::size_t at = packed_.size();
+  packed_.resize(at + sizeof region + padded(bytes.size()));
+  std::memcpy(&packed_[at], &region, sizeof region);
+  std::memcpy(&packed_[at + sizeof region], bytes.data(), bytes.size());
+}
+
+std::size_t CopyingMemory::read_some(Address address, std::span<std::byte> into) const {
+  const std::size_t size = source_.read_some(address, into);
+  copy_.add(address, into.first(size));
+  return size;
+}
+
+void CopyingMemory::copy_range(Address start, std::size_t size) const {
+  std::vector<std::byte> bytes(size);
+  std::ignore = read_some(start, bytes);
+}
+
+}  // namespace pintrace

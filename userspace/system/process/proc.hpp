@@ -1,0 +1,51 @@
+// What /proc says about processes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/fd.hpp"
+#include "system/process/memory.hpp"
+
+namespace pintrace {
+
+// An executable mapping of a file, as the kernel reports it.
+struct MapEntry {
+  Address start = 0;
+  Address end = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::string path;
+};
+
+std::string proc_path(Pid pid, std::string_view entry);
+
+// Throws unless /proc is that of our own pid namespace. Returns that namespace's inode.
+std::uint32_t own_pid_namespace();
+
+// Throws, saying what to do instead, if there is no such process or we may not read its memory.
+Fd open_process(Pid pid);
+// Returns nothing if there is no such process.
+Fd try_open_process(Pid pid);
+bool has_exited(const Fd& process);
+
+std::vector<Pid> list_processes();
+std::string process_name(Pid pid);
+std::string thread_name(Pid pid, Pid tid);
+// By a signal or a debugger.
+bool is_stopped(Pid pid);
+// The pid that the process has in its own namespace, if that differs.
+std::optional<Pid> find_namespace_pid(Pid pid);
+// The process's threads, by the ids that they have in its own namespace.
+std::map<Pid, Pid> tids_by_own_tid(Pid pid);
+// How often a thread has gone to sleep. Returns nothing unless it is asleep now.
+std::optional<std::uint64_t> count_of_sleeps(Pid pid, Pid tid);
+// Returns nothing if the process is gone or not ours to read.
+std::optional<std::vector<MapEntry>> read_executable_maps(Pid pid);
+
+}  // namespace pintrace

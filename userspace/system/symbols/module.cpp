@@ -1,0 +1,115 @@
+#include "system/symbols/module.hpp"
+
+#include <elfutils/libdwelf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "system/symbols/debug_file.hpp"
+#include "system/symbols/function_name.hpp"
+
+namespace pintrace {
+namespace {
+
+// Debug information is read into memory, so a larger amount is left out and frames have no lines.
+constexpr std::uint64_t kLargestDebugInfo = std::uint64_t{2} << 30;
+
+bool is_system_library(std::string_view name) {
+  constexpr std::array<std::string_view, 12> kPrefixes{
+      "libjvm.so",  "libc.so",      "libc-2.",   "ld-linux",    "ld-musl",   "libm.so",
+      "libpthread", "libstdc++.so", "libc++.so", "libgcc_s.so", "libresolv", "libnss_"};
+  return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+bool is_standard_library(std::string_view function) {
+  return function.starts_with("std::") || function.starts_with("__gnu_cxx::") ||
+         function.starts_with("__gthread_") || function == "_start";
+}
+
+// As it will be in memory, after decompression.
+std::uint64_t debug_info_size(const ElfFile& elf) {
+  std::uint64_t total = 0;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+    GElf_Shdr header{};
+    GElf_Chdr compressed{};
+    if (gelf_getshdr(section, &header) == nullptr || (header.sh_flags & SHF_ALLOC) != 0) continue;
+    const bool is_compressed =
+        (header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section, &compressed) != nullptr;
+    total += std::min(is_compressed ? compressed.ch_size : header.sh_size, kLargestDebugInfo);
+  }
+  return total;
+}
+
+}  // namespace
+
+Module::Module(std::shared_ptr<const MappedFile> file)
+    : file_(std::move(file)),
+      name_(base_name(file_->path)),
+      system_library_(is_system_library(name_)),
+      elf_(file_->fd),
+      call_frames_(elf_.get() != nullptr ? dwarf_getcfi_elf(elf_.get()) : nullptr) {
+  if (!elf_.section(".debug_info")) {
+    if (Fd fd = find_debug_file(*file_, elf_)) debug_file_.emplace(std::move(fd));
+  }
+  load_symbols();
+  // Lines inside libc explain no pin, and would cost more time and memory than all the rest.
+  if (!system_library_) load_dwarf(debug_file_ ? debug_file_->elf : elf_);
+}
+
+void Module::load_symbols() {
+  const ElfFile& fullest = debug_file_ && debug_file_->elf.section(".symtab") ? debug_file_->elf : elf_;
+  if (const auto all = fullest.section(".symtab")) {
+    symbols_ = SymbolTable(fullest, *all);
+  } else if (const auto exported = elf_.section(".dynsym")) {
+    symbols_ = SymbolTable(elf_, *exported);
+  }
+}
+
+void Module::load_dwarf(const ElfFile& elf) {
+  if (elf.get() == nullptr || debug_info_size(elf) >= kLargestDebugInfo) return;
+  dwarf_.reset(dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr));
+  if (!dwarf_) return;
+  // Unless we hand it the file that dwz split off, libdw looks for that in our root instead of the process's.
+  const char* path = nullptr;
+  const void* id = nullptr;
+  if (const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf_.get(), &path, &id); size > 0) {
+    const SideFile& shared = shared_debug_file_.emplace(find_shared_debug_file(
+        *file_, path, {static_cast<const std::byte*>(id), static_cast<std::size_t>(size)}));
+    if (shared.elf.get() == nullptr) return;
+    shared_dwarf_.reset(dwarf_begin_elf(shared.elf.get(), DWARF_C_READ, nullptr));
+    // It would follow a link in that file too, whose section it knows by several names.
+    if (!shared_dwarf_ || dwelf_dwarf_gnu_debugaltlink(shared_dwarf_.get(), &path, &id) > 0) return;
+    dwarf_setalt(dwarf_.get(), shared_dwarf_.get());
+  }
+  sources_.emplace(dwarf_.get());
+}
+
+const UnwindRule* Module::rule_at(Address address) {
+  const auto [entry, added] = rules_.try_emplace(address);
+  std::optional<UnwindRule>& rule = entry->second;
+  if (added) rule = UnwindRule::find(call_frames_.get(), address);
+  if (added && !rule && dwarf_) rule = UnwindRule::find(dwarf_getcfi(dwarf_.get()), address);
+  return rule ? &*rule : nullptr;
+}
+
+const std::vector<Frame>& Module::frames_at(Address address) {
+  std::vector<Frame>& frames = frames_[address];
+  if (!frames.empty()) return frames;
+  std::vector<SourceFrame> sources = sources_ ? sources_->find(address) : std::vector<SourceFrame>();
+  if (sources.empty()) sources.emplace_back();
+  SourceFrame& outermost = sources.back();
+  if (const char* symbol = outermost.has_linkage_name ? nullptr : symbols_.find(address)) {
+    outermost.function = function_name(symbol);
+  }
+  if (outermost.function.empty()) outermost.function = fmt::format("{}+{:#x}", name_, address);
+  for (SourceFrame& source : sources) {
+    const bool library = system_library_ || is_standard_library(source.function);
+    frames.push_back({std::move(source.function), std::move(source.file), source.line, name_, address,
+                      library ? FrameOrigin::library : FrameOrigin::application});
+  }
+  return frames;
+}
+
+}  // namespace pintrace

@@ -1,0 +1,37 @@
+// How to get from a frame to its caller on x86-64, boiled down from the call-frame information.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <optional>
+#include <vector>
+
+#include "bpf/records.h"
+#include "system/process/memory.hpp"
+
+namespace pintrace {
+
+// Compilers describe their frames in terms of these alone.
+using Registers = capture_registers;
+
+class UnwindRule {
+ public:
+  // Returns nothing if there is no information for the address.
+  static std::optional<UnwindRule> find(Dwarf_CFI* information, Address address);
+
+  [[nodiscard]] bool is_outermost() const { return return_address_.empty(); }
+  // The caller of such a frame was interrupted, so its pc is not a return address.
+  [[nodiscard]] bool is_signal_frame() const { return signal_frame_; }
+
+  [[nodiscard]] std::optional<Registers> caller_of(const Registers& frame, const Memory& stack) const;
+
+ private:
+  using Expression = std::vector<Dwarf_Op>;
+
+  Expression frame_address_;
+  Expression return_address_;
+  Expression frame_pointer_;  // empty if the frame leaves it alone
+  bool signal_frame_ = false;
+};
+
+}  // namespace pintrace
