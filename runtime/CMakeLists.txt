@@ -22,7 +22,10 @@ function(pintrace_add_green name)
   target_compile_options(${name} PUBLIC -fstack-clash-protection
                                  PRIVATE -fcf-protection=none -fno-semantic-interposition)
   target_link_libraries(${name} PUBLIC pintrace_probes Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
-  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ${PINTRACE_UNITY}
+                                           UNITY_BUILD_BATCH_SIZE 0)
+  # It has to be the first to include the probes' header.
+  set_source_files_properties(${src}/platform/probes.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 pintrace_add_green(green)

@@ -11,14 +11,22 @@ foreach(plugin alpha bravo)
   target_link_libraries(${plugin} PRIVATE pintrace::probes)
 endforeach()
 
+# Most of the time goes into the templates of GoogleTest and JSON, which files that are compiled together share.
+function(pintrace_build_quickly target)
+  target_compile_options(${target} PRIVATE ${quick_build})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PINTRACE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+# pintrace_add_tests(NAME FOLDER LIBRARY...) makes a test program of the files in FOLDER, which share one translation
+# unit. Two of them cannot give one name to different things, even in an unnamed namespace.
 function(pintrace_add_tests name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${name} ${sources})
-  target_compile_options(${name} PRIVATE ${quick_build})
+  pintrace_build_quickly(${name})
   target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
   target_compile_definitions(${name} PRIVATE ALPHA_PLUGIN="$<TARGET_FILE:alpha>" BRAVO_PLUGIN="$<TARGET_FILE:bravo>")
   add_dependencies(${name} alpha bravo)
-  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                        PROPERTIES TIMEOUT 1500 LABELS ${name} ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 

@@ -20,7 +20,7 @@ endforeach()
 add_library(java_natives MODULE java/natives.c)
 
 add_library(e2e_harness STATIC harness/child.cpp harness/java.cpp harness/tracing.cpp)
-target_compile_options(e2e_harness PRIVATE ${quick_build})
+pintrace_build_quickly(e2e_harness)
 target_include_directories(e2e_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(e2e_harness PUBLIC GTest::gmock nlohmann_json::nlohmann_json pintrace_base)
 target_compile_definitions(e2e_harness PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
