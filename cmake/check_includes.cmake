@@ -18,9 +18,11 @@ endfunction()
 
 file(GLOB files RELATIVE ${ROOT} ${ROOT}/${FOLDER}/*.[ch] ${ROOT}/${FOLDER}/*.[ch]pp)
 foreach(file ${files})
-  file(STRINGS ${ROOT}/${file} lines REGEX "^[ \t]*#[ \t]*include[ \t]*[\"<]")
+  # Without the rest of each line, where a square bracket would keep CMake from splitting the list.
+  file(READ ${ROOT}/${file} text)
+  string(REGEX MATCHALL "\n[ \t]*#[ \t]*include[ \t]*[\"<][^\">]*" lines "\n${text}")
   foreach(line ${lines})
-    string(REGEX REPLACE "^[^\"<]*[\"<]([^\">]*).*" "\\1" included "${line}")
+    string(REGEX REPLACE "^[^\"<]*[\"<](.*)" "\\1" included "${line}")
     # Where the compiler looks for it. Any other header is a library's.
     foreach(path ${FOLDER}/${included} userspace/${included} ${included})
       cmake_path(NORMAL_PATH path)

@@ -41,4 +41,8 @@ if(PINTRACE_BUILD_TRACER)
   add_subdirectory(fuzz)
   add_test(NAME Package.BuildsOutsideTheCheckout
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  add_test(NAME Package.TheManualsLinksResolve
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/manual.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  add_test(NAME Layers.OnlyAForbiddenIncludeFailsTheBuild
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cmake/layers.sh ${PROJECT_SOURCE_DIR})
 endif()

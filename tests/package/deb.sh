@@ -12,7 +12,7 @@ mkdir --mode 1777 "$work"
 cd "$work"
 # As the owner of the build folder, since CPack leaves a file there.
 setpriv --reuid "$(stat --format %u "$build")" cpack --config "$build/CPackConfig.cmake" -B "$work"
-cp "$build/bin/plain_c" "$source/tests/package/complete.zsh" .
+cp "$build/bin/plain_c" "$source"/tests/package/{complete.zsh,links.sh} .
 for folder in etc usr var; do
   mkdir -p "$folder"/{changes,work}
   mount -t overlay overlay -o "lowerdir=/$folder,upperdir=$folder/changes,workdir=$folder/work" "/$folder"
@@ -23,6 +23,7 @@ export PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C.UTF-8
 dpkg --install --no-triggers --path-include '*' pintrace_*.deb
 [[ $(dpkg-query --show --showformat '${Depends}' pintrace) == *libbpf1* ]]
 [[ -s /usr/share/pintrace/prometheus/alerts.yml && -s /usr/share/doc/pintrace/docs/production.md ]]
+./links.sh /usr/share/doc/pintrace
 
 echo "The main job"
 pintrace doctor
