@@ -23,7 +23,8 @@ add_library(e2e_harness STATIC harness/child.cpp harness/java.cpp harness/tracin
 pintrace_build_quickly(e2e_harness)
 target_include_directories(e2e_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(e2e_harness PUBLIC GTest::gmock nlohmann_json::nlohmann_json pintrace_base)
-target_compile_definitions(e2e_harness PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+cmake_path(GET PINTRACE_BPF_CLANG FILENAME clang)
+target_compile_definitions(e2e_harness PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}" CLANG="${clang}")
 
 # Gives a target the path of each program, as a macro of its name in capitals.
 function(pintrace_use_programs target)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -11,16 +12,18 @@ template <class Condition>
 void await(Condition condition, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   using namespace std::chrono_literals;
   constexpr int kEagerTries = 200;
-  const auto limit = std::chrono::steady_clock::now() + 120s;
+  const auto start = std::chrono::steady_clock::now();
   for (int tries = 0; !condition(); ++tries) {
-    if (std::chrono::steady_clock::now() > limit) {
+    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+    if (waited > 120s) {
       std::fprintf(stderr, "%s:%d: the condition never came true\n", file, line);
       std::abort();
     }
     if (tries < kEagerTries) {
       std::this_thread::yield();
     } else {
-      std::this_thread::sleep_for(200us);
+      // Less and less often, so that a long wait leaves the processor to what it waits for.
+      std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 32, 200us, 10ms));
     }
   }
 }

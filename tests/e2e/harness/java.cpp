@@ -1,33 +1,35 @@
 #include "java.hpp"
 
-std::string home_of(int version) {
-  const char* home = std::getenv(("JAVA" + std::to_string(version) + "_HOME").c_str());
-  return home != nullptr ? home : "";
+#include <algorithm>
+
+std::string home_of(const std::string& version) {
+  std::string variable = "JAVA" + version + "_HOME";
+  std::ranges::replace(variable, '.', '_');
+  const char* home = std::getenv(variable.c_str());
+  if (home == nullptr || *home == '\0')
+    skip_test("this test needs JDK " + version + "; set " + variable + ", or run scripts/test.sh");
+  return home;
 }
 
-void Jvms::SetUp() {
-  Tracing::SetUp();
-  if (!home_of(17).empty() && !home_of(21).empty() && !home_of(25).empty()) return;
-  const char* how =
-      "set JAVA17_HOME, JAVA21_HOME and JAVA25_HOME, or install micromamba and run scripts/test.sh";
-  ASSERT_STRNE(std::getenv("CI"), "true") << how;
-  GTEST_SKIP() << how;
-}
+std::string home_of(int version) { return home_of(std::to_string(version)); }
 
 Words Jvms::java(int version, const std::string& program, const Words& flags) {
   const std::string sources = SOURCE_DIR "/tests/e2e/java/";
   const char* shared = std::getenv("PINTRACE_TEST_CLASSES");  // a folder that lasts for one run of all tests
   const std::string name = program + std::to_string(version);
   const std::string classes = shared != nullptr ? shared + ("/" + name) : scratch / name;
-  const Words common{"--enable-preview", "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED", "-cp",
-                     classes};
+  const Words common{"--enable-preview", "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED"};
   if (!std::filesystem::exists(classes)) {
-    run(Words{home_of(version) + "/bin/javac", "--source", std::to_string(version), "-d", classes,
-              sources + program + ".java", sources + "Support.java"} +
+    // Tests run side by side, so the folder appears only once it is whole. The first to finish provides it.
+    const std::string draft = classes + "." + std::to_string(getpid());
+    run(Words{home_of(version) + "/bin/javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "--source",
+              std::to_string(version), "-d", draft, sources + program + ".java", sources + "Support.java"} +
         common);
+    std::error_code another_was_first;
+    std::filesystem::rename(draft, classes, another_was_first);
   }
   return Words{home_of(version) + "/bin/java", "--enable-native-access=ALL-UNNAMED",
                std::string("-Dnatives=") + JAVA_NATIVES, "-Djdk.virtualThreadScheduler.parallelism=2",
                "-Xmx512m"} +
-         common + flags + Words{program};
+         common + Words{"-cp", classes} + flags + Words{program};
 }

@@ -1,14 +1,14 @@
-// scripts/test.sh says where the JVMs are, in JAVA17_HOME, JAVA21_HOME and JAVA25_HOME.
+// scripts/test.sh says where the JDKs are, in variables such as JAVA21_HOME and JAVA21_0_2_HOME.
 #pragma once
 
 #include "tracing.hpp"
 
+// These skip the test if that JDK is missing. A version is a release, or an update such as "21.0.2".
+std::string home_of(const std::string& version);
 std::string home_of(int version);
 
-// Skips without the JDKs, except in CI, where that is a failure.
 class Jvms : public Tracing {
  protected:
-  void SetUp() override;
   // Compiles a program of tests/e2e/java, and returns the command that runs it on two carriers.
   Words java(int version, const std::string& program, const Words& flags = {});
 };

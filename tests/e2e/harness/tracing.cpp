@@ -2,11 +2,17 @@
 
 #include <map>
 
+void skip_test(const std::string& reason) {
+  [&] {
+    ASSERT_STRNE(std::getenv("CI"), "true") << reason;
+    GTEST_SKIP() << reason;
+  }();
+  // GoogleTest takes this exception to mean that the outcome has been reported.
+  throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, reason.c_str()});
+}
+
 void Tracing::SetUp() {
-  if (geteuid() == 0) return;
-  const char* ci = std::getenv("CI");
-  ASSERT_STRNE(ci, "true") << "these tests need root";
-  GTEST_SKIP() << "these tests need root; scripts/test.sh runs them with sudo";
+  if (geteuid() != 0) skip_test("this test needs root; scripts/test.sh runs it with sudo");
 }
 
 namespace {

@@ -15,7 +15,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-// Skips without root, except in CI, where that is a failure.
+// Ends the test for lack of a tool or a privilege, from any function. Under CI=true it fails instead.
+[[noreturn]] void skip_test(const std::string& reason);
+
+// Skips without root.
 class Tracing : public testing::Test {
  protected:
   void SetUp() override;

@@ -13,7 +13,7 @@ target_link_libraries(production_support PUBLIC e2e_harness)
 pintrace_use_programs(production_support hazards raw_records launcher)
 
 pintrace_add_tests(production_e2e_tests . production_support pintrace_system_kernel pintrace_system_symbols)
-set_source_files_properties(package_test.cpp PROPERTIES COMPILE_DEFINITIONS BUILD_DIR="${PROJECT_BINARY_DIR}")
+target_compile_definitions(production_e2e_tests PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}")
 add_dependencies(production_e2e_tests green man_page)
 
 # These change the kernel's settings, so only scripts/test-old-kernel.sh runs them, in its guest.
