@@ -157,7 +157,7 @@ TEST_F(Targets, OtherCompilersAndLinkersGiveTheSameAnswer) {
                      sources + "plain_main.c"};
   for (const Words& compiler :
        {Words{"gcc", "-O0", "-static"}, Words{"gcc", "-O3", "-flto", "-no-pie"},
-        Words{"clang-16", "-O2", "-fuse-ld=lld", "-Wl,--gc-sections", "-ffunction-sections"}}) {
+        Words{CLANG, "-O2", "-fuse-ld=lld", "-Wl,--gc-sections", "-ffunction-sections"}}) {
     SCOPED_TRACE(testing::PrintToString(compiler));
     run(compiler + common);
     // The first run is attached while it starts, and the second starts with the probes attached.

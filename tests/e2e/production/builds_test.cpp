@@ -30,7 +30,7 @@ void try_linkers(const std::vector<Words>& linkers) {
   Words programs;
   for (const Words& linker : linkers) {
     const std::string full = scratch / (linker[0] + linker[1]);
-    compile_plain_c(Words{"clang-16", "-O2"} + linker, full);
+    compile_plain_c(Words{CLANG, "-O2"} + linker, full);
     run({"objcopy", "--only-keep-debug", full, full + ".debug"});
     run({"objcopy", "--strip-all", full, full + "-stripped"});
     run({"objcopy", "--add-gnu-debuglink", full + ".debug", full + "-stripped", full + "-linked"});
@@ -55,10 +55,10 @@ void try_compilers(const Words& optimizations) {
   constexpr std::size_t kProbes = 10;
   const Scratch scratch;
   Words programs;
-  for (const std::string compiler : {"gcc", "clang-16"}) {
+  for (const std::string compiler : {"gcc", CLANG}) {
     for (const std::string& optimization : optimizations) {
       const Words flags = optimization == "-flto" ? Words{"-O2", "-flto"} : Words{optimization};
-      compile_plain_c(Words{compiler, compiler == "gcc" ? "-fuse-ld=bfd" : "-fuse-ld=lld-16"} + flags,
+      compile_plain_c(Words{compiler, compiler == "gcc" ? "-fuse-ld=bfd" : "-fuse-ld=lld"} + flags,
                       programs.emplace_back(scratch / (compiler + optimization)));
       Words sites = lines_of(run({"readelf", "--notes", programs.back()}));
       std::erase_if(sites,
@@ -76,13 +76,13 @@ void try_compilers(const Words& optimizations) {
 }
 
 TEST_F(Builds, LldsLayoutIsNamedRightlyFullStrippedAndWithADebugLink) {
-  try_linkers({{"-fuse-ld=lld-16", "-no-pie"}});
+  try_linkers({{"-fuse-ld=lld", "-no-pie"}});
 }
 
 TEST_F(Builds, ProbeArgumentsAreRegistersUnoptimizedAndAcrossFiles) { try_compilers({"-O0", "-flto"}); }
 
 TEST_F(Soak, EveryLinkerLayoutAndOptimization) {
-  try_linkers({{"-fuse-ld=bfd", "-pie"}, {"-fuse-ld=bfd", "-no-pie"}, {"-fuse-ld=lld-16", "-pie"}});
+  try_linkers({{"-fuse-ld=bfd", "-pie"}, {"-fuse-ld=bfd", "-no-pie"}, {"-fuse-ld=lld", "-pie"}});
   try_compilers({"-O1", "-O2", "-O3", "-Os"});
 }
 
