@@ -2,12 +2,13 @@
 #pragma once
 
 #include "model/event.hpp"
+#include "model/runtime_build.hpp"
 
 namespace pintrace {
 
-// From best to worst.
-enum class Verdict : std::uint8_t { healthy, saturated, starved, deadlocked };
-inline constexpr std::array<std::string_view, 4> kVerdictNames{"healthy", "saturated", "starved",
+// From best to worst. Those before `unknown` mean that everything was checked.
+enum class Verdict : std::uint8_t { healthy, saturated, unknown, starved, deadlocked };
+inline constexpr std::array<std::string_view, 5> kVerdictNames{"healthy", "saturated", "unknown", "starved",
                                                                "deadlocked"};
 
 enum class ResourceKind : std::uint8_t { monitor, lock, class_init, carrier };
@@ -72,6 +73,7 @@ struct FreeCarrier {
 struct Dump {
   Diagnosis diagnosis;
   std::optional<std::uint32_t> namespace_pid;
+  std::optional<RuntimeBuild> build;  // of a JVM
   std::uint64_t threads = 0;
   std::uint64_t runnable = 0;
   std::optional<std::uint64_t> switches_per_second;

@@ -1,16 +1,21 @@
 #pragma once
 
 #include "model/event.hpp"
+#include "model/runtime_build.hpp"
 
 namespace pintrace {
 
 struct Summary {
+  static constexpr std::size_t kMostBuilds = 64;
+
   std::uint64_t events = 0;
   std::uint64_t below_threshold = 0;
   std::uint64_t lost = 0;
   std::uint64_t processes = 0;
-  std::uint64_t skipped = 0;  // programs and libraries with a runtime that could not be traced
-  std::uint64_t missed = 0;   // launched processes that ran green threads, or exited, before we attached
+  std::uint64_t skipped = 0;  // processes with a runtime that could not be attached, at first or at all
+  std::uint64_t missed = 0;   // new processes that ran green threads, or exited, before we attached
+  // The most that the traced schedulers were seen to have at once. Older recordings do not say.
+  std::optional<std::uint64_t> carriers;
   std::uint64_t classes_unloaded = 0;
   std::chrono::nanoseconds below_threshold_bound{};  // all of those were shorter than this
   std::chrono::nanoseconds threshold{};
@@ -20,6 +25,7 @@ struct Summary {
   std::chrono::nanoseconds saturated{};
   std::string target;  // as in "pid 4242 (app)"
   std::vector<EventType> watched;
+  std::vector<RuntimeBuild> builds;  // of the traced JVMs, each once, in the order of their first attach
 };
 
 struct ProcessStatus {
