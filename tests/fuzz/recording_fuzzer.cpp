@@ -43,6 +43,8 @@ class Consumer final : public EventSink {
   void flush() override {}
   void finish(const Summary& summary) override {
     require(!std::exchange(finished, true));
+    require(summary.builds.size() <= Summary::kMostBuilds);
+    for (const RuntimeBuild& build : summary.builds) require(build.agents.size() <= recording::kMostAgents);
     json_.finish(summary);
     text_.finish(summary);
   }

@@ -245,6 +245,7 @@ std::string conclude(const Dump& dump, const Evidence& evidence) {
       return narrator.starved();
     case Verdict::saturated:
       return narrator.saturated();
+    case Verdict::unknown:
     case Verdict::healthy:
       break;
   }

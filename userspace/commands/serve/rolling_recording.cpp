@@ -36,7 +36,7 @@ void RollingRecording::begin() {
 
 // A file that starts late must not claim to have watched for longer.
 Summary RollingRecording::since_begin(Summary summary) const {
-  for (const auto count : {&Summary::events, &Summary::below_threshold, &Summary::lost})
+  for (const auto count : {&Summary::events, &Summary::below_threshold, &Summary::lost, &Summary::missed})
     summary.*count -= std::min(summary.*count, at_begin_.*count);
   summary.elapsed -= at_begin_.elapsed;
   summary.saturated -= at_begin_.saturated;

@@ -12,6 +12,8 @@ inline constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
 inline constexpr std::size_t kLargestBlock = 4 * kMebibyte;  // expanded
 inline constexpr std::size_t kLargestStack = kMebibyte;      // a larger one is cut
 inline constexpr std::size_t kHeaviestChunk = 128 * kMebibyte;
+inline constexpr std::size_t kMostAgents = 32;  // of one build
+inline constexpr std::size_t kLongestBuildText = 255;
 
 // A weight is about the memory that something takes once it is read. `bytes` is its size in a block.
 inline std::size_t weight_of(const Stack& stack, std::size_t bytes) {

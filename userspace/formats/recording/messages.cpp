@@ -1,5 +1,9 @@
 #include "formats/recording/messages.hpp"
 
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "base/top_of.hpp"
 #include "formats/recording/limits.hpp"
 #include "formats/recording/rows.hpp"
 
@@ -12,7 +16,12 @@ static_assert(kOperationNames.size() == schema::Operation_ARRAYSIZE);
 static_assert(kCauseNames.size() == schema::Cause_ARRAYSIZE);
 static_assert(kRuntimeNames.size() == schema::Runtime_ARRAYSIZE);
 static_assert(kObjectKindNames.size() == schema::AwaitedObject::Kind_ARRAYSIZE);
-static_assert(kVerdictNames.size() == schema::Diagnosis::Verdict_ARRAYSIZE);
+
+// By their numbers in the schema, since the model ranks them.
+constexpr std::array kStoredVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
+                                     Verdict::deadlocked, Verdict::unknown};
+static_assert(kStoredVerdicts.size() == kVerdictNames.size());
+static_assert(kStoredVerdicts.size() == schema::Diagnosis::Verdict_ARRAYSIZE);
 
 template <class Enum>
 Enum checked(int value, int count) {
@@ -102,6 +111,24 @@ void read_explanation(const schema::Shape& shape, Event& event) {
   event.held_monitors_truncated = shape.held_monitors_truncated();
 }
 
+std::string cut_build_text(std::string_view text) { return std::string(cut_text(text, kLongestBuildText)); }
+
+void write_build(const RuntimeBuild& build, schema::Build& message) {
+  message.set_version(cut_build_text(build.version));
+  message.set_collector(cut_build_text(build.collector));
+  for (const std::string& agent : top_of(build.agents, kMostAgents))
+    message.add_agents(cut_build_text(agent));
+}
+
+RuntimeBuild read_build(const schema::Build& message) {
+  RuntimeBuild build{cut_build_text(message.version()), cut_build_text(message.collector()), {}};
+  for (const std::string& agent : message.agents()) {
+    if (build.agents.size() == kMostAgents) break;
+    build.agents.push_back(cut_build_text(agent));
+  }
+  return build;
+}
+
 }  // namespace
 
 std::string serialize_stack(const Stack& stack) {
@@ -185,6 +212,8 @@ void write_settings(const Summary& summary, schema::Settings& settings) {
   for (const EventType type : summary.watched) settings.add_watched(static_cast<schema::EventType>(type));
   settings.set_threshold(summary.threshold.count());
   settings.set_busy_threshold(summary.busy_threshold.count());
+  if (summary.carriers) settings.set_carriers(*summary.carriers);
+  for (const RuntimeBuild& build : summary.builds) write_build(build, *settings.add_builds());
 }
 
 void read_settings(const schema::Settings& settings, Summary& summary) {
@@ -194,6 +223,12 @@ void read_settings(const schema::Settings& settings, Summary& summary) {
     summary.watched.push_back(checked<EventType>(type, schema::EventType_ARRAYSIZE));
   set_bits(summary.threshold, bits_of(settings.threshold()));
   set_bits(summary.busy_threshold, bits_of(settings.busy_threshold()));
+  summary.carriers = value_if(settings.has_carriers(), settings.carriers());
+  summary.builds.clear();
+  for (const schema::Build& build : settings.builds()) {
+    if (summary.builds.size() == Summary::kMostBuilds) break;
+    summary.builds.push_back(read_build(build));
+  }
 }
 
 void write_difference(const Progress& from, const Progress& to, schema::Counts& counts) {
@@ -236,18 +271,20 @@ void write_diagnosis(const Diagnosis& diagnosis, schema::Diagnosis& message) {
   message.set_pid(diagnosis.pid);
   message.set_process_name(diagnosis.process_name);
   message.set_runtime(static_cast<schema::Runtime>(diagnosis.runtime));
-  message.set_verdict(static_cast<schema::Diagnosis::Verdict>(diagnosis.verdict));
+  const auto* verdict = std::ranges::find(kStoredVerdicts, diagnosis.verdict);
+  message.set_verdict(static_cast<schema::Diagnosis::Verdict>(verdict - kStoredVerdicts.begin()));
   message.set_carriers(diagnosis.carriers);
   message.set_held(diagnosis.held);
   message.set_sentence(diagnosis.sentence);
 }
 
 Diagnosis read_diagnosis(const schema::Diagnosis& message) {
+  const auto verdict = checked<std::size_t>(message.verdict(), schema::Diagnosis::Verdict_ARRAYSIZE);
   Diagnosis diagnosis{.time = {},
                       .pid = message.pid(),
                       .process_name = message.process_name(),
                       .runtime = checked<RuntimeKind>(message.runtime(), schema::Runtime_ARRAYSIZE),
-                      .verdict = checked<Verdict>(message.verdict(), schema::Diagnosis::Verdict_ARRAYSIZE),
+                      .verdict = kStoredVerdicts.at(verdict),
                       .carriers = message.carriers(),
                       .held = message.held(),
                       .sentence = message.sentence()};

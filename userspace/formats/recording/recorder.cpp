@@ -49,13 +49,17 @@ void Recorder::write_block() {
   saved_progress_ = progress_;
 }
 
+void Recorder::end_chunk() {
+  chunk_.reset();
+  chunk_start_ = now_;
+}
+
 void Recorder::save() {
   const ChunkEncoder& current = chunk();
   write_block();
   if (chunk_size_ >= retention_.chunk_size(current.stack_weight()) ||
       now_ - chunk_start_ >= retention_.chunk_duration() || current.weight() >= kHeaviestChunk / 2) {
-    chunk_.reset();
-    chunk_start_ = now_;
+    end_chunk();
   }
 }
 
@@ -74,6 +78,8 @@ void Recorder::add(const Event& event) {
 void Recorder::add(const Diagnosis& diagnosis) {
   write_diagnosis(diagnosis, *chunk().block().mutable_diagnosis());
   save();
+  // An older reader takes this verdict for damage, and would skip whatever followed in the chunk.
+  if (diagnosis.verdict == Verdict::unknown) end_chunk();
 }
 
 void Recorder::update(const Summary& so_far, Nanos now) {

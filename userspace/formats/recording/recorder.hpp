@@ -27,6 +27,7 @@ class Recorder {
  private:
   ChunkEncoder& chunk();
   void write_block();
+  void end_chunk();
 
   FileOutput& file_;
   Retention retention_;

@@ -148,12 +148,15 @@ Summary Replay::finish() {
     summary.elapsed = excess_of(reached_, progress_.origin);
     // The counts may be older than the last events.
     if (played_ > 0) summary.processes = std::max<std::uint64_t>(summary.processes, 1);
+    if (played_ > 0 && summary.carriers == 0) summary.carriers.reset();
     for (std::size_t type = 0; type < types_played_.size(); ++type) {
       if (types_played_.at(type)) watch(summary, static_cast<EventType>(type));
     }
   }
   summary.events = played_;
   summary.lost = excess_of(summary.lost, dropped_.lost) + missing_;
+  // Not `skipped`, since such a process may still be running.
+  summary.missed = excess_of(summary.missed, dropped_.missed);
   summary.below_threshold = excess_of(summary.below_threshold, dropped_.below_threshold);
   summary.classes_unloaded = excess_of(summary.classes_unloaded, dropped_.classes_unloaded);
   summary.elapsed = excess_of(summary.elapsed, dropped_.elapsed);
@@ -172,6 +175,11 @@ void add_summary(const Summary& more, Summary& total) {
     total.*limit = std::min(total.*limit, more.*limit);
   total.below_threshold_bound = std::max(total.below_threshold_bound, more.below_threshold_bound);
   for (const EventType type : more.watched) watch(total, type);
+  total.carriers = total.carriers && more.carriers ? std::max(total.carriers, more.carriers) : std::nullopt;
+  for (const RuntimeBuild& build : more.builds) {
+    if (total.builds.size() < Summary::kMostBuilds && std::ranges::count(total.builds, build) == 0)
+      total.builds.push_back(build);
+  }
   if (total.target != more.target) total.target = "several targets";
 }
 

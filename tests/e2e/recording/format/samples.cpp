@@ -24,7 +24,7 @@ void for_each_field(Struct& value, Visit visit) {
   using Type = std::remove_const_t<Struct>;
   if constexpr (one_of<Type, Stack, ThreadName, OsThread, KernelTime, Waker>) {
     WITH_FIELDS(a, b);
-  } else if constexpr (one_of<Type, LockName, HeldMonitor, TimeSplit, AwaitedObject>) {
+  } else if constexpr (one_of<Type, LockName, HeldMonitor, TimeSplit, AwaitedObject, RuntimeBuild>) {
     WITH_FIELDS(a, b, c);
   } else if constexpr (one_of<Type, Pressure>) {
     WITH_FIELDS(a, b, c, d, e);
@@ -33,7 +33,7 @@ void for_each_field(Struct& value, Visit visit) {
   } else if constexpr (one_of<Type, Diagnosis>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h);
   } else if constexpr (one_of<Type, Summary>) {
-    WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
+    WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
   } else {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad,
                 ae, af, ag, ah, ai, aj, ak, al, am);
@@ -73,9 +73,10 @@ constexpr std::uint64_t kValues = one_of<Enum, Operation>     ? 10
                                   : one_of<Enum, Cause>       ? 8
                                   : one_of<Enum, ObjectKind>  ? 6
                                   : one_of<Enum, EventType>   ? 5
-                                  : one_of<Enum, Verdict>     ? 4
                                   : one_of<Enum, FrameOrigin> ? 3
                                                               : 2;
+constexpr std::array kFirstVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
+                                    Verdict::deadlocked};
 
 constexpr auto kPieces = std::to_array<std::string_view>({"",
                                                           "worker-",
@@ -96,7 +97,9 @@ std::string fields_of(const Diagnosis& diagnosis) { return printed(diagnosis); }
 
 template <class Value>
 void Inventor::fill(Value& value) {
-  if constexpr (std::is_enum_v<Value> || one_of<Value, bool>) {
+  if constexpr (one_of<Value, Verdict>) {
+    value = kFirstVerdicts.at(random_() % kFirstVerdicts.size());
+  } else if constexpr (std::is_enum_v<Value> || one_of<Value, bool>) {
     value = static_cast<Value>(random_() % kValues<Value>);
   } else if constexpr (std::is_integral_v<Value>) {
     const auto bits = static_cast<std::int64_t>(random_());
@@ -134,7 +137,10 @@ Event Inventor::event(std::uint64_t id) {
 
 Summary Inventor::summary() {
   Summary summary;
-  fill(summary);
+  for_each_field(summary, [&]<class Field>(Field& field) {
+    // The committed file is older than these two.
+    if constexpr (!one_of<Field, decltype(Summary::carriers), decltype(Summary::builds)>) fill(field);
+  });
   return summary;
 }
 
