@@ -54,12 +54,14 @@ groups:
           description: "Look at its log, and restart it."
 
       - alert: PintraceLosingEvents
-        expr: increase(pintrace_events_lost_total[10m]) > 0
+        expr: increase(pintrace_events_lost_total[10m]) > 0 or increase(pintrace_processes_missed_total[10m]) > 0
         labels:
           severity: warning
         annotations:
           summary: "pintrace on {{ $labels.instance }} loses events, so its counts are too low"
-          description: "Raise --threshold or --buffer-size."
+          description: >-
+            If pintrace_events_lost_total rose, raise --threshold or --buffer-size. If pintrace_processes_missed_total
+            rose, new processes ran before pintrace had attached.
 
       - alert: PintraceCannotWrite
         expr: increase(pintrace_write_failures_total[10m]) > 0

@@ -1,3 +1,5 @@
+#include "commands/dump_command.hpp"
+
 #include "commands/common_flags.hpp"
 #include "commands/subcommands.hpp"
 #include "commands/unless_closed.hpp"
@@ -12,6 +14,7 @@ constexpr Flags::Help kDumpHelp{
     "pintrace dump", "Shows who holds the carriers of a process now, and why. It does not stop the process.",
     "Usage: pintrace dump -p PID [OPTIONS]",
     R"(The exit status is 1 if the process is deadlocked or starved.
+It is 3 if the verdict is unknown: no problem was found, but something could not be read.
 
 Examples:
   sudo pintrace dump -p 4242
@@ -47,8 +50,7 @@ int run_dump(Arguments arguments) {
     }
     output.flush();
   });
-  return static_cast<int>(dump.diagnosis.verdict >= Verdict::starved ? ExitStatus::found_problem
-                                                                     : ExitStatus::ok);
+  return static_cast<int>(exit_status_of(dump.diagnosis.verdict));
 }
 
 }  // namespace pintrace

@@ -58,6 +58,8 @@ tests:
       - { series: 'pintrace_stalls_total{instance="h", verdict="deadlocked"}', values: 3x22 }
       - { series: 'pintrace_events_lost_total{instance="h"}', values: 0 0 70x20 }
       - { series: 'pintrace_events_lost_total{instance="restarted"}', values: 9 9 0x20 }
+      - { series: 'pintrace_processes_missed_total{instance="late"}', values: 0 0 1x20 }
+      - { series: 'pintrace_processes_missed_total{instance="restarted"}', values: 2 2 0x20 }
       - { series: 'pintrace_write_failures_total{instance="h", file="recording"}', values: 0+12x22 }
       - { series: 'pintrace_write_failures_total{instance="h", file="dump"}', values: 0x22 }
       - { series: 'up{instance="down", job="pintrace"}', values: 0x22 }
@@ -80,7 +82,13 @@ tests:
           - exp_labels: { severity: warning, instance: h }
             exp_annotations:
               summary: pintrace on h loses events, so its counts are too low
-              description: Raise --threshold or --buffer-size.
+              description: &losing >-
+                If pintrace_events_lost_total rose, raise --threshold or --buffer-size. If pintrace_processes_missed_total
+                rose, new processes ran before pintrace had attached.
+          - exp_labels: { severity: warning, instance: late }
+            exp_annotations:
+              summary: pintrace on late loses events, so its counts are too low
+              description: *losing
       - eval_time: 5m
         alertname: PintraceCannotWrite
         exp_alerts:

@@ -91,7 +91,7 @@ void Metrics::add(const Event& event) {
   owner->histograms[kind].add(event.duration);
 }
 
-// A process that had recovered by the time of its dump was starved before.
+// A process was starved before its dump, even if that came too late or could not read it.
 void Metrics::add(const Diagnosis& diagnosis) {
   ++stalls_.at(static_cast<std::size_t>(std::max(diagnosis.verdict, Verdict::starved)));
 }
@@ -127,8 +127,11 @@ void Metrics::render_host(std::string& text, Nanos now, const WriteFailures& fai
     stalls.add(stalls_.at(static_cast<std::size_t>(verdict)), label("verdict", name_of(verdict)));
   Family(text, "processes", "gauge", "Processes that are being traced.").add(alive_);
   Family(text, "programs_skipped_total", "counter",
-         "Programs and libraries with a runtime that could not be traced.")
+         "Processes with a runtime that could not be traced, at first or at all.")
       .add(so_far_.skipped);
+  Family(text, "processes_missed_total", "counter",
+         "New processes that ran green threads, or exited, before pintrace had attached.")
+      .add(so_far_.missed);
   Family(text, "write_failures_total", "counter", "Times that a recording or a dump could not be written.")
       .add(failures.recording, label("file", "recording"))
       .add(failures.dumps, label("file", "dump"));

@@ -107,7 +107,8 @@ void StallLog::add(const Dump& dump, Nanos now) {
       last != recent_.end() && last->second.verdict >= diagnosis.verdict)
     return;
   recent_[diagnosis.pid] = {now, diagnosis.verdict};
-  notice(fmt::format("pid {} ({}) stalled, and is {}: {}", diagnosis.pid, diagnosis.process_name,
+  notice(fmt::format("pid {} ({}) stalled, and {} {}: {}", diagnosis.pid, diagnosis.process_name,
+                     diagnosis.verdict == Verdict::unknown ? "its state is" : "is",
                      name_of(diagnosis.verdict), diagnosis.sentence));
   if (options_.folder.empty()) return;
   const fs::path saved = save(dump);

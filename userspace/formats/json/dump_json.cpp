@@ -2,6 +2,8 @@
 
 #include "base/time_of_day.hpp"
 #include "formats/json/event_json.hpp"
+#include "formats/json/summary_json.hpp"
+#include "formats/text/dump_text.hpp"
 
 namespace pintrace {
 namespace {
@@ -46,13 +48,11 @@ void write_counts(JsonText& json, const Dump& dump) {
   json.key("runtime").word(name_of(diagnosis.runtime));
   json.key("verdict").word(name_of(diagnosis.verdict));
   json.field("diagnosis", diagnosis.sentence);
-  json.field("carriers", [&] {
-    json.field("total", diagnosis.carriers);
-    json.field("held", diagnosis.held);
-  });
+  write_carriers(json, diagnosis);
+  if (dump.build) write_jvm(json.key("jvm"), *dump.build);
   if (dump.threads == 0) return;
   json.field("threads", dump.threads);
-  json.field("runnable", dump.runnable);
+  if (knows_carriers(diagnosis)) json.field("runnable", dump.runnable);
   json.field("switches_per_second", dump.switches_per_second);
 }
 

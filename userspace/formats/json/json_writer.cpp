@@ -2,6 +2,7 @@
 
 #include "formats/json/dump_json.hpp"
 #include "formats/json/event_json.hpp"
+#include "formats/json/summary_json.hpp"
 
 namespace pintrace {
 
@@ -23,8 +24,7 @@ void JsonWriter::finish(const Summary& summary) {
     json.field("below_threshold", summary.below_threshold);
     json.field("lost", summary.lost);
     json.field("processes", summary.processes);
-    if (summary.skipped > 0) json.field("skipped", summary.skipped);
-    if (summary.missed > 0) json.field("missed", summary.missed);
+    write_coverage(json, summary);
     if (summary.saturated.count() > 0) json.field("saturated_ns", summary.saturated);
     json.field("classes_unloaded", summary.classes_unloaded);
   });

@@ -3,6 +3,7 @@
 #include "base/time_of_day.hpp"
 #include "base/top_of.hpp"
 #include "formats/json/event_json.hpp"
+#include "formats/json/summary_json.hpp"
 #include "formats/text/report_conclusion.hpp"
 
 namespace pintrace::report {
@@ -26,6 +27,7 @@ void write_source(JsonText& json, const Source& source) {
   json.field("below_threshold", summary.below_threshold);
   json.field("lost", summary.lost);
   json.field("damaged", !source.damage.empty());
+  write_coverage(json, summary);
 }
 
 void write_totals(JsonText& json, const Findings& findings) {
@@ -46,10 +48,7 @@ void write_diagnosis(JsonText& json, const HostDiagnosis& found) {
   json.field("host", found.host);
   json.field("pid", diagnosis.pid);
   json.key("verdict").word(name_of(diagnosis.verdict));
-  json.field("carriers", [&] {
-    json.field("total", diagnosis.carriers);
-    json.field("held", diagnosis.held);
-  });
+  write_carriers(json, diagnosis);
   json.field("sentence", diagnosis.sentence);
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/top_of.hpp"
 #include "formats/json/json_text.hpp"
+#include "formats/text/dump_text.hpp"
 #include "formats/text/event_text.hpp"
 #include "formats/text/report_conclusion.hpp"
 #include "formats/text/report_wording.hpp"
@@ -118,7 +119,10 @@ class PageData {
   }
 
   void write_source(const Source& source) {
-    write_fact({describe_source(source), printable(describe_summary(source.summary))});
+    std::string text = printable(describe_summary(source.summary));
+    for (const RuntimeBuild& build : source.summary.builds)
+      text += fmt::format(" {}.", describe_build(build));
+    write_fact({describe_source(source), text});
   }
 
   void write_change(const SiteChange& change) {

@@ -25,7 +25,7 @@ std::string describe(BlindSpot spot, const Summary& summary) {
           counted(summary.missed, "process", "processes"));
     case BlindSpot::skipped:
       return fmt::format("{} could not be traced; see the lines that start \"pintrace: skipping\"",
-                         counted(summary.skipped, "program"));
+                         counted(summary.skipped, "process", "processes"));
     case BlindSpot::no_process:
       return "no process could be traced; the tests must run on JDK 21 or 25 or have the probes, and not in "
              "a daemon that was started earlier";

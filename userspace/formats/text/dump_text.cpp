@@ -120,22 +120,46 @@ std::string describe_holders(const Dump& dump, const Style& style) {
   return text;
 }
 
+std::string describe_heading(const Dump& dump, const Style& style) {
+  const Diagnosis& diagnosis = dump.diagnosis;
+  const bool known = knows_carriers(diagnosis);
+  std::string text = style.strong(
+      fmt::format("{} at {}: {}", describe_process(diagnosis.pid, dump.namespace_pid, diagnosis.process_name),
+                  local_clock_time(diagnosis.time),
+                  known ? fmt::format("{} of {} held", diagnosis.held, counted(diagnosis.carriers, "carrier"))
+                        : "carriers unknown"));
+  if (dump.threads > 0) {
+    const std::string threads = counted(dump.threads, "thread");
+    text += known ? fmt::format(", {} of {} runnable", dump.runnable, threads) : ", " + threads;
+  }
+  if (dump.build) text += '\n' + style.faint(describe_build(*dump.build));
+  return text + "\n\n";
+}
+
 }  // namespace
+
+bool knows_carriers(const Diagnosis& diagnosis) {
+  return diagnosis.verdict != Verdict::unknown || diagnosis.carriers > 0;
+}
+
+std::string describe_build(const RuntimeBuild& build) {
+  return printable(fmt::format(
+      "JDK {}, {}, {}", build.version.empty() ? "of unknown version" : build.version,
+      build.collector.empty() ? "unknown collector" : build.collector,
+      build.agents.empty() ? "no agents" : fmt::format("agents: {}", fmt::join(build.agents, ", "))));
+}
 
 std::string describe_dump(const Dump& dump, const Style& style, bool with_pins) {
   const Diagnosis& diagnosis = dump.diagnosis;
-  std::string text = style.strong(fmt::format(
-      "{} at {}: {} of {} held", describe_process(diagnosis.pid, dump.namespace_pid, diagnosis.process_name),
-      local_clock_time(diagnosis.time), diagnosis.held, counted(diagnosis.carriers, "carrier")));
-  if (dump.threads > 0)
-    text += fmt::format(", {} of {} runnable", dump.runnable, counted(dump.threads, "thread"));
-  text += "\n\n";
+  std::string text = describe_heading(dump, style);
   if (with_pins) text += describe_carriers(dump, style);
   text += describe_waits(dump, style) + describe_holders(dump, style);
   for (const std::string& part : dump.not_checked)
     text += style.warning("Not checked: " + printable(part) + ".") + '\n';
   const std::string verdict = fmt::format("Verdict: {}", name_of(diagnosis.verdict));
-  text += diagnosis.verdict >= Verdict::starved ? style.alarm(verdict) : style.strong(verdict);
+  text += diagnosis.verdict >= Verdict::starved   ? style.alarm(verdict)
+          : diagnosis.verdict == Verdict::unknown ? style.warning(verdict)
+                                                  : style.strong(verdict);
   return text + '\n' + printable(diagnosis.sentence) + '\n';
 }
 

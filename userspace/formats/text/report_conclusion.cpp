@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "formats/text/report_wording.hpp"
 #include "formats/text/text_stack.hpp"
+#include "formats/text/text_writer.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -29,12 +30,18 @@ std::string part_of(Nanos part, Nanos whole) {
 }
 
 // A diagnosis is taken because of a stall, but may come too late to see it. Its sentence then denies it.
-bool had_recovered(const Diagnosis& diagnosis) { return diagnosis.verdict < Verdict::starved; }
+bool missed_the_stall(const Diagnosis& diagnosis) { return diagnosis.verdict < Verdict::starved; }
+
+std::string_view explanation_of(const Diagnosis& diagnosis) {
+  if (diagnosis.verdict == Verdict::unknown)
+    return "The dump that was taken then could not read everything, so a deadlock is not ruled out.";
+  return missed_the_stall(diagnosis) ? std::string_view() : diagnosis.sentence;
+}
 
 std::string describe_diagnosis(const Findings& findings, const HostDiagnosis& found) {
   const Diagnosis& diagnosis = found.diagnosis;
   const std::string process = process_label(findings, {found.host, diagnosis.pid, diagnosis.process_name});
-  if (had_recovered(diagnosis)) {
+  if (missed_the_stall(diagnosis)) {
     return fmt::format("Every carrier of {} was held for a second or more, at some time before {}.", process,
                        local_date_and_time(diagnosis.time));
   }
@@ -56,14 +63,11 @@ Observation starvation(const Findings& findings) {
                                  : "")};
 }
 
-bool has_gaps(const Source& source) {
-  const Summary& summary = source.summary;
-  return summary.lost > 0 || summary.skipped > 0 || summary.missed > 0 || !source.damage.empty();
-}
+bool is_incomplete(const Source& source) { return has_gaps(source.summary) || !source.damage.empty(); }
 
 Observation holding(const Findings& findings) {
   const bool saw_all = findings.pressure_known && findings.filtered_out == 0 &&
-                       std::ranges::none_of(findings.sources, has_gaps);
+                       std::ranges::none_of(findings.sources, is_incomplete);
   const bool never_all = saw_all && findings.all_held == 0ns && findings.diagnoses.empty();
   return {Outcome::held,
           fmt::format("Threads held their carriers {}, for {} in all{}.", counted(findings.holds, "time"),
@@ -81,8 +85,11 @@ Observation saturation(const Findings& findings, bool filtered) {
 }
 
 bool watched_holds(const Source& source) {
-  return source.watched > 0ns && std::ranges::any_of(source.summary.watched, holds_carrier);
+  return source.watched > 0ns && source.summary.carriers != 0 &&
+         std::ranges::any_of(source.summary.watched, holds_carrier);
 }
+
+bool was_idle(const Source& source) { return saw_no_thread_run(source.summary) && !is_incomplete(source); }
 
 // "pinned for 20ms or busy for 100ms": what every recording would have seen.
 std::string ruled_out(const Findings& findings) {
@@ -108,10 +115,12 @@ Observation absence(const Findings& findings, bool filtered) {
                                           counted(findings.filtered_out, "event"))};
   }
   if (filtered) return {Outcome::unknown, "None of the events that match the filters held a carrier."};
+  if (std::ranges::all_of(findings.sources, was_idle))
+    return {Outcome::unknown, "No virtual or green thread ran, so this says nothing about pins."};
   if (std::ranges::none_of(findings.sources, watched_holds))
     return {Outcome::unknown, "No carrier was watched, so this says nothing about pins."};
   if (!std::ranges::all_of(findings.sources, watched_holds) ||
-      std::ranges::any_of(findings.sources, has_gaps))
+      std::ranges::any_of(findings.sources, is_incomplete))
     return {Outcome::unknown, "No thread was seen to hold its carrier, but not everything was seen."};
   return {Outcome::healthy, fmt::format("In {}, no thread was {}, and nothing was lost.",
                                         format_duration(findings.watched), ruled_out(findings))};
@@ -122,7 +131,7 @@ void add_diagnoses(std::vector<Observation>& seen, const Findings& findings) {
   std::set<std::string_view> said;
   for (const HostDiagnosis& found : findings.diagnoses) {
     const Diagnosis& diagnosis = found.diagnosis;
-    const std::string_view sentence = had_recovered(diagnosis) ? "" : std::string_view(diagnosis.sentence);
+    const std::string_view sentence = explanation_of(diagnosis);
     if (said.size() == kMostShown || !said.insert(sentence).second) continue;
     const Outcome outcome = diagnosis.verdict == Verdict::deadlocked ? Outcome::deadlocked : Outcome::starved;
     seen.push_back({outcome, describe_diagnosis(findings, found)});
@@ -163,10 +172,11 @@ void add_warnings(std::vector<std::string>& warnings, const Findings& findings) 
       warn(fmt::format("{} LOST while recording; next time raise --threshold or --buffer-size",
                        counted(summary.lost, "event was", "events were")));
     }
-    if (summary.skipped > 0) warn(counted(summary.skipped, "program") + " could not be traced");
+    if (summary.skipped > 0) warn(counted(summary.skipped, "process", "processes") + " could not be traced");
     if (summary.missed > 0)
       warn(counted(summary.missed, "process", "processes") + " ran before being attached");
     if (summary.processes == 0) warn("it saw no process that can be traced");
+    if (saw_no_thread_run(summary)) warn("it saw no virtual or green thread run");
     for (const Source* other = findings.sources.data(); other != &source; ++other) {
       if (other->host == source.host && other->summary.target == summary.target &&
           other->period.start < source.period.end && source.period.start < other->period.end) {

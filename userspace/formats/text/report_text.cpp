@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "base/top_of.hpp"
+#include "formats/text/dump_text.hpp"
 #include "formats/text/event_text.hpp"
 #include "formats/text/report_conclusion.hpp"
 #include "formats/text/report_text.hpp"
@@ -114,6 +115,7 @@ class TextReport {
     for (const Source& source : findings.sources) {
       add_line(describe_source(source));
       add_line("  " + printable(describe_summary(source.summary)));
+      for (const RuntimeBuild& build : source.summary.builds) add_line("  " + describe_build(build));
     }
   }
 

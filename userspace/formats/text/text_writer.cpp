@@ -23,6 +23,11 @@ std::string_view noun_for(const std::vector<EventType>& watched) {
   return watched == std::vector{EventType::pinned} ? "pin" : "event";
 }
 
+std::string describe_loss(const Summary& summary) {
+  if (summary.lost > 0) return fmt::format("{} LOST: raise --threshold or --buffer-size", summary.lost);
+  return has_gaps(summary) ? "but not everything was seen" : "nothing lost";
+}
+
 }  // namespace
 
 void TextWriter::write(const Event& event) {
@@ -67,7 +72,7 @@ void TextWriter::write_sites() {
 void TextWriter::finish(const Summary& summary) {
   write_sites();
   const std::string counts = printable(describe_summary(summary));
-  output_.write((summary.lost > 0 || summary.processes == 0 ? style_.alarm(counts) : counts) + '\n');
+  output_.write((has_gaps(summary) || summary.processes == 0 ? style_.alarm(counts) : counts) + '\n');
   output_.flush();
 }
 
@@ -75,7 +80,8 @@ std::string describe_summary(const Summary& summary) {
   const std::string elapsed = format_duration(summary.elapsed);
   std::string skipped;
   if (summary.skipped > 0)
-    skipped = fmt::format(" Skipped {} that could not be traced.", counted(summary.skipped, "program"));
+    skipped = fmt::format(" Skipped {} that could not be traced.",
+                          counted(summary.skipped, "process", "processes"));
   if (summary.missed > 0)
     skipped += fmt::format(" Attached too late to {}.", counted(summary.missed, "process", "processes"));
   if (summary.processes == 0) {
@@ -94,10 +100,10 @@ std::string describe_summary(const Summary& summary) {
     text +=
         fmt::format(", {} under {}", summary.below_threshold, format_duration(summary.below_threshold_bound));
   }
-  text += summary.lost == 0 ? ", nothing lost."
-                            : fmt::format(", {} LOST: raise --threshold or --buffer-size.", summary.lost);
+  text += fmt::format(", {}.", describe_loss(summary));
   text += fmt::format(" Watched {} for {} ({}; {} events).", summary.target, elapsed,
                       counted(summary.processes, "process", "processes"), fmt::join(kinds, ", "));
+  if (saw_no_thread_run(summary)) text += " No virtual or green thread was seen to run.";
   if (summary.classes_unloaded > 0)
     text += fmt::format(" {} unloaded.", counted(summary.classes_unloaded, "class", "classes"));
   if (summary.saturated > 0ns) {
@@ -106,6 +112,15 @@ std::string describe_summary(const Summary& summary) {
         format_duration(summary.saturated));
   }
   return text + skipped;
+}
+
+bool has_gaps(const Summary& summary) {
+  return summary.lost > 0 || summary.skipped > 0 || summary.missed > 0;
+}
+
+bool saw_no_thread_run(const Summary& summary) {
+  return summary.processes > 0 && summary.carriers == 0 && summary.events == 0 &&
+         summary.below_threshold == 0 && summary.lost == 0;
 }
 
 }  // namespace pintrace

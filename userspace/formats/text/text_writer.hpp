@@ -31,4 +31,9 @@ class TextWriter final : public EventSink {
 // The counts in words. It says what was watched, so that finding nothing means something.
 std::string describe_summary(const Summary& summary);
 
+// Events were lost, or a process went unwatched for a time.
+bool has_gaps(const Summary& summary);
+// There were processes, but no carrier and no event in any of them.
+bool saw_no_thread_run(const Summary& summary);
+
 }  // namespace pintrace

@@ -1,0 +1,18 @@
+// The fields that a trace's summary, a dump and a report have in common.
+#pragma once
+
+#include "formats/json/json_text.hpp"
+#include "model/dump.hpp"
+#include "model/summary.hpp"
+
+namespace pintrace {
+
+// As one object.
+void write_jvm(JsonText& json, const RuntimeBuild& build);
+
+// These leave out what is unknown or does not apply.
+void write_carriers(JsonText& json, const Diagnosis& diagnosis);
+// `skipped`, `missed`, `carriers` and `jvms`.
+void write_coverage(JsonText& json, const Summary& summary);
+
+}  // namespace pintrace
