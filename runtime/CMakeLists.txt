@@ -11,6 +11,12 @@ target_include_directories(pintrace_probes INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(pintrace_probes PROPERTIES EXPORT_NAME probes)
 
+# The scripts build with -g1, which leaves lambdas and inlined templates without their namespaces. Code that is traced
+# needs those, since they tell the runtime's frames from the application's.
+function(pintrace_keep_full_names target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Debug,RelWithDebInfo>:-g>)
+endfunction()
+
 # A function, because tests and benchmarks build variants of the library.
 function(pintrace_add_green name)
   set(src ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/src)
@@ -21,6 +27,7 @@ function(pintrace_add_green name)
   # Stack probes keep a large frame from jumping over its guard. A shadow stack would not follow a switch.
   target_compile_options(${name} PUBLIC -fstack-clash-protection
                                  PRIVATE -fcf-protection=none -fno-semantic-interposition)
+  pintrace_keep_full_names(${name})
   target_link_libraries(${name} PUBLIC pintrace_probes Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ${PINTRACE_UNITY}
                                            UNITY_BUILD_BATCH_SIZE 0)

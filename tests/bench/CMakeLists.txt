@@ -27,6 +27,7 @@ if(PINTRACE_BUILD_TRACER)
   set_target_properties(green_with_frame_pointers PROPERTIES EXPORT_COMPILE_COMMANDS OFF EXCLUDE_FROM_ALL ON)
   add_executable(pin_bench EXCLUDE_FROM_ALL pin_bench.cpp)
   target_link_libraries(pin_bench PRIVATE green_with_frame_pointers)
+  pintrace_keep_full_names(pin_bench)
 
   add_custom_command(
     OUTPUT floor.bpf.o
