@@ -58,7 +58,7 @@ void try_compilers(const Words& optimizations) {
   for (const std::string compiler : {"gcc", CLANG}) {
     for (const std::string& optimization : optimizations) {
       const Words flags = optimization == "-flto" ? Words{"-O2", "-flto"} : Words{optimization};
-      compile_plain_c(Words{compiler, compiler == "gcc" ? "-fuse-ld=bfd" : "-fuse-ld=lld"} + flags,
+      compile_plain_c(Words{compiler, compiler == "gcc" ? "-fuse-ld=bfd" : USE_LLD} + flags,
                       programs.emplace_back(scratch / (compiler + optimization)));
       Words sites = lines_of(run({"readelf", "--notes", programs.back()}));
       std::erase_if(sites,
@@ -75,14 +75,12 @@ void try_compilers(const Words& optimizations) {
   }
 }
 
-TEST_F(Builds, LldsLayoutIsNamedRightlyFullStrippedAndWithADebugLink) {
-  try_linkers({{"-fuse-ld=lld", "-no-pie"}});
-}
+TEST_F(Builds, LldsLayoutIsNamedRightlyFullStrippedAndWithADebugLink) { try_linkers({{USE_LLD, "-no-pie"}}); }
 
 TEST_F(Builds, ProbeArgumentsAreRegistersUnoptimizedAndAcrossFiles) { try_compilers({"-O0", "-flto"}); }
 
 TEST_F(Soak, EveryLinkerLayoutAndOptimization) {
-  try_linkers({{"-fuse-ld=bfd", "-pie"}, {"-fuse-ld=bfd", "-no-pie"}, {"-fuse-ld=lld", "-pie"}});
+  try_linkers({{"-fuse-ld=bfd", "-pie"}, {"-fuse-ld=bfd", "-no-pie"}, {USE_LLD, "-pie"}});
   try_compilers({"-O1", "-O2", "-O3", "-Os"});
 }
 
