@@ -7,6 +7,7 @@ option(PINTRACE_BUILD_TRACER "Build the pintrace command" ${PROJECT_IS_TOP_LEVEL
 option(PINTRACE_WERROR "Treat warnings as errors" OFF)
 option(PINTRACE_BUILD_BENCHMARKS "Build the benchmarks and their peers" OFF)
 option(PINTRACE_UNITY "Compile the files of each folder together, which is several times quicker" ON)
+option(PINTRACE_PRECOMPILE "Precompile the tracer's common headers, which is quicker once but defeats ccache" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -28,6 +29,10 @@ if(PINTRACE_BUILD_TRACER)
   add_subdirectory(bpf)
   add_subdirectory(userspace)
   add_subdirectory(packaging)
+  # What a linter needs before it can read the sources.
+  get_directory_property(bpf_targets DIRECTORY bpf BUILDSYSTEM_TARGETS)
+  add_custom_target(generated_headers)
+  add_dependencies(generated_headers ${bpf_targets} pintrace_recording_schema)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(runtime/examples)

@@ -17,6 +17,18 @@ function(pintrace_check_includes name folder)
   add_custom_target(${name} DEPENDS ${name}.checked)
 endfunction()
 
+# The first layer precompiles the headers that nearly all of them include, and the others reuse that.
+function(pintrace_precompile_headers name)
+  get_property(first GLOBAL PROPERTY PINTRACE_FIRST_LAYER)
+  if(first)
+    target_precompile_headers(${name} REUSE_FROM ${first})
+  else()
+    set_property(GLOBAL PROPERTY PINTRACE_FIRST_LAYER ${name})
+    target_precompile_headers(${name} PRIVATE <algorithm> <array> <chrono> <filesystem> <functional> <map> <memory>
+                              <optional> <set> <span> <string> <thread> <unordered_map> <vector> <fmt/format.h>)
+  endif()
+endfunction()
+
 # pintrace_add_layer(FOLDER [USES FOLDER...] [LINKS LIBRARY...]) makes a library of userspace/FOLDER.
 # The library of system/kernel is pintrace_system_kernel. USES takes folders of userspace/, or paths in bpf/.
 function(pintrace_add_layer folder)
@@ -28,6 +40,9 @@ function(pintrace_add_layer folder)
     set(scope PUBLIC)
     add_library(${name} STATIC ${sources})
     set_target_properties(${name} PROPERTIES UNITY_BUILD ${PINTRACE_UNITY} UNITY_BUILD_BATCH_SIZE 12)
+    if(PINTRACE_PRECOMPILE)
+      pintrace_precompile_headers(${name})
+    endif()
   else()
     set(scope INTERFACE)
     add_library(${name} INTERFACE)

@@ -23,32 +23,154 @@ as_root() {
   fi
 }
 
+# Packages
+
+is_installed() { [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
+
+# Fetches apt's lists if it has none, as in a new container.
+ensure_package_lists() { [[ -n $(apt-get indextargets 'Created-By: Packages') ]] || as_root apt-get update --quiet=2; }
+
+distribution_has() {
+  command -v apt-get >/dev/null && ensure_package_lists >&2 &&
+    [[ $(LC_ALL=C apt-cache policy "^$1\$") == *'Candidate: '[0-9]* ]]
+}
+
+# install_packages PACKAGE...: installs those that are missing.
+install_packages() {
+  local package missing=()
+  for package; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update --quiet=2 >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends \
+    "${missing[@]}" >&2
+}
+
+# Prints the version of Clang to use: 16 on Debian 12, whose default is too old for C++20, and 19 on Debian 13.
+# bpf/CMakeLists.txt prefers them in the same order. Prints nothing if there is neither.
+clang_version() {
+  local version
+  for version in 16 19; do
+    if command -v "clang-$version" >/dev/null || distribution_has "clang-$version"; then
+      echo "$version"
+      return
+    fi
+  done
+}
+
+# find_clang clang|clang++
+find_clang() {
+  local version
+  version=$(clang_version)
+  echo "$1${version:+-$version}"
+}
+
+# Prints the name of Debian's newest Linux 6.1. Only Debian 12 has one.
+old_kernel_package() {
+  command -v apt-get >/dev/null || return 0
+  ensure_package_lists >&2
+  apt-cache search --names-only '^linux-image-6\.1\.[0-9]+-[0-9]+-amd64$' | cut -d ' ' -f 1 | sort --version-sort |
+    tail -n 1
+}
+
+# Building
+
 # configure FOLDER [CMAKE OPTION...]
 configure() {
   local folder=$1
   shift
-  # A folder that was set up by hand keeps its generator.
+  # A folder that was set up by hand keeps its generator. -g1 has the lines of a stack but no variables, and is
+  # far quicker to compile than -g.
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$folder" -DCMAKE_C_COMPILER_LAUNCHER=ccache \
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache --log-level=WARNING "$@"
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache '-DCMAKE_CXX_FLAGS_RELWITHDEBINFO=-O2 -g1 -DNDEBUG' \
+    -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DPINTRACE_WERROR="${PINTRACE_WERROR:-ON}" --log-level=WARNING "$@"
 }
 
 # compile FOLDER [TARGET...]
 compile() {
   local folder=$1
   shift
-  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 cmake --build "$folder" --parallel "$(nproc)" --target "${@:-all}"
+  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 cmake --build "$folder" \
+    --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
 }
 
-# Prints the home of a JDK of the given version, installing one if need be. Fails if there is none.
-find_jdk() {
-  local version=$1 variable=JAVA$1_HOME home
-  for home in "${!variable:-}" "${JAVA_HOME:-}" /usr/lib/jvm/* "$cache/jdk$version/lib/jvm"; do
-    if [[ -x $home/bin/javac ]] && grep -qs "^JAVA_VERSION=\"${version}[.\"]" "$home/release"; then
-      echo "$home"
-      return
-    fi
+# JDKs. A version is a release, such as 21, or one update of it, such as 21.0.2.
+
+# The environment variable that names a JDK: JAVA21_HOME, or JAVA21_0_2_HOME.
+jdk_variable() { echo "JAVA${1//./_}_HOME"; }
+
+# jdks_of VERSION HOME...: prints those that are a JDK of this version, each after its full version and a space.
+jdks_of() {
+  local version=$1 home full
+  shift
+  for home; do
+    [[ -x $home/bin/javac && -e $home/release ]] || continue
+    full=$(sed -En 's/^JAVA_VERSION="([0-9.]+).*/\1/p' "$home/release")
+    [[ $full == *.* ]] || full+=.0.0
+    [[ $full. != "$version".* ]] || echo "$full $home"
   done
-  command -v micromamba >/dev/null &&
-    micromamba create --yes --quiet --prefix "$cache/jdk$version" --channel conda-forge "openjdk=$version" >&2 &&
-    echo "$cache/jdk$version/lib/jvm"
 }
+
+# installed_jdk VERSION [UNWANTED]: prints the home that the version's variable names, or else the newest one that is
+# not of the version UNWANTED. Fails if there is none.
+installed_jdk() {
+  local variable found
+  variable=$(jdk_variable "$1")
+  found=$(jdks_of "$1" "${!variable:-}")
+  [[ -n $found ]] || found=$(jdks_of "$1" "${JAVA_HOME:-}" /usr/lib/jvm/* "$cache/jdk$1/lib/jvm" |
+    awk -v unwanted="${2:-}" '$1 "" != unwanted' | sort --stable --version-sort --reverse --key 1,1 | sed -n 1p)
+  [[ -n $found ]] && echo "${found#* }"
+}
+
+# find_jdk VERSION [UNWANTED]: the same, but first installs one if need be: the distribution's, or else conda-forge's.
+find_jdk() {
+  installed_jdk "$@" && return
+  if [[ $1 != *.* ]] && distribution_has "openjdk-$1-jdk-headless"; then
+    install_packages "openjdk-$1-jdk-headless"
+  elif command -v micromamba >/dev/null; then
+    echo "Installing JDK $1 from conda-forge" >&2
+    micromamba create --yes --quiet --prefix "$cache/jdk$1" --override-channels --channel conda-forge "openjdk=$1" >&2
+  fi
+  installed_jdk "$@"
+}
+
+# Work in the background
+
+declare -A job_pids=()
+job_logs=
+
+# start_job NAME COMMAND...: its output is kept until finish_job. It cannot ask for a password, so it must not use
+# sudo. A script that starts jobs calls stop_jobs on exit.
+start_job() {
+  local name=$1
+  shift
+  [[ -n $job_logs ]] || job_logs=$(mktemp -d)
+  set -m # a process group of its own, which can be ended as a whole
+  "$@" </dev/null >"$job_logs/$name" 2>&1 &
+  set +m
+  job_pids[$name]=$!
+}
+
+# when_idle COMMAND...: for start_job. The job gets only the processor time that nothing else wants.
+when_idle() {
+  chrt --idle --pid 0 "$BASHPID"
+  "$@"
+}
+
+# finish_job NAME: waits for it, shows its output, and fails if it did.
+finish_job() {
+  local status=0
+  tail --lines +1 --follow --sleep-interval 0.1 --pid "${job_pids[$1]}" "$job_logs/$1"
+  wait "${job_pids[$1]}" || status=$?
+  unset "job_pids[$1]"
+  ((status == 0)) || fail "$1 failed with status $status"
+}
+
+stop_jobs() {
+  local pid
+  for pid in "${job_pids[@]}"; do kill -- "-$pid" 2>/dev/null || true; done
+  [[ -z $job_logs ]] || rm -rf "$job_logs"
+}
+
+# Marks a step in a long log.
+announce() { printf '\n== %s (%s at %d:%02d)\n' "$*" "${0##*/}" $((SECONDS / 60)) $((SECONDS % 60)); }

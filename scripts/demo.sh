@@ -4,22 +4,30 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
+# It uses the build that is there. Otherwise it makes one without optimization, which is quicker, and keeps that
+# apart so that nobody packages it.
+folder=$build
+[[ -f $build/CMakeCache.txt ]] || folder=$build/demo
+
 case ${1:-} in
-  '') example=("$build/bin/pinning_service") ;;
+  '') example=("$folder/bin/pinning_service") ;;
   java)
-    jdk=$(find_jdk 21 || find_jdk 25) || fail "no JDK 21 or 25; set JAVA21_HOME, or install micromamba"
+    jdk=$(installed_jdk 21 || installed_jdk 25 || find_jdk 21) ||
+      fail "this needs JDK 21 or 25, and the distribution has neither; set JAVA21_HOME, or install micromamba"
     example=("$jdk/bin/java" "$root/examples/PinningService.java")
     ;;
   *) fail "usage: demo.sh [java]" ;;
 esac
 "$root/scripts/install-deps.sh"
-if [[ -f $build/CMakeCache.txt ]]; then configure "$build"; else configure "$build" -DBUILD_TESTING=OFF; fi
-compile "$build" pintrace pinning_service
+# A new compiler's warning is no reason to go without the demo.
+[[ $folder == "$build" ]] ||
+  configure "$folder" -DCMAKE_BUILD_TYPE=Debug -DBUILD_TESTING=OFF -DPINTRACE_PRECOMPILE=ON -DPINTRACE_WERROR=OFF
+compile "$folder" pintrace pinning_service
 
 exec 3< <(exec "${example[@]}")
 service=$!
 trap 'kill "$service"' EXIT
 read -r <&3 # it prints a line once it is serving
 
-printf '\n$ sudo pintrace -p %s -d 3s\n' "$service"
-as_root "$build/bin/pintrace" -p "$service" -d 3s
+printf '\n$ sudo %s -p %s -d 3s\n' "${folder#"$PWD/"}/bin/pintrace" "$service"
+as_root "$folder/bin/pintrace" -p "$service" -d 3s

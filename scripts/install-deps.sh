@@ -4,21 +4,25 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-packages=(bpftool ccache clang-16 cmake g++ libboost-dev libbpf-dev libbpfcc-dev libcli11-dev libdw-dev libelf-dev
-  libfmt-dev libprotobuf-dev libprotozero-dev libzstd-dev ninja-build nlohmann-json3-dev pkg-config protobuf-compiler
-  systemtap-sdt-dev zlib1g-dev)
+clang=$(clang_version)
+clang=${clang:+-$clang}
+# CPack needs dpkg-dev and file, and a plain cmake needs make.
+packages=(bpftool ccache "clang$clang" cmake dpkg-dev file g++ libboost-dev libbpf-dev libbpfcc-dev libcli11-dev libdw-dev
+  libelf-dev libfmt-dev libprotobuf-dev libprotozero-dev libzstd-dev make ninja-build nlohmann-json3-dev pkg-config
+  protobuf-compiler systemtap-sdt-dev zlib1g-dev)
 peers=(golang-go libboost-context-dev libboost-fiber-dev)
 for group in "$@"; do
   case $group in
     build) ;;
     test)
-      packages+=(binutils busybox-static chromium curl fonts-dejavu-core git golang-go libclang-rt-16-dev
-        libdevel-nytprof-perl libgmock-dev libgtest-dev librapidcheck-dev libxml2-utils lld-16 make qemu-system-x86
-        util-linux xz-utils bash-completion dpkg-dev file libcap2-bin man-db systemd zsh)
+      packages+=(bash-completion binutils busybox-static ca-certificates chromium curl fonts-dejavu-core git golang-go
+        libcap2-bin "libclang-rt$clang-dev" libdevel-nytprof-perl libgmock-dev libgtest-dev librapidcheck-dev
+        libxml2-utils "lld$clang" man-db qemu-system-x86 systemd util-linux xz-utils zsh)
       # Debian's npm conflicts with Node.js from elsewhere.
       command -v npm >/dev/null || packages+=(nodejs npm)
       ;;
-    lint) packages+=(clang-format-16 clang-tidy-22 jq shellcheck "${peers[@]}") ;;
+    # One version everywhere, since each formats and warns a little differently.
+    lint) packages+=(clang-format-22 clang-tidy-22 jq shellcheck "${peers[@]}") ;;
     bench) packages+=(bpftrace curl jq libbpf-tools time valgrind wrk "${peers[@]}") ;;
     *) fail "unknown group '$group'; choose from build, test, lint and bench" ;;
   esac
@@ -28,13 +32,4 @@ if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian. Going on as if you had its packages: ${packages[*]}" >&2
   exit 0
 fi
-missing=()
-for package in "${packages[@]}"; do
-  [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
-    missing+=("$package")
-done
-if ((${#missing[@]} > 0)); then
-  echo "Installing ${missing[*]}" >&2
-  as_root apt-get update --quiet=2
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends "${missing[@]}"
-fi
+install_packages "${packages[@]}"

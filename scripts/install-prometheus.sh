@@ -16,8 +16,11 @@ if [[ ! -x $cache/prometheus/promtool ]]; then
   scratch=$(mktemp -d "$cache/download.XXXXXX")
   trap 'rm -rf "$scratch"' EXIT
   as_root apt-get update --quiet=2
-  (cd "$scratch" && apt-get download --quiet=2 --option APT::Sandbox::User="$(id -un)" prometheus)
-  dpkg-deb --extract "$scratch"/prometheus_*.deb "$scratch/files"
+  packages=(prometheus)
+  # Debian 12 has it inside prometheus.
+  if distribution_has promtool; then packages+=(promtool); fi
+  (cd "$scratch" && apt-get download --quiet=2 --option APT::Sandbox::User="$(id -un)" "${packages[@]}")
+  for package in "$scratch"/*.deb; do dpkg-deb --extract "$package" "$scratch/files"; done
   mv --no-target-directory "$scratch/files/usr/bin" "$cache/prometheus"
 fi
 mkdir -p "$build"

@@ -10,11 +10,6 @@ source "$(dirname "$0")/common.sh"
 modules=(virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci netfs fscache 9pnet
   9pnet_virtio 9p overlay)
 
-current_package() {
-  apt-cache search --names-only '^linux-image-6\.1\.[0-9]+-[0-9]+-amd64$' | cut -d ' ' -f 1 | sort --version-sort |
-    tail -n 1
-}
-
 # fetch_kernel PACKAGE FOLDER: leaves vmlinux and the modules there.
 fetch_kernel() {
   local package=$1 folder=$2 patterns=("${modules[@]/#/*/}") payload
@@ -53,8 +48,7 @@ command -v qemu-system-x86_64 >/dev/null || fail "QEMU is missing; run scripts/i
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-[[ -n $(current_package) ]] || as_root apt-get update --quiet=2
-package=$(current_package)
+package=$(old_kernel_package)
 [[ -n $package ]] || fail "apt has no Linux 6.1; this needs Debian 12's packages"
 kernel=$cache/$package
 [[ -d $kernel ]] || fetch_kernel "$package" "$kernel"

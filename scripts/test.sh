@@ -1,51 +1,127 @@
 #!/usr/bin/env bash
-# Builds and runs the tests: all of them in a normal build, then the runtime's under the sanitizers.
-#   test.sh [--full]     --full adds the soaks, the fuzzers and a run under systemd, and repeats the runtime's tests
+# Builds and runs the tests: all but the soaks in a normal build, then those that need no kernel under the sanitizers.
+#   test.sh [--full]     --full adds the soaks, a run under systemd, repeats, the fuzzers and every build type
+# Tests mostly wait, so the later builds go on meanwhile, in the time that the tests leave.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
 case ${1:-} in
-  '') selection=(--exclude-regex '^Soak\.') repeats=1 ;;
-  --full) selection=() repeats=30 ;;
+  '') full=false ;;
+  --full) full=true ;;
   *) fail "usage: test.sh [--full]" ;;
 esac
 
+# JDK 17 is there to be refused.
+jdk_versions=(17 21.0.2 21 22 23 24 25)
+sanitizer_sets=('address,undefined' thread)
+sanitized_tests=(runtime_tests)
+if $full; then sanitized_tests+=(tracer_tests); fi
+
+environment=("CI=${CI:-}")
+left_out=()
+
+# leave_out WHAT: for lack of a tool or a privilege.
+leave_out() {
+  [[ ${CI:-} != true ]] || fail "CI must not leave out $1"
+  left_out+=("$1")
+}
+
+find_jdks() {
+  local version variable home unwanted
+  for version in "${jdk_versions[@]}"; do
+    variable=$(jdk_variable "$version")
+    # The tests want a later update of 21 beside that early one.
+    if [[ $version == 21 ]]; then unwanted=21.0.2; else unwanted=; fi
+    home=$(find_jdk "$version" "$unwanted") ||
+      leave_out "the tests on JDK $version, which this distribution lacks (set $variable, or install micromamba)"
+    environment+=("$variable=$home")
+  done
+}
+
+# end_to_end CTEST OPTION...
+end_to_end() {
+  "${privileged[@]}" env "${environment[@]}" PINTRACE_TEST_CLASSES="$scratch/classes" \
+    ctest --test-dir "$scratch" --output-on-failure --no-tests=error "$@"
+}
+
+build_with_sanitizers() {
+  local sanitizers folder
+  for sanitizers in "${sanitizer_sets[@]}"; do
+    folder=$build/sanitize-${sanitizers%,*}
+    configure "$folder" -DPINTRACE_BUILD_TRACER=ON -DCMAKE_BUILD_TYPE=None \
+      "-DCMAKE_CXX_FLAGS=-Og -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all"
+    compile "$folder" "${sanitized_tests[@]}"
+  done
+}
+
+run_with_sanitizers() {
+  local sanitizers program
+  for program in "${sanitized_tests[@]}"; do
+    for sanitizers in "${sanitizer_sets[@]}"; do
+      start_job "$program-$sanitizers" env "${environment[@]}" TSAN_OPTIONS=halt_on_error=1 RC_PARAMS=seed=1 \
+        "$build/sanitize-${sanitizers%,*}/bin/$program" --gtest_brief=1
+    done
+    for sanitizers in "${sanitizer_sets[@]}"; do
+      announce "$program with -fsanitize=$sanitizers"
+      finish_job "$program-$sanitizers"
+    done
+  done
+}
+
+# The end-to-end tests need root.
+privileged=()
+if ((EUID != 0)); then
+  if command -v sudo >/dev/null; then privileged=(sudo); else leave_out "the tests that need root, for lack of sudo"; fi
+fi
+
 "$root/scripts/install-deps.sh" test
+scratch=$(mktemp -d)
+trap 'stop_jobs; "${privileged[@]}" rm -rf "$scratch"' EXIT
+# They run from a copy of their list, so that root's log files do not end up in the build folder.
+chmod a+rx "$scratch"
+echo "subdirs(\"$build/tests/e2e\")" >"$scratch/CTestTestfile.cmake"
+
+announce "Building"
+configure "$build" -DBUILD_TESTING=ON
+start_job build compile "$build"
 "$root/scripts/install-npm.sh"
 "$root/scripts/install-prometheus.sh"
-configure "$build" -DBUILD_TESTING=ON
-compile "$build"
+find_jdks
+finish_job build
+start_job sanitizer-builds when_idle build_with_sanitizers
 
-# JDK 17 is there to be refused.
-environment=("CI=${CI:-}")
-for version in 17 21 25; do
-  home=$(find_jdk "$version") ||
-    echo "No JDK $version, so the JVM tests will be skipped. Set JAVA${version}_HOME, or install micromamba." >&2
-  environment+=("JAVA${version}_HOME=$home")
-done
+announce "Tests that need no root"
+env "${environment[@]}" ctest --test-dir "$build" --output-on-failure --no-tests=error --label-exclude e2e_tests \
+  --parallel "$(nproc)"
 
-# The end-to-end tests need root. Without it they say that they were skipped, or under CI=true, fail.
-privileged=()
-if ((EUID != 0)) && command -v sudo >/dev/null; then privileged=(sudo); fi
-ctest --test-dir "$build" --output-on-failure --label-exclude e2e_tests --parallel "$(nproc)"
-# From a copy of the test list, so that root's log files do not end up in the build folder.
-logs=$(mktemp -d)
-trap '"${privileged[@]}" rm -rf "$logs"' EXIT
-chmod a+rx "$logs"
-environment+=("PINTRACE_TEST_CLASSES=$logs/classes")
-echo "subdirs(\"$build/tests/e2e\")" >"$logs/CTestTestfile.cmake"
-"${privileged[@]}" env "${environment[@]}" ctest --test-dir "$logs" --output-on-failure --no-tests=error "${selection[@]}"
+announce "End-to-end tests"
+end_to_end --exclude-regex '^Soak\.' --parallel $(($(nproc) + 1))
 
-for sanitizers in address,undefined thread; do
-  folder=$build/sanitize-${sanitizers%,*}
-  configure "$folder" -DPINTRACE_BUILD_TRACER=OFF -DCMAKE_BUILD_TYPE=None \
-    "-DCMAKE_CXX_FLAGS=-O1 -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all"
-  compile "$folder" runtime_tests
-  echo "The runtime's tests with -fsanitize=$sanitizers"
-  TSAN_OPTIONS=halt_on_error=1 "$folder/bin/runtime_tests" --gtest_brief=1
-done
-if ((repeats > 1)); then
-  for target in recording green hotspot; do "$root/scripts/fuzz.sh" "$target" 60; done
-  "$root/scripts/test-old-kernel.sh" "$root/tests/e2e/production/guest/under-systemd.sh" "$build/bin"
-  "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat="$repeats"
+announce "Building with the sanitizers"
+finish_job sanitizer-builds
+run_with_sanitizers
+
+if $full; then
+  start_job build-types when_idle "$root/scripts/test-build-types.sh" --build-only
+  announce "Soaks"
+  end_to_end --tests-regex '^Soak\.' --parallel "$(nproc)"
+
+  announce "Repeats of the runtime's tests, beside the unit under systemd"
+  start_job repeats "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat=30
+  if [[ -n $(old_kernel_package) ]]; then
+    "$root/scripts/test-old-kernel.sh" "$root/tests/e2e/production/guest/under-systemd.sh" "$build/bin"
+  else
+    leave_out "the run under systemd, which boots Debian 12's Linux 6.1"
+  fi
+  finish_job repeats
+
+  announce "Fuzzers"
+  "$root/scripts/fuzz.sh" all 60
+
+  announce "Every build type, with GCC and Clang"
+  finish_job build-types
+  "$root/scripts/test-build-types.sh"
 fi
+
+announce "Passed"
+for part in "${left_out[@]}"; do echo "Skipped: $part."; done

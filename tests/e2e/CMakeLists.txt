@@ -37,8 +37,30 @@ endfunction()
 pintrace_use_programs(e2e_harness pintrace scenarios plain_c plain_fibers late_loader java_natives pinning_service
                       http_server)
 
+# pintrace_run_alone(PROGRAM TEST...): no other test runs beside these. CTest fails if one of them has been renamed.
+function(pintrace_run_alone program)
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${program}_alone.cmake)
+  file(CONFIGURE OUTPUT ${script} @ONLY CONTENT [[
+foreach(test @ARGN@)
+  list(FIND @program@_TESTS ${test} place)
+  if(DEFINED @program@_TESTS AND place EQUAL -1)
+    message(FATAL_ERROR "@CMAKE_CURRENT_LIST_FILE@ names ${test}, which @program@ does not have")
+  endif()
+  set_tests_properties(${test} PROPERTIES RUN_SERIAL ON)
+endforeach()
+]])
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script})
+endfunction()
+
 # scripts/test.sh runs every test program whose name ends in e2e_tests as root.
 pintrace_add_tests(e2e_tests . e2e_harness)
+pintrace_run_alone(e2e_tests
+  # They would trace the other tests' processes.
+  Targets.SystemWideTracingFindsOldNewAndLateLoadingProcesses
+  Jvms.SystemWideTracingTakesEachReleaseAndSkipsAnOldOneWithALine
+  # The tracer has to keep up with a flood.
+  Events.AHundredThousandPinsOnTwoCarriersAreAllShown
+  OpenPins.AttachingAndLeavingInAStormLosesNothing)
 foreach(folder hangs recording report exports serve production)
   add_subdirectory(${folder})
 endforeach()

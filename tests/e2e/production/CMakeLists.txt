@@ -13,8 +13,18 @@ target_link_libraries(production_support PUBLIC e2e_harness)
 pintrace_use_programs(production_support hazards raw_records launcher)
 
 pintrace_add_tests(production_e2e_tests . production_support pintrace_system_kernel pintrace_system_symbols)
-target_compile_definitions(production_e2e_tests PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}")
+# Link-time optimization needs the linker of Clang's own version.
+string(REPLACE clang lld lld ${clang})
+target_compile_definitions(production_e2e_tests PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}" USE_LLD="-fuse-ld=${lld}")
 add_dependencies(production_e2e_tests green man_page)
+pintrace_run_alone(production_e2e_tests
+  # Another test's probes would change the code that it compares.
+  Harmless.ThreadsThatYieldMigrateAndThrowComputeTheSameWhileTracersComeAndGo
+  # The kernel counts locked memory for each user, and other tests run as the same one.
+  Privileges.ASecondTracerWithNoMemoryToLockSaysSo
+  # The tracer has to keep up with a flood.
+  Processes.TwoHundredAtOnceAreEachCountedAndNamed
+  Stacks.TwentyThousandDifferentOnesEachStayWithTheirPin)
 
 # These change the kernel's settings, so only scripts/test-old-kernel.sh runs them, in its guest.
 add_executable(guest_tests guest/settings_test.cpp)
