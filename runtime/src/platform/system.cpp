@@ -43,8 +43,8 @@ void futex_wake(std::atomic<std::uint32_t>& word) noexcept {
 }
 
 void Backoff::pause() noexcept {
-  constexpr int kSpins = 64;
-  if (rounds_ < kSpins) {
+  constexpr int kSpinsBeforeYield = 64;
+  if (rounds_ < kSpinsBeforeYield) {
     ++rounds_;
     cpu_relax();
   } else {
