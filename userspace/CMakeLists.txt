@@ -6,6 +6,7 @@ find_package(fmt REQUIRED GLOBAL)
 find_package(nlohmann_json REQUIRED GLOBAL)
 # Not libbcc.so, which would load all of LLVM.
 find_library(PINTRACE_BCC_LOADER libbcc-loader-static.a REQUIRED)
+find_library(PINTRACE_LIBIBERTY iberty REQUIRED)
 
 pintrace_add_layer(base LINKS fmt::fmt Threads::Threads)
 pintrace_add_layer(model)
@@ -16,7 +17,7 @@ list(APPEND system system/arch)
 pintrace_add_layer(system/process USES ${system}
                    LINKS pintrace::probes ${PINTRACE_BCC_LOADER} PkgConfig::libdw PkgConfig::libbpf)
 list(APPEND system system/process)
-pintrace_add_layer(system/symbols USES ${system})
+pintrace_add_layer(system/symbols USES ${system} LINKS ${PINTRACE_LIBIBERTY})
 pintrace_add_layer(system/kernel USES ${system} LINKS pintrace_tracer_skeleton pintrace_tracer_without_jvms_skeleton)
 list(APPEND system system/symbols system/kernel)
 
