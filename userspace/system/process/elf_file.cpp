@@ -1,11 +1,13 @@
 #include "system/process/elf_file.hpp"
 
+#include "system/process/elf_limits.hpp"
+
 namespace pintrace {
 
 ElfFile::ElfFile(const Fd& fd) {
   [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
-  elf_.reset(elf_begin(fd.get(), ELF_C_READ, nullptr));
-  if (gelf_getclass(elf_.get()) != ELFCLASS64) elf_.reset();
+  if (has_sound_elf_header(fd)) elf_.reset(elf_begin(fd.get(), ELF_C_READ, nullptr));
+  if (elf_ && !has_sound_elf_tables(fd, get())) elf_.reset();
 }
 
 std::optional<ElfFile::Section> ElfFile::section(std::string_view name) const {

@@ -21,7 +21,7 @@ class ElfFile {
     GElf_Shdr header{};
   };
 
-  // The descriptor must outlive the view. A file that is not 64-bit ELF looks empty.
+  // The descriptor must outlive the view. A file that fails the checks of elf_limits.hpp looks empty.
   explicit ElfFile(const Fd& fd);
 
   [[nodiscard]] Elf* get() const { return elf_.get(); }
