@@ -1,10 +1,9 @@
 #include "system/symbols/function_name.hpp"
 
-#include <cxxabi.h>
-
 #include <cctype>
-#include <cstdlib>
-#include <memory>
+#include <cstring>
+
+#include "system/symbols/demangle.hpp"
 
 namespace pintrace {
 namespace {
@@ -24,7 +23,7 @@ std::size_t group_length(std::string_view text) {
   return text.size();
 }
 
-// Of the operator's whole name, as in "operator()", "operator<<" or "operator new[]"; 0 if there is none.
+// The length of a leading name such as "operator()", "operator<<" or "operator new[]"; 0 if there is none.
 std::size_t operator_length(std::string_view text) {
   if (!text.starts_with(kOperator) || text.size() == kOperator.size()) return 0;
   const std::string_view rest = text.substr(kOperator.size());
@@ -70,14 +69,18 @@ std::string without_signature(std::string_view demangled) {
   return name.empty() ? std::string(demangled) : name;
 }
 
+std::string_view bounded_name(const char* text) {
+  constexpr std::size_t kLongestName = 4096;
+  return {text, strnlen(text, kLongestName)};
+}
+
 std::string function_name(const char* symbol) {
   // What follows a dot is the compiler's (".cold", ".isra.0"), and what follows an at sign is a version.
-  const std::string_view whole = symbol;
+  const std::string_view whole = bounded_name(symbol);
   std::string bare(whole.substr(0, whole.find_first_of(".@", 1)));
   if (!bare.starts_with("_Z")) return bare;
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(bare.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return demangled ? without_signature(demangled.get()) : bare;
+  const auto demangled = demangle(bare);
+  return demangled ? without_signature(*demangled) : bare;
 }
 
 }  // namespace pintrace

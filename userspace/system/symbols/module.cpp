@@ -7,6 +7,8 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "system/process/elf_limits.hpp"
+#include "system/symbols/call_frame_check.hpp"
 #include "system/symbols/debug_file.hpp"
 #include "system/symbols/function_name.hpp"
 
@@ -28,18 +30,11 @@ bool is_standard_library(std::string_view function) {
          function.starts_with("__gthread_") || function == "_start";
 }
 
-// As it will be in memory, after decompression.
-std::uint64_t debug_info_size(const ElfFile& elf) {
-  std::uint64_t total = 0;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
-    GElf_Shdr header{};
-    GElf_Chdr compressed{};
-    if (gelf_getshdr(section, &header) == nullptr || (header.sh_flags & SHF_ALLOC) != 0) continue;
-    const bool is_compressed =
-        (header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section, &compressed) != nullptr;
-    total += std::min(is_compressed ? compressed.ch_size : header.sh_size, kLargestDebugInfo);
-  }
-  return total;
+// Returns nothing if it is too much to read.
+std::optional<std::uint64_t> readable_debug_size(const Fd& file, const ElfFile& elf) {
+  if (elf.get() == nullptr) return std::nullopt;
+  const std::uint64_t size = debug_info_size(file, elf.get());
+  return size < kLargestDebugInfo && is_in_proportion(file, size) ? std::optional(size) : std::nullopt;
 }
 
 }  // namespace
@@ -49,13 +44,14 @@ Module::Module(std::shared_ptr<const MappedFile> file)
       name_(base_name(file_->path)),
       system_library_(is_system_library(name_)),
       elf_(file_->fd),
-      call_frames_(elf_.get() != nullptr ? dwarf_getcfi_elf(elf_.get()) : nullptr) {
+      call_frames_(elf_.get() != nullptr ? open_checked_eh_frame(file_->fd, elf_) : nullptr) {
   if (!elf_.section(".debug_info")) {
     if (Fd fd = find_debug_file(*file_, elf_)) debug_file_.emplace(std::move(fd));
   }
   load_symbols();
   // Lines inside libc explain no pin, and would cost more time and memory than all the rest.
-  if (!system_library_) load_dwarf(debug_file_ ? debug_file_->elf : elf_);
+  if (!system_library_)
+    load_dwarf(debug_file_ ? debug_file_->fd : file_->fd, debug_file_ ? debug_file_->elf : elf_);
 }
 
 void Module::load_symbols() {
@@ -67,30 +63,34 @@ void Module::load_symbols() {
   }
 }
 
-void Module::load_dwarf(const ElfFile& elf) {
-  if (elf.get() == nullptr || debug_info_size(elf) >= kLargestDebugInfo) return;
+void Module::load_dwarf(const Fd& file, const ElfFile& elf) {
+  auto debug_size = readable_debug_size(file, elf);
+  if (!debug_size) return;
   dwarf_.reset(dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr));
   if (!dwarf_) return;
+  debug_frames_ = checked_debug_frame(dwarf_.get());
   // Unless we hand it the file that dwz split off, libdw looks for that in our root instead of the process's.
   const char* path = nullptr;
   const void* id = nullptr;
   if (const ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf_.get(), &path, &id); size > 0) {
     const SideFile& shared = shared_debug_file_.emplace(find_shared_debug_file(
         *file_, path, {static_cast<const std::byte*>(id), static_cast<std::size_t>(size)}));
-    if (shared.elf.get() == nullptr) return;
+    const auto shared_size = readable_debug_size(shared.fd, shared.elf);
+    if (!shared_size) return;
+    *debug_size += *shared_size;
     shared_dwarf_.reset(dwarf_begin_elf(shared.elf.get(), DWARF_C_READ, nullptr));
-    // It would follow a link in that file too, whose section it knows by several names.
+    // libdw would follow a further link in the shared file by itself, so such a file is not used.
     if (!shared_dwarf_ || dwelf_dwarf_gnu_debugaltlink(shared_dwarf_.get(), &path, &id) > 0) return;
     dwarf_setalt(dwarf_.get(), shared_dwarf_.get());
   }
-  sources_.emplace(dwarf_.get());
+  sources_.emplace(dwarf_.get(), *debug_size);
 }
 
 const UnwindRule* Module::rule_at(Address address) {
   const auto [entry, added] = rules_.try_emplace(address);
   std::optional<UnwindRule>& rule = entry->second;
   if (added) rule = UnwindRule::find(call_frames_.get(), address);
-  if (added && !rule && dwarf_) rule = UnwindRule::find(dwarf_getcfi(dwarf_.get()), address);
+  if (added && !rule) rule = UnwindRule::find(debug_frames_, address);
   return rule ? &*rule : nullptr;
 }
 

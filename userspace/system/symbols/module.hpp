@@ -41,7 +41,7 @@ class Module {
   };
 
   void load_symbols();
-  void load_dwarf(const ElfFile& elf);
+  void load_dwarf(const Fd& file, const ElfFile& elf);
 
   std::shared_ptr<const MappedFile> file_;
   std::string name_;
@@ -52,6 +52,7 @@ class Module {
   std::unique_ptr<Dwarf_CFI, DwarfRelease> call_frames_;
   DwarfHandle shared_dwarf_;
   DwarfHandle dwarf_;
+  Dwarf_CFI* debug_frames_ = nullptr;  // belongs to `dwarf_`
   SymbolTable symbols_;
   std::optional<SourceIndex> sources_;
   std::unordered_map<Address, std::optional<UnwindRule>> rules_;

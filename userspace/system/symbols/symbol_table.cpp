@@ -1,26 +1,46 @@
 #include "system/symbols/symbol_table.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <tuple>
 
+#include "system/symbols/function_name.hpp"
+
 namespace pintrace {
+namespace {
+
+// Empty unless it ends in a zero, so that every offset into it is a string. elf_strptr() would search for
+// that zero again at each call.
+std::span<const char> string_table(const ElfFile& elf, std::size_t index) {
+  ElfFile::Section section{elf_getscn(elf.get(), index)};
+  if (gelf_getshdr(section.handle, &section.header) == nullptr || section.header.sh_type != SHT_STRTAB)
+    return {};
+  if ((section.header.sh_flags & SHF_COMPRESSED) != 0 && elf_compress(section.handle, 0, 0) < 0) return {};
+  const auto bytes = ElfFile::contents(section);
+  if (bytes.empty() || bytes.back() != std::byte{0}) return {};
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// Of several names for one function, the public one ranks first: read, not __libc_read.
+auto rank_of_alias(const char* symbol) {
+  const std::string_view name = bounded_name(symbol);
+  return std::tuple(name.substr(0, 8).find_first_not_of('_'), name.size());
+}
+
+}  // namespace
 
 SymbolTable::SymbolTable(const ElfFile& elf, const ElfFile::Section& table) {
   Elf_Data* data = elf_getdata(table.handle, nullptr);
+  const std::span<const char> names = string_table(elf, table.header.sh_link);
   GElf_Sym symbol{};
   for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
     if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF || symbol.st_size == 0)
       continue;
-    const char* name = elf_strptr(elf.get(), table.header.sh_link, symbol.st_name);
-    if (name != nullptr && *name != '\0')
-      symbols_.push_back({symbol.st_value, symbol.st_value + symbol.st_size, name});
+    if (symbol.st_name < names.size() && names[symbol.st_name] != '\0')
+      symbols_.push_back({symbol.st_value, symbol.st_value + symbol.st_size, &names[symbol.st_name]});
   }
-  // Of several names for one function, the public one comes first: read, not __libc_read.
   std::ranges::sort(symbols_, [](const Symbol& left, const Symbol& right) {
     if (left.start != right.start) return left.start < right.start;
-    const auto rank = [](const char* name) { return std::tuple(std::strspn(name, "_"), std::strlen(name)); };
-    return rank(left.name) < rank(right.name);
+    return rank_of_alias(left.name) < rank_of_alias(right.name);
   });
   const auto aliases = std::ranges::unique(symbols_, {}, &Symbol::start);
   symbols_.erase(aliases.begin(), aliases.end());

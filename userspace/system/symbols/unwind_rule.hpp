@@ -1,4 +1,6 @@
-// How to get from a frame to its caller on x86-64, boiled down from the call-frame information.
+// How to get from a frame to its caller on x86-64. libdw parses the call-frame information, and the rule
+// keeps the result for one address. libdw's own unwinder parses it again for every frame, which is eight
+// times slower.
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -11,7 +13,7 @@
 
 namespace pintrace {
 
-// Compilers describe their frames in terms of these alone.
+// The program counter, stack pointer and frame pointer. Compilers describe their frames with these alone.
 using Registers = capture_registers;
 
 class UnwindRule {
