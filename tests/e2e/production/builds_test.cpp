@@ -1,6 +1,5 @@
 // Programs from other compilers and linkers, and damaged ones.
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <random>
 #include <set>
@@ -86,11 +85,6 @@ TEST_F(Soak, EveryLinkerLayoutAndOptimization) {
 
 // Bytes of a program that the loader does not read can be anything.
 void name_damaged_copies(int copies) {
-  // libdw makes room for any register that damaged call-frame information numbers, up to 2 GiB, if it can.
-  rlimit before{};
-  getrlimit(RLIMIT_DATA, &before);
-  const rlimit modest{(std::stoul(status_of("self", "VmData").at(0)) + 64UL * 1024) * 1024, before.rlim_max};
-  setrlimit(RLIMIT_DATA, &modest);
   const std::string original = read_file(PLAIN_C);
   std::mt19937 random(1);
   std::set<std::string> names;
@@ -107,7 +101,6 @@ void name_damaged_copies(int copies) {
       names.insert(module.frames_at(address).at(0).function);
     }
   }
-  setrlimit(RLIMIT_DATA, &before);
   EXPECT_THAT(names, Contains("wait_for_disk"));
 }
 
