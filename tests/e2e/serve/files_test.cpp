@@ -102,6 +102,63 @@ TEST_F(Serving, OutlivesAFullDiskAndThenRecordsAgain) {
   EXPECT_THAT(run({PINTRACE, "export", after + "/pins.rec.1", "-f", "folded"}), HasSubstr("hold_carrier"));
 }
 
+// A tmpfs of 64 KiB, in a mount namespace of its own.
+class SmallDisk {
+ public:
+  explicit SmallDisk(const std::string& folder)
+      : owner_({"unshare", "--mount", "sh", "-c",
+                R"(mkdir "$0" && mount -t tmpfs -o size=64k tmpfs "$0" && echo mounted && cat)", folder}),
+        seen_("/proc/" + owner_.pid_text() + "/root" + folder) {
+    owner_.await_out("mounted");
+  }
+
+  // What runs a command that sees the disk at its folder.
+  [[nodiscard]] Words wrapper() const { return {"nsenter", "--mount", "--target", owner_.pid_text()}; }
+  // The path by which the test reaches a file on it.
+  std::string operator/(const std::string& name) const { return seen_ + "/" + name; }
+
+ private:
+  Child owner_;
+  std::string seen_;
+};
+
+TEST_F(Serving, KeepsAnInterruptedRecordingThroughRetriesAndRestartsOnAFullDisk) {
+  constexpr std::size_t kPage = 4096;
+  Stalling target;
+  const SmallDisk disk(scratch / "disk");
+  const Words options{"--record", scratch / "disk/pins.rec", "-p", target.pid_text()};
+  const auto pin_until_failure = [&](const Server& server, int failures) {
+    await([&] {
+      for (int count = 0; count < 50; ++count) target.pin();
+      return server.value("write_failures_total", "recording") >= failures;
+    });
+  };
+  // The recording gets two pages, and each later attempt gets the one that `spare` gives back.
+  std::ofstream(disk / "filler") << std::string(13 * kPage, 'x');
+  std::ofstream(disk / "spare") << std::string(kPage, 'x');
+  Server server(options, disk.wrapper());
+  pin_until_failure(server, 1);
+  const std::string interrupted = read_file(disk / "pins.rec");
+  ASSERT_EQ(interrupted.size(), 2 * kPage);
+  fs::remove(disk / "spare");
+
+  const auto await_retry = [&](int count) {
+    await([&] { return std::ranges::count(lines_of(server.err()), "pintrace: recording again") == count; });
+  };
+  await_retry(1);
+  pin_until_failure(server, static_cast<int>(server.value("write_failures_total", "recording")) + 1);
+  await_retry(2);
+  EXPECT_TRUE(read_file(disk / "pins.rec.1") == interrupted) << "after an attempt that failed";
+  server.stop();
+
+  Server restarted(options, disk.wrapper());
+  target.pin();
+  restarted.stop();
+  EXPECT_TRUE(read_file(disk / "pins.rec.1") == interrupted) << "after a restart";
+  EXPECT_GT(events_in(disk / "pins.rec.1"), 0);
+  EXPECT_EQ(events_in(disk / "pins.rec"), 1);
+}
+
 TEST_F(Serving, RefusesFlagsAndPlacesThatCannotWork) {
   std::ofstream(scratch / "file") << "mine";
   const std::vector<std::pair<Words, std::string>> cases{
