@@ -2,16 +2,24 @@
 #define PINTRACE_IMPLEMENTATION
 #include <pintrace/probes.h>
 // The header above goes first.
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <linux/userfaultfd.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <functional>
 #include <latch>
 #include <map>
 #include <optional>
 #include <random>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -232,6 +240,84 @@ void spin_pinned() {
   pintrace_pin_end(carrier.record);
 }
 
+int checked(long result, const char* action) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), action);
+  return static_cast<int>(result);
+}
+
+// A tracer that attaches reads the open pin, and then stops at the next record, whose page is missing. Before
+// it can tell the kernel what it read, the pin ends and the carrier restarts.
+void restart_during_attach() {
+  void* page = mmap(nullptr, kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const int faults = checked(syscall(SYS_userfaultfd, O_CLOEXEC), "userfaultfd");
+  uffdio_api api{UFFD_API, 0, 0};
+  uffdio_register range{{reinterpret_cast<std::uint64_t>(page), kPage}, UFFDIO_REGISTER_MODE_MISSING, 0};
+  checked(ioctl(faults, UFFDIO_API, &api), "UFFDIO_API");
+  checked(ioctl(faults, UFFDIO_REGISTER, &range), "UFFDIO_REGISTER");
+
+  Carrier carrier("restarted");
+  carrier.record->next = static_cast<pintrace_carrier*>(page);
+  carrier.begin_pin();
+  std::cout << "pinned" << std::endl;
+  uffd_msg fault{};
+  checked(read(faults, &fault, sizeof fault), "wait for the tracer");
+  pintrace_pin_end(carrier.record);
+  pintrace_carrier_stop(carrier.record);
+  pintrace_carrier_start(nullptr);
+  close(faults);  // the tracer goes on, and finds an unused record
+  handshake("restarted");
+}
+
+// The perf events of the tracer that launched us, among which are its timers.
+std::vector<int> copy_tracers_perf_events() {
+  const int tracer = checked(syscall(SYS_pidfd_open, getppid(), 0), "pidfd_open");
+  std::vector<int> events;
+  for (const auto& fd : std::filesystem::directory_iterator("/proc/" + std::to_string(getppid()) + "/fd")) {
+    std::error_code closed;
+    if (std::filesystem::read_symlink(fd, closed) == "anon_inode:[perf_event]")
+      events.push_back(
+          checked(syscall(SYS_pidfd_getfd, tracer, std::stoi(fd.path().filename()), 0), "getfd"));
+  }
+  return events;
+}
+
+void spin_for(std::chrono::milliseconds length) {
+  for (const auto end = std::chrono::steady_clock::now() + length; std::chrono::steady_clock::now() < end;) {
+  }
+}
+
+long context_switches() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+// stolen WORK_MS STOLEN_MS
+// When a hypervisor takes a CPU, the clock goes on while no timer fires and no task is switched. Pausing the
+// tracer's timers gives the same. It prints the id of a thread whose pause no context switch spoiled.
+void run_with_stolen_time() {
+  const std::chrono::milliseconds work(std::stoi(arguments[0])), stolen(std::stoi(arguments[1]));
+  pintrace_carrier* carrier = pintrace_carrier_start(nullptr);
+  const std::vector<int> events = copy_tracers_perf_events();
+  const sched_param priority{1};
+  checked(sched_setscheduler(0, SCHED_FIFO, &priority), "sched_setscheduler");
+  pintrace_thread thread{};
+  thread.size = sizeof thread;
+  for (bool undisturbed = false; !undisturbed; usleep(100'000)) {
+    ++thread.id;
+    pintrace_mount(carrier, &thread);
+    spin_for(work / 2);
+    const long switches = context_switches();
+    for (const int event : events) ioctl(event, PERF_EVENT_IOC_DISABLE, 0);
+    spin_for(stolen);
+    for (const int event : events) ioctl(event, PERF_EVENT_IOC_ENABLE, 0);
+    spin_for(work / 2);
+    undisturbed = context_switches() == switches;
+    pintrace_mount(carrier, nullptr);
+  }
+  std::cout << "thread " << thread.id << std::endl;
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
@@ -243,6 +329,8 @@ int main(int /*argc*/, char** argv) {
                                                               {"two", pin_with_two_records},
                                                               {"child", hang_in_child},
                                                               {"spin", spin_pinned},
+                                                              {"restart", restart_during_attach},
+                                                              {"stolen", run_with_stolen_time},
                                                               {"silent", end_pin_silently}};
   arguments = argv + 2;
   programs.at(argv[1])();
