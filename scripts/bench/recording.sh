@@ -43,7 +43,7 @@ size() {
   wrk --threads 1 --connections 8 --duration 60s "$url/pin" >/dev/null
   wait "$recorder"
   stop_server
-  echo "| Recorded for a minute | Events | Bytes | Bytes an event (target: 40) | As JSON with gzip |"
+  echo "| Recorded for a minute | Events | Bytes | Bytes an event | As JSON with gzip |"
   echo "|---|--:|--:|--:|--:|"
   size_row "\`pinning_service\`" green
   size_row "\`PinningService.java\` on JDK 21" java
@@ -81,7 +81,7 @@ report() {
     grep -Eq '1,?000,?000' "$scratch/$name.txt" || fail "$name did not count a million pins"
   done
   echo "| A million pins, $(ratio "$(wc -c <"$file")" "$events" 1) bytes each | ms | Range | CPU, ms | Memory, MiB |" \
-    "Our time over this (target: 0.2) |"
+    "pintrace / this |"
   echo "|---|--:|--:|--:|--:|--:|"
   report_row "\`pintrace report\`" ours
   report_row "\`jfr view pinned-threads\`, JDK 21" jfr21
