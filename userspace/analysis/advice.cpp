@@ -5,7 +5,7 @@
 namespace pintrace {
 namespace {
 
-// For the cause that is hardest to be rid of.
+// If a pin has several causes, the advice is for the one that is hardest to remove.
 std::string advice_on_green_pin(const Event& event) {
   const auto has = [&](Cause cause) { return std::ranges::count(event.causes, cause) != 0; };
   if (has(Cause::declared)) return "Make this call inside green::blocking, so that the thread unmounts.";

@@ -15,7 +15,7 @@ std::string_view without_prefix(std::string_view text, std::string_view prefix) 
   return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
 }
 
-// "{lambda#1}" has no comment in it.
+// A "#" inside a word, as in "{lambda#1}", does not start a comment.
 std::string without_comment(std::string_view text) {
   std::string line = ' ' + std::string(without_prefix(text, kByteOrderMark));
   std::ranges::replace(line, '\t', ' ');

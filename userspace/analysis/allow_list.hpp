@@ -10,7 +10,7 @@
 
 namespace pintrace {
 
-// The frames below which a hold is known and accepted.
+// Patterns for frames. An event is accepted if its stack has a frame that matches one.
 class AllowList {
  public:
   // One pattern a line, or a frame as pintrace or a Java exception prints it. A "#" that starts a word starts

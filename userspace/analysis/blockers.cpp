@@ -7,15 +7,15 @@
 namespace pintrace {
 namespace {
 
-// A blocker, with its names still in the event.
-struct Sighting {
+// The blocker of one event. Its names point into that event.
+struct EventBlocker {
   std::string_view kind, name, thread;
   Role role = Role::none;
   bool numbers_vary = false;  // in `name`
 };
 
-Sighting sighting_in(const Event& event) {
-  Sighting seen;
+EventBlocker event_blocker_in(const Event& event) {
+  EventBlocker seen;
   const auto blame = [&](Role role, const std::optional<ThreadName>& thread) {
     if (!thread || seen.role != Role::none) return;
     seen.role = role;
@@ -25,8 +25,8 @@ Sighting sighting_in(const Event& event) {
   if (const auto& lock = event.monitor ? event.monitor : event.lock) {
     seen.kind = event.monitor ? "monitor" : "lock";
     seen.name = lock->class_name;
-    blame(Role::holder, lock->owner);
-    blame(Role::holder, event.previous_owner);
+    blame(Role::owner, lock->owner);
+    blame(Role::owner, event.previous_owner);
   } else if (!event.awaited_class.empty()) {
     seen.kind = "class";
     seen.name = event.awaited_class;
@@ -34,7 +34,7 @@ Sighting sighting_in(const Event& event) {
   } else if (event.waits_on) {
     seen.kind = name_of(event.waits_on->kind);
     seen.name = event.waits_on->name;
-    seen.numbers_vary = event.waits_on->kind != ObjectKind::socket;  // which peer is slow is the news
+    seen.numbers_vary = event.waits_on->kind != ObjectKind::socket;  // different peers must stay apart
   }
   if (event.waker && seen.role == Role::none) {
     seen.role = Role::waker;
@@ -77,8 +77,8 @@ std::string covering(std::string_view known, std::string_view name) {
   return result;
 }
 
-// If it is the same blocker, its names come to cover the sighting's.
-bool absorb(Blocker& known, const Sighting& seen) {
+// Returns whether `seen` is the same blocker. If so, numbers that differ become "*" in the names of `known`.
+bool absorb(Blocker& known, const EventBlocker& seen) {
   bool covered = true;
   const bool same = known.kind == seen.kind && known.role == seen.role &&
                     (seen.numbers_vary ? alike(known.name, seen.name, covered) : known.name == seen.name) &&
@@ -92,19 +92,20 @@ bool absorb(Blocker& known, const Sighting& seen) {
 
 }  // namespace
 
-// The Space-Saving algorithm: a newcomer to a full table takes the last one's place, and its standing.
+// The Space-Saving algorithm: when the table is full, a new blocker replaces the lightest entry and inherits
+// its weight.
 void BlockerTable::add(const Event& event) {
-  const Sighting seen = sighting_in(event);
+  const EventBlocker seen = event_blocker_in(event);
   if (seen.kind.empty() && seen.role == Role::none) return;
   auto entry = entries_.begin();
   while (entry != entries_.end() && !absorb(entry->blocker, seen)) ++entry;
   if (entry == entries_.end()) {
     entry = entries_.size() < kMost ? entries_.emplace(entry)
-                                    : std::ranges::min_element(entries_, {}, &Entry::standing);
+                                    : std::ranges::min_element(entries_, {}, &Entry::weight);
     entry->blocker = {seen.kind, std::string(seen.name), seen.role, std::string(seen.thread)};
   }
   add_capped(entry->blocker.total, event.duration);
-  add_capped(entry->standing, event.duration);
+  add_capped(entry->weight, event.duration);
 }
 
 std::vector<Blocker> BlockerTable::by_total() const {

@@ -14,7 +14,8 @@ namespace pintrace {
 struct Budget {
   std::optional<std::uint64_t> max_events;
   std::optional<std::chrono::nanoseconds> max_duration;  // of any one event
-  // A shorter `max_duration` lowers the trace's thresholds. `max_events` still counts from these.
+  // The thresholds as the user set them. A shorter `max_duration` makes the trace use lower ones, but only
+  // events past these count towards `max_events`.
   std::chrono::nanoseconds threshold{};
   std::chrono::nanoseconds busy_threshold{};
 };
@@ -45,11 +46,11 @@ struct CheckResult {
   [[nodiscard]] bool too_many() const { return budget.max_events && counted > *budget.max_events; }
   [[nodiscard]] bool command_failed() const { return command && command->status.value_or(0) != 0; }
   [[nodiscard]] std::vector<BlindSpot> blind_spots() const;
-  // What was found stands, whatever else went unseen.
+  // A failure is reported as one, even if the trace also had blind spots.
   [[nodiscard]] Outcome outcome() const;
 };
 
-// Holds the events of a trace against a budget.
+// Compares the events of a trace with a budget.
 class BudgetTally {
  public:
   BudgetTally(const Budget& budget, AllowList allowed);

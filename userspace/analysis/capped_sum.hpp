@@ -4,7 +4,7 @@
 
 namespace pintrace {
 
-// Stops at 292 years, which a million threads that wait for three hours each would pass.
+// Adds without overflow: the sum stops at 292 years. A million threads that each wait three hours pass that.
 inline void add_capped(std::chrono::nanoseconds& sum, std::chrono::nanoseconds more) {
   std::chrono::nanoseconds::rep result = 0;
   const bool overflows = __builtin_add_overflow(sum.count(), more.count(), &result);

@@ -16,11 +16,11 @@ using Key = std::tuple<EventType, std::string, std::string, std::string>;
 
 // A rate must change by this factor, either way, to be called better or worse.
 constexpr double kNotableFactor = 1.25;
-// Where three events are expected, none at all come once in twenty times.
+// If three events are expected, there is a 5% chance of seeing none. With fewer, a change may well be chance.
 constexpr double kFewEvents = 3;
 
-// Without the offset in "app+0x1f40", and the numbers in "Shop$2.lambda$pay$0".
-std::string lasting_name(std::string_view function) {
+// Removes what a rebuild changes: the offset in "app+0x1f40", and the numbers in "Shop$2.lambda$pay$0".
+std::string stable_name(std::string_view function) {
   std::string name;
   for (const char character : function.substr(0, function.find("+0x"))) {
     if (character < '0' || character > '9' || !name.ends_with('$')) name += character;
@@ -30,7 +30,7 @@ std::string lasting_name(std::string_view function) {
 
 void add_sites(std::map<Key, SiteChange>& changes, std::span<const Site> sites, Tally SiteChange::*side) {
   for (const Site& site : sites) {
-    SiteChange& change = changes[{site.type, site.reason, lasting_name(site.frame.function),
+    SiteChange& change = changes[{site.type, site.reason, stable_name(site.frame.function),
                                   std::string(base_name(site.frame.file))}];
     Tally& tally = change.*side;
     if (tally.count == 0) {

@@ -21,13 +21,14 @@ struct Tally {
   std::uint64_t count = 0;
   std::chrono::nanoseconds total{};
   std::chrono::nanoseconds longest{};
-  std::chrono::nanoseconds all_held{};  // of the worst line, since two may share a stretch
+  // the largest among its lines; their times may overlap, so they are not added
+  std::chrono::nanoseconds all_held{};
 };
 
 struct SiteChange {
   EventType type = EventType::pinned;
   std::string reason;
-  Frame frame;  // of the worst site now, or if there is none, before
+  Frame frame;  // the worst site's frame now, or before if the site is gone
   Tally before, after;
   Trend trend = Trend::same;
   bool few_events = false;  // the difference could be chance

@@ -13,7 +13,7 @@ bool allows(const std::vector<Value>& list, const Value& value) {
 }
 
 bool allows_process(const std::vector<NamePattern>& patterns, std::string_view name) {
-  // The kernel cuts a process's name here, and people type all of it.
+  // The kernel cuts a process's name to this length, but users type the whole name.
   constexpr std::size_t kLongestName = 15;
   return patterns.empty() || std::ranges::any_of(patterns, [&](const NamePattern& pattern) {
            return pattern.found_in(name) ||

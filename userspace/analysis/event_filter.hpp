@@ -26,7 +26,7 @@ struct EventFilter {
   std::vector<NamePattern> frames;
   Period period;  // an event that reaches into it counts in full
 
-  // Leaves the stack out, so that the caller can remember that answer.
+  // Applies every filter but the one on frames, whose answer the caller can cache for each stack.
   [[nodiscard]] bool passes(const Event& event) const;
   [[nodiscard]] bool passes(const Stack& stack) const;
   // By its process and its time.

@@ -26,7 +26,7 @@ bool have_same_lines(const Stack& left, const Stack& right) {
 }  // namespace
 
 void HottestStack::add(Event sample) {
-  // Samples thin out as the run goes on, so each stands for the time since the one before.
+  // Samples get rarer as the run goes on, so each is weighted by the time since the previous one.
   const auto worked = sample.duration - sample.split.value_or(TimeSplit()).runqueue;
   const auto weight = worked - std::exchange(last_, worked).value_or(worked) + std::chrono::nanoseconds(1);
   const std::size_t key = place_of(*sample.stack);

@@ -19,10 +19,10 @@ class HottestStack {
  private:
   static constexpr std::size_t kMostPlaces = 256;
 
-  // All samples in one function of the application, called in one way.
+  // The samples that are in the same function of the application and have the same callers.
   struct Place {
     std::chrono::nanoseconds time{};
-    Event sample;  // one with the stack that most of them have, if there is such a stack
+    Event sample;  // has the stack of the majority, if there is a majority
     int lead = 0;
     std::optional<Event> in_kernel;
   };

@@ -5,7 +5,7 @@
 
 namespace pintrace {
 
-// The hash of a sequence, from that of all but its last value.
+// Combines a hash with one more value.
 template <class Value>
 std::size_t mixed_hash(std::size_t before, const Value& value) {
   constexpr std::size_t kOddFactor = 0x9e3779b97f4a7c15;

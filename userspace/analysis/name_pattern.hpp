@@ -7,9 +7,9 @@
 
 namespace pintrace {
 
-// Finds whole words anywhere in a name, in either case, and "*" stands for any text. So "load" is found in
-// "app::Config::load", "com.zaxxer" in every method of that package, and neither "load" in "upload" nor
-// "app.cpp:3" in "app.cpp:31".
+// A pattern that matches whole words anywhere in a name, ignoring case. "*" stands for any text. So "load"
+// matches "app::Config::load" but not "upload", "com.zaxxer" matches every method of that package, and
+// "app.cpp:3" does not match "app.cpp:31".
 class NamePattern {
  public:
   // Blanks around the text are dropped. An empty pattern is found nowhere.
@@ -17,7 +17,7 @@ class NamePattern {
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] bool found_in(std::string_view name) const;
-  // In the function, whole or as it is printed, or in "FILE:LINE".
+  // Searches the function's full name, its name as it is printed, and "FILE:LINE".
   [[nodiscard]] bool found_in(const Frame& frame) const;
   [[nodiscard]] bool found_in(const Stack& stack) const;
 

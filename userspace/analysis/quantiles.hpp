@@ -10,7 +10,8 @@ namespace pintrace {
 class Quantiles {
  public:
   void add(std::chrono::nanoseconds duration);
-  // A duration that was added: the one of that rank, or one less than 1% longer. Zero if there is none.
+  // Returns one of the added durations, which is at most 1% above the exact percentile. Zero if there is
+  // none.
   [[nodiscard]] std::chrono::nanoseconds percentile(unsigned percent) const;
 
  private:

@@ -37,7 +37,7 @@ std::size_t site_hash(const Event& event) {
 void add_harm(std::chrono::nanoseconds& all_held, const Event& event) {
   if (!event.pressure) return;
   add_capped(all_held, event.pressure->all_held - event.pressure->all_held_before);
-  // The earlier event that had the rest may have been filtered out, or lost.
+  // The part that was subtracted belongs to an earlier event, which may have been filtered out or lost.
   all_held = std::max(all_held, event.pressure->all_held);
 }
 

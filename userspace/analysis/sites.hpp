@@ -28,7 +28,7 @@ struct Site {
   std::uint64_t ongoing = 0;
   std::chrono::nanoseconds total{};
   std::chrono::nanoseconds longest{};
-  std::chrono::nanoseconds all_held{};  // for this long, it had a carrier and no other was left
+  std::chrono::nanoseconds all_held{};  // how long it held a carrier while all the others were held too
   std::size_t number = 0;               // in the order of first appearance
 };
 
@@ -42,7 +42,7 @@ class SiteTable {
 
   // Provisional reports are ignored, so each event counts once.
   void add(const Event& event);
-  // The same in two steps. Events with the same type, reason and stack need the first only once.
+  // add() in two steps. Events with the same type, reason and stack can share one call of number_of().
   std::size_t number_of(const Event& event);
   void add(const Event& event, std::size_t number);
   // By the time for which all carriers were held, and then by total time.

@@ -12,7 +12,7 @@
 namespace pintrace {
 namespace {
 
-// A value that we cannot read must not leave the command running as root.
+// Throws if the value is malformed, since the launched command would otherwise run as root.
 unsigned id_from(const char* variable) {
   const char* value = std::getenv(variable);
   const std::string_view text = value != nullptr ? value : "";

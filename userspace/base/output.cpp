@@ -24,7 +24,7 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-// Not every file system has owners and modes.
+// Errors are ignored, since not every file system has owners and modes.
 void make_private(const Fd& file) {
   const SudoCaller owner = sudo_caller().value_or(SudoCaller{geteuid(), getegid()});
   std::ignore = fchown(file.get(), owner.uid, owner.gid);
@@ -115,7 +115,7 @@ void FileOutput::prepare_to_drop() {
   unlink(copy_path_.c_str());
 }
 
-// It has a fixed name, so that copies which a kill has interrupted do not pile up.
+// The copy has a fixed name, so that those left behind by a killed pintrace do not pile up.
 Fd FileOutput::create_copy() const {
   unlink(copy_path_.c_str());
   Fd copy(open(copy_path_.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, kPrivateMode));

@@ -10,7 +10,7 @@
 
 namespace pintrace {
 
-// The reader has gone, as `head` does. That is no error.
+// Thrown when the reader of a pipe has exited, as `head` does. It is not an error.
 class OutputClosed : public std::exception {};
 
 // Where a writer's bytes go.
@@ -21,10 +21,11 @@ class Output {
   virtual void flush() = 0;
 };
 
-// A file, or standard output. Until begin(), an existing file is untouched and a new one is provisional.
+// A file, or standard output. Until begin(), an existing file is untouched, and a newly created one is
+// removed again by the destructor.
 class FileOutput final : public Output {
  public:
-  // `caller_only` also keeps a second such writer away from the file.
+  // `caller_only` makes the file private to the user, and locks it against a second such writer.
   enum class Access : std::uint8_t { usual, caller_only };
 
   // An empty path, or "-", is standard output.

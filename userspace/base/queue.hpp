@@ -9,7 +9,7 @@
 
 namespace pintrace {
 
-// Passes work from one thread to another. Pushing never blocks: the producer watches bytes() and holds back.
+// Passes work from one thread to another. Pushing never blocks, so the producer must check bytes() itself.
 template <class T>
 class Queue {
  public:

@@ -89,7 +89,7 @@ class TallySink final : public EventSink {
  public:
   explicit TallySink(BudgetTally& tally) : tally_(tally) {}
 
-  // A build that hangs may be killed before there is a verdict, so its log learns of the hang at once.
+  // An open event is printed at once, because a build that hangs may be killed before there is a verdict.
   void write(const Event& event) override {
     tally_.add(event);
     if (!event.provisional || tally_.allows(event)) return;

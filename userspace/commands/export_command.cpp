@@ -36,7 +36,7 @@ int run_export(Arguments arguments) {
   const auto writer = make_writer(format, output);
   const RecordingInfo info = read_recording(path, *writer, [&](const RecordingInfo&) { output.begin(); });
   for (const std::string& warning : info.warnings) notice("warning: " + warning);
-  // Most formats have no place for a loss.
+  // Most formats cannot say that events were lost, so standard error does.
   if (info.summary.lost > 0 && (format.format != Format::text || !output.is_standard_output()))
     notice(describe_summary(info.summary));
   return 0;

@@ -83,8 +83,8 @@ void add_filter_flags(Flags& flags, ReportRequest& request) {
                  patterns_into(filter.frames));
 }
 
-// In "NEW --baseline OLD OLD", as a shell makes of "old-*", the parser takes the last word for a new
-// recording.
+// A shell expands "NEW --baseline old-*" to several words after the flag, and the parser takes the last one
+// for a new recording. This moves it to the baseline.
 void gather_baseline(Arguments arguments, ReportRequest& request) {
   std::vector<std::string> rest = request.paths, following;
   for (std::size_t flag = 0; flag < arguments.size(); ++flag) {
@@ -160,7 +160,7 @@ int run_report(Arguments arguments) {
   output.begin();
   output.write(text);
   output.flush();
-  // Whoever is at the terminal learns of a loss, whatever the format and wherever it goes.
+  // Warnings also go to standard error, unless the user already sees them in the text.
   if (format != ReportFormat::text || !output.is_standard_output()) {
     for (const std::string& warning : warnings_about(made)) notice("warning: " + warning);
   }

@@ -56,7 +56,7 @@ int run_trace(Arguments arguments) {
   command->trace.output_fd = output.fd();
   const auto writer = make_writer(command->format, output);
   const TraceResult result = trace(command->trace, *writer, [&] { output.begin(); });
-  // Whoever is at the terminal learns of a loss, whatever the format and wherever it goes.
+  // The summary, with any loss, goes to standard error unless the user already sees it in the text.
   if (!text || !output.is_standard_output()) notice(describe_summary(result.summary));
   return exit_status_of(result, command->trace.target);
 }

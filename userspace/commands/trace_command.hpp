@@ -17,8 +17,8 @@ struct TraceCommand {
 // Returns nothing if it has answered --help or --version. Throws a usage error.
 std::optional<TraceCommand> parse_trace_command(Arguments arguments);
 
-// The status of a run that traces and does not judge: the command's own, unless that hides that we were
-// blind.
+// The exit status of a plain trace. It is the launched command's own, unless that would hide that nothing
+// could be traced.
 int exit_status_of(const TraceResult& result, const Target& target);
 
 }  // namespace pintrace

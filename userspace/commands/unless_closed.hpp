@@ -6,7 +6,7 @@
 
 namespace pintrace {
 
-// A reader that has gone, as after "| head", must not turn the exit status of a failure into 0.
+// Runs `write` and ignores a closed pipe, as after "| head", so that a failure keeps its exit status.
 inline void unless_closed(const std::function<void()>& write) try { write(); } catch (const OutputClosed&) {
   // The caller goes on to its own exit status.
 }

@@ -27,7 +27,7 @@ class Class {
   ~Class();
 
   // The first caller initializes the superclass and then runs the initializer, pinned, and gets what they
-  // throw. Its own further calls return at once. Other threads wait, pinned and deaf to interrupts. After a
+  // throw. Its own further calls return at once. Other threads wait, pinned and ignoring interrupts. After a
   // failure, all of them get Errc::class_erroneous.
   void ensure_initialized() {
     if (state() != ClassState::initialized) initialize();

@@ -18,7 +18,7 @@ class Monitor;
 namespace detail {
 
 // An entry in a thread's list of acquisitions.
-struct Hold {
+struct Acquisition {
   pintrace_hold record{};
   Monitor* monitor = nullptr;
   SourceLocation location;
@@ -41,7 +41,7 @@ class Monitor {
   [[nodiscard]] const std::string& class_name() const noexcept { return lock_.name(); }
   [[nodiscard]] bool is_held_by_caller() const;
 
-  // A hold that no frame owns. It ends with unlock(), or with the thread.
+  // Acquires the monitor outside any scope. The thread owns it until unlock(), or until the thread ends.
   void lock() {
     lock_without_frame();
     detail::keep_caller_frame();
@@ -50,7 +50,7 @@ class Monitor {
   void unlock();
 
   // Releases every level of the monitor, waits for a notification, and takes them all again. An interrupt
-  // throws Errc::interrupted with the monitor held. There are no spurious returns.
+  // throws Errc::interrupted once the caller owns the monitor again. There are no spurious returns.
   void wait() {
     await_notice(std::nullopt);
     detail::keep_caller_frame();
@@ -78,14 +78,14 @@ class Monitor {
   void add_frameless_level(detail::Task& self) noexcept;
 
   detail::OwnedLock lock_;
-  // The rest belongs to the owner.
+  // Only the monitor's owner uses the fields below.
   std::uint64_t levels_ = 0;
   std::uint64_t frameless_levels_ = 0;
   std::uint64_t waiting_ = 0;
-  detail::Hold frameless_hold_;
+  detail::Acquisition frameless_acquisition_;
 };
 
-// Holds a monitor for the life of a scope, like Java's `synchronized`.
+// Owns a monitor for the life of a scope, like Java's `synchronized`.
 class Synchronized {
  public:
   explicit Synchronized(Monitor& monitor, SourceLocation location = SourceLocation::current());
@@ -94,7 +94,7 @@ class Synchronized {
   ~Synchronized();
 
  private:
-  detail::Hold hold_;
+  detail::Acquisition acquisition_;
   detail::Task* task_;
 };
 

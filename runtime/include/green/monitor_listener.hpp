@@ -7,8 +7,8 @@
 
 namespace green {
 
-// Hears of contention on every monitor in the process. Each call runs on the thread that contends, which
-// Thread::current() names. A listener must not throw. What it does to monitors itself is not reported.
+// Is told of contention on every monitor in the process. Each call runs on the thread that contends, which
+// Thread::current() names. A listener must not throw. Its own use of monitors is not reported.
 class MonitorListener {
  public:
   virtual ~MonitorListener() = default;

@@ -16,7 +16,7 @@ class CarrierGroup;
 
 struct SchedulerOptions {
   std::size_t carriers = 0;  // 0: one for each CPU that the process may use
-  // Holding, entering or waiting on a monitor pins, as on JDK 21.
+  // Owning, entering or waiting on a monitor pins, as on JDK 21.
   bool monitors_pin = false;
   std::size_t stack_size = std::size_t{256} * 1024;
 };

@@ -11,7 +11,7 @@ namespace detail {
 struct Task;
 }
 
-// Foreign code that is tied to its OS thread is on the stack.
+// Marks foreign code on the stack that is tied to its OS thread.
 class NativeFrame {
  public:
   NativeFrame();
@@ -23,7 +23,7 @@ class NativeFrame {
   detail::Task* task_;
 };
 
-// Stay on this carrier.
+// Keeps the thread on its carrier.
 class CriticalSection {
  public:
   CriticalSection();

@@ -1,4 +1,4 @@
-// Locks whose holders can unmount, whatever `monitors_pin` says.
+// Locks whose owners can unmount, whatever `monitors_pin` says.
 #pragma once
 
 #include <cstddef>
@@ -32,8 +32,8 @@ class Mutex {
   detail::OwnedLock lock_;
 };
 
-// A std::mutex whose holder a tracer can name. A waiter blocks its carrier, so holding one across a wait can
-// hang the scheduler; use it for code that must keep an OS mutex, and Mutex otherwise.
+// A std::mutex whose owner a tracer can name. A waiter blocks its carrier, so owning one across a wait can
+// hang the scheduler. Use it for code that must keep an OS mutex, and Mutex otherwise.
 class OsMutex {
  public:
   explicit OsMutex(std::string_view name = "green::OsMutex");
@@ -50,7 +50,8 @@ class OsMutex {
 
 class Condition {
  public:
-  // Returns false if the deadline came first. Interruptible; the mutex is held again however it ends.
+  // Returns false if the deadline came first. Interruptible. However it ends, the caller owns the mutex
+  // again.
   bool wait(std::unique_lock<Mutex>& held, Deadline deadline = {});
   void notify_one() noexcept;
   void notify_all() noexcept;

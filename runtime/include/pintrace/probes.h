@@ -79,7 +79,7 @@ struct pintrace_hold {
   uint32_t reserved;
   struct pintrace_hold* next;
   const struct pintrace_resource* monitor;
-  const void* frame; /* any address inside the stack frame that owns the hold, or null */
+  const void* frame; /* any address inside the stack frame that took the monitor, or null */
   const void* pc;    /* a return address into the code that took it, which tells inlined frames apart */
 };
 
@@ -108,7 +108,7 @@ struct pintrace_thread {
   const char* name;
   uint64_t stack_top; /* the end of the outermost frame; it spares the tracer copying more than it needs */
   const struct pintrace_scheduler* scheduler; /* null for an OS thread */
-  uint64_t waits; /* how many it has begun, which tells a tracer that two looks found the same one */
+  uint64_t waits; /* how many it has begun, which tells a tracer that two reads found the same one */
 };
 
 /* Thread records laid out as an array, so that a tracer can list a million threads in a few reads. */

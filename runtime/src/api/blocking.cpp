@@ -18,7 +18,8 @@ struct Job : Waiter {
   std::exception_ptr failure;
 };
 
-// Grows with demand, and shrinks when idle. Past its limit, jobs queue.
+// The OS threads that run blocking calls. The pool grows with demand and shrinks when idle. Once it has
+// reached its limit, further jobs wait in a queue.
 class BlockingPool {
  public:
   void submit(Job& job) {

@@ -30,7 +30,8 @@ Class::Class(std::string_view name, std::function<void()> initializer, Class* su
 }
 
 Class::~Class() {
-  // A thread that saw the class initialized may destroy it while the initializer's thread is still leaving.
+  // Waits for the initializing thread to release the lock. A thread that saw the class initialized may
+  // already be destroying it.
   const std::lock_guard held(lock_);
   if (superclass_ != nullptr) --superclass_->users_;
 }

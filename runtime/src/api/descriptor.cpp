@@ -46,7 +46,7 @@ void DescriptorRecycler::operator()(Descriptor* descriptor) const noexcept {
 void Descriptor::close() noexcept {
   const std::uint32_t users = users_.fetch_or(kClosed);
   if ((users & kClosed) != 0) return;
-  if (users > 1) shutdown(fd_.get(), SHUT_RDWR);  // for threads that wait in poll(2)
+  if (users > 1) shutdown(fd_.get(), SHUT_RDWR);  // wakes the threads that wait in poll(2)
   signal(true, true);
   leave();
 }
@@ -93,10 +93,12 @@ void Descriptor::Use::throw_if_closed() const {
   if ((descriptor_->users_.load() & kClosed) != 0) throw_closed();
 }
 
-void Descriptor::Use::await_chance() {
+void Descriptor::Use::await_ready() {
   Side& side = descriptor_->side(direction_);
   if (!unready_) {
-    // Waiting first is sound only if events reach us, and would be a false pin if data had come meanwhile.
+    // After a call that drained the socket, the next one would fail, so wait before trying it. That works
+    // only if our poller gets the socket's events. A pinned thread tries first, because data may have arrived
+    // and its wait would be reported as a pin.
     events_seen_ = side.events.load(std::memory_order_acquire);
     const bool drained =
         side.drained_at.load(std::memory_order_relaxed) == events_seen_ && !descriptor_->hung_up_;

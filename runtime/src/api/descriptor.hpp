@@ -28,11 +28,11 @@ class Descriptor final : public Pollable {
 
     [[nodiscard]] int fd() const noexcept { return descriptor_->fd_.get(); }
 
-    // Returns when the system call is worth trying.
-    void await_chance();
-    // The call would have blocked.
+    // Waits until the system call is likely to succeed.
+    void await_ready();
+    // Notes that the call would have blocked.
     void found_unready() noexcept { unready_ = true; }
-    // The call emptied the socket's buffer, so the next may wait first and save one that fails.
+    // Notes that the call emptied the socket's buffer. The next call can then wait first instead of failing.
     void found_drained() noexcept;
     void throw_if_closed() const;
 
@@ -67,7 +67,7 @@ class Descriptor final : public Pollable {
   void leave() noexcept;
 
   UniqueFd fd_;
-  std::atomic<std::uint32_t> users_{0};  // and kClosed
+  std::atomic<std::uint32_t> users_{0};  // the number of uses, and the bit kClosed
   std::atomic<std::uint64_t> watched_by_{0};
   std::atomic<bool> hung_up_{false};
   SpinLock lock_;

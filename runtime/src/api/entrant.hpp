@@ -12,7 +12,7 @@ struct Entrant : Waiter {
       : Waiter{.task = &its_wait.task()}, wait(its_wait), traced(is_traced) {}
 
   Wait& wait;
-  bool traced;  // so the thread that wakes it should leave its name
+  bool traced;  // if set, the thread that wakes this one records itself as the waker
   int losses = 0;
 };
 

@@ -11,7 +11,7 @@ namespace green::detail {
 namespace {
 
 void finish(Task& self) noexcept {
-  // A value's destructor may use another thread-local value, and so make the table anew.
+  // This is a loop because a value's destructor may use another thread-local value, which makes a new table.
   while (self.extras != nullptr) const auto values = std::move(self.extras);
   if (self.record.holds != nullptr) release_abandoned_monitors(self);
   publish_end(self);

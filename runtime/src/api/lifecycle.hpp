@@ -6,7 +6,7 @@
 
 namespace green::detail {
 
-// Made when the calling OS thread first needs it.
+// Returns the calling OS thread's task, and creates it on first use.
 Task& os_thread_task();
 
 inline Task& current_task() {

@@ -7,24 +7,25 @@
 
 namespace green {
 
+using detail::Acquisition;
 using detail::Entrant;
-using detail::Hold;
 using detail::Task;
 using detail::Wait;
 
 namespace {
 
-// Other threads read the list under the task's lock, so an entry may come at any time but not go.
-void link(Task& self, Hold& hold) noexcept {
-  hold.record.next = self.record.holds;
-  __atomic_store_n(&self.record.holds, &hold.record, __ATOMIC_RELEASE);
+// Other threads read the list under the task's lock. Adding an entry is safe without that lock, but removing
+// one is not.
+void link(Task& self, Acquisition& acquisition) noexcept {
+  acquisition.record.next = self.record.holds;
+  __atomic_store_n(&self.record.holds, &acquisition.record, __ATOMIC_RELEASE);
 }
 
-[[gnu::always_inline]] inline void unlink(Task& self, const Hold& hold) noexcept {
+[[gnu::always_inline]] inline void unlink(Task& self, const Acquisition& acquisition) noexcept {
   const std::lock_guard held(self.lock);
   pintrace_hold** place = &self.record.holds;
-  while (*place != &hold.record) place = &(*place)->next;
-  *place = hold.record.next;
+  while (*place != &acquisition.record) place = &(*place)->next;
+  *place = acquisition.record.next;
 }
 
 [[noreturn, gnu::cold]] void throw_not_owner(const char* action, const std::string& name) {
@@ -34,9 +35,9 @@ void link(Task& self, Hold& hold) noexcept {
 }  // namespace
 
 Monitor::Monitor(std::string_view class_name) : lock_(PINTRACE_MONITOR, class_name) {
-  frameless_hold_.record.size = sizeof frameless_hold_.record;
-  frameless_hold_.record.monitor = &lock_.record();
-  frameless_hold_.monitor = this;
+  frameless_acquisition_.record.size = sizeof frameless_acquisition_.record;
+  frameless_acquisition_.record.monitor = &lock_.record();
+  frameless_acquisition_.monitor = this;
 }
 
 bool Monitor::is_held_by_caller() const { return lock_.owner() == &detail::current_task(); }
@@ -64,7 +65,8 @@ inline void Monitor::enter(Task& self) noexcept {
   levels_ = 1;
 }
 
-// The order is a promise: blocked (for a thread that will not unmount), pending monitor, probe, listener.
+// Callers rely on this order: the state becomes blocked (for a thread that will not unmount), the pending
+// monitor is set, the probe fires, and the listener runs.
 void Monitor::enter_contended(Task& self) noexcept {
   {
     Wait wait(self, PINTRACE_MONITOR_ENTER, &lock_.record());
@@ -89,7 +91,7 @@ inline void Monitor::exit(Task& self) noexcept {
 }
 
 void Monitor::add_frameless_level(Task& self) noexcept {
-  if (frameless_levels_++ == 0) link(self, frameless_hold_);
+  if (frameless_levels_++ == 0) link(self, frameless_acquisition_);
 }
 
 void Monitor::lock_without_frame() {
@@ -113,7 +115,7 @@ void Monitor::unlock() {
     throw Error(Errc::not_owner,
                 "monitor " + class_name() + " is held by a Synchronized scope, not by lock()");
   }
-  if (--frameless_levels_ == 0) unlink(self, frameless_hold_);
+  if (--frameless_levels_ == 0) unlink(self, frameless_acquisition_);
   exit(self);
 }
 
@@ -126,7 +128,7 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
   const std::uint64_t levels = std::exchange(levels_, 0);
   const std::uint64_t frameless_levels = std::exchange(frameless_levels_, 0);
   self.waiting_on.store(this, std::memory_order_release);
-  if (frameless_levels > 0) unlink(self, frameless_hold_);
+  if (frameless_levels > 0) unlink(self, frameless_acquisition_);
   --self.monitors_held;
   ++waiting_;
 
@@ -140,17 +142,18 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
       entrant.traced = true;
       pintrace_monitor_wait_start(&self.record, &wait.record());
     }
-    lock_.release_and_await_notice(entrant);
+    lock_.release_and_join_wait_set(entrant);
     const auto notified = [&] { return entrant.granted.load(std::memory_order_acquire); };
     while (!notified() && !wait.interrupted() && !wait.expired()) wait.block_hoping_for(notified);
-    // A notification that races with giving up wins, so that none is lost. An interrupt then stays pending.
+    // If a notification races with a timeout or an interrupt, the notification wins, so that none is lost.
+    // The interrupt then stays pending.
     if (!notified() && lock_.leave_wait_set(entrant)) {
       outcome = wait.interrupted() ? detail::Outcome::interrupted : detail::Outcome::timed_out;
     }
     wait.record().timed_out = outcome == detail::Outcome::timed_out ? 1 : 0;
     wait.show_state(PINTRACE_BLOCKED);
     wait.show_reentering(*this);
-    lock_.acquire_by_waiting(entrant);  // with the barrier that blocking left out
+    lock_.acquire_by_waiting(entrant);  // also supplies the barrier that block_hoping_for() skipped
     self.pending_monitor.store(nullptr, std::memory_order_release);
     PINTRACE_FIRE(monitor_wait_end, &self.record, &wait.record());
   }
@@ -159,7 +162,7 @@ bool Monitor::await_notice(std::optional<Timeout> timeout) {
   ++self.monitors_held;
   levels_ = levels;
   frameless_levels_ = frameless_levels;
-  if (frameless_levels > 0) link(self, frameless_hold_);
+  if (frameless_levels > 0) link(self, frameless_acquisition_);
   self.waiting_on.store(nullptr, std::memory_order_release);
   const bool timed_out = outcome == detail::Outcome::timed_out;
   detail::tell_listeners(self, [&](MonitorListener& listener) { listener.waited(*this, timed_out); });
@@ -178,25 +181,27 @@ void Monitor::notify_all() {
 
 // Never inlined, so that the return address is in the code that takes the monitor.
 [[gnu::noinline]] Synchronized::Synchronized(Monitor& monitor, SourceLocation location)
-    : hold_{{sizeof hold_.record, 0, nullptr, &monitor.lock_.record(), this, __builtin_return_address(0)},
-            &monitor,
-            location},
+    : acquisition_{{sizeof acquisition_.record, 0, nullptr, &monitor.lock_.record(), this,
+                    __builtin_return_address(0)},
+                   &monitor,
+                   location},
       task_(&detail::current_task()) {
   detail::checkpoint(*task_);
   monitor.enter(*task_);
-  link(*task_, hold_);
+  link(*task_, acquisition_);
 }
 
 Synchronized::~Synchronized() {
-  unlink(*task_, hold_);
-  hold_.monitor->exit(*task_);
+  unlink(*task_, acquisition_);
+  acquisition_.monitor->exit(*task_);
 }
 
 void detail::release_abandoned_monitors(Task& self) noexcept {
-  while (auto* hold = reinterpret_cast<Hold*>(self.record.holds)) {
-    Monitor& monitor = *hold->monitor;
-    unlink(self, *hold);
-    if (hold == &monitor.frameless_hold_) monitor.levels_ -= std::exchange(monitor.frameless_levels_, 0) - 1;
+  while (auto* acquisition = reinterpret_cast<Acquisition*>(self.record.holds)) {
+    Monitor& monitor = *acquisition->monitor;
+    unlink(self, *acquisition);
+    if (acquisition == &monitor.frameless_acquisition_)
+      monitor.levels_ -= std::exchange(monitor.frameless_levels_, 0) - 1;
     monitor.exit(self);
   }
 }

@@ -52,7 +52,7 @@ void enable(int fd, int level, int option) {
 template <class Call>
 auto attempt(Descriptor::Use& use, const char* name, Call call) {
   for (;;) {
-    use.await_chance();
+    use.await_ready();
     const auto result = call();
     if (result >= 0) return result;
     const int error = last_error();

@@ -9,7 +9,8 @@ namespace {
 constexpr std::uint64_t kQueued = 1;
 constexpr std::uint64_t kQueuesLocked = 2;
 
-// A newcomer may overtake a woken thread, which keeps the lock busy. After this many times it is handed over.
+// A newly arrived thread may take the lock before a woken one gets to it, which is good for throughput. Once
+// a waiter has lost this many times, the lock is handed to it directly.
 constexpr int kMostLosses = 4;
 constexpr int kSpins = 30;
 
@@ -50,10 +51,10 @@ bool OwnedLock::try_acquire_slowly(Task& self) noexcept {
 
 bool OwnedLock::acquire_by_spinning(Task& self) noexcept {
   for (int spin = 0; spin < kSpins; ++spin) {
-    const Task* holder = owner();
-    if (holder == nullptr) {
+    const Task* current_owner = owner();
+    if (current_owner == nullptr) {
       if (try_acquire(self)) return true;
-    } else if (holder->status() != PINTRACE_RUNNABLE) {
+    } else if (current_owner->status() != PINTRACE_RUNNABLE) {
       return false;
     }
     cpu_relax();
@@ -77,20 +78,20 @@ WaitQueue& OwnedLock::queue_for(const Entrant& entrant) noexcept {
 }
 
 void OwnedLock::tell_owner_to(Wait& wait) noexcept {
-  Task* holder = lock_queues();
-  wait.note_owner(holder);
-  unlock_queues(holder);
+  Task* current_owner = lock_queues();
+  wait.note_owner(current_owner);
+  unlock_queues(current_owner);
 }
 
 void OwnedLock::acquire_by_waiting(Entrant& entrant) noexcept {
   Task& self = *entrant.task;
   for (bool woken = false;; woken = true) {
     if (self.has_request(kSuspend)) {
-      step_aside(entrant);
+      give_up_turn(entrant);
       entrant.wait.halt_while_suspended();
     }
-    Task* holder = lock_queues();
-    if (holder == nullptr || holder == &self) {
+    Task* current_owner = lock_queues();
+    if (current_owner == nullptr || current_owner == &self) {
       if (entrant.queue != nullptr) entrant.queue->remove(entrant);
       return unlock_queues(&self);
     }
@@ -100,18 +101,20 @@ void OwnedLock::acquire_by_waiting(Entrant& entrant) noexcept {
     } else if (entrant.queue == nullptr) {
       queue_for(entrant).push_back(entrant);
     }
-    unlock_queues(holder);
-    entrant.wait.become_unconditional();
+    unlock_queues(current_owner);
+    entrant.wait.drop_deadline_and_interrupts();
     entrant.wait.block();
   }
 }
 
-// A suspended thread must neither take the lock nor sit on a wake-up that another could use.
-void OwnedLock::step_aside(Entrant& entrant) noexcept {
-  Task* holder = lock_queues();
+// Takes a suspended thread out of the queue. If it was already woken or given the lock, that passes to the
+// next waiter.
+void OwnedLock::give_up_turn(Entrant& entrant) noexcept {
+  Task* current_owner = lock_queues();
   if (entrant.queue != nullptr) entrant.queue->remove(entrant);
-  if (holder == nullptr || holder == entrant.task) return release_and_unlock_queues(*entrant.task);
-  unlock_queues(holder);
+  if (current_owner == nullptr || current_owner == entrant.task)
+    return release_and_unlock_queues(*entrant.task);
+  unlock_queues(current_owner);
 }
 
 void OwnedLock::release(Task& self) noexcept {
@@ -123,39 +126,39 @@ void OwnedLock::release(Task& self) noexcept {
 }
 
 [[gnu::always_inline]] inline void OwnedLock::release_and_unlock_queues(Task& self) noexcept {
-  Task* heir = nullptr;
+  Task* next_owner = nullptr;
   const auto choose = [&](WaitQueue& queue) -> Task* {
     auto* entrant = static_cast<Entrant*>(queue.pop());
     if (entrant == nullptr) return nullptr;
     if (entrant->traced) entrant->wait.note_waker(&self);
-    if (entrant->losses >= kMostLosses) heir = entrant->task;
+    if (entrant->losses >= kMostLosses) next_owner = entrant->task;
     return entrant->task;
   };
   Task* unmounted = choose(unmounted_entrants_);
   // Never hand the lock to a thread without a carrier while one with a carrier waits for it.
-  if (!mounted_entrants_.empty()) heir = nullptr;
+  if (!mounted_entrants_.empty()) next_owner = nullptr;
   Task* mounted = choose(mounted_entrants_);
-  unlock_queues(heir);
+  unlock_queues(next_owner);
   if (mounted != nullptr) wake(*mounted);
   if (unmounted != nullptr) wake(*unmounted);
 }
 
-void OwnedLock::release_and_await_notice(Entrant& entrant) noexcept {
+void OwnedLock::release_and_join_wait_set(Entrant& entrant) noexcept {
   lock_queues();
   wait_set_.push_back(entrant);
   release_and_unlock_queues(*entrant.task);
 }
 
 bool OwnedLock::leave_wait_set(Entrant& entrant) noexcept {
-  Task* holder = lock_queues();
+  Task* current_owner = lock_queues();
   const bool waiting = entrant.queue == &wait_set_;
   if (waiting) wait_set_.remove(entrant);
   entrant.traced = false;
-  unlock_queues(holder);
+  unlock_queues(current_owner);
   return waiting;
 }
 
-// A notified thread is not woken, only to find the lock taken: it moves to the queue of entrants.
+// A notified thread moves to the queue of entrants and stays asleep, since it would only find the lock taken.
 void OwnedLock::notify(Task& self, const Monitor& monitor, bool all) noexcept {
   lock_queues();
   while (auto* entrant = static_cast<Entrant*>(wait_set_.pop())) {

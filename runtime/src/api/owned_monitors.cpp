@@ -9,13 +9,15 @@
 
 namespace green {
 
-// The target holds its lock only to unlink an entry, so this never waits for it to run or unpin.
+// The target takes its task's lock only briefly, to unlink an entry. So this never waits for the target to
+// run or to end a pin.
 std::vector<OwnedMonitor> Thread::owned_monitors_with_depths() const {
   std::vector<OwnedMonitor> owned;
   {
     const std::lock_guard held(task().lock);
     const detail::Task& target = live_task();
-    // Entries can only be added now, so an unchanged head means that both values are of one moment.
+    // Under the lock, entries can only be added. If the head is unchanged, both values were read at one
+    // moment.
     const auto head = [&] { return __atomic_load_n(&target.record.holds, __ATOMIC_ACQUIRE); };
     const pintrace_hold* newest = nullptr;
     const Monitor* awaited = nullptr;
@@ -25,13 +27,13 @@ std::vector<OwnedMonitor> Thread::owned_monitors_with_depths() const {
     } while (newest != head());
     int scopes = 0;
     for (const pintrace_hold* entry = newest; entry != nullptr; entry = entry->next) {
-      const auto& hold = *reinterpret_cast<const detail::Hold*>(entry);
+      const auto& acquisition = *reinterpret_cast<const detail::Acquisition*>(entry);
       const int depth = entry->frame != nullptr ? scopes++ : -1;
-      if (hold.monitor == awaited) continue;
-      owned.push_back({hold.monitor, hold.monitor->class_name(), depth, hold.location});
+      if (acquisition.monitor == awaited) continue;
+      owned.push_back({acquisition.monitor, acquisition.monitor->class_name(), depth, acquisition.location});
     }
   }
-  // A monitor counts at its innermost scope, and as frameless only if it has none.
+  // A monitor is listed at its innermost Synchronized scope. It gets depth -1 only if it has no such scope.
   std::ranges::stable_partition(owned, [](const OwnedMonitor& entry) { return entry.depth >= 0; });
   std::unordered_set<const Monitor*> seen;
   std::erase_if(owned, [&](const OwnedMonitor& entry) { return !seen.insert(entry.monitor).second; });

@@ -86,7 +86,7 @@ void Scheduler::shutdown(Deadline interrupt_at) {
     throw Error(Errc::deadlock, "a scheduler cannot be shut down by one of its own threads");
   }
   group_->close();
-  // Again and again, for threads that are spawned late or catch the interrupt and wait anew.
+  // The interrupt is repeated, for threads that are spawned late or that catch it and wait again.
   constexpr auto kInterruptInterval = 100ms;
   for (Deadline next = interrupt_at; !group_->await_last_thread(next); next = kInterruptInterval) {
     interrupt_all(*group_);

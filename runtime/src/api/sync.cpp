@@ -43,7 +43,7 @@ void OsMutex::lock() {
   if (try_lock()) return;
   Task& self = detail::current_task();
   const std::atomic_ref owner(record_.owner);
-  // Tasks are never freed, so the holder needs no reference to be read.
+  // Tasks are never freed, so a tracer can read the owner's record although we keep no reference to it.
   pintrace_wait wait{};
   wait.size = sizeof wait;
   wait.operation = PINTRACE_PARK;

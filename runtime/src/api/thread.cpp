@@ -49,7 +49,7 @@ ThreadState Thread::state() const {
                 static_cast<int>(ThreadState::waiting) == PINTRACE_WAITING &&
                 static_cast<int>(ThreadState::timed_waiting) == PINTRACE_TIMED_WAITING);
   const auto state = static_cast<ThreadState>(task().status() & PINTRACE_STATE_MASK);
-  // A notified thread sleeps on until the monitor is free, but is blocked rather than waiting.
+  // A notified thread stays asleep until the monitor is free, but its state is reported as blocked.
   const bool waiting = state == ThreadState::waiting || state == ThreadState::timed_waiting;
   return waiting && pending_monitor() != nullptr ? ThreadState::blocked : state;
 }

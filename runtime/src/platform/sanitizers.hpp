@@ -21,13 +21,13 @@ class SanitizerFiber {
  public:
 #if defined(GREEN_ASAN)
   void start_on(std::span<std::byte> stack) noexcept {
-    // The stack's last user never returned from its outermost frames.
+    // The previous thread on this stack never returned from its outermost frames, so they are still poisoned.
     __asan_unpoison_memory_region(stack.data(), stack.size());
     *this = {};
     bottom_ = stack.data();
     size_ = stack.size();
   }
-  void adopt_os_thread() noexcept {}
+  void start_on_os_thread() noexcept {}
   void destroy() noexcept {}
   void leave_for(SanitizerFiber& next, bool forever) noexcept {
     next.came_from_ = this;
@@ -45,7 +45,7 @@ class SanitizerFiber {
   SanitizerFiber* came_from_ = nullptr;
 #elif defined(GREEN_TSAN)
   void start_on(std::span<std::byte> /*stack*/) noexcept { fiber_ = __tsan_create_fiber(0); }
-  void adopt_os_thread() noexcept { fiber_ = __tsan_get_current_fiber(); }
+  void start_on_os_thread() noexcept { fiber_ = __tsan_get_current_fiber(); }
   void destroy() noexcept { __tsan_destroy_fiber(fiber_); }
   [[gnu::always_inline]] void leave_for(SanitizerFiber& next, bool /*forever*/) noexcept {
     __tsan_switch_to_fiber(next.fiber_, 0);
@@ -56,7 +56,7 @@ class SanitizerFiber {
   void* fiber_ = nullptr;
 #else
   void start_on(std::span<std::byte> /*stack*/) noexcept {}
-  void adopt_os_thread() noexcept {}
+  void start_on_os_thread() noexcept {}
   void destroy() noexcept {}
   void leave_for(SanitizerFiber& /*next*/, bool /*forever*/) noexcept {}
   void arrive() noexcept {}

@@ -9,7 +9,8 @@
 
 namespace green::detail {
 
-// Compilers keep the address of errno across calls, and after a switch it is another carrier's.
+// Reads errno in a function of its own. Compilers cache errno's address across calls, and after a switch that
+// address may belong to another carrier.
 int last_error() noexcept;
 [[noreturn]] void throw_system_error(const char* call, int error = last_error());
 

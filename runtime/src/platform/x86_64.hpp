@@ -38,16 +38,17 @@ class FloatControl {
   }
 
  private:
-  // One word, since copying two narrow stores as one would stall. A program starts with this value.
+  // Both control registers share one word, since a wide load after two narrow stores is slow. The initial
+  // value is the one that a program starts with.
   std::uint32_t modes_ = 0x037f'1f80;
 };
 
 // A context that calls `entry`, which must not return, on the stack that ends at `top`.
 pintrace_context make_context(std::byte* top, void (*entry)()) noexcept;
 
-// Saves the running context straight into the thread's public record, and continues another, whose own call
-// of jump returns `message`. The compiler spills what is live, and calls stay paired with their returns.
-// Use it only in a GREEN_OPAQUE function: that keeps wide vector registers out of play.
+// Saves the running context into the thread's public record, and resumes another, whose own call of jump()
+// then returns `message`. The compiler saves the live registers, and calls stay paired with their returns.
+// Use it only in a GREEN_OPAQUE function, so that no value is kept in a wide vector register.
 template <class Message>
 [[gnu::always_inline]] inline Message* jump(pintrace_context& from, const pintrace_context& to,
                                             Message* message) noexcept {

@@ -41,7 +41,7 @@ GREEN_OPAQUE Carrier* Carrier::current() noexcept {
 
 void Carrier::run() noexcept {
   this_carrier = this;
-  home_fiber_.adopt_os_thread();
+  home_fiber_.start_on_os_thread();
   FloatControl().apply();
   for (;;) {
     Task* next = next_runnable();
@@ -64,7 +64,7 @@ GREEN_OPAQUE void Carrier::enter(Task& next) noexcept {
 GREEN_OPAQUE void Carrier::depart(Task& self, Departure departure, std::uint32_t status) noexcept {
   if (exceptions_->caught != nullptr || exceptions_->uncaught != 0 ||
       FloatControl::read() != FloatControl()) {
-    return depart_with_luggage(self, departure, status);
+    return depart_saving_state(self, departure, status);
   }
   Task* next = next_runnable();
   while (next != nullptr && next->stack == nullptr && !give_stack(*next)) next = next_runnable();
@@ -81,9 +81,9 @@ GREEN_OPAQUE void Carrier::depart(Task& self, Departure departure, std::uint32_t
   now->settle_departed();
 }
 
-// Threads switch with no exception in flight and the default floating-point modes. The rare one that has
-// either keeps them on its stack meanwhile.
-[[gnu::noinline]] void Carrier::depart_with_luggage(Task& self, Departure departure,
+// The fast switch assumes no exception in flight and the default floating-point modes. A thread for which
+// that is not so saves its state on its own stack, and restores it when it is mounted again.
+[[gnu::noinline]] void Carrier::depart_saving_state(Task& self, Departure departure,
                                                     std::uint32_t status) noexcept {
   const ExceptionState exceptions = std::exchange(*exceptions_, {});
   const FloatControl control = FloatControl::read();
@@ -98,7 +98,8 @@ void Carrier::begin_thread(Task& self) noexcept {
   settle_departed();
 }
 
-// Only now is the departed thread off its stack, so only now may another carrier get hold of it.
+// Runs after a switch. The previous thread is off its stack only now, so another carrier must not be able to
+// take it any earlier.
 [[gnu::always_inline]] inline void Carrier::settle_departed() noexcept {
   Task* task = std::exchange(departed_, nullptr);
   if (task == nullptr) return;

@@ -22,13 +22,13 @@ class alignas(kCacheLine) Carrier {
  public:
   enum class Departure { yield, sleep, exit };
 
-  // On the OS thread that is to be the carrier.
+  // Call it on the OS thread that is to be the carrier.
   Carrier(CarrierGroup& group, std::size_t index);
   Carrier(const Carrier&) = delete;
   Carrier& operator=(const Carrier&) = delete;
   ~Carrier();
 
-  // Of the calling OS thread, or null. The answer is good until the caller's next switch.
+  // Returns the calling OS thread's carrier, or null. The result is valid until the caller's next switch.
   static Carrier* current() noexcept;
 
   [[nodiscard]] CarrierGroup& group() const noexcept { return group_; }
@@ -74,21 +74,21 @@ class alignas(kCacheLine) Carrier {
   };
 
   void enter(Task& next) noexcept;
-  void depart_with_luggage(Task& self, Departure departure, std::uint32_t status) noexcept;
+  void depart_saving_state(Task& self, Departure departure, std::uint32_t status) noexcept;
   void settle_departed() noexcept;
   bool give_stack(Task& task) noexcept;
   void retire(Task& task) noexcept;
 
   Task* next_runnable() noexcept {
-    if (--switches_until_look_ == 0) look_around();
+    if (--switches_until_check_ == 0) check_other_work();
     Task* task = queue_.pop();
     if (task != nullptr || group_.shared_size() == 0) return task;
     take_shared();
     return queue_.pop();
   }
-  void look_around() noexcept;
+  void check_other_work() noexcept;
   void take_shared() noexcept;
-  void relieve_neighbour() noexcept;
+  void steal_from_neighbour() noexcept;
   void poll(int timeout_ms, IdleCarriers::Activity activity) noexcept;
   Task* search() noexcept;
   bool steal() noexcept;
@@ -107,8 +107,8 @@ class alignas(kCacheLine) Carrier {
   Task* departed_ = nullptr;
   Departure departure_ = Departure::yield;
   std::uint32_t departed_status_ = 0;
-  std::uint32_t switches_until_look_ = 1;
-  std::uint32_t switches_between_looks_ = 1;
+  std::uint32_t switches_until_check_ = 1;
+  std::uint32_t switches_between_checks_ = 1;
   std::atomic<std::uint64_t> started_{0};
   std::atomic<std::uint64_t> finished_{0};
   TaskCache tasks_;
@@ -117,7 +117,7 @@ class alignas(kCacheLine) Carrier {
 
   pintrace_context home_{};
   [[no_unique_address]] SanitizerFiber home_fiber_;
-  Clock::time_point last_look_;
+  Clock::time_point last_check_;
   Clock::time_point last_round_;
   std::size_t neighbour_ = 0;
   std::vector<std::uint64_t> neighbour_mounts_;

@@ -41,7 +41,7 @@ CarrierGroup::CarrierGroup(const SchedulerOptions& options, void (*entry)())
 }
 
 CarrierGroup::~CarrierGroup() {
-  // A thread outside the group may still be inside push_shared, having woken our last thread.
+  // Waits for any outside thread that is still in push_shared() after waking our last green thread.
   const std::lock_guard held(mutex_);
 }
 
@@ -122,8 +122,8 @@ bool CarrierGroup::should_stop() noexcept {
   if (!closed_) return false;
   const std::lock_guard held(mutex_);
   if (!stopped_) {
-    // Finished threads are counted first. Each had been started by then, so equal sums mean that none is
-    // left.
+    // Finished threads are counted before started ones. Every finished thread was started earlier, so equal
+    // sums mean that none is left.
     std::uint64_t finished = 0;
     std::uint64_t started = admitted_;
     for (const auto& carrier : carriers_) finished += carrier->finished();
@@ -132,7 +132,7 @@ bool CarrierGroup::should_stop() noexcept {
     stopped_ = true;
     changed_.notify_all();
   }
-  poller_.call();  // passes the word to the next carrier
+  poller_.call();  // wakes the next carrier, so that it stops too
   return true;
 }
 

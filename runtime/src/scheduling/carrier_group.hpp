@@ -37,7 +37,8 @@ class CarrierGroup {
   Poller& poller() noexcept { return poller_; }
   IdleCarriers& idle() noexcept { return idle_; }
 
-  // The shared queue takes what comes from outside, and what a carrier's own queue has no room for.
+  // The shared queue takes threads that are woken from outside the group, and those that do not fit into a
+  // carrier's own queue.
   void push_shared(Task& task) noexcept;
   // As push_shared, for a new thread. Returns false once the group is closed.
   bool admit(Task& task) noexcept;
@@ -48,7 +49,7 @@ class CarrierGroup {
   }
 
   void close() noexcept;
-  // Of a closed group. Returns whether the last thread has finished.
+  // Call it after the group is closed. Returns whether the last thread has finished.
   bool await_last_thread(Deadline deadline);
   void join_carriers();
   // Called by a carrier that has found no work. Returns whether it should end.

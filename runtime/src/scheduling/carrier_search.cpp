@@ -8,13 +8,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A carrier that always has work still looks beyond its own queue about this often.
+// A carrier that always has work still checks timers, sockets and other carriers about this often.
 constexpr auto kRoundInterval = 100us;
-constexpr std::uint32_t kMostSwitchesBetweenLooks = 128;
+constexpr std::uint32_t kMostSwitchesBetweenChecks = 128;
 
 constexpr int kSearchRounds = 4;
-// How long a thief watches a carrier before it believes that a lone queued thread is being kept waiting.
-constexpr auto kPatience = 2us;
+// A carrier steals the only thread in another's queue if that carrier makes no switch for this long.
+constexpr auto kStealDelay = 2us;
 constexpr int kNapMs = 1;
 constexpr std::size_t kMostSharedAtOnce = 128;
 
@@ -24,20 +24,22 @@ void spin_for(Clock::duration length) noexcept {
 
 }  // namespace
 
-// Reading the clock at every switch would cost more than the switch, so the interval adapts to their pace.
-void Carrier::look_around() noexcept {
+// Checks for work outside this carrier's queue. Reading the clock costs more than a switch, so this runs only
+// every few switches, and their number adapts to how fast they come.
+void Carrier::check_other_work() noexcept {
   const auto now = Clock::now();
-  const bool brisk = now - std::exchange(last_look_, now) < kRoundInterval;
-  switches_between_looks_ = brisk ? std::min(2 * switches_between_looks_, kMostSwitchesBetweenLooks) : 1;
-  switches_until_look_ = switches_between_looks_;
+  const bool switching_fast = now - std::exchange(last_check_, now) < kRoundInterval;
+  switches_between_checks_ =
+      switching_fast ? std::min(2 * switches_between_checks_, kMostSwitchesBetweenChecks) : 1;
+  switches_until_check_ = switches_between_checks_;
 
   if (group_.shared_size() > 0) take_shared();
   if (now - last_round_ < kRoundInterval) return;
   last_round_ = now;
-  if (group_.idle().any_resting()) return;  // the rest is a resting carrier's job
+  if (group_.idle().any_resting()) return;  // a resting carrier will do what follows
   if (group_.timers().may_be_due(now)) group_.timers().ring_due(&wake);
   if (group_.poller().has_sockets()) poll(0, IdleCarriers::kWorking);
-  relieve_neighbour();
+  steal_from_neighbour();
 }
 
 void Carrier::take_shared() noexcept {
@@ -51,8 +53,9 @@ void Carrier::take_shared() noexcept {
   while (chain != nullptr) enqueue(*std::exchange(chain, chain->next));
 }
 
-// With no carrier idle, the working ones must take over from one that has stopped switching, or has far more.
-void Carrier::relieve_neighbour() noexcept {
+// When no carrier is idle, a working one steals from a neighbour that has stopped switching or has a much
+// longer queue.
+void Carrier::steal_from_neighbour() noexcept {
   neighbour_ = (neighbour_ + 1) % group_.carriers().size();
   Carrier& neighbour = *group_.carriers()[neighbour_];
   if (&neighbour == this) return;
@@ -74,7 +77,8 @@ void Carrier::poll(int timeout_ms, IdleCarriers::Activity activity) noexcept {
   if (result.timer_due) group_.timers().ring_due(&wake);
   if (result.called) {
     group_.idle().call_answered();
-    if (activity == IdleCarriers::kWorking) group_.idle().announce_work(/*urgent=*/true);  // not meant for us
+    // the call was for an idle carrier
+    if (activity == IdleCarriers::kWorking) group_.idle().announce_work(/*urgent=*/true);
   }
 }
 
@@ -90,9 +94,10 @@ Task* Carrier::search() noexcept {
         poll(0, IdleCarriers::kSearching);
       if (queue_.size() == 0 && !steal()) {
         if (group_.carriers().size() == 1) break;
-        spin_for(kPatience);
+        spin_for(kStealDelay);
       } else if (Task* task = queue_.pop()) {
-        // Producers stayed silent while we searched, so the last searcher passes the job on.
+        // Producers wake nobody while a carrier is searching. So the last carrier to stop searching must wake
+        // another if there is more work.
         if (!idle.change(IdleCarriers::kSearching, IdleCarriers::kWorking) && idle.any_resting() &&
             any_work()) {
           idle.announce_work(/*urgent=*/true);
@@ -121,7 +126,7 @@ bool Carrier::steal() noexcept {
     if (size == 0) continue;
     if (size == 1) {
       const std::uint64_t mounts = victim.mounts();
-      spin_for(kPatience);
+      spin_for(kStealDelay);
       if (victim.mounts() != mounts) continue;
     }
     if (queue_.steal_from(victim.queue_, (size + 1) / 2)) return true;

@@ -10,10 +10,12 @@ namespace green::detail {
 
 // Counts the carriers without a thread, and decides when new work is worth waking one.
 //
-// An idle carrier is searching, or resting in the poller. A rest is a short nap while other carriers hand
-// single threads back and forth, which they do fastest when left alone; the napper is their insurance should
-// one block with a thread in its queue. No work is overlooked, because a producer queues it and then reads
-// these counts, while a carrier changes the counts and then looks at the queues, each with a full barrier.
+// An idle carrier is either searching for work or resting in the poller. A resting carrier sleeps until it is
+// woken, or naps for a millisecond. It naps while other carriers hand single threads back and forth, because
+// waking it for each would slow them down. If one of them blocks, the napping carrier soon takes its queue.
+//
+// No work is overlooked: a producer queues it and then reads these counts, while a carrier changes the counts
+// and then reads the queues, each with a full barrier in between.
 class alignas(kCacheLine) IdleCarriers {
  public:
   enum Activity : std::uint64_t {
@@ -32,7 +34,7 @@ class alignas(kCacheLine) IdleCarriers {
 
   [[nodiscard]] bool any_resting() const noexcept { return counts_.load() >= kSleeping; }
 
-  // A lone thread in the queue of a running carrier is not `urgent`: a napper will get to it.
+  // A single thread in the queue of a running carrier is not `urgent`: it can wait for a nap to end.
   void announce_work(bool urgent) noexcept {
     const std::uint64_t counts = counts_.load();
     if (counts < kSleeping || count(counts, kSearching) != 0 || (counts >= kNapping && !urgent)) return;

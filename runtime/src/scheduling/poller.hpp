@@ -10,7 +10,8 @@
 
 namespace green::detail {
 
-// Hears of a descriptor's events. Never freed, since an event may be on its way when the descriptor closes.
+// Receives a descriptor's events. It is never freed, since an event may still arrive after the descriptor has
+// closed.
 class Pollable {
  public:
   virtual void on_events(std::uint32_t events) noexcept = 0;

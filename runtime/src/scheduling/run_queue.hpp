@@ -17,7 +17,7 @@ class RunQueue {
  public:
   static constexpr std::uint32_t kCapacity = 4096;
 
-  // Without thieves, the queue needs no locked instruction, and those are most of the cost of a switch.
+  // If no other carrier can steal, the queue avoids locked instructions, which are most of a switch's cost.
   RunQueue(pintrace_carrier& record, bool has_thieves) noexcept
       : enqueued_(record.enqueued), dequeued_(record.dequeued), has_thieves_(has_thieves) {}
 

@@ -41,7 +41,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   report_if_overflow(static_cast<const std::byte*>(info->si_addr));
   if (previous_action.sa_handler == SIG_DFL || previous_action.sa_handler == SIG_IGN) {
     sigaction(signal, &previous_action, nullptr);
-    if (info->si_code <= 0) raise(signal);  // sent, not caused: returning would not repeat it
+    if (info->si_code <= 0) raise(signal);  // a process sent it, so returning would not raise it again
   } else if ((previous_action.sa_flags & SA_SIGINFO) != 0) {
     previous_action.sa_sigaction(signal, info, context);
   } else {

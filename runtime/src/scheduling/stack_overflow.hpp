@@ -6,8 +6,8 @@
 
 namespace green::detail {
 
-// While one lives on a carrier, a thread that runs into its guard is named on standard error. The fault then
-// goes to whatever handled SIGSEGV before.
+// While this object exists on a carrier, a green thread that overflows into its stack's guard is named on
+// standard error. The fault then goes to the previous handler of SIGSEGV.
 class StackOverflowReporter {
  public:
   StackOverflowReporter();

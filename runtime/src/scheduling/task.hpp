@@ -35,7 +35,7 @@ enum Request : std::uint32_t { kInterrupt = 1, kSuspend = 2, kStop = 4, kHalted 
 
 enum class Permit : std::uint8_t { none, available, awaited };
 
-// What few threads need.
+// Fields that few threads need, allocated on first use.
 struct TaskExtras {
   std::map<std::weak_ptr<void>, std::shared_ptr<void>, std::owner_less<>> locals;
   std::size_t locals_after_sweep = 0;
@@ -63,9 +63,9 @@ struct alignas(kCacheLine) Task {
   std::atomic<bool> ignores_interrupts{false};
   std::atomic<bool> failure_seen{false};
   std::atomic<Permit> permit{Permit::none};
-  SpinLock lock;  // for leaving record.holds, joiners, stop_exception, and becoming terminated
+  SpinLock lock;  // guards removals from record.holds, the joiners, stop_exception, and termination
   std::atomic<std::uint32_t> references{0};
-  std::atomic<int> poll_wake_fd{-1};  // what ends kAsleepInPoll
+  std::atomic<int> poll_wake_fd{-1};  // a write to it wakes the thread from kAsleepInPoll
   std::atomic<const Monitor*> waiting_on{nullptr};
   std::atomic<const Monitor*> pending_monitor{nullptr};
   WaitQueue joiners;
@@ -111,7 +111,7 @@ struct alignas(kCacheLine) Task {
   }
 };
 
-// The record's address is the task's, which is how owners are stored.
+// A task starts with its record, so a lock can store its owner as the address of either.
 inline Task* task_of(const pintrace_thread* record) noexcept {
   return reinterpret_cast<Task*>(const_cast<pintrace_thread*>(record));
 }

@@ -68,9 +68,9 @@ void Wait::drop_deadline() noexcept {
   deadline_ = {};
 }
 
-void Wait::become_unconditional() noexcept {
+void Wait::drop_deadline_and_interrupts() noexcept {
   if (!deadline_.is_never()) drop_deadline();
-  deaf_ = true;
+  ignoring_interrupts_ = true;
   self_.ignores_interrupts.store(true, std::memory_order_relaxed);
 }
 
@@ -106,8 +106,9 @@ void Wait::halt() noexcept {
 void Wait::clean_up() noexcept {
   if (pinned_) self_.carrier->end_pin();
   if (alarm_) self_.group->timers().cancel(*alarm_);
-  // A full barrier: an interrupter that saw us deaf has set its flag before our next look at it.
-  if (deaf_) self_.ignores_interrupts.store(false);
+  // The store is a full barrier. An interrupter that saw `ignores_interrupts` set, and so did not wake us,
+  // has raised its request before we next read the requests.
+  if (ignoring_interrupts_) self_.ignores_interrupts.store(false);
   for (const pintrace_thread* thread : {record_.owner, record_.waker}) {
     if (thread != nullptr) release(*task_of(thread));
   }

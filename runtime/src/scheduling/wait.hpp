@@ -41,7 +41,8 @@ class Wait {
   Wait(const Wait&) = delete;
   Wait& operator=(const Wait&) = delete;
   ~Wait() {
-    if (pinned_ || alarm_ || deaf_ || record_.owner != nullptr || record_.waker != nullptr) clean_up();
+    if (pinned_ || alarm_ || ignoring_interrupts_ || record_.owner != nullptr || record_.waker != nullptr)
+      clean_up();
     self_.record.wait = outer_;
     self_.set_status(outer_status_);
   }
@@ -51,19 +52,19 @@ class Wait {
   [[nodiscard]] bool unmounts() const noexcept { return unmounts_; }
   [[nodiscard]] bool pins() const noexcept { return self_.is_green() && !unmounts_; }
 
-  // A thread that will unmount shows the state only once it has.
+  // Publishes the state. For a thread that will unmount, that is put off until it has unmounted.
   void show_state(pintrace_status state) noexcept {
     state_ = state;
     if (!unmounts_) self_.set_status(state);
   }
 
-  // A monitor wait now waits only for the monitor. Its notifier may say so, too.
+  // Publishes that a monitor wait now waits only to get the monitor back. The notifier may call this too.
   void show_reentering(const Monitor& monitor) noexcept {
     __atomic_store_n(&record_.reentering, 1, __ATOMIC_RELAXED);
     self_.pending_monitor.store(&monitor, std::memory_order_release);
   }
 
-  // For traces. The caller makes sure that the thread is alive now; the wait keeps it so.
+  // Records a thread for traces. The caller makes sure that it is alive now, and the wait keeps it alive.
   void note_owner(Task* owner) noexcept { keep(record_.owner, owner); }
   void note_waker(Task* waker) noexcept { keep(record_.waker, waker); }
 
@@ -71,8 +72,8 @@ class Wait {
   void block() noexcept {
     block_hoping_for([] { return false; });
   }
-  // As block(). If `done()` afterwards, it leaves out a full barrier, which the caller must then supply
-  // before it looks at the thread's requests.
+  // Like block(). If `done()` is true afterwards, it skips a full barrier, which the caller must then supply
+  // before it reads the thread's requests.
   template <class Predicate>
   void block_hoping_for(Predicate done) noexcept {
     if (!unmounts_) return block_os_thread();
@@ -94,12 +95,12 @@ class Wait {
   [[nodiscard]] bool interrupted() const noexcept { return self_.has_request(kInterrupt | kStop); }
 
   // The rest of the wait has no deadline and ignores interrupts.
-  void become_unconditional() noexcept;
+  void drop_deadline_and_interrupts() noexcept;
 
   // Blocks until `done()`. A suspended thread does not come out before it is resumed.
   template <class Predicate>
   Outcome until(Predicate done, Interrupts interrupts) noexcept {
-    if (interrupts == Interrupts::ignored) become_unconditional();
+    if (interrupts == Interrupts::ignored) drop_deadline_and_interrupts();
     for (;; block()) {
       halt_while_suspended();
       if (done()) return Outcome::done;
@@ -114,7 +115,7 @@ class Wait {
   void halt_while_suspended() noexcept {
     if (self_.has_request(kSuspend)) halt();
   }
-  // For a thread suspended while mounted.
+  // Keeps the carrier during the wait, as a thread must that was suspended while mounted.
   void keep_carrier() noexcept;
 
  private:
@@ -142,13 +143,14 @@ class Wait {
   bool unmounts_;
   bool pinned_ = false;
   bool expired_ = false;
-  bool deaf_ = false;
+  bool ignoring_interrupts_ = false;
   std::optional<Alarm> alarm_;
 };
 
 void stay_unmounted_while_suspended(Task& self) noexcept;
 
-// For a thread that has just been mounted: if it was suspended meanwhile, it leaves again unnoticed.
+// Call it when a thread has just been mounted. If the thread was suspended meanwhile, it unmounts again
+// before anyone sees it run.
 inline void come_back_mounted(Task& self) noexcept {
   if (self.has_request(kSuspend)) stay_unmounted_while_suspended(self);
   self.set_status(PINTRACE_RUNNABLE);

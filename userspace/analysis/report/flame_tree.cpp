@@ -54,7 +54,8 @@ void FlameTree::prune() {
   std::ranges::transform(nodes_, totals.begin(), &FlameNode::total);
   for (std::size_t index = nodes_.size() - 1; index > 0; --index)
     add_capped(totals[nodes_[index].parent], totals[index]);
-  // No node is heavier than its parent, and the earlier one wins a tie, so whatever stays has its parent.
+  // No node is heavier than its parent, and the earlier node wins a tie. So the parent of a kept node is
+  // kept.
   const auto rank = [&](std::size_t index) { return std::pair(-totals[index], index); };
   std::vector<std::size_t> order(nodes_.size());
   std::iota(order.begin(), order.end(), 0);

@@ -16,7 +16,7 @@ namespace pintrace::report {
 enum class FlameKind : std::uint8_t { group, application, library, reason };
 
 struct FlameNode {
-  std::size_t parent = 0;  // comes earlier, except that the root is its own
+  std::size_t parent = 0;  // always a lower index; the root is its own parent
   FlameKind kind = FlameKind::group;
   std::string name;
   std::uint64_t count = 0;
@@ -31,7 +31,7 @@ class FlameTree {
 
   // Past kMostNodes, the lighter half of the nodes is dropped. Their callers keep their time.
   void add(EventType type, const Stack& stack, std::string_view reason, std::uint64_t count, Nanos total);
-  // Each with the count and the time of all below it.
+  // Returns the nodes, each with a count and a time that include its descendants.
   [[nodiscard]] std::vector<FlameNode> summed() const;
 
  private:

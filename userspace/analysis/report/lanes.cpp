@@ -9,11 +9,11 @@
 namespace pintrace::report {
 namespace {
 
-// Whatever a file says, a start and a duration must add up without overflow. This is the year 2116.
+// Times from a file are capped at the year 2116, so that adding a start and a duration cannot overflow.
 constexpr Nanos kLatest = Nanos::max() / 2;
 constexpr std::size_t kLongestThreadName = 64;
 
-// Returns whether the longest event is now the other span's. Its thread is left to the caller.
+// Returns whether `other` has the longest event. If so, the caller must copy that event's thread.
 bool merge(Span& into, const Span& other) {
   into.start = std::min(into.start, other.start);
   into.end = std::max(into.end, other.end);

@@ -16,7 +16,7 @@ struct Span {
   Nanos start{}, end{};  // since 1970
   Nanos held{};
   std::uint64_t count = 0;
-  bool all_held = false;  // for some of it, no carrier was left
+  bool all_held = false;  // every carrier was held during some part of it
   // Of the longest event.
   bool ongoing = false;
   Nanos longest{};

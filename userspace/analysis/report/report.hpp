@@ -1,4 +1,4 @@
-// What one or more recordings come to. Names in it are as recorded, so each format must escape them.
+// The results of one or more recordings. Names are as they were recorded, so each format must escape them.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,7 @@ struct Source {
   std::string path;
   std::string host;
   Period period;
-  Period window;  // the part of that which the time filters leave
+  Period window;  // the part of `period` that passes the time filters
   Summary summary;
   std::vector<std::string> damage;
   Nanos watched{};           // within the window; zero if there was no process to watch
@@ -32,9 +32,9 @@ struct ReportedProcess {
   std::uint32_t pid = 0;  // 0 stands for all processes past the limit
   std::string name;
   std::uint32_t carriers = 0;  // 0 if unknown
-  Nanos watched{};             // by the recordings in which it has events
+  Nanos watched{};             // the length of the recordings in which it has events
   Nanos held{};                // summed over its carriers
-  Nanos all_held{};            // at least
+  Nanos all_held{};            // a lower bound
 };
 
 // A process's part in a site.
@@ -69,12 +69,12 @@ struct Findings {
   std::uint64_t events = 0;
   std::uint64_t filtered_out = 0;
   std::uint64_t holds = 0;     // the events that held a carrier
-  bool pressure_known = true;  // of every one of those
+  bool pressure_known = true;  // whether each of those says how many carriers were held
   Nanos watched{};             // this and the next three are sums over recordings or processes
   Nanos held{};
   Nanos all_held{};
   Nanos saturated{};
-  // Only if they were asked for.
+  // These are empty unless charts were requested.
   std::vector<Lane> lanes;
   std::vector<FlameNode> flames;
 };

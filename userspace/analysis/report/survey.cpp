@@ -63,7 +63,7 @@ void Survey::settle(const Stack& stack, const Route& route) {
   if (charts_) flames_.add(route.type, stack, route.reason, route.count, route.total);
 }
 
-// In the order of their arrival, so that the same recording always gives the same flames.
+// Stacks go into the flame tree in their order of arrival, so that a recording always gives the same graph.
 void Survey::forget_stacks() {
   for (const Stack* stack : std::exchange(arrivals_, {})) {
     for (const Route& route : stacks_.at(stack).routes) settle(*stack, route);
@@ -109,8 +109,8 @@ void Survey::add_hold(const Event& event, ReportedProcess& process) {
     return;
   }
   process.carriers = std::max(process.carriers, event.pressure->carriers);
-  // A stretch with no carrier left is part of one event on each, so this counts it once if we have them all.
-  // A page fault may be inside a busy event on the same carrier.
+  // While all carriers are held, each has an event that covers that time. Dividing by their number counts the
+  // time once. Page faults are skipped, since one may lie inside a busy event on the same carrier.
   if (event.operation != Operation::page_fault)
     add_capped(process.all_held, event.pressure->all_held / event.pressure->carriers);
 }
@@ -144,7 +144,7 @@ Findings Survey::findings() && {
   for (Site& site : table_.by_harm()) {
     SiteState& state = sites_[site.number];
     std::ranges::stable_sort(state.shares, std::greater<>(), &Share::total);
-    // If some of the holders are not among the events, a single site may know of more.
+    // The process's figure is too low if some carriers' events are missing. It is at least that of any site.
     for (const Share& share : state.shares) {
       Nanos& all_held = findings_.processes[share.process].all_held;
       all_held = std::max(all_held, share.all_held);

@@ -19,13 +19,13 @@ class Survey final : public EventSink {
   // With `charts`, the findings have lanes and flames.
   Survey(EventFilter filter, bool charts) : filter_(std::move(filter)), charts_(charts) {}
 
-  // Comes before each recording's events. The window takes the place of the filter's period.
+  // Call it before each recording's events. `window` replaces the filter's period.
   void begin(const std::string& path, const std::string& host, const Period& window);
   void write(const Event& event) override;
   void diagnose(const Dump& dump) override;
   void flush() override {}
   void finish(const Summary& summary) override;
-  // Comes after finish().
+  // Call it after finish().
   void end(const Period& period, std::vector<std::string> damage);
   [[nodiscard]] Findings findings() &&;
 
@@ -69,7 +69,7 @@ class Survey final : public EventSink {
   std::vector<const Stack*> arrivals_;
   std::size_t known_frames_ = 0;
 
-  // The places of processes in the findings: by host and pid, and by pid for those of this recording.
+  // Indices into the findings' processes: by host and pid, and by pid alone for the current recording.
   std::map<std::tuple<std::string, std::uint32_t>, std::size_t, std::less<>> places_;
   std::unordered_map<std::uint32_t, std::size_t> pids_;
 };

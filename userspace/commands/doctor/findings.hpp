@@ -20,10 +20,10 @@ struct Finding {
 
 class Findings {
  public:
-  // The check says what it found, or throws an Error, which counts as `if_refused`. Returns whether it
-  // passed.
+  // Runs a check, which returns what it found or throws an Error. An Error is recorded as `if_refused`.
+  // Returns whether the check passed.
   bool examine(std::string_view subject, Health if_refused, const std::function<std::string()>& check);
-  // For a check that could only repeat an earlier failure.
+  // Records that a check was skipped, because it could only repeat an earlier failure.
   void skip(std::string_view subject);
 
   [[nodiscard]] std::size_t count(Health health) const;

@@ -79,7 +79,7 @@ void check_process(Findings& findings, Pid pid) {
     runtimes = find_runtimes(pid);
     return describe(runtimes);
   });
-  // A JVM has the names of Java frames in its memory.
+  // JVMs need no such check, since the names of Java frames come from their memory.
   for (const auto& file : runtimes.with_probes)
     findings.examine("names", Health::limited, [&] { return check_names(*file); });
 }

@@ -86,7 +86,7 @@ void Moment::read_clock(const std::string& text) {
   offset_ = on(date).time_since_epoch();
 }
 
-// With `offset_` as the time of day.
+// Returns the moment on that day whose time of day is `offset_`.
 WallTime Moment::on(sys_days day) const {
   if (zone_) return day + offset_ - *zone_;
   const std::time_t as_if_utc = std::chrono::system_clock::to_time_t(day + offset_);
@@ -102,7 +102,7 @@ WallTime Moment::in(const Period& recording) const {
     add_capped(since_1970, offset_);
     return WallTime(since_1970);
   }
-  // No zone is as much as a day from UTC.
+  // A time zone is less than a day from UTC, so one more day on each side is enough.
   std::vector<WallTime> candidates;
   for (int day = -2; day <= 3; ++day) candidates.push_back(on(floor<days>(recording.start) + days(day)));
   const auto distance = [&](WallTime time) {

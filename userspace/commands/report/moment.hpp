@@ -16,10 +16,11 @@ class Moment {
   // which counts from a recording's start. Throws a usage error that names the cause.
   Moment(std::string_view text, WallTime now);
 
-  // Whether it means something in a recording of any other day.
+  // Whether it counts from a recording's start, and so also applies to a recording from another day.
   [[nodiscard]] bool is_relative() const { return kind_ == Kind::after_start; }
   [[nodiscard]] bool is_time_of_day() const { return kind_ == Kind::time_of_day; }
-  // A time of day is the one nearest to the recording. Throws a usage error if the recording has it twice.
+  // For a time of day, picks the day nearest to the recording. Throws a usage error if the recording covers
+  // that time on two days.
   [[nodiscard]] WallTime in(const Period& recording) const;
   [[nodiscard]] const std::string& text() const { return text_; }
 

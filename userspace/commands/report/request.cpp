@@ -14,7 +14,7 @@
 namespace pintrace::report {
 namespace {
 
-// A recording tells its end only when it is over, so that takes a reading of its own.
+// A recording's end is known only after reading all of it, so this takes an extra pass.
 std::optional<WallTime> end_if_needed(const std::string& path, const ReportRequest& request) {
   const auto needs_end = [](const std::optional<Moment>& moment) {
     return moment && moment->is_time_of_day();
@@ -55,7 +55,7 @@ Findings survey_all(const ReportRequest& request) {
   return std::move(survey).findings();
 }
 
-// The baseline is from another time, so the clock's times do not apply to it.
+// The baseline was recorded at another time, so absolute --since and --until do not apply to it.
 ReportRequest baseline_of(ReportRequest request) {
   request.paths = request.baseline_paths;
   request.charts = false;

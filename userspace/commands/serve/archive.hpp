@@ -44,10 +44,10 @@ class Archive {
   void record(std::size_t bytes, std::function<void(RollingRecording&)> action);
   [[nodiscard]] Summary as_recorded(Summary summary) const;
 
-  // The caller's.
-  std::set<std::uint64_t> open_ids_;  // the recording has their provisional reports, and must get the last
+  // Only the calling thread uses these.
+  std::set<std::uint64_t> open_ids_;  // events recorded as open, whose final reports must not be dropped
   std::uint64_t dropped_ = 0;
-  // The thread's.
+  // Only the writing thread uses these.
   std::optional<RollingRecording> recording_;
   bool told_of_failure_ = false;
   StallLog stalls_;

@@ -35,18 +35,18 @@ class HttpServer {
  public:
   using Handler = std::function<HttpReply(std::string_view path, std::string_view query)>;
 
-  // One more closes the oldest, so idle clients cannot keep a scraper out.
+  // A further connection closes the oldest, so idle clients cannot keep a scraper out.
   static constexpr std::size_t kMostConnections = 32;
-  // To send the whole request, and again to take the whole reply.
+  // The time that a client has to send its whole request, and again to take the whole reply.
   static constexpr std::chrono::seconds kTimeLimit{10};
 
   // Throws if it cannot listen there.
   HttpServer(const ListenAddress& address, Handler handler);
   ~HttpServer();
 
-  // With the port that it got.
+  // Has the actual port, if port 0 was requested.
   [[nodiscard]] ListenAddress address() const;
-  // Until this, clients wait.
+  // Starts to answer. Clients that connect earlier wait.
   void begin();
 
  private:

@@ -8,10 +8,10 @@
 
 namespace pintrace {
 
-// The profiles that a trace without end can offer: of the recent past, and from now on.
+// The profiles that `serve` offers: one of the recent past, and those that start at a client's request.
 class LiveProfiles {
  public:
-  // The recent past is between one and two of these.
+  // The recent profile covers between one and two periods.
   static constexpr std::chrono::minutes kPeriod{5};
   static constexpr std::size_t kMostRequested = 4;
   static constexpr std::size_t kMostBytesEach = std::size_t{4} * 1024 * 1024;
@@ -30,7 +30,7 @@ class LiveProfiles {
   void update(const Status& status, Nanos now);
 
   [[nodiscard]] std::shared_ptr<const Window> recent() const { return older_; }
-  // It gets events for as long as the caller keeps it. Null if too many are open.
+  // Starts a window, which gets events for as long as the caller keeps it. Returns null if too many are open.
   std::shared_ptr<const Window> open(Nanos now);
   [[nodiscard]] std::string encode(const Window& window, Nanos now) const;
 

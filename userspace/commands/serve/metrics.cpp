@@ -75,7 +75,7 @@ std::uint64_t Metrics::Histogram::count() const {
 Metrics::Process* Metrics::process(std::uint32_t pid) {
   if (processes_.size() >= kMostProcesses && !processes_.contains(pid)) return nullptr;
   Process& found = processes_[pid];
-  found.heard_of = true;
+  found.seen_recently = true;
   return &found;
 }
 
@@ -91,13 +91,13 @@ void Metrics::add(const Event& event) {
   owner->histograms[kind].add(event.duration);
 }
 
-// A process that had recovered by the time of its dump was starved before.
+// A dump is taken only after a stall. If the process had recovered by then, the stall counts as starved.
 void Metrics::add(const Diagnosis& diagnosis) {
   ++stalls_.at(static_cast<std::size_t>(std::max(diagnosis.verdict, Verdict::starved)));
 }
 
-// A process's first events can come before the first update that lists it, so its counts are kept for one
-// update more than they are shown.
+// A process's first events can arrive before the first update that lists it. So the counts of an unlisted
+// process are kept for one more update, without being shown.
 void Metrics::update(const Status& status, Nanos now) {
   so_far_ = status.so_far;
   alive_ = status.processes.size();
@@ -106,8 +106,8 @@ void Metrics::update(const Status& status, Nanos now) {
   for (const ProcessStatus& alive : status.processes) {
     if (Process* known = process(alive.pid)) known->status = alive;
   }
-  std::erase_if(processes_, [](const auto& entry) { return !entry.second.heard_of; });
-  for (auto& [pid, known] : processes_) known.heard_of = false;
+  std::erase_if(processes_, [](const auto& entry) { return !entry.second.seen_recently; });
+  for (auto& [pid, known] : processes_) known.seen_recently = false;
 }
 
 void Metrics::render_host(std::string& text, Nanos now, const WriteFailures& failures) const {

@@ -54,7 +54,7 @@ class Metrics {
   };
   struct Process {
     std::optional<ProcessStatus> status;  // if the latest update listed it
-    bool heard_of = true;                 // since the update before that
+    bool seen_recently = true;            // it had an event, or was listed, since the previous update
     std::map<Kind, Histogram> histograms;
   };
 

@@ -55,7 +55,7 @@ void RollingRecording::begin() {
   });
 }
 
-// A file that starts late must not claim to have watched for longer.
+// A file that starts after a failure counts only the events and the time since its own start.
 Summary RollingRecording::since_begin(Summary summary) const {
   for (const auto count : {&Summary::events, &Summary::below_threshold, &Summary::lost})
     summary.*count -= std::min(summary.*count, at_begin_.*count);

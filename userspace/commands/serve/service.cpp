@@ -55,7 +55,7 @@ void Service::write(const Event& event) {
 }
 
 void Service::diagnose(const Dump& dump) {
-  {  // Whoever reads of a stall in the log finds it counted.
+  {  // Count the stall first, so that it is in the metrics by the time that it is in the log.
     const std::lock_guard held(mutex_);
     metrics_.add(dump.diagnosis);
   }
@@ -65,7 +65,7 @@ void Service::diagnose(const Dump& dump) {
 void Service::update(const Status& status) {
   archive_.update(status);
   const std::lock_guard held(mutex_);
-  // It may have waited behind events, and is as old as when it was taken.
+  // The update may have waited in a queue, so its age counts from when it was taken.
   metrics_.update(status, std::min(began_ + status.so_far.elapsed, monotonic_now()));
   profiles_.update(status, monotonic_now());
 }

@@ -79,9 +79,9 @@ void StallLog::make_folder() const {
   }
 }
 
-// Under another name until it is whole, for whatever ships the files as they appear.
+// The file has a hidden name until it is complete, so that a log shipper never picks up half of it.
 fs::path StallLog::save(const Dump& dump) const {
-  make_folder();  // someone may have tidied it away
+  make_folder();  // it may have been removed since the start
   const std::string name = file_name(dump.diagnosis);
   const fs::path folder = options_.folder;
   NewFile file(folder / ("." + name));
@@ -90,7 +90,8 @@ fs::path StallLog::save(const Dump& dump) const {
   return folder / name;
 }
 
-// Also those of earlier runs. If the clock was set back, the newest does not sort last.
+// Dumps of earlier runs count too. `except` is the newest, which does not sort last if the clock was set
+// back.
 void StallLog::remove_oldest(const fs::path& except) const {
   std::vector<fs::path> others;
   for (const fs::path& path : fs::directory_iterator(options_.folder)) {

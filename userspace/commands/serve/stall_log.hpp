@@ -17,7 +17,7 @@ struct DumpOptions {
 // Tells of stalls on standard error, and keeps the newest dumps in a folder.
 class StallLog {
  public:
-  // A process that keeps stalling would otherwise push out the dumps of all others.
+  // The least time between two dumps of a process. One that keeps stalling would push out all others' dumps.
   static constexpr std::chrono::minutes kQuietTime{1};
 
   // Throws if it cannot write to the folder.

@@ -84,7 +84,8 @@ bool ChromeTraceWriter::claim_track(const Event& event) {
     write_name(event, "process_name", event.process_name);
     if (!event.os_thread.name.empty()) write_name(event, "thread_name", event.os_thread.name);
   }
-  // A thread that has unmounted holds no carrier. And readers drop a slice that overlaps another.
+  // An event gets no place on the track if its thread has unmounted, or if it overlaps the previous slice,
+  // since readers drop such slices.
   if ((event.on_carrier && !holds_carrier(event.type)) || event.start < end->second) return false;
   end->second = event.end();
   return true;

@@ -1,4 +1,4 @@
-// Frames that no code has, for formats in which a stack is all that there is to an event.
+// Artificial frames, for formats that can say nothing about an event but its stack.
 #pragma once
 
 #include <string>

@@ -16,8 +16,8 @@ void append_big_endian(std::string& bytes, Number value) {
 
 }  // namespace
 
-// The JDK takes a key that it saw in the chunk before for the same value, and `jfr view` groups by keys
-// across chunks. A hash gives equal values equal keys, with nothing to remember.
+// The JDK assumes that a key has the same value as in the previous chunk, and `jfr view` groups by key across
+// chunks. Using a hash as the key gives equal values equal keys, without a table.
 Key Chunk::constant(Type type, const Fields& value) {
   constexpr unsigned kUnusedBits = 8;  // the rest is written in eight bytes
   const Key key = std::max<Key>(std::hash<std::string>()(value.bytes()) >> kUnusedBits, 1);
@@ -53,7 +53,8 @@ void Chunk::write(Output& output) const {
   std::string header("FLR\0", 4);
   append_big_endian(header, kVersion);
   for (const std::uint64_t bytes : {size, pools_offset, metadata_offset}) append_big_endian(header, bytes);
-  // The start and the length in nanoseconds, and then the start and a second in ticks.
+  // The header has the start and the length in nanoseconds, then the start in ticks, and the ticks per
+  // second.
   for (const Nanos time : {start, end_ - start, start, Nanos(1s)}) append_big_endian(header, time.count());
   append_big_endian(header, kCompressedIntegers);
   output.write(header);

@@ -47,11 +47,11 @@ Key java_class(Chunk& chunk, std::string name, FrameOrigin origin) {
 void add_frame(Chunk& chunk, const Frame& frame, Fields& frames) {
   const std::size_t dot = frame.module.empty() ? frame.function.rfind('.') : std::string::npos;
   const bool java = dot != std::string::npos;
-  const std::string holder = java ? frame.function.substr(0, dot) : frame.module;
+  const std::string class_name = java ? frame.function.substr(0, dot) : frame.module;
   const bool hidden = java && frame.origin == FrameOrigin::runtime;
   const Key method = chunk.constant(
       Type::method, Fields()
-                        .number(java_class(chunk, holder.empty() ? "unknown" : holder, frame.origin))
+                        .number(java_class(chunk, class_name.empty() ? "unknown" : class_name, frame.origin))
                         .number(symbol(chunk, java ? frame.function.substr(dot + 1) : frame.function))
                         .number(symbol(chunk, "()V"))
                         .number(kNoModifiers)

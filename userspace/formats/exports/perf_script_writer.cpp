@@ -54,7 +54,7 @@ std::string perf_script_frames(const Stack& stack) {
 
 void PerfScriptWriter::write_sample(const std::string& thread, Nanos time, Nanos period,
                                     const std::string& frames) {
-  latest_ = std::max(latest_, time);  // a pin that never ended stands outside the order
+  latest_ = std::max(latest_, time);  // a pin that never ended may come out of order
   output_.write(
       fmt::format("{} {}.{:06}: {} pintrace: \n", thread, latest_ / 1s, latest_ % 1s / 1us, period.count()));
   output_.write(frames);

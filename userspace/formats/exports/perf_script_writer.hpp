@@ -37,7 +37,7 @@ class PerfScriptWriter final : public EventSink {
   std::optional<Nanos> interval_;
   StackCache stacks_;
   Nanos latest_{};
-  // An event that ends later may have begun earlier, so with an interval all of them wait for the end.
+  // With an interval, all events are kept until the trace ends, because a later one may have begun earlier.
   std::vector<Span> spans_;
   std::set<std::string> texts_;
 };

@@ -39,7 +39,7 @@ enum class Line : Tag { function_id = 1, line = 2 };
 enum class Function : Tag { id = 1, name = 2, filename = 4 };
 
 constexpr std::uint64_t kOnlyMapping = 1;
-// Of what came too late for the tables. No sample that is kept has it.
+// The id of a name or a location that did not fit into the tables. Samples that would use it are not kept.
 constexpr std::uint64_t kNoId = std::numeric_limits<std::uint64_t>::max();
 constexpr std::size_t kBytesPerEntry = 96;
 
@@ -51,7 +51,7 @@ std::string numbers(std::initializer_list<std::pair<Message, std::uint64_t>> fie
   return bytes;
 }
 
-// Messages that follow one another are read as one, so a field can be added to one that is finished.
+// Protobuf merges concatenated messages, so a field can be appended to one that is already encoded.
 template <class Message>
 void append(std::string& message, Message field, const std::string& bytes) {
   pbf_builder<Message>(message).add_bytes(field, bytes);

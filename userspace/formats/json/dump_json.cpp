@@ -76,7 +76,7 @@ void write_dump_json(Output& output, const Dump& dump) {
       for (const Waiter& waiter : group.waiters) {
         json.value([&] { write_wait(json, resource, waiter); });
         if (text.size() < kPiece) continue;
-        // The last character stays, since it decides on the next comma.
+        // Keep the last character: the writer reads it to decide whether a comma comes next.
         output.write(std::string_view(text).substr(0, text.size() - 1));
         text.erase(0, text.size() - 1);
       }

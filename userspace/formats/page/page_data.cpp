@@ -189,7 +189,7 @@ class PageData {
   const Findings& findings_;
   std::size_t top_;
   Period extent_;
-  WallTime origin_;                 // near enough for JavaScript's numbers to hold every nanosecond
+  WallTime origin_;                 // times count from here, so that they fit JavaScript's numbers exactly
   std::vector<std::size_t> ranks_;  // by the sites' numbers
   NameTable names_;
   std::string text_;

@@ -11,13 +11,13 @@ namespace pintrace::recording {
 // Turns the events of one chunk into its blocks.
 class ChunkEncoder {
  public:
-  // It adds the counts to `start`.
+  // Fills in the counts of `start` from `progress`.
   ChunkEncoder(schema::ChunkStart start, const Progress& progress);
 
   void add(const Event& event);
-  // The one that is being filled.
+  // The block that is being filled.
   schema::Block& block() { return block_; }
-  // Serializes that, and begins the next.
+  // Serializes that block, and begins the next.
   std::string take_block(const Progress& progress);
 
   // At least the size of the block's events, stacks and shapes.
@@ -45,7 +45,7 @@ class ChunkEncoder {
   std::map<std::weak_ptr<const Stack>, std::uint32_t, std::owner_less<>> stacks_by_owner_;
   std::unordered_map<std::string, std::uint32_t> stacks_;
   std::unordered_map<std::string, KnownShape> shapes_;
-  schema::Shape shape_;  // this and the next are kept only for their memory
+  schema::Shape shape_;  // this and the next are members only to reuse their allocations
   std::string shape_bytes_;
 };
 

@@ -33,7 +33,7 @@ class Input {
   std::size_t first_ = 0;
   std::size_t filled_ = 0;
   std::uint64_t offset_ = 0;
-  bool ended_ = false;  // what a recorder adds after that would look like damage
+  bool ended_ = false;  // stays set even if the file grows, since the new bytes would seem to be damage
 };
 
 }  // namespace pintrace::recording

@@ -21,7 +21,7 @@ inline std::size_t weight_of(const Event& shape, std::size_t bytes) {
   return 2 * sizeof shape + shape.held_monitors.size() * sizeof(HeldMonitor) + bytes;
 }
 
-// The rest of a chunk cannot be read.
+// Thrown when the rest of a chunk cannot be read.
 class Damage : public std::exception {};
 
 }  // namespace pintrace::recording

@@ -6,7 +6,7 @@
 namespace pintrace::recording {
 namespace {
 
-// The model's values are stored as they are, so a new one goes at the end, and into the schema.
+// The model's enums are stored as numbers. A new value must go at the end, and into the schema too.
 static_assert(kEventTypeNames.size() == schema::EventType_ARRAYSIZE);
 static_assert(kOperationNames.size() == schema::Operation_ARRAYSIZE);
 static_assert(kCauseNames.size() == schema::Cause_ARRAYSIZE);

@@ -12,10 +12,11 @@ namespace {
 
 using namespace recording;
 
-// Far more than a chunk, so that a file whose front is damaged is not taken for a foreign one.
+// How far to search for a chunk. It is far more than a chunk's size, so that a recording whose front is
+// damaged is still recognized.
 constexpr std::uint64_t kLongestSearch = 64 * kMebibyte;
 constexpr std::size_t kMostWarnings = 20;
-// Each costs up to a block's worth of reading again.
+// Each damaged chunk can make us read a block's worth of bytes again, so their number is limited.
 constexpr int kMostDamagedChunks = 1000;
 
 class Reader {

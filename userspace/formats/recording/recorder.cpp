@@ -77,7 +77,7 @@ void Recorder::add(const Diagnosis& diagnosis) {
 }
 
 void Recorder::update(const Summary& so_far, Nanos now) {
-  // An update may have waited in a queue, so the promptest one tells best when the trace began.
+  // An update may have waited in a queue, so the earliest estimate of the trace's start is the best.
   progress_ = {so_far, std::min(progress_.origin, now - so_far.elapsed)};
   now_ = std::max(now_, progress_.origin + so_far.elapsed);
 }

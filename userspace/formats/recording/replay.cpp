@@ -124,7 +124,8 @@ void Replay::write(const Event& event) {
   sink_.write(renumbered);
 }
 
-// It had not ended by `until`, or the recording would say so. Most likely it went on as it had begun.
+// Reports an open event as lasting to `until`, since the recording has no earlier end for it. The added time
+// is assumed to have been spent like the time before.
 void Replay::write_as_last_seen(Event event, Nanos until, bool ongoing) {
   const Nanos more = excess_of(until, event.end());
   event.duration = sum_of(event.duration, more);

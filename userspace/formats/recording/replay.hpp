@@ -50,7 +50,7 @@ class Replay {
   Nanos reached_ = Nanos::min();  // the latest moment that the recording tells of
   bool complete_ = true;
   bool ended_ = false;
-  std::uint64_t position_ = 0;  // the run's final reports up to here, played or not
+  std::uint64_t position_ = 0;  // how many final reports the run had up to here, including missing ones
   std::uint64_t played_ = 0;
   std::uint64_t missing_ = 0;
   std::uint64_t highest_id_ = 0;

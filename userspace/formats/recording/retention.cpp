@@ -9,10 +9,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Damage costs the rest of a chunk, and each new chunk repeats the stacks. So chunks grow with the file.
+// Small chunks lose less to damage, but each chunk repeats the stacks. So the size grows with the file's.
 constexpr std::uint64_t kSmallestChunk = kMebibyte / 64;
 constexpr std::uint64_t kLargestChunk = kMebibyte / 4;
-// With many stacks they grow further, or reading would be little else than reading those again.
+// Chunks with many stacks grow further, or most of a reader's time would go into the repeated stacks.
 constexpr std::uint64_t kStackWeightPerByte = 32;
 constexpr Nanos kLongestChunk = 5min;
 constexpr int kChunksInLimit = 8;

@@ -43,14 +43,14 @@ inline std::size_t end_of_number(std::string_view name) {
   return name.size() - (name.ends_with(']') ? 1 : 0);
 }
 
-// It has no leading zero, fits 64 bits, and may be empty.
+// Returns the number at the end of a name, or nothing. It has no leading zero, and fits 64 bits.
 inline std::string_view number_in(std::string_view name) {
   constexpr std::size_t kMostDigits = 18;
   const std::string_view front = name.substr(0, end_of_number(name));
   std::size_t start =
       std::max(front.find_last_not_of("0123456789") + 1, front.size() - std::min(front.size(), kMostDigits));
   while (start + 1 < front.size() && front[start] == '0') ++start;
-  // The number of "a]7" would be put back inside the bracket.
+  // "a]7" is not split, because a reader would put the number back inside the bracket.
   return front.substr(0, start).ends_with(']') ? "" : front.substr(start);
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The rest of the second is for an event's way from the kernel to here.
+// An event is in the file within a second. The remaining 250 ms are for its way from the kernel to here.
 constexpr Nanos kLongestUnsaved = 750ms;
 
 }  // namespace
@@ -65,7 +65,7 @@ void RecordingWriter::diagnose(const Dump& dump) {
 void RecordingWriter::update(const Status& status) {
   change([&] {
     recorder_->update(status.so_far, monotonic_now());
-    if (!std::exchange(updated_, true)) recorder_->save();  // it says what is traced
+    if (!std::exchange(updated_, true)) recorder_->save();  // the first update names the target
   });
 }
 

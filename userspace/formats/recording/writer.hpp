@@ -24,7 +24,7 @@ class RecordingWriter final : public EventSink {
   ~RecordingWriter() override;
 
   [[nodiscard]] const FileOutput& file() const { return file_; }
-  // Comes before any other call: in trace()'s `on_attached`, where its thread inherits the blocked signals.
+  // Call it first, from trace()'s `on_attached`, so that the saving thread inherits the blocked signals.
   void begin();
 
   void write(const Event& event) override;

@@ -10,7 +10,7 @@
 
 namespace pintrace {
 
-// "2 events against a budget of 0", whether or not it was kept.
+// "2 events against a budget of 0", whether or not the budget was exceeded.
 std::string describe_budget(const CheckResult& result);
 std::string describe_command(const CommandResult& command);
 // Each with its remedy.

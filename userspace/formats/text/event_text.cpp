@@ -101,7 +101,8 @@ std::string describe_pressure(const Pressure& pressure, std::optional<bool> spar
   return text;
 }
 
-// The few functions that tell what it waits in. Those of the scheduler and of the way in are always the same.
+// Picks the few kernel functions that tell what the thread waits in. Those of the scheduler and of the
+// system-call entry are left out, as they are always the same.
 std::string describe_kernel_stack(const Stack& stack) {
   constexpr std::size_t kMostShown = 4;
   std::vector<std::string> names;

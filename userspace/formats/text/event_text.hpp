@@ -1,4 +1,4 @@
-// An event for a person under stress: the duration and the reason first, then the line to change.
+// An event as text: the duration and the reason first, then the line to change.
 #pragma once
 
 #include "formats/text/style.hpp"

@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// One thing that is so. The most telling one is the verdict.
+// One finding of a report. The most serious one becomes the verdict.
 struct Observation {
   Outcome outcome;
   std::string sentence;
@@ -28,7 +28,8 @@ std::string part_of(Nanos part, Nanos whole) {
   return fmt::format("{} of {} ({})", format_duration(part), format_duration(whole), percent_of(part, whole));
 }
 
-// A diagnosis is taken because of a stall, but may come too late to see it. Its sentence then denies it.
+// A stall triggers a diagnosis, but may be over by the time that it is taken. The diagnosis then says that
+// the process is not stalled.
 bool had_recovered(const Diagnosis& diagnosis) { return diagnosis.verdict < Verdict::starved; }
 
 std::string describe_diagnosis(const Findings& findings, const HostDiagnosis& found) {
@@ -134,7 +135,7 @@ void add_diagnoses(std::vector<Observation>& seen, const Findings& findings) {
   }
 }
 
-// Where to look next.
+// Adds hints on what to examine next.
 void add_pointers(std::vector<std::string>& details, const Findings& findings) {
   const Site* worst = nullptr;
   std::uint64_t ongoing = 0, shorter = 0;

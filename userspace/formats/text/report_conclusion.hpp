@@ -9,8 +9,8 @@
 
 namespace pintrace::report {
 
-// A dump's verdicts, and two that only a stretch of time can have: `held` for carriers that were held but not
-// all at once, and `unknown` for finding nothing where that proves nothing.
+// A dump's verdicts, and two that only a recording can have: `held` if carriers were held but never all at
+// once, and `unknown` if nothing was found but the recording may have missed it.
 enum class Outcome : std::uint8_t { healthy, unknown, held, saturated, starved, deadlocked };
 inline constexpr std::array<std::string_view, 6> kOutcomeNames{"healthy",   "unknown", "held",
                                                                "saturated", "starved", "deadlocked"};

@@ -27,7 +27,7 @@ class TextReport {
     for (const SiteProfile& profile : top_of(findings_.sites, top_)) add_site(++rank, profile);
     add_sources("Recordings", findings_);
     if (report_.baseline) add_sources("Baseline", *report_.baseline);
-    // On a terminal, the start has scrolled away by now.
+    // On a terminal, the verdict at the top has scrolled away by now, so repeat it.
     if (colour_ && !findings_.sites.empty()) {
       text_ += '\n';
       add_verdict();

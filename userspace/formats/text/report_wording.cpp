@@ -27,7 +27,7 @@ std::string duration_or_none(Nanos length) {
 std::string describe_blocker(const Blocker& blocker) {
   std::string text(blocker.kind);
   std::ranges::replace(text, '_', ' ');
-  // A pipe's name says what it is.
+  // A name such as "pipe:[7]" already includes the kind.
   if (blocker.name.starts_with(text + ":")) text.clear();
   if (!blocker.name.empty()) text += (text.empty() ? "" : " ") + printable(blocker.name);
   if (blocker.role == Role::none) return text;

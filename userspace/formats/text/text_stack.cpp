@@ -40,13 +40,13 @@ class StackText {
   }
 
  private:
-  [[nodiscard]] std::string holds(std::size_t index) const {
+  [[nodiscard]] std::string monitors_taken_at(std::size_t index) const {
     return holds_at(static_cast<int>(index), held_);
   }
 
   [[nodiscard]] std::size_t end_of_fold(std::size_t index) const {
     const bool crowded = lines_.size() >= kMostLines;
-    while (index < frames_.size() && index != site_ && holds(index).empty() &&
+    while (index < frames_.size() && index != site_ && monitors_taken_at(index).empty() &&
            (crowded || frames_[index].origin != FrameOrigin::application)) {
       ++index;
     }
@@ -56,8 +56,9 @@ class StackText {
   // Recursion takes one line. Returns the index of the next frame.
   std::size_t add_frame(std::size_t index) {
     std::size_t end = index + 1;
-    const std::string held = holds(index);
-    while (end < frames_.size() && frames_[end] == frames_[index] && held.empty() && holds(end).empty())
+    const std::string held = monitors_taken_at(index);
+    while (end < frames_.size() && frames_[end] == frames_[index] && held.empty() &&
+           monitors_taken_at(end).empty())
       ++end;
     const std::string text = describe_frame(frames_[index]);
     std::string& line = lines_.emplace_back(index == site_ ? style_.own_code("> " + text) : "  " + text);
@@ -66,7 +67,8 @@ class StackText {
     return end;
   }
 
-  // The outermost frame of a fold is the one that the application called. Below the application, none is.
+  // Folds frames that are not the application's into one line, named after the outermost, which the
+  // application called. Frames at the bottom of the stack have no such caller, and are only counted.
   void add_fold(std::size_t first, std::size_t end) {
     const std::size_t count = end - first;
     // Generated glue, such as the class behind a Java lambda, is not worth a line.

@@ -36,7 +36,8 @@ bool has_checksum(const Fd& fd, GElf_Word expected) {
 Fd find_by_build_id(const MappedFile& file, Bytes id) {
   if (id.size() < 2) return {};
   const std::span digits(reinterpret_cast<const unsigned char*>(id.data()), id.size());
-  // No path that the file chooses is looked up in our root, but a build id can name only a debug file.
+  // If the process's root is unknown, search ours. That is safe here: a build id can name only a debug file,
+  // whereas a path from the file could name anything.
   const Fd own_root = file.root ? Fd() : Fd(open("/", O_PATH | O_CLOEXEC));
   Fd fd = open_in_root(file.root ? file.root : own_root,
                        fmt::format("/usr/lib/debug/.build-id/{:02x}/{:02x}.debug", digits.front(),

@@ -1,5 +1,5 @@
-// Finds debug files that were split off a program. They are looked for in the process's own root, or, if it
-// exited before we saw that, by build id in ours.
+// Finds debug files that were split off a program, in the traced process's own root. If the process exited
+// before we could open its root, they are found only by build id, in ours.
 #pragma once
 
 #include "system/process/mapped_file.hpp"

@@ -35,7 +35,7 @@ bool is_named_scope(int tag) {
          tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
-// Where the function was declared, which is what has its scopes as parents.
+// Returns the function's declaration, whose parents are its enclosing namespaces and classes.
 Dwarf_Die declaration_of(Dwarf_Die die) {
   Dwarf_Attribute link;
   for (int step = 0; step < kDeepestName; ++step) {
@@ -171,7 +171,7 @@ std::vector<SourceFrame> SourceIndex::find(Address address) {
     place.function = qualified_name(*die);
     place.has_linkage_name = linkage_name(*die) != nullptr;
     frames.push_back(place);
-    // The next function out is at the place of this one's call.
+    // The caller's file and line are those at which this function was inlined.
     place.file = tidy_path(dwarf_filesrc(files, number_attribute(*die, DW_AT_call_file), nullptr, nullptr));
     place.line = static_cast<int>(number_attribute(*die, DW_AT_call_line));
   }

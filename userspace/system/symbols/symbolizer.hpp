@@ -14,7 +14,7 @@ namespace pintrace {
 
 class Module;
 
-// The frames that are really on a stack, innermost first, before inlined functions are told apart.
+// The physical frames of a stack, innermost first. Inlined functions are not yet expanded.
 struct NativeStack {
   std::vector<Address> code;  // an address inside the call, or the interrupted instruction
   std::vector<Address> ends;  // the first byte above each frame

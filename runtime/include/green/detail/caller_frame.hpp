@@ -2,8 +2,8 @@
 
 namespace green::detail {
 
-// Follows a call that may wait. Without it a function that ends in that call would jump to it, and the very
-// frame that the reader of a trace looks for would be missing from the stack.
+// Put this after a call that may wait. It prevents a tail call, which would remove the caller's frame from
+// the stack that a trace shows.
 [[gnu::always_inline]] inline void keep_caller_frame() { asm volatile(""); }
 
 }  // namespace green::detail

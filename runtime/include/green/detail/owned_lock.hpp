@@ -16,7 +16,7 @@ namespace green::detail {
 class Wait;
 struct Entrant;
 
-// The exclusive lock under Monitor and Mutex. One word holds the owner, a "threads are queued" bit and the
+// The exclusive lock under Monitor and Mutex. One word contains the owner, a "threads are queued" bit and the
 // lock of the queues, so releasing ends with a single store and the next owner may destroy the object.
 class OwnedLock {
  public:
@@ -44,7 +44,7 @@ class OwnedLock {
   void tell_owner_to(Wait& wait) noexcept;
 
   // Releases the lock and joins the wait set in one step.
-  void release_and_await_notice(Entrant& entrant) noexcept;
+  void release_and_join_wait_set(Entrant& entrant) noexcept;
   // Returns false if the entrant was notified first.
   bool leave_wait_set(Entrant& entrant) noexcept;
   void notify(Task& self, const Monitor& monitor, bool all) noexcept;
@@ -54,12 +54,12 @@ class OwnedLock {
   Task* lock_queues() noexcept;
   void unlock_queues(Task* owner) noexcept;
   void release_and_unlock_queues(Task& self) noexcept;
-  void step_aside(Entrant& entrant) noexcept;
+  void give_up_turn(Entrant& entrant) noexcept;
   WaitQueue& queue_for(const Entrant& entrant) noexcept;
 
   pintrace_resource record_{};
-  // Two queues, and a release wakes one thread of each. Were there one, it might wake a thread that has no
-  // carrier to run on, because every carrier is pinned further back in the same queue.
+  // A release wakes one thread from each of two queues. With a single queue, it might wake only an unmounted
+  // thread, which can never run if every carrier is pinned by a thread further back in that queue.
   WaitQueue unmounted_entrants_;
   WaitQueue mounted_entrants_;
   WaitQueue wait_set_;

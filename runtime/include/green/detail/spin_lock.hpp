@@ -4,7 +4,7 @@
 
 namespace green::detail {
 
-// Spins briefly, then gives the CPU to whoever was preempted while holding what we want.
+// Spins briefly, and then yields the CPU in case the lock's owner was preempted.
 class Backoff {
  public:
   void pause() noexcept;
@@ -13,7 +13,7 @@ class Backoff {
   int rounds_ = 0;
 };
 
-// Guards a few instructions. Never held across a wait or a switch.
+// Guards a few instructions. It must be released before any wait or switch.
 class SpinLock {
  public:
   void lock() noexcept {
