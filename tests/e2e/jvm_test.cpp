@@ -119,6 +119,7 @@ void check_stack(const json& event, Words truth) {
   Words frames;
   for (const json& frame : event["stack"])
     frames.push_back(frame["function"].get<std::string>() + ":" + std::to_string(frame.value("line", 0)));
+  ASSERT_THAT(frames, Contains("Support.block:0"));
   frames.erase(frames.begin(), std::next(std::ranges::find(frames, "Support.block:0")));
   constexpr std::size_t kMostShown = 1023;  // and Support.block
   EXPECT_EQ(event["stack_truncated"], truth.size() > kMostShown);
@@ -192,13 +193,17 @@ TEST_P(EachJvm, SleepsAreSeenOnceAndNamedRightlyWhileObjectsMove) {
     EXPECT_EQ(trace.summary["lost"], 0);
     int sleeps = 0;
     int faults = 0;
+    int unreadable = 0;
     for (const json& event : trace.events) {
       faults += event["operation"] == "page_fault" ? 1 : 0;
       if (event.value("syscall", "") != "clock_nanosleep") continue;
       ++sleeps;
-      ASSERT_THAT(event["thread"]["name"],
-                  testing::AnyOf("vt-" + event["thread"]["id"].dump(), "(unreadable)"));
+      const json& name = event.at("thread").at("name");
+      unreadable += name == "(unreadable)" ? 1 : 0;
+      ASSERT_THAT(name, testing::AnyOf("vt-" + event["thread"]["id"].dump(), "(unreadable)"));
     }
+    ASSERT_GE(sleeps, 1000) << "1,500 of the calls sleep for a millisecond";
+    EXPECT_LE(unreadable, sleeps / 20) << "only a name that moves while it is read may be unreadable";
     // The oracle counts the calls with a voluntary switch, which is a sleep or else a page fault.
     const int switched = std::stoi(printed(jvm.out(), "SLEPT").begin()->first);
     EXPECT_LE(sleeps, switched);

@@ -88,13 +88,16 @@ TEST_F(OpenPins, AttachingAndLeavingInAStormLosesNothing) {
   Child target({SCENARIOS, "many", "100000000"});
   target.send_line();
   target.await_out("ready");
+  std::size_t pins = 0;
   for (int round = 0; round < 3; ++round) {
-    const Trace trace = Tracer({"--events", "pinned", "--threshold", "0", "--buffer-size", "32MiB", "-d",
-                                "20ms", "-p", target.pid_text()})
-                            .result();
+    Tracer tracer({"--events", "pinned", "--threshold", "0", "--buffer-size", "32MiB", "-d", "20ms", "-p",
+                   target.pid_text()});
+    const Trace trace = tracer.result();
+    pins += trace.events.size();
     EXPECT_EQ(trace.summary["lost"], 0);
     EXPECT_THAT(trace.reasons(), testing::Each("Counted when pinned"));
   }
+  EXPECT_GT(pins, 0);
   EXPECT_FALSE(target.has_ended());
 }
 

@@ -75,7 +75,7 @@ TEST_F(Targets, OnlyTheListedProcessesAreTraced) {
   }
 }
 
-TEST_F(Targets, ACommandsChildrenAndLibrariesAreTracedFromTheirStartButNoStranger) {
+TEST_F(Targets, ACommandsChildrenAndLibrariesAreTracedFromTheirStartButNoOtherProcess) {
   Tracer tracer({"--events", "pinned", "--threshold", "0", "--", "sh", "-c",
                  R"("$0" </dev/null; echo between; read go; "$1" "$2")", PLAIN_C, LATE_LOADER, PLAIN_FIBERS});
   tracer.await_err("between");

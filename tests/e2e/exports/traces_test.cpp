@@ -117,6 +117,7 @@ class RealTrace : public Readers {
     std::set<std::pair<std::size_t, std::string>> expected;
     for (const json& event : events) expected.emplace(frames_of(event).size(), reason_frame(event));
     for (const json& samples : {read[1], read[2]}) {
+      EXPECT_THAT(samples, Not(testing::IsEmpty()));
       for (const json& sample : samples)
         EXPECT_THAT(expected, Contains(testing::Pair(sample["frames"].size(), sample["frames"].back())));
     }

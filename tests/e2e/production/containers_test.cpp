@@ -94,7 +94,9 @@ TEST_F(Containers, AFileIsFoundInTheirRootEvenAsTheirMountsGoAway) {
     container.await_out("ready");
     const pintrace::Fd root(open(("/proc/" + container.pid_text() + "/root").c_str(), O_PATH | O_CLOEXEC));
     container.send_line();
-    while (!container.has_ended()) ASSERT_TRUE(pintrace::open_in_root(root, "/usr/lib/file")) << errno;
+    do {
+      ASSERT_TRUE(pintrace::open_in_root(root, "/usr/lib/file")) << errno;
+    } while (!container.has_ended());
   }
 }
 
@@ -214,11 +216,11 @@ TEST_F(Containers, AControlGroupSelectsItsProcessesOldAndNewAndThoseBelowIt) {
   const Group similar("-similar");
   for (const std::string& spelling : {group.path, group.folder + "/"}) {
     Child old(group.running(PLAIN_C));
-    Child stranger(similar.running(PLAIN_C));
-    for (Child* process : {&old, &stranger}) process->await_out("ready");
+    Child outsider(similar.running(PLAIN_C));
+    for (Child* process : {&old, &outsider}) process->await_out("ready");
     TracerVia tracer({PINTRACE}, {"--cgroup", spelling});
     Child later(below.running(PLAIN_C));
-    for (Child* process : {&old, &stranger, &later}) process->finish();
+    for (Child* process : {&old, &outsider, &later}) process->finish();
     run({PLAIN_C});
     tracer.signal(SIGINT);
     const Trace trace = tracer.result();

@@ -81,11 +81,11 @@ TEST_F(Processes, NamesStayRightThroughForkExecAndAReusedPidHoweverLateTheyAreDe
   }
 }
 
-TEST_F(Processes, AStrangerThatTakesTheListedPidIsNotTraced) {
+TEST_F(Processes, AnotherProcessThatTakesTheListedPidIsNotTraced) {
   Child machine({"unshare", "--pid", "--mount-proc", "--kill-child", "sh", "-c", "echo ready; read end"});
   machine.await_out("ready");
   const Words inside{"nsenter", "--pid", "--mount", "--target", child_of(machine.pid_text())};
-  // Enough of them that the probes are in the file, and so in the stranger too.
+  // Enough of them that the probes are in the file, and so in the newcomer too.
   std::deque<Child> listed;
   for (const char* pid : {"5000", "5001", "5002", "5003", "5004", "5005"})
     listed.emplace_back(inside + Words{LAUNCHER, "pid", pid, PLAIN_C}).await_out("ready");

@@ -18,6 +18,7 @@ TEST_F(Stacks, AreWholeFromInsideSleepReadAndAMutexOfAStockLibc) {
   for (const json& event : trace.events) {
     const Words functions = functions_of(event);
     EXPECT_EQ(event["stack"][0]["module"], "libc.so.6");
+    EXPECT_NE(event["thread"]["name"], "") << "it names the function of libc that the thread is in";
     EXPECT_THAT(functions, Contains(HasSubstr(event["thread"]["name"])));
     EXPECT_THAT(functions,
                 testing::IsSupersetOf({"innermost_caller", "outermost_caller", "green_thread_entry"}));

@@ -23,7 +23,7 @@ Trace exported(const std::string& path) { return Trace(run({PINTRACE, "export", 
 
 void await_events(const std::string& path, int count) {
   await([&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));  // each look starts a process
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));  // each try starts a process
     return exported(path).summary["events"] >= count;
   });
 }
@@ -74,9 +74,9 @@ TEST_F(Record, ItReadsWithNoBinariesAndNoRootAndKeepsUnloadedNames) {
   EXPECT_EQ(owner.finish(), 0);
   EXPECT_THAT(owner.out(), testing::AllOf(HasSubstr("initializing alpha"), HasSubstr("plugin.cpp:")));
   EXPECT_EQ(owner.err(), "");
-  Child stranger(export_as("65533"));
-  EXPECT_EQ(stranger.finish(), 3);
-  EXPECT_THAT(stranger.err(), HasSubstr("a recording is private"));
+  Child other_user(export_as("65533"));
+  EXPECT_EQ(other_user.finish(), 3);
+  EXPECT_THAT(other_user.err(), HasSubstr("a recording is private"));
 }
 
 void expect_hang_survives_kill(Child& target, const std::string& path, int pins,

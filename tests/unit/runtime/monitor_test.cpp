@@ -15,7 +15,9 @@ TEST_P(Monitors, ExcludeGreenPinnedAndOsThreads) {
     for (int round = 0; round < kRounds; ++round) {
       const Synchronized outer(monitor);
       const Synchronized inner(monitor);
-      ++counter;
+      const int seen = counter;
+      if (round % 50 == 0) std::this_thread::yield();  // lets another thread in, if the monitor does
+      counter = seen + 1;
     }
   };
   {

@@ -24,7 +24,9 @@ TEST_P(Sync, AnOsMutexExcludes) {
   run_together(16, [&](int) {
     for (int round = 0; round < 200; ++round, green::yield()) {
       const std::lock_guard held(mutex);
-      ++counter;
+      const int seen = counter;
+      std::this_thread::yield();  // lets another carrier in, if the mutex does
+      counter = seen + 1;
     }
   });
   EXPECT_EQ(counter, 16 * 200);
@@ -69,9 +71,11 @@ TEST_P(Sync, NoneOfThemPinsEvenWhenMonitorsDo) {
 TEST_P(Sync, ASemaphoreLosesNoPermitToTimeouts) {
   green::Semaphore semaphore(3);
   std::atomic<int> inside = 0;
+  std::atomic<int> acquired = 0;
   run_together(16, [&](int) {
     for (int round = 0; round < 100; ++round) {
       if (!semaphore.acquire_until(30us)) continue;
+      ++acquired;
       EXPECT_LE(++inside, 3);
       green::sleep_for(20us);
       --inside;
@@ -81,6 +85,7 @@ TEST_P(Sync, ASemaphoreLosesNoPermitToTimeouts) {
   int permits = 0;
   while (semaphore.try_acquire()) ++permits;
   EXPECT_EQ(permits, 3);
+  EXPECT_GE(acquired, 3);
 }
 
 TEST_P(Sync, AChannelDeliversEachValueOnceAndInOrder) {

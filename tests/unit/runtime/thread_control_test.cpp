@@ -157,7 +157,7 @@ TEST_P(Control, AThreadSeenBlockedAndThenSuspendedAlwaysRefusesStop) {
 }
 
 // The same race under a controlled schedule. The thread is held at each step of a contended enter, and the
-// controller's three actions (look, suspend, stop) are placed at those steps in every possible way.
+// controller's three actions (observe, suspend, stop) are placed at those steps in every possible way.
 class ControlledEnter final : public green::MonitorListener {
  public:
   enum Step { kBeforeEnter, kInListener, kAsleep, kWokenForNothing, kSteps };
@@ -183,9 +183,9 @@ class ControlledEnter final : public green::MonitorListener {
   std::atomic<int> allowed_ = 0;
 };
 
-void run_schedule(green::Scheduler& scheduler, int look_at, int suspend_at, int stop_at) {
-  SCOPED_TRACE(testing::Message() << "look at " << look_at << ", suspend at " << suspend_at << ", stop at "
-                                  << stop_at);
+void run_schedule(green::Scheduler& scheduler, int observe_at, int suspend_at, int stop_at) {
+  SCOPED_TRACE(testing::Message() << "observe at " << observe_at << ", suspend at " << suspend_at
+                                  << ", stop at " << stop_at);
   Monitor monitor("Scheduled");
   const auto schedule = std::make_shared<ControlledEnter>();
   const green::MonitorListening listening(schedule);
@@ -200,11 +200,11 @@ void run_schedule(green::Scheduler& scheduler, int look_at, int suspend_at, int 
   std::optional<Errc> answer;
   for (int step = 0; step < ControlledEnter::kSteps; ++step) {
     schedule->advance_to(step, thread, halts_early && step > suspend_at);
-    if (step == look_at) seen_blocked = thread.state() == ThreadState::blocked;
+    if (step == observe_at) seen_blocked = thread.state() == ThreadState::blocked;
     if (step == suspend_at) thread.suspend();
     if (step == stop_at) answer = refusal([&] { thread.stop(); });
   }
-  EXPECT_EQ(seen_blocked, look_at >= ControlledEnter::kAsleep);
+  EXPECT_EQ(seen_blocked, observe_at >= ControlledEnter::kAsleep);
   const bool unmounted = !halts_early && stop_at >= ControlledEnter::kAsleep;
   EXPECT_EQ(answer, unmounted ? std::optional(Errc::opaque_frame) : std::nullopt);
   thread.resume();
@@ -212,11 +212,11 @@ void run_schedule(green::Scheduler& scheduler, int look_at, int suspend_at, int 
   EXPECT_EQ(refusal([&] { thread.join(); }), unmounted ? std::nullopt : std::optional(Errc::stopped));
 }
 
-TEST_P(Control, EveryScheduleOfLookSuspendAndStopKeepsThePromise) {
-  for (int look = 0; look < ControlledEnter::kSteps; ++look) {
-    for (int suspend = look; suspend < ControlledEnter::kSteps; ++suspend) {
+TEST_P(Control, EveryScheduleOfObserveSuspendAndStopKeepsThePromise) {
+  for (int observe = 0; observe < ControlledEnter::kSteps; ++observe) {
+    for (int suspend = observe; suspend < ControlledEnter::kSteps; ++suspend) {
       for (int stop = suspend; stop < ControlledEnter::kSteps; ++stop)
-        run_schedule(scheduler, look, suspend, stop);
+        run_schedule(scheduler, observe, suspend, stop);
     }
   }
 }

@@ -1,4 +1,5 @@
 #include <unistd.h>
+#include <xmmintrin.h>
 
 #include <cfenv>
 #include <set>
@@ -144,8 +145,10 @@ TEST_P(Threads, EachKeepsItsRoundingMode) {
     EXPECT_EQ(std::fegetround(), FE_TONEAREST);
     const int mode = index % 2 == 0 ? FE_UPWARD : FE_DOWNWARD;
     std::fesetround(mode);
+    const unsigned sse_mode = _MM_GET_ROUNDING_MODE();  // fegetround() reads only the x87 unit's
     green::sleep_for(1ms);
     EXPECT_EQ(std::fegetround(), mode);
+    EXPECT_EQ(_MM_GET_ROUNDING_MODE(), sse_mode);
   });
 }
 

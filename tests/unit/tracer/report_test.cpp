@@ -116,7 +116,7 @@ TEST(Comparison, SurvivesWhatARebuildChanges) {
   EXPECT_EQ(changes[2].trend, Trend::same);
 }
 
-TEST(Comparison, DoubtsThatARareSiteIsGoneAfterAShortLook) {
+TEST(Comparison, DoubtsThatARareSiteIsGoneAfterAShortRecording) {
   const std::vector before{site_at("pay", "", 0, 60)};
   EXPECT_TRUE(compare_sites(before, 1h, {}, 2min).at(0).few_events);
   EXPECT_FALSE(compare_sites(before, 1h, {}, 4min).at(0).few_events);

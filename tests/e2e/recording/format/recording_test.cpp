@@ -381,7 +381,8 @@ TEST_F(Recording, JoinedFilesReadAsOneAndNothingCountsTwice) {
 
   const Playback twice = play(first + first);
   EXPECT_EQ(twice.counted_ids, ids_from(1, 25));
-  EXPECT_THAT(twice.info.warnings, testing::Each(HasSubstr("skipped")));
+  EXPECT_THAT(twice.info.warnings,
+              testing::AllOf(testing::Not(IsEmpty()), testing::Each(HasSubstr("skipped"))));
 }
 
 TEST_F(Recording, TheWriterSavesWithoutBeingCalledAgain) {
