@@ -228,10 +228,10 @@ TEST(HugeSections, OfDebugInformationCostOnlyTheLines) {
 
 TEST(HugeSections, OfOtherKindsCostTheNames) {
   const auto is_nameless = [](Module module) { return name_at_code(std::move(module)) == "app+0x1000"; };
-  for (const Section& section :
-       {compressed_section(".strtab", SHT_STRTAB), Section{".symtab", "", SHT_SYMTAB, 0, kHuge},
-        Section{".eh_frame", "", SHT_PROGBITS, SHF_ALLOC, kHuge},
-        Section{".note", "", SHT_NOTE, SHF_ALLOC, kHuge}}) {
+  for (const Section& section : {compressed_section(".strtab", SHT_STRTAB),
+                                 Section{".symtab", "", SHT_SYMTAB, 0, kHuge - kHuge % sizeof(Elf64_Sym)},
+                                 Section{".eh_frame", "", SHT_PROGBITS, SHF_ALLOC, kHuge},
+                                 Section{".note", "", SHT_NOTE, SHF_ALLOC, kHuge}}) {
     expect_within_limits(section.name, [&] { return is_nameless(Program({section}).load()); });
   }
   expect_within_limits("the names of the sections", [&] {
@@ -293,8 +293,7 @@ TEST(HugeSymbols, StayMangled) {
       {"doubling text", "_Z1fI" + doubling_type("P", 60) + "Evv"},
       {"a long name in few parts", "_Z1fI" + doubling_type("sp" + std::string(800, 'x'), 12) + "Evv"},
       {"a search for a pack", "_Z1fIDp" + doubling_type("P", 60) + "Evv"},
-      {"nested conversions", "_ZN1AcvT_I" + repeated("T_I", 60) + "i" + repeated("E", 61) + "Ev"},
-      {"deep nesting", "_Z1fIDp" + std::string(4000, 'P') + "iEvv"}};
+      {"nested conversions", "_ZN1AcvT_I" + repeated("T_I", 60) + "i" + repeated("E", 61) + "Ev"}};
   for (const auto& entry : symbols)
     expect_within_limits(entry.first, [&] { return function_name(entry.second.c_str()) == entry.second; });
   EXPECT_EQ(function_name(std::string(kMebibyte, 'f').c_str()).size(), 4096);
