@@ -8,8 +8,8 @@ clang=$(clang_version)
 clang=${clang:+-$clang}
 # CPack needs dpkg-dev and file, and a plain cmake needs make.
 packages=(bpftool ccache "clang$clang" cmake dpkg-dev file g++ libboost-dev libbpf-dev libbpfcc-dev libcli11-dev libdw-dev
-  libelf-dev libfmt-dev libiberty-dev libprotobuf-dev libprotozero-dev libzstd-dev make ninja-build nlohmann-json3-dev pkg-config
-  protobuf-compiler systemtap-sdt-dev zlib1g-dev)
+  libelf-dev libfmt-dev libiberty-dev libprotobuf-dev libprotozero-dev libzstd-dev make ninja-build
+  nlohmann-json3-dev pkg-config protobuf-compiler systemtap-sdt-dev zlib1g-dev)
 peers=(golang-go libboost-context-dev libboost-fiber-dev)
 for group in "$@"; do
   case $group in
