@@ -1,6 +1,5 @@
 // Programs from other compilers and linkers, and damaged ones.
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <random>
 #include <set>
@@ -58,7 +57,7 @@ void try_compilers(const Words& optimizations) {
   for (const std::string compiler : {"gcc", CLANG}) {
     for (const std::string& optimization : optimizations) {
       const Words flags = optimization == "-flto" ? Words{"-O2", "-flto"} : Words{optimization};
-      compile_plain_c(Words{compiler, compiler == "gcc" ? "-fuse-ld=bfd" : "-fuse-ld=lld"} + flags,
+      compile_plain_c(Words{compiler, compiler == "gcc" ? "-fuse-ld=bfd" : USE_LLD} + flags,
                       programs.emplace_back(scratch / (compiler + optimization)));
       Words sites = lines_of(run({"readelf", "--notes", programs.back()}));
       std::erase_if(sites,
@@ -75,24 +74,17 @@ void try_compilers(const Words& optimizations) {
   }
 }
 
-TEST_F(Builds, LldsLayoutIsNamedRightlyFullStrippedAndWithADebugLink) {
-  try_linkers({{"-fuse-ld=lld", "-no-pie"}});
-}
+TEST_F(Builds, LldsLayoutIsNamedRightlyFullStrippedAndWithADebugLink) { try_linkers({{USE_LLD, "-no-pie"}}); }
 
 TEST_F(Builds, ProbeArgumentsAreRegistersUnoptimizedAndAcrossFiles) { try_compilers({"-O0", "-flto"}); }
 
 TEST_F(Soak, EveryLinkerLayoutAndOptimization) {
-  try_linkers({{"-fuse-ld=bfd", "-pie"}, {"-fuse-ld=bfd", "-no-pie"}, {"-fuse-ld=lld", "-pie"}});
+  try_linkers({{"-fuse-ld=bfd", "-pie"}, {"-fuse-ld=bfd", "-no-pie"}, {USE_LLD, "-pie"}});
   try_compilers({"-O1", "-O2", "-O3", "-Os"});
 }
 
 // Bytes of a program that the loader does not read can be anything.
 void name_damaged_copies(int copies) {
-  // libdw makes room for any register that damaged call-frame information numbers, up to 2 GiB, if it can.
-  rlimit before{};
-  getrlimit(RLIMIT_DATA, &before);
-  const rlimit modest{(std::stoul(status_of("self", "VmData").at(0)) + 64UL * 1024) * 1024, before.rlim_max};
-  setrlimit(RLIMIT_DATA, &modest);
   const std::string original = read_file(PLAIN_C);
   std::mt19937 random(1);
   std::set<std::string> names;
@@ -109,7 +101,6 @@ void name_damaged_copies(int copies) {
       names.insert(module.frames_at(address).at(0).function);
     }
   }
-  setrlimit(RLIMIT_DATA, &before);
   EXPECT_THAT(names, Contains("wait_for_disk"));
 }
 

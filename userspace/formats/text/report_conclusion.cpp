@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// One thing that is so. The most telling one is the verdict.
+// One finding of a report. The most serious one becomes the verdict.
 struct Observation {
   Outcome outcome;
   std::string sentence;
@@ -143,7 +143,7 @@ void add_diagnoses(std::vector<Observation>& seen, const Findings& findings) {
   }
 }
 
-// Where to look next.
+// Adds hints on what to examine next.
 void add_pointers(std::vector<std::string>& details, const Findings& findings) {
   const Site* worst = nullptr;
   std::uint64_t ongoing = 0, shorter = 0;
