@@ -9,7 +9,7 @@ function(pintrace_add_bpf name)
   add_custom_command(
     OUTPUT ${out}.skel.h
     COMMAND ${PINTRACE_BPF_CLANG} @${PROJECT_SOURCE_DIR}/bpf/compile_flags.txt ${ARGN}
-            -I${PROJECT_SOURCE_DIR}/bpf -I${PROJECT_SOURCE_DIR}/runtime/include
+            -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/runtime/include
             -MD -MF ${out}.d -MT ${out}.skel.h -c ${source} -o ${out}.o
     COMMAND ${PINTRACE_BPFTOOL} gen object ${out}.bpf.o ${out}.o
     COMMAND ${PINTRACE_BPFTOOL} gen skeleton ${out}.bpf.o name ${name}_bpf > ${out}.skel.h
@@ -22,4 +22,13 @@ function(pintrace_add_bpf name)
 endfunction()
 
 pintrace_add_bpf(tracer)
-pintrace_add_bpf(tracer_without_jvms -DWITH_JVMS=0)
+pintrace_add_bpf(tracer_without_layouts -DWITH_LAYOUTS=0)
+
+pintrace_check_includes(bpf_abi_includes bpf/abi)
+pintrace_check_includes(bpf_arch_includes bpf/arch bpf/abi)
+pintrace_check_includes(bpf_copying_includes bpf/copying bpf/abi bpf/arch)
+pintrace_check_includes(bpf_runtimes_includes bpf/runtimes bpf/abi bpf/arch bpf/copying)
+pintrace_check_includes(bpf_core_includes bpf/core bpf/abi/records.h bpf/arch bpf/copying bpf/runtimes/list.h)
+foreach(folder abi arch copying runtimes core)
+  add_dependencies(pintrace_tracer_skeleton bpf_${folder}_includes)
+endforeach()

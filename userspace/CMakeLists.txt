@@ -11,14 +11,14 @@ find_library(PINTRACE_LIBIBERTY iberty REQUIRED)
 pintrace_add_layer(base LINKS fmt::fmt Threads::Threads)
 pintrace_add_layer(model)
 
-set(system base model bpf/abi bpf)
+set(system base model bpf/abi bpf/copying)
 pintrace_add_layer(system/arch USES ${system})
 list(APPEND system system/arch)
 pintrace_add_layer(system/process USES ${system}
                    LINKS pintrace::probes ${PINTRACE_BCC_LOADER} PkgConfig::libdw PkgConfig::libbpf)
 list(APPEND system system/process)
 pintrace_add_layer(system/symbols USES ${system} LINKS ${PINTRACE_LIBIBERTY})
-pintrace_add_layer(system/kernel USES ${system} LINKS pintrace_tracer_skeleton pintrace_tracer_without_jvms_skeleton)
+pintrace_add_layer(system/kernel USES ${system} LINKS pintrace_tracer_skeleton pintrace_tracer_without_layouts_skeleton)
 list(APPEND system system/symbols system/kernel)
 
 pintrace_add_layer(analysis USES base model)
@@ -26,10 +26,11 @@ pintrace_add_layer(analysis/report USES base model analysis)
 set(analysis base model analysis analysis/report)
 
 pintrace_add_layer(runtimes USES ${system})
-pintrace_add_layer(runtimes/green USES ${system} runtimes)
-pintrace_add_layer(runtimes/hotspot USES ${system} runtimes analysis)
+pintrace_add_layer(runtimes/green USES ${system} runtimes bpf/runtimes)
+pintrace_add_layer(runtimes/hotspot USES ${system} runtimes bpf/runtimes)
+pintrace_add_layer(runtimes/list USES runtimes runtimes/green runtimes/hotspot)
 
-pintrace_add_layer(session USES ${system} analysis runtimes runtimes/green runtimes/hotspot)
+pintrace_add_layer(session USES ${system} analysis runtimes)
 
 pintrace_add_layer(formats/text USES ${analysis})
 pintrace_add_layer(formats/json USES ${analysis} formats/text LINKS nlohmann_json::nlohmann_json)
@@ -41,8 +42,8 @@ list(APPEND formats formats/recording formats/exports formats/page)
 
 pintrace_add_layer(commands/report USES ${formats})
 add_subdirectory(commands/serve)
-pintrace_add_layer(commands/doctor USES ${system} runtimes session formats/text)
-pintrace_add_layer(commands USES ${system} ${formats} session commands/report commands/serve commands/doctor
+pintrace_add_layer(commands/doctor USES ${system} runtimes runtimes/list session formats/text)
+pintrace_add_layer(commands USES ${system} ${formats} runtimes/list session commands/report commands/serve commands/doctor
                    LINKS CLI11::CLI11)
 target_compile_definitions(pintrace_commands PRIVATE PINTRACE_RELEASE="${PROJECT_VERSION}")
 

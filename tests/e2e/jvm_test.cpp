@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "harness/java.hpp"
+#include "harness/supported_jvms.hpp"
 
 namespace {
 
@@ -59,7 +60,7 @@ std::vector<Kind> kinds_in_manual(int version) {
                     [](char character) { return character == '`' || character == '*' || character == ' '; });
       cells.push_back(cell);
     }
-    const std::size_t first = version == 21 ? 4 : 6;
+    const std::size_t first = version < 24 ? 4 : 6;
     if (cells.size() == 8 && line.starts_with("| `"))
       kinds.push_back({cells[1], cells[3], cells[first], cells[first + 1]});
   }
@@ -73,22 +74,30 @@ void check_details(json event, const Kind& kind, int version) {
   if (kind.name.starts_with("initializer")) causes.emplace_back("class_initializer");
   if (kind.name.starts_with("critical")) causes.emplace_back("critical_section");
   if (kind.name.starts_with("synchronized")) causes.emplace_back("monitor_held");
-  if (on_monitor && version == 21) causes.emplace_back("monitor_operation");
+  if (on_monitor && version < 24) causes.emplace_back("monitor_operation");
   if (kind.operation == "class_init") causes.emplace_back("class_init_wait");
   EXPECT_EQ(event["operation"], kind.operation);
   EXPECT_EQ(event["causes"], kind.ours == "pinned" ? json(causes) : json());
   EXPECT_EQ(event["monitor"]["class"], on_monitor ? json("Kinds$Lock") : json());
   EXPECT_EQ(event["monitor"]["owner"]["name"], kind.operation == "monitor_enter" ? json("main") : json());
   EXPECT_EQ(event["held_monitors"].size(), kind.name.starts_with("synchronized") ? 1 : 0);
+  EXPECT_THAT(event["carrier"]["name"], testing::MatchesRegex("ForkJoinPool-1-worker-[0-9]+"));
+  if (kind.ours == "pinned") {
+    EXPECT_THAT(event["advice"], testing::ContainsRegex("(JDK|On) " + std::to_string(version)));
+  }
   EXPECT_EQ(event["stack_truncated"], false);
   EXPECT_EQ(event.value("advice", "").find("JDK 24 and later") != std::string::npos,
-            version == 21 && causes.size() == 1 && causes[0].starts_with("monitor_"));
+            version < 24 && causes.size() == 1 && causes[0].starts_with("monitor_"));
 }
 
-TEST_P(EachJvm, TheTableInTheManualHolds) {
-  const auto [trace, output] = trace_java({}, java(GetParam(), "Kinds"));
+class EverySupportedJvm : public Jvms, public testing::WithParamInterface<JavaRelease> {};
+INSTANTIATE_TEST_SUITE_P(Jdk, EverySupportedJvm, testing::ValuesIn(supported_jvms()), name_of_release);
+
+TEST_P(EverySupportedJvm, TheTableInTheManualHolds) {
+  const int release = std::stoi(GetParam().version);
+  const auto [trace, output] = trace_java({}, java(GetParam().version, "Kinds"));
   const auto jfr = printed(output, "JFR");
-  const std::vector<Kind> kinds = kinds_in_manual(GetParam());
+  const std::vector<Kind> kinds = kinds_in_manual(release);
   ASSERT_EQ(kinds.size(), 17);
   std::map<std::string, std::vector<json>> ours;
   for (const json& event : trace.events) ours[event["thread"]["name"]].push_back(event);
@@ -99,7 +108,7 @@ TEST_P(EachJvm, TheTableInTheManualHolds) {
     ASSERT_EQ(events.size(), kind.ours == "nopin" ? 0 : 1);
     if (events.empty()) continue;
     EXPECT_EQ(events[0]["type"], kind.ours);
-    check_details(events[0], kind, GetParam());
+    check_details(events[0], kind, release);
     if (const auto theirs = jfr.find(kind.name); theirs != jfr.end()) {
       EXPECT_EQ(application_frames(events[0]), Words(theirs->second.begin() + 1, theirs->second.end()));
       EXPECT_LE(events[0]["duration_ns"], std::stoll(theirs->second[0]) + 1'000'000)
@@ -150,13 +159,13 @@ Words check_stacks(const Words& command) {
   return names;
 }
 
-TEST_P(EachJvm, StacksEqualStackWalkersAndNamesMayBeInAnyScript) {
+TEST_P(EverySupportedJvm, StacksEqualStackWalkersAndNamesMayBeInAnyScript) {
   const std::string log = scratch / "jvm.log";
   const Words flags =
       words_of("-Xbatch -XX:+UnlockDiagnosticVMOptions -XX:+TraceDeoptimization -XX:-DisplayVMOutput");
-  EXPECT_THAT(
-      check_stacks(java(GetParam(), "Stacks", flags + Words{"-XX:+LogVMOutput", "-XX:LogFile=" + log})),
-      ElementsAre("cold \u00e9", "hot \u65e5\u672c \U0001F9F5", "hot again", "deoptimized", "deep"));
+  EXPECT_THAT(check_stacks(java(GetParam().version, "Stacks",
+                                flags + Words{"-XX:+LogVMOutput", "-XX:LogFile=" + log})),
+              ElementsAre("cold \u00e9", "hot \u65e5\u672c \U0001F9F5", "hot again", "deoptimized", "deep"));
   // Mode 0 is a frame whose code was undone while it waited for a call to return.
   EXPECT_THAT(read_file(log), testing::ContainsRegex("mode=0\n[^\n]*\n[^\n]*Stacks\\.recurse"));
 }
@@ -285,7 +294,7 @@ TEST_F(Jvms, SystemWideTracingTakesEachReleaseAndSkipsAnOldOneWithALine) {
 
   Child refused({PINTRACE, "-p", old.pid_text()});
   EXPECT_EQ(refused.finish(), 3);
-  EXPECT_THAT(lines_of(refused.err()), ElementsAre(HasSubstr("pintrace reads JDK 21 and 25")));
+  EXPECT_THAT(lines_of(refused.err()), ElementsAre(HasSubstr("pintrace reads JDK 21 and later")));
 }
 
 }  // namespace

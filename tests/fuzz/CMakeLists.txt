@@ -12,5 +12,5 @@ function(pintrace_add_fuzzer name)
 endfunction()
 
 pintrace_add_fuzzer(recording pintrace_formats_recording)
-pintrace_add_fuzzer(green pintrace_session pintrace_formats_text)
-pintrace_add_fuzzer(hotspot pintrace_session pintrace_formats_text)
+pintrace_add_fuzzer(green pintrace_session pintrace_runtimes_green pintrace_formats_text)
+pintrace_add_fuzzer(hotspot pintrace_session pintrace_runtimes_hotspot pintrace_formats_text)

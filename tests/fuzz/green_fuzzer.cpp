@@ -6,7 +6,7 @@
 
 #include "formats/text/event_text.hpp"
 #include "inspect.hpp"
-#include "runtimes/green/green_decoder.hpp"
+#include "runtimes/green/green_attachment.hpp"
 #include "session/kernel_side.hpp"
 
 namespace pintrace {
@@ -32,7 +32,7 @@ class FoldedMemory final : public Memory {
   std::span<const std::byte> bytes_;
 };
 
-void decode(green::GreenDecoder& decoder, const Capture& capture, Symbolizer& symbolizer) {
+void decode(Decoder& decoder, const Capture& capture, Symbolizer& symbolizer) {
   Event event = event_from_header(capture.header);
   decoder.decode(capture, AddressSpace(), symbolizer, event);
   read_kernel_side(capture, event);
@@ -40,24 +40,25 @@ void decode(green::GreenDecoder& decoder, const Capture& capture, Symbolizer& sy
 }
 
 void fuzz(std::span<const std::byte> bytes) {
-  const FoldedMemory memory(bytes);
-  green::GreenDecoder decoder({kRoot});
+  const auto folded = std::make_shared<const FoldedMemory>(bytes);
+  const Memory& memory = *folded;
+  green::GreenAttachment attachment(folded);
+  attachment.set_roots({kRoot});
+  attachment.find_carriers();
+  Decoder& decoder = *attachment.decoder();
   Symbolizer symbolizer;
   for (std::uint8_t kind = 0; kind <= KIND_MONITOR_WAIT; ++kind) {
     Capture capture{{}, MemoryImage(bytes)};
     capture.header.kind = kind;
-    capture.header.subject = capture.header.thread = memory.value<Address>(8);
-    capture.header.registers = memory.value<Registers>(16);
+    capture.header.subject = capture.header.thread = memory.read_or_zero<Address>(8);
+    capture.header.registers = memory.read_or_zero<Registers>(16);
     decode(decoder, capture, symbolizer);
     capture.memory = {};
     capture.header.sequence =
-        memory.value<std::uint64_t>(capture.header.subject + offsetof(pintrace_carrier, pin_sequence));
-    if (kind != KIND_BLOCKED && decoder.copy_open_event(capture, memory))
-      decode(decoder, capture, symbolizer);
+        memory.read_or_zero<std::uint64_t>(capture.header.subject + offsetof(pintrace_carrier, pin_sequence));
+    if (kind != KIND_BLOCKED && attachment.copy_open_event(capture)) decode(decoder, capture, symbolizer);
   }
-  const AddressSpace space;
-  inspect_threads(*decoder.read_threads(memory, space, symbolizer),
-                  bytes.size() % 2 == 0 ? Verdict::healthy : Verdict::saturated);
+  inspect_threads(attachment, folded);
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 
 #include "formats/text/event_text.hpp"
 #include "inspect.hpp"
+#include "runtimes/hotspot/hotspot_attachment.hpp"
 #include "runtimes/hotspot/hotspot_decoder.hpp"
-#include "runtimes/hotspot/live_wait.hpp"
 
 namespace pintrace::hotspot {
 namespace {
@@ -32,7 +32,7 @@ class Image final : public Memory {
 
   // Returns what was there.
   Address exchange(Address address, Address word) {
-    const auto old = value<Address>(address);
+    const auto old = read_or_zero(address);
     std::memcpy(bytes_at(address).data(), &word, kWord);
     return old;
   }
@@ -42,7 +42,7 @@ class Image final : public Memory {
     std::vector<Address> words;
     for (const Address page : std::set(touched_)) {
       for (Address word = page; word < page + kPageSize; word += kWord) {
-        if (value<Address>(word) != 0) words.push_back(word);
+        if (read_or_zero(word) != 0) words.push_back(word);
       }
     }
     touched_.clear();
@@ -77,10 +77,10 @@ class Jvm {
     for (const MapEntry& entry : maps) {
       if (!entry.path.ends_with("/libjvm.so")) continue;
       const auto file = files.open(pid, entry);
-      symbols_ = find_table_symbols(*file);
-      bias_ = file->load_bias(entry).value();
+      library_.symbols = find_table_symbols(*file);
+      library_.bias = file->load_bias(entry).value();
     }
-    vm_ = discover();
+    attachment_.emplace(pid, library_, image_);
     for (const Part part : {discovery, events, dump}) {
       run(part);
       words_.at(part) = image_->take_words();
@@ -99,33 +99,33 @@ class Jvm {
       std::memcpy(&patch, input.data(), sizeof patch);
       const std::size_t index = patch.word % words.size();
       const std::array values{
-          patch.value, image_->value<Address>(words[index]) ^ (Address{1} << patch.value % 64), words[index],
-          image_->value<Address>(words[(index + patch.value % 64) % words.size()])};
+          patch.value, image_->read_or_zero(words[index]) ^ (Address{1} << patch.value % 64), words[index],
+          image_->read_or_zero(words[(index + patch.value % 64) % words.size()])};
       undo.emplace_back(words[index], image_->exchange(words[index], values.at(patch.way % values.size())));
     }
     try {
       run(part);
     } catch (const Error&) {
-      if (part != discovery) throw;  // the one part that may refuse
+      if (part == dump) throw;  // the others begin with an attach, which may refuse
     }
     for (; !undo.empty(); undo.pop_back()) image_->exchange(undo.back().first, undo.back().second);
   }
 
  private:
-  [[nodiscard]] std::shared_ptr<const Vm> discover() const {
-    return std::make_shared<const Vm>(VmTables(*image_, symbols_, bias_), *image_);
-  }
-
-  void decode_every_thread(HotspotDecoder& decoder) {
-    std::ignore = decoder.read_loads(*image_);
-    for (const Address thread : decoder.vm().threads(*image_)) {
-      if (mounted_on(decoder.vm(), *image_, thread) == 0) continue;
-      for (const jvm_wait wait : {JVM_PARK, JVM_MONITOR_ENTER, JVM_CLASS_INIT, JVM_NATIVE}) {
+  void decode_every_thread(HotspotAttachment& attachment) {
+    const Vm& vm = attachment.vm();
+    std::ignore = attachment.read_loads();
+    const auto threads = try_read([&] { return vm.threads(*image_); }).value_or({});
+    HotspotDecoder decoder(library_, {std::shared_ptr<void>(), &vm}, image_);
+    for (const Address thread : threads) {
+      if (image_->read_or_zero(thread + vm.layout.continuation_entry) == 0) continue;
+      for (const capture_operation wait :
+           {OPERATION_PARK, OPERATION_MONITOR_ENTER, OPERATION_CLASS_INIT, OPERATION_NATIVE}) {
         Capture capture;
         capture.header.subject = thread;
         capture.header.operation = static_cast<std::uint16_t>(wait);
-        capture.header.kind = wait == JVM_NATIVE ? KIND_BLOCKED : KIND_PINNED;
-        copy_live_wait(decoder.vm(), *image_, capture);
+        capture.header.kind = wait == OPERATION_NATIVE ? KIND_BLOCKED : KIND_PINNED;
+        attachment.copy(capture);
         Event event = event_from_header(capture.header);
         decoder.decode(capture, space_, symbolizer_, event);
         describe_event(event, Style(false), "");
@@ -134,16 +134,16 @@ class Jvm {
   }
 
   void run(Part part) {
-    HotspotDecoder decoder(pid_, part == discovery ? discover() : vm_, image_);
-    if (part != dump) return decode_every_thread(decoder);
-    inspect_threads(*decoder.read_threads(*image_, space_, symbolizer_), Verdict::saturated);
+    if (part == dump) return inspect_threads(*attachment_, image_);
+    if (part == events) return decode_every_thread(*attachment_);
+    HotspotAttachment discovered(pid_, library_, image_);
+    decode_every_thread(discovered);
   }
 
   Pid pid_;
   std::shared_ptr<Image> image_;
-  NameTable symbols_;
-  Address bias_ = 0;
-  std::shared_ptr<const Vm> vm_;
+  Library library_;
+  std::optional<HotspotAttachment> attachment_;
   std::array<std::vector<Address>, 3> words_;
   AddressSpace space_;
   Symbolizer symbolizer_;

@@ -111,6 +111,13 @@ class Narrator {
                        counted(found.carriers, "carrier"), counted(dump_.threads, "thread"), worst_pin());
   }
 
+  [[nodiscard]] std::string unknown() const {
+    const std::size_t more = dump_.not_checked.size() - 1;
+    return fmt::format("No problem was found, but this is no all-clear: it leaves out {}{}{}.",
+                       dump_.not_checked.at(0), more > 0 ? fmt::format(", and {} more", more) : "",
+                       dump_.pins.empty() ? "" : "; meanwhile, " + worst_pin());
+  }
+
   [[nodiscard]] std::string missed_wake_up() const {
     const Event& pin = *std::ranges::max_element(dump_.pins, {}, &Event::duration);
     return fmt::format(
@@ -246,6 +253,7 @@ std::string conclude(const Dump& dump, const Evidence& evidence) {
     case Verdict::saturated:
       return narrator.saturated();
     case Verdict::unknown:
+      return narrator.unknown();
     case Verdict::healthy:
       break;
   }

@@ -69,7 +69,7 @@ void WaitGraph::find_stuck() {
     } else if (const auto pool = pools.find(thread.pool); pool != pools.end()) {
       awaited = pool->second;
     }
-    if (awaited && !thread.doubtful) {
+    if (awaited && !thread.moving) {
       frees.emplace_back(*awaited, index);
     } else {
       going.push_back(index);

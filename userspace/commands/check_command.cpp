@@ -11,6 +11,7 @@
 #include "formats/text/check_text.hpp"
 #include "formats/text/junit.hpp"
 #include "formats/text/text_stack.hpp"
+#include "runtimes/list/all_runtimes.hpp"
 
 namespace pintrace {
 namespace {
@@ -119,7 +120,7 @@ int run_check(Arguments arguments) {
   if (!command->junit_path.empty()) junit.emplace(command->junit_path);
   BudgetTally tally(command->budget, std::move(command->allowed));
   TallySink sink(tally);
-  const TraceResult traced = trace(command->trace, sink, [&] {
+  const TraceResult traced = trace(command->trace, all_runtimes(), sink, [&] {
     if (junit) junit->begin();
   });
   const CheckResult result = tally.result(traced.summary, command_result(command->trace, traced));

@@ -6,6 +6,7 @@
 #include "commands/values.hpp"
 #include "formats/json/dump_json.hpp"
 #include "formats/text/dump_text.hpp"
+#include "runtimes/list/all_runtimes.hpp"
 
 namespace pintrace {
 namespace {
@@ -40,7 +41,7 @@ int run_dump(Arguments arguments) {
   if (pids.size() != 1) flags.refuse("name one process with -p PID");
 
   FileOutput output(path);
-  const Dump dump = take_dump(options);
+  const Dump dump = take_dump(options, all_runtimes());
   output.begin();
   unless_closed([&] {
     if (json) {

@@ -6,6 +6,7 @@
 #include "commands/values.hpp"
 #include "formats/recording/writer.hpp"
 #include "formats/text/text_writer.hpp"
+#include "runtimes/list/all_runtimes.hpp"
 
 namespace pintrace {
 namespace {
@@ -47,7 +48,7 @@ int run_record(Arguments arguments) {
   RecordingWriter writer(path, limits);
   options.command_output_to_standard_error = writer.file().is_standard_output();
   options.output_fd = writer.file().fd();
-  const TraceResult result = trace(options, writer, [&] { writer.begin(); });
+  const TraceResult result = trace(options, all_runtimes(), writer, [&] { writer.begin(); });
   notice(describe_summary(result.summary));
   return exit_status_of(result, options.target);
 }

@@ -5,6 +5,7 @@
 #include "commands/trace_command.hpp"
 #include "commands/values.hpp"
 #include "formats/text/text_writer.hpp"
+#include "runtimes/list/all_runtimes.hpp"
 
 namespace pintrace {
 namespace {
@@ -56,7 +57,7 @@ int run_serve(Arguments arguments) {
   archive.dumps.most = most_dumps.value_or(archive.dumps.most);
 
   Service service(serve);
-  const TraceResult result = trace(options, service, [&] { service.begin(); });
+  const TraceResult result = trace(options, all_runtimes(), service, [&] { service.begin(); });
   notice(describe_summary(result.summary));
   return exit_status_of(result, options.target);
 }

@@ -3,6 +3,7 @@
 #include "commands/common_flags.hpp"
 #include "commands/subcommands.hpp"
 #include "formats/text/text_writer.hpp"
+#include "runtimes/list/all_runtimes.hpp"
 
 namespace pintrace {
 namespace {
@@ -55,7 +56,7 @@ int run_trace(Arguments arguments) {
   command->trace.command_output_to_standard_error = !text && output.is_standard_output();
   command->trace.output_fd = output.fd();
   const auto writer = make_writer(command->format, output);
-  const TraceResult result = trace(command->trace, *writer, [&] { output.begin(); });
+  const TraceResult result = trace(command->trace, all_runtimes(), *writer, [&] { output.begin(); });
   // The summary, with any loss, goes to standard error unless the user already sees it in the text.
   if (!text || !output.is_standard_output()) notice(describe_summary(result.summary));
   return exit_status_of(result, command->trace.target);

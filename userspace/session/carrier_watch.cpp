@@ -16,11 +16,13 @@ constexpr int kLoadTimeDivisor = 100;
 void CarrierWatch::read_loads(Pid pid, Watched& watched, Batch& batch) {
   const Nanos start = monotonic_now();
   if (start < watched.next_read) return;
-  std::vector<Load> loads = processes_.read_loads(pid);
-  for (const Load& load : loads) batch.loads.push_back({pid, start, load});
-  watched.loads = std::move(loads);
+  Read<std::vector<Load>> loads = processes_.read_loads(pid);
+  if (!loads) return;
+  for (const Load& load : *loads) batch.loads.push_back({pid, start, load});
+  watched.loads = *std::move(loads);
+  watched.is_known = true;
   watched.read_at = start;
-  // The first look at a JVM is slow, and we may have been preempted.
+  // The first read of a JVM is slow, and we may have been preempted.
   watched.next_read = start + std::clamp<Nanos>(kLoadTimeDivisor * (monotonic_now() - start), 5ms, 50ms);
 }
 
@@ -73,6 +75,7 @@ bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) cons
     watched.tally = {status.carriers, status.held, watched.tally.idle + load.idle,
                      watched.tally.switches + load.switches};
   }
+  watched.tally.is_known = watched.is_known;
   if (!stalled) return false;
   // One stall gets one diagnosis, even if its carriers go from one long hold to the next.
   const auto last_stalled = std::exchange(watched.last_stalled, now_);
@@ -86,6 +89,7 @@ std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {
   // A host's worth of processes take turns.
   const Nanos freshness = status.processes.size() > kReadEachTime ? Nanos(1s) : 0ns;
   Nanos saturated{};
+  std::uint64_t carriers = 0;
   for (ProcessStatus& process : status.processes) {
     Watched& watched = watched_[process.pid];
     if (now_ - watched.read_at >= freshness) read_loads(process.pid, watched, batch);
@@ -97,8 +101,10 @@ std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {
     if (std::exchange(watched.was_saturated, is_saturated) && is_saturated && switching)
       saturated = std::max(saturated, now_ - watched.surveyed_at);
     watched.surveyed_at = now_;
+    carriers += process.carriers;
   }
   saturated_ += saturated;
+  most_carriers_ = std::max(most_carriers_, carriers);
   std::erase_if(watched_, [&](const auto& entry) { return entry.second.surveyed_at != now_; });
   return stalled;
 }

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "session/process_table.hpp"
-#include "system/kernel/kernel.hpp"
 
 namespace pintrace {
 
-// Keeps an eye on the schedulers of the traced processes: how many carriers each has, how many of them are
-// held, and how many threads queue. For the capturing thread.
+// Watches the schedulers of the traced processes: how many carriers each has, how many of them are
+// held, and how many threads queue. For the capture thread.
 class CarrierWatch {
  public:
   struct Tally {
@@ -14,26 +13,31 @@ class CarrierWatch {
     std::uint32_t held = 0;  // by an event that is past its threshold
     std::uint32_t idle = 0;
     std::uint32_t switches = 0;
+    bool is_known = false;  // its schedulers have been read
   };
 
-  CarrierWatch(const Kernel& kernel, ProcessTable& processes) : kernel_(kernel), processes_(processes) {}
+  CarrierWatch(const CaptureSource& kernel, ProcessTable& processes)
+      : kernel_(kernel), processes_(processes) {}
 
   // Call before draining the rings: a hold that has left the board by then is in a ring. It also samples the
   // load of the processes that have a hold.
   void read_board(Batch& batch);
   // For a finished event, which may have been too short to be seen on the board.
   void note_finished(const capture_header& header, Batch& batch);
-  // Looks at every process. Returns those that have just had all the carriers of a scheduler held for a
+  // Reads every process. Returns those that have just had all the carriers of a scheduler held for a
   // second.
   std::vector<Pid> survey(Batch& batch, Status& status);
 
   // As of the last survey.
   [[nodiscard]] Tally tally(Pid pid) const;
   [[nodiscard]] Nanos saturated() const { return saturated_; }
+  // The most that all schedulers together have had.
+  [[nodiscard]] std::uint64_t most_carriers() const { return most_carriers_; }
 
  private:
   struct Watched {
-    std::vector<Load> loads;
+    std::vector<Load> loads;  // the last that could be read
+    bool is_known = false;
     Nanos read_at{};
     Nanos next_read{};
     bool was_saturated = false;
@@ -50,12 +54,13 @@ class CarrierWatch {
   // Returns whether a diagnosis is due.
   bool survey(Pid pid, Watched& watched, ProcessStatus& status) const;
 
-  const Kernel& kernel_;
+  const CaptureSource& kernel_;
   ProcessTable& processes_;
   std::multimap<Pid, Hold> holds_;
   std::map<Pid, Watched> watched_;
   Nanos now_{};
   Nanos saturated_{};
+  std::uint64_t most_carriers_ = 0;
 };
 
 }  // namespace pintrace

@@ -7,6 +7,7 @@
 #include "model/no_sink.hpp"
 #include "session/collector.hpp"
 #include "session/setup.hpp"
+#include "system/kernel/bpf_kernel.hpp"
 #include "system/process/proc.hpp"
 
 namespace pintrace {
@@ -20,10 +21,17 @@ struct DumpSink final : NoSink {
   std::optional<Dump> dump;
 };
 
-// Returns once the carriers that are not held have had the time to pass a threshold.
-void observe(Collector& collector, Pid pid, const TraceOptions& options) {
+// Returns once the carriers that are not held have had the time to pass a threshold. Returns false if they
+// could not be read.
+bool observe(Collector& collector, Pid pid, const TraceOptions& options) {
+  constexpr Nanos kPatience = 2s;
+  CarrierWatch::Tally first = collector.tally(pid);
+  for (const Nanos limit = monotonic_now() + kPatience; !first.is_known; first = collector.tally(pid)) {
+    if (monotonic_now() >= limit || is_ending(pid)) return false;
+    std::this_thread::sleep_for(1ms);
+    collector.collect({});
+  }
   const Nanos start = monotonic_now();
-  const CarrierWatch::Tally first = collector.tally(pid);
   for (CarrierWatch::Tally now = first; now.held < now.carriers; now = collector.tally(pid)) {
     const Nanos elapsed = monotonic_now() - start;
     // A run takes longer to get there if its carrier has to share a CPU.
@@ -34,11 +42,35 @@ void observe(Collector& collector, Pid pid, const TraceOptions& options) {
     collector.collect({});
   }
   collector.collect({});
+  return true;
+}
+
+std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& runtimes, const Fd& process) {
+  const Pid pid = options.target.pids.front();
+  KernelSettings settings = kernel_settings(options, runtimes, {});
+  settings.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY;
+  settings.probes = false;  // they are slow to detach, and the records tell of every pin
+  DumpSink sink;
+  Reporter reporter(sink, options.busy_threshold);
+  {
+    BpfKernel kernel(settings);
+    Collector collector(kernel, runtimes, {}, reporter);
+    kernel.follow(process);
+    collector.processes().require(pid);
+    std::vector<std::string> not_checked;
+    if (!observe(collector, pid, options))
+      not_checked.emplace_back(
+          "what holds the carriers, since they could not be read, or a collection was in the way");
+    collector.request_dump(pid, std::move(not_checked));
+    kernel.detach();
+  }
+  reporter.finish();
+  return std::move(sink.dump);
 }
 
 }  // namespace
 
-Dump take_dump(const TraceOptions& options) {
+Dump take_dump(const TraceOptions& options, const Runtimes& runtimes) {
   const Pid pid = options.target.pids.front();
   take_over_process();
   const Fd process = open_process(pid);
@@ -47,23 +79,13 @@ Dump take_dump(const TraceOptions& options) {
         "process {} is stopped, so none of its threads runs; end its debugger, or go on with: kill -CONT {}",
         pid, pid));
   }
-  KernelSettings settings = kernel_settings(options, {});
-  settings.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY;
-  settings.probes = false;  // they are slow to detach, and the records tell of every pin
-  DumpSink sink;
-  Reporter reporter(sink, options.threshold, options.busy_threshold);
-  {
-    Collector collector(settings, {}, /*attach_per_process=*/true, reporter);
-    collector.kernel().follow(process);
-    collector.processes().require(pid);
-    observe(collector, pid, options);
-    collector.request_dump(pid);
-    reporter.send();
+  const auto has_ended = [&] { return is_ending(pid) || has_exited(process); };
+  try {
+    if (auto dump = trace_for_dump(options, runtimes, process); dump && !has_ended()) return std::move(*dump);
+  } catch (const Error&) {
+    if (!has_ended()) throw;
   }
-  reporter.finish();
-  if (!sink.dump || has_exited(process))
-    throw Error(fmt::format("process {} exited during the dump; check the pid with ps or pgrep", pid));
-  return std::move(*sink.dump);
+  throw Error(fmt::format("process {} exited during the dump; check the pid with ps or pgrep", pid));
 }
 
 }  // namespace pintrace

@@ -1,5 +1,6 @@
 #include "session/event_maker.hpp"
 
+#include "runtimes/event_basics.hpp"
 #include "session/kernel_side.hpp"
 
 namespace pintrace {
@@ -39,6 +40,7 @@ void EventMaker::fill_in_from_samples(Event& event) {
     return;
   }
   event.thread = hottest->thread;
+  event.os_thread = hottest->os_thread;
   event.stack = hottest->stack;
   event.held_monitors = hottest->held_monitors;
   event.held_monitors_truncated = hottest->held_monitors_truncated;
@@ -71,7 +73,7 @@ std::optional<Event> EventMaker::make(const Report& report) {
     event.kernel_stack = report.kernel_stack;
     if (event.type == EventType::blocked || event.type == EventType::busy) read_kernel_side(capture, event);
   }
-  if (capture.has(CAPTURE_PREVIEW)) return std::nullopt;
+  if (capture.has(CAPTURE_FOR_NAMES)) return std::nullopt;
   if (capture.has(CAPTURE_SAMPLE)) {
     add_sample(std::move(event));
     return std::nullopt;

@@ -10,11 +10,9 @@ class EventMaker {
  public:
   explicit EventMaker(Nanos busy_threshold) : busy_threshold_(busy_threshold) {}
 
-  Symbolizer& symbolizer() { return symbolizer_; }
-
   // Call before the batch's reports.
   void begin(const Batch& batch);
-  // Returns nothing for a sample or a preview.
+  // Returns nothing for a capture that is no event.
   std::optional<Event> make(const Report& report);
   void end_epoch();
 

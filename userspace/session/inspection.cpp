@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <thread>
 
 #include "session/wait_listing.hpp"
 #include "system/process/proc.hpp"
@@ -12,37 +11,48 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanos kBetweenLooks = 20ms;
+constexpr Nanos kBetweenReads = 20ms;
 
-// Memory changes as we read it, so one look can show a cycle that never was.
-bool is_confirmed(ThreadReader& reader, const Census& census, const std::vector<WaitGraph::Index>& cycle) {
-  constexpr int kFurtherLooks = 3;
-  for (int look = 0; look < kFurtherLooks; ++look) {
-    if (look > 0) std::this_thread::sleep_for(kBetweenLooks);
+// Memory changes as we read it, so one census can show a cycle that never was. Returns a thread of the cycle
+// that has gone on since, or none if they all stand still.
+Read<WaitGraph::Index> find_moving(ThreadReader& reader, const Census& census,
+                                   const std::vector<WaitGraph::Index>& cycle) {
+  constexpr int kFurtherReads = 3;
+  for (int round = 0; round < kFurtherReads; ++round) {
+    if (round > 0) reader.wait(kBetweenReads);
     for (const WaitGraph::Index index : cycle) {
       const ThreadState& thread = census.threads[index];
       const auto resource = census.resources.find(thread.resource);
-      if (!reader.is_unchanged(thread, resource != census.resources.end() ? &resource->second : nullptr))
-        return false;
+      const auto same =
+          reader.is_unchanged(thread, resource != census.resources.end() ? &resource->second : nullptr);
+      if (!same) return Failed();
+      if (!*same) return index;
     }
   }
-  return true;
+  return Absent();
 }
 
 // Fills in the census, and returns its graph with the deadlock in it, if one is confirmed.
 std::pair<WaitGraph, std::vector<WaitGraph::Index>> take_sound_census(ThreadReader& reader, Census& census) {
-  constexpr int kMostTries = 3;
-  const Nanos limit = monotonic_now() + 300ms;
-  for (int tries = 1;; ++tries) {
-    census = reader.take_census();
+  constexpr int kMostCycles = 32;
+  constexpr int kMostCensuses = 3;
+  census = reader.take_census();
+  for (int cycles = 0, censuses = 1; cycles < kMostCycles; ++cycles) {
     WaitGraph graph(census);
     std::vector<WaitGraph::Index> cycle = graph.find_deadlock();
-    if (cycle.empty() || is_confirmed(reader, census, cycle)) return {std::move(graph), std::move(cycle)};
-    if (tries < kMostTries && monotonic_now() < limit) continue;
-    for (ThreadState& thread : census.threads) thread.doubtful = true;
-    census.not_checked.emplace_back("a cycle of waits that changed as it was read");
-    return {WaitGraph(census), {}};
+    const auto moving = cycle.empty() ? Absent() : find_moving(reader, census, cycle);
+    if (moving.is_absent()) return {std::move(graph), std::move(cycle)};
+    if (moving) {
+      census.threads[*moving].moving = true;
+    } else if (censuses++ < kMostCensuses) {
+      census = reader.take_census();
+    } else {
+      break;
+    }
   }
+  for (ThreadState& thread : census.threads) thread.moving = true;
+  census.note_unchecked("a cycle of waits, which could not be confirmed or ruled out");
+  return {WaitGraph(census), {}};
 }
 
 struct PoolState {
@@ -52,32 +62,32 @@ struct PoolState {
   std::optional<std::uint64_t> switches_per_second;
   bool missed_wake_up = false;
 
-  [[nodiscard]] bool needs_another_look() const { return verdict == Verdict::saturated || missed_wake_up; }
+  [[nodiscard]] bool needs_another_read() const { return verdict == Verdict::saturated || missed_wake_up; }
 };
 
-std::vector<PoolState> judge_pools(ThreadReader& reader, const DumpRequest& request) {
-  constexpr int kLooks = 4;
+Read<std::vector<PoolState>> judge_pools(ThreadReader& reader, const DumpRequest& request) {
+  constexpr int kReads = 4;
+  const auto first = reader.read_loads();
+  if (!first) return Failed();
   const Nanos start = monotonic_now();
   std::vector<PoolState> pools;
-  for (const Load& load : reader.read_loads()) {
-    std::set<Pid> held;
-    for (const Report& pin : request.pins) {
-      if (pin.capture.header.pool == load.pool) held.insert(pin.capture.header.tid);
-    }
-    const Verdict verdict = held.size() >= load.carriers ? Verdict::starved
-                            : load.is_saturated()        ? Verdict::saturated
-                                                         : Verdict::healthy;
-    PoolState& pool =
-        pools.emplace_back(PoolState{load, static_cast<std::uint32_t>(held.size()), verdict, {}});
+  for (const Load& load : *first) {
+    const auto held = static_cast<std::uint32_t>(std::ranges::count_if(
+        request.held, [&](const auto& carrier) { return carrier.second == load.pool; }));
+    const Verdict verdict = held >= load.carriers ? Verdict::starved
+                            : load.is_saturated() ? Verdict::saturated
+                                                  : Verdict::healthy;
+    PoolState& pool = pools.emplace_back(PoolState{load, held, verdict, {}});
     pool.load.carriers = std::max(load.carriers, pool.held);
-    // ForkJoinPool can leave a thread to its active workers, not knowing that they are held.
-    pool.missed_wake_up = request.runtime == RuntimeKind::hotspot && verdict == Verdict::healthy &&
-                          !held.empty() && load.queues_while_idle();
+    pool.missed_wake_up =
+        load.may_miss_wake_ups && verdict == Verdict::healthy && held > 0 && load.queues_while_idle();
   }
   // A burst of work is not saturation, and a wake-up takes a moment.
-  for (int look = 1; look < kLooks && std::ranges::any_of(pools, &PoolState::needs_another_look); ++look) {
-    std::this_thread::sleep_for(kBetweenLooks);
-    const std::vector<Load> loads = reader.read_loads();
+  for (int round = 1; round < kReads && std::ranges::any_of(pools, &PoolState::needs_another_read); ++round) {
+    reader.wait(kBetweenReads);
+    const auto again = reader.read_loads();
+    if (!again) return Failed();
+    const std::vector<Load>& loads = *again;
     for (PoolState& pool : pools) {
       const auto now = std::ranges::find(loads, pool.load.pool, &Load::pool);
       if (now == loads.end() || !now->queues_while_idle() || now->switches != pool.load.switches)
@@ -108,49 +118,88 @@ void count_carriers(const std::vector<PoolState>& pools, Dump& dump) {
   }
 }
 
-void list_free_carriers(ThreadReader& reader, const Census& census, const WaitGraph& graph, Dump& dump) {
-  const Pid pid = dump.diagnosis.pid;
-  std::map<Pid, Pid> tids = dump.namespace_pid ? tids_by_own_tid(pid) : std::map<Pid, Pid>();
+// Returns the threads on the held carriers.
+std::set<ThreadKey> list_free_carriers(ThreadReader& reader, const DumpRequest& request, const Census& census,
+                                       const WaitGraph& graph, Dump& dump) {
+  std::set<ThreadKey> pinned;
+  std::map<Pid, Pid> tids = request.namespace_pid ? tids_by_own_tid(request.pid) : std::map<Pid, Pid>();
   for (const CarrierState& carrier : census.carriers) {
-    const Pid tid = dump.namespace_pid ? tids[carrier.own_tid] : carrier.own_tid;
-    if (std::ranges::any_of(dump.pins, [&](const Event& pin) { return pin.os_thread.tid == tid; })) continue;
-    FreeCarrier& free = dump.free_carriers.emplace_back(FreeCarrier{{tid, thread_name(pid, tid)}, {}});
+    const Pid tid = request.namespace_pid ? tids[carrier.own_tid] : carrier.own_tid;
+    if (request.held.contains(tid)) {
+      pinned.insert(carrier.mounted);
+      continue;
+    }
+    FreeCarrier& free = dump.free_carriers.emplace_back(
+        FreeCarrier{{tid, carrier.name.empty() ? thread_name(request.pid, tid) : carrier.name}, {}});
     if (const auto mounted = graph.find(carrier.mounted)) {
       const ThreadState* thread = &census.threads[*mounted];
       free.thread = {thread->id, reader.read_names({&thread, 1}).front()};
     }
   }
   std::ranges::sort(dump.free_carriers, {}, [](const FreeCarrier& free) { return free.os_thread.tid; });
+  return pinned;
+}
+
+Inspection begin_inspection(const DumpRequest& request) {
+  Inspection inspection;
+  Diagnosis& diagnosis = inspection.dump.diagnosis;
+  diagnosis.time = std::chrono::system_clock::now();
+  diagnosis.pid = request.pid;
+  diagnosis.process_name = request.name;
+  diagnosis.runtime = request.runtime;
+  inspection.dump.namespace_pid = request.namespace_pid;
+  inspection.evidence.threshold = request.threshold;
+  inspection.evidence.busy_threshold = request.busy_threshold;
+  return inspection;
 }
 
 }  // namespace
 
-Dump inspect(const DumpRequest& request, EventMaker& maker, Nanos threshold, Nanos busy_threshold) {
-  Dump dump;
-  Diagnosis& diagnosis = dump.diagnosis;
-  diagnosis.time = std::chrono::system_clock::now();
-  diagnosis.pid = request.pid;
-  diagnosis.process_name = request.context.name;
-  diagnosis.runtime = request.runtime;
-  dump.namespace_pid = request.context.namespace_pid;
-  const LiveMemory live(request.pid);
-  const auto reader = request.context.decoder->read_threads(live, *request.context.space, maker.symbolizer());
-  const std::vector<PoolState> pools = judge_pools(*reader, request);
-  count_carriers(pools, dump);
-  Census census;
-  const auto [graph, cycle] = take_sound_census(*reader, census);
-  dump.threads = census.threads.size();
-  dump.not_checked = census.not_checked;
-  for (const Report& pin : request.pins) dump.pins.push_back(maker.make(pin).value());
-  std::ranges::sort(dump.pins, {}, [](const Event& pin) { return pin.os_thread.tid; });
+// A wrong read can hide a problem without failing, so an all-clear takes two independent readings.
+Inspection inspect(const DumpRequest& request, ThreadReader& reader) {
+  constexpr int kReadingsForAllClear = 2;
+  for (int reading = 1;; ++reading) {
+    Inspection inspection = begin_inspection(request);
+    Dump& dump = inspection.dump;
+    Census census;
+    const auto [graph, cycle] = take_sound_census(reader, census);
+    if (const auto pools = judge_pools(reader, request)) {
+      count_carriers(*pools, dump);
+      inspection.evidence.missed_wake_up = std::ranges::any_of(*pools, &PoolState::missed_wake_up);
+      if (pools->empty() && !request.held.empty())
+        census.note_unchecked("the scheduler of the held carriers");
+    } else if (census.not_checked.empty()) {
+      census.note_unchecked("the schedulers' load, which could not be read");
+    }
+    for (const std::string& part : request.not_checked) census.note_unchecked(part);
+    Verdict& verdict = dump.diagnosis.verdict;
+    if (!census.not_checked.empty()) verdict = std::max(verdict, Verdict::unknown);
+    if (!cycle.empty()) verdict = Verdict::deadlocked;
+    if (verdict < Verdict::unknown && reading < kReadingsForAllClear) continue;
 
-  Evidence evidence{
-      threshold, busy_threshold, {}, {}, std::ranges::any_of(pools, &PoolState::missed_wake_up)};
-  if (!cycle.empty()) diagnosis.verdict = Verdict::deadlocked;
-  list_waits(*reader, census, graph, cycle, dump, evidence);
-  list_free_carriers(*reader, census, graph, dump);
-  diagnosis.sentence = conclude(dump, evidence);
-  return dump;
+    dump.build = census.build;
+    dump.threads = census.threads.size();
+    dump.not_checked = census.not_checked;
+    const std::set<ThreadKey> pinned = list_free_carriers(reader, request, census, graph, dump);
+    list_waits(reader, census, graph, cycle, pinned, inspection);
+    return inspection;
+  }
+}
+
+Dump complete_dump(Inspection inspection, std::vector<Event> pins) {
+  Dump& dump = inspection.dump;
+  dump.pins = std::move(pins);
+  std::ranges::sort(dump.pins, {}, [](const Event& pin) { return pin.os_thread.tid; });
+  // A capture has the owner at the start of the wait, if any. The census has the present one.
+  for (Event& pin : dump.pins) {
+    const auto wait = inspection.mounted_waits.find(pin.thread.id);
+    if (wait == inspection.mounted_waits.end()) continue;
+    const Resource& resource = dump.waits[wait->second].resource;
+    if (resource.kind == ResourceKind::lock) pin.lock = {resource.name, resource.address, resource.holder};
+    if (resource.kind == ResourceKind::monitor && pin.monitor) pin.monitor->owner = resource.holder;
+  }
+  dump.diagnosis.sentence = conclude(dump, inspection.evidence);
+  return std::move(dump);
 }
 
 }  // namespace pintrace

@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include "runtimes/event_basics.hpp"
+
 namespace pintrace {
 namespace {
 
@@ -21,19 +23,20 @@ std::string path_of(const awaited_object& object) {
   std::string path;
   for (std::string_view rest = raw_path(object); !rest.empty();) {
     const std::string_view part = rest.substr(0, rest.find('\0'));
-    path.insert(0, part).insert(0, "/");
+    path = fmt::format("/{}{}", part, path);
     rest.remove_prefix(std::min(part.size() + 1, rest.size()));
   }
   if (object.rooted != 0) return path.empty() ? "/" : path;
   // An unnamed pipe, an eventfd and their like are in no folder.
-  if (path.rfind('/') != 0) return "..." + path;
+  if (path.rfind('/') != 0) return fmt::format("...{}", path);
   return object.kind == OBJECT_PIPE ? fmt::format("pipe:[{}]", object.inode) : path.substr(1);
 }
 
 std::string peer_of(const awaited_object& object) {
   if (object.family == AF_UNIX && object.path_size > 0) {
     const std::string_view path = raw_path(object);
-    return path.starts_with('\0') ? "unix @" + std::string(path.substr(1)) : "unix " + text_in(path);
+    return path.starts_with('\0') ? fmt::format("unix @{}", path.substr(1))
+                                  : fmt::format("unix {}", text_in(path));
   }
   if (object.family != AF_INET && object.family != AF_INET6) return fmt::format("socket:[{}]", object.inode);
   const std::string_view protocol = object.socket_type == SOCK_STREAM  ? "tcp"
@@ -45,7 +48,7 @@ std::string peer_of(const awaited_object& object) {
   // Java reaches IPv4 peers through IPv6 sockets.
   if (constexpr std::string_view kMapped = "::ffff:"; host.starts_with(kMapped))
     host.erase(0, kMapped.size());
-  if (host.find(':') != std::string::npos) host = "[" + host + "]";
+  if (host.find(':') != std::string::npos) host = fmt::format("[{}]", host);
   return fmt::format("{} {}:{}", protocol, host, ntohs(object.peer_port));
 }
 
@@ -81,10 +84,8 @@ std::optional<AwaitedObject> lock_of(const Event& event) {
 void read_kernel_side(const Capture& capture, Event& event) {
   if (const auto side = capture.kernel()) {
     event.waits_on = object_of(side->object);
-    if (const waker& by = side->waker; by.tid != 0 && !event.ongoing) {
-      event.waker = {{by.tid, text_in(by.task_name)}, {}};
-      if (by.thread_id != 0) event.waker->thread = {by.thread_id, text_in(by.thread_name)};
-    }
+    if (const waker& by = side->waker; by.tid != 0 && !event.ongoing)
+      event.waker = {{by.tid, text_in(by.task_name)}, thread_of(by)};
   }
   if (event.system_call == "futex" && !event.lock) event.waits_on = lock_of(event);
   if (const auto path = capture.memory.read_text(capture.opened_path()))

@@ -3,14 +3,14 @@
 #include <map>
 
 #include "model/event.hpp"
-#include "system/kernel/kernel.hpp"
+#include "system/kernel/capture_source.hpp"
 
 namespace pintrace {
 
-// Names the kernel stacks of captures. For the capturing thread.
+// Names the kernel stacks of captures. For the capture thread.
 class KernelStacks {
  public:
-  explicit KernelStacks(Kernel& kernel) : kernel_(kernel) {}
+  explicit KernelStacks(CaptureSource& kernel) : kernel_(kernel) {}
 
   // Returns null if the capture has none.
   std::shared_ptr<const Stack> of(const Capture& capture);
@@ -18,7 +18,7 @@ class KernelStacks {
  private:
   using Addresses = std::array<Address, KERNEL_STACK_DEPTH>;
 
-  Kernel& kernel_;
+  CaptureSource& kernel_;
   std::map<Addresses, std::shared_ptr<const Stack>> stacks_;
 };
 

@@ -56,7 +56,8 @@ std::vector<Capture> Ledger::abandon(Nanos gone_by) {
     if (entry.gone_at > gone_by) continue;
     ends.push_back(entry.capture);
     std::uint16_t& flags = ends.back().header.flags;
-    flags = static_cast<std::uint16_t>((flags & ~(CAPTURE_ONGOING | CAPTURE_TWIN)) | CAPTURE_LOWER_BOUND);
+    flags = static_cast<std::uint16_t>((flags & ~(CAPTURE_ONGOING | CAPTURE_ALSO_MONITOR_EVENT)) |
+                                       CAPTURE_LOWER_BOUND);
     ++lost_ends_;
   }
   return ends;

@@ -5,40 +5,25 @@
 #include <algorithm>
 #include <thread>
 
-#include "runtimes/nothing_to_trace.hpp"
 #include "system/process/proc.hpp"
 #include "system/process/vdso.hpp"
 
 namespace pintrace {
-namespace {
 
 using namespace std::chrono_literals;
+using Occasion = Attacher::Occasion;
 
-constexpr Nanos kLongestStart = 5s;
-
-// Its memory goes first, and then reads as zeros.
-bool is_dying(Pid pid) { return read_executable_maps(pid).value_or(std::vector<MapEntry>()).empty(); }
-
-}  // namespace
-
-void ProcessTable::count(Process& process) {
-  if (!std::exchange(process.counted, true)) ++traced_;
+ProcessView ProcessTable::view_of(Pid pid, const Process& process) {
+  return {pid, process.space, std::make_shared<const LiveMemory>(pid)};
 }
 
-void ProcessTable::add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time, bool strict) {
+bool ProcessTable::add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time) {
   Mapping mapping{entry.start, entry.end, 0, files_.open(pid, entry), time};
   const auto bias = mapping.file ? mapping.file->load_bias(entry) : std::nullopt;
   mapping.bias = bias.value_or(0);
   if (!bias) mapping.file = nullptr;
   process.space = process.space->with(mapping);
-  if (mapping.file) attach(pid, process, mapping, strict);
-}
-
-void ProcessTable::note_missed(Pid pid, const Process& process) {
-  if (scope_.kind != Scope::descendants) return;
-  ++missed_;
-  notice(
-      fmt::format("attached too late to pid {} ({}), so its first events may be missing", pid, process.name));
+  return mapping.file != nullptr;
 }
 
 bool ProcessTable::is_in_scope(Pid pid, Process& process) const {
@@ -46,50 +31,34 @@ bool ProcessTable::is_in_scope(Pid pid, Process& process) const {
   return process.in_cgroup.value_or(true);
 }
 
-void ProcessTable::attach(Pid pid, Process& process, const Mapping& mapping, bool strict) {
-  if (!attaching_ || !is_in_scope(pid, process)) return;
-  for (std::size_t kind = 0; kind < runtimes_.size(); ++kind) {
-    try {
-      Attachment attachment = runtimes_[kind]->attach(pid, *process.space, mapping);
-      if (attachment.starting && has_exited(try_open_process(pid))) {
-        note_missed(pid, process);
-      } else if (attachment.starting) {
-        starting_.emplace_back(pid, mapping);
-      }
-      if (!attachment.decoder) continue;
-      if (attachment.late) note_missed(pid, process);
-      process.decoders.at(kind) = std::move(attachment.decoder);
-      process.namespace_pid = find_namespace_pid(pid);
-      if (const auto vdso = find_vdso(pid)) process.space = process.space->with(*vdso);
-      count(process);
-    } catch (const Error& error) {
-      if (strict) throw;
-      const bool hides_events = dynamic_cast<const NothingToTrace*>(&error) == nullptr;
-      if (is_dying(pid)) {
-        if (hides_events) note_missed(pid, process);
-      } else if (refused_.insert(mapping.file->id).second) {
-        skipped_ += hides_events ? 1 : 0;
-        notice(fmt::format("skipping pid {} ({}): {}", pid, process.name, error.what()));
-      }
-    }
-  }
+void ProcessTable::begin_tracing(Pid pid, Process& process) {
+  process.namespace_pid = find_namespace_pid(pid);
+  if (const auto vdso = find_vdso(pid)) process.space = process.space->with(*vdso);
+  if (!std::exchange(process.counted, true)) ++traced_;
 }
 
-void ProcessTable::retry_starting(bool strict) {
-  for (const auto& [pid, mapping] : std::exchange(starting_, {})) {
-    const auto found = processes_.find(pid);
-    if (found == processes_.end()) {
-      note_missed(pid, Process{.name = "java", .decoders = {}});
-    } else if (const Mapping* still = found->second.space->find(mapping.start);
-               still != nullptr && still->mapped_at == mapping.mapped_at) {
-      attach(pid, found->second, mapping, strict);
-    }
+void ProcessTable::attach(Pid pid, Process& process, Occasion occasion, bool strict) {
+  if (!attaching_ || !is_in_scope(pid, process)) return;
+  const bool had_any = process.attachments.has_any();
+  attacher_.attach(view_of(pid, process), process.name, process.attachments, occasion, strict);
+  if (!had_any && process.attachments.has_any()) begin_tracing(pid, process);
+  if (process.attachments.has_work_left()) unfinished_.insert(pid);
+}
+
+void ProcessTable::retry() {
+  for (const Pid pid : std::exchange(unfinished_, {})) {
+    if (const auto found = processes_.find(pid); found != processes_.end())
+      attach(pid, found->second, Occasion::time_passed);
   }
 }
 
 bool ProcessTable::has_fresh_start() const {
-  return std::ranges::any_of(
-      starting_, [](const auto& entry) { return monotonic_now() - entry.second.mapped_at < kLongestStart; });
+  constexpr Nanos kLongestStart = 5s;
+  return std::ranges::any_of(unfinished_, [&](Pid pid) {
+    const auto found = processes_.find(pid);
+    const auto since = found != processes_.end() ? found->second.attachments.starting_since() : std::nullopt;
+    return since && monotonic_now() - *since < kLongestStart;
+  });
 }
 
 bool ProcessTable::read(Pid pid, bool strict) {
@@ -101,25 +70,56 @@ bool ProcessTable::read(Pid pid, bool strict) {
   process.known_since = now;
   process.in_cgroup.reset();
   process.space = std::make_shared<const AddressSpace>();
-  for (const MapEntry& entry : *maps) add_mapping(pid, process, entry, now, strict);
+  for (const MapEntry& entry : *maps) add_mapping(pid, process, entry, now);
+  if (process.attachments.has_any()) begin_tracing(pid, process);
+  attach(pid, process, Occasion::code_changed, strict);
   return true;
 }
 
 void ProcessTable::require(Pid pid) {
   if (!read(pid, /*strict=*/true)) throw system_error(fmt::format("read the mappings of process {}", pid));
-  while (!processes_[pid].counted && has_fresh_start()) {
+  Process& process = processes_[pid];
+  while (!process.counted && process.attachments.starting_since() && has_fresh_start()) {
     std::this_thread::sleep_for(1ms);
-    retry_starting(/*strict=*/true);
+    attach(pid, process, Occasion::time_passed, /*strict=*/true);
   }
-  if (processes_[pid].counted) return;
+  if (process.counted) return;
   throw Error(fmt::format(
       "process {} ({}) has no pintrace probes and no running JVM; check the pid, or use -a to find the "
       "processes that can be traced",
-      pid, processes_[pid].name));
+      pid, process.name));
 }
 
 void ProcessTable::load(Pid pid) {
   if (pid != static_cast<Pid>(getpid())) read(pid, /*strict=*/false);
+}
+
+void ProcessTable::reload() {
+  for (const Pid pid : list_processes()) {
+    if (scope_.kind != Scope::everything && !kernel_.is_followed(try_open_process(pid))) continue;
+    Process& process = processes_[pid];
+    if (!process.attachments.has_any()) process.attachments.is_new = true;
+    load(pid);
+  }
+}
+
+// A runtime that was still starting will never be attached now.
+void ProcessTable::replace(Pid pid, std::optional<Process> with) {
+  if (const auto old = processes_.find(pid); old != processes_.end()) {
+    if (old->second.attachments.starting_since())
+      attacher_.note_missed(pid, old->second.name, old->second.attachments);
+    processes_.erase(old);
+  }
+  if (with) processes_.emplace(pid, std::move(*with)).first->second.attachments.is_new = true;
+}
+
+void ProcessTable::leave_old_program(const ProcessChange& exec, Process& process) {
+  // If another thread called exec, it has replaced the leader, to which our mark and our probes were tied.
+  if (scope_.kind == Scope::listed && process.counted && process.leader_exited) {
+    kernel_.follow(try_open_process(exec.pid));
+    for (const auto& runtime : runtimes_) runtime->forget(exec.pid);
+  }
+  replace(exec.pid, Process{.name = exec.name, .known_since = exec.time, .counted = process.counted});
 }
 
 void ProcessTable::apply(const ProcessChange& change) {
@@ -131,27 +131,33 @@ void ProcessTable::apply(const ProcessChange& change) {
 
   if (change.kind == Kind::forked) {
     const auto parent = processes_.find(change.parent);
+    std::optional<Process> child;  // if it is out of scope, the pid is someone else's now
     if (scope_.kind != Scope::listed && parent != processes_.end()) {
-      const Process& from = parent->second;
-      processes_[change.pid] = Process{from.name, from.space, from.decoders, change.time};
+      child = Process{.name = parent->second.name, .space = parent->second.space, .known_since = change.time};
     } else if (scope_.kind == Scope::everything) {
-      processes_[change.pid] = Process{.name = {}, .decoders = {}, .known_since = change.time};
-    } else {
-      processes_.erase(change.pid);  // the pid is someone else's now
+      child = Process{.name = {}, .known_since = change.time};
     }
+    replace(change.pid, std::move(child));
   } else if (process != nullptr && change.kind == Kind::executed) {
-    *process =
-        Process{.name = change.name, .decoders = {}, .known_since = change.time, .counted = process->counted};
+    leave_old_program(change, *process);
   } else if (process != nullptr && change.kind == Kind::mapped) {
     process->mapped_lately = true;
-    add_mapping(change.pid, *process, change.entry, change.time, /*strict=*/false);
+    const auto foretells = [&](const auto& runtime) { return runtime->foretells_layout(change.entry); };
+    if (add_mapping(change.pid, *process, change.entry, change.time)) {
+      attach(change.pid, *process, Occasion::code_changed);
+    } else if (std::ranges::any_of(runtimes_, foretells) && is_in_scope(change.pid, *process)) {
+      attacher_.note_missed(change.pid, process->name, process->attachments);
+    }
   }
 }
 
 std::vector<ProcessCheck> ProcessTable::make_checks(bool maps_too) {
   std::vector<ProcessCheck> checks;
   for (auto& [pid, process] : processes_) {
-    if (maps_too && process.in_cgroup == false && scope_.cgroup->contains(pid)) read(pid, /*strict=*/false);
+    if (maps_too && process.in_cgroup == false && scope_.cgroup->contains(pid)) {
+      process.attachments.is_new = false;  // what it did outside the group is not owed
+      read(pid, /*strict=*/false);
+    }
     if ((process.leader_exited || maps_too) && has_exited(try_open_process(pid))) {
       checks.push_back({pid, monotonic_now(), std::nullopt});
     } else if (maps_too && process.mapped_lately) {
@@ -168,67 +174,106 @@ std::vector<ProcessCheck> ProcessTable::make_checks(bool maps_too) {
 void ProcessTable::apply(const ProcessCheck& check) {
   const auto found = processes_.find(check.pid);
   if (found == processes_.end() || check.time < found->second.known_since) return;
-  if (check.maps) {
-    Process& process = found->second;
-    process.space = process.space->pruned(*check.maps, check.time);
-    // Code that was loaded on the way may be unloaded at any time.
-    process.mapped_lately = process.counted;
-  } else {
-    processes_.erase(found);
-  }
+  if (!check.maps) return replace(check.pid, std::nullopt);
+  Process& process = found->second;
+  const std::size_t before = process.space->mappings().size();
+  process.space = process.space->pruned(*check.maps, check.time);
+  // Code that was loaded on the way may be unloaded at any time.
+  process.mapped_lately = process.counted;
+  if (process.attachments.has_any() && process.space->mappings().size() != before)
+    attach(check.pid, process, Occasion::code_changed);
 }
 
-const Process* ProcessTable::find(Pid pid) const {
+bool ProcessTable::is_traced(Pid pid) const {
   const auto found = processes_.find(pid);
-  return found != processes_.end() ? &found->second : nullptr;
+  return found != processes_.end() && found->second.counted;
+}
+
+// A forked child runs its parent's probes without having mapped anything.
+Attachment* ProcessTable::attachment_of(const capture_header& header) {
+  if (!processes_.contains(header.pid)) load(header.pid);
+  Process& process = processes_[header.pid];
+  RuntimeState& state = process.attachments.runtimes.at(header.runtime);
+  if (!state.attachment && attaching_)
+    attacher_.attach_for_event(view_of(header.pid, process), state, header.runtime);
+  if (!process.counted) begin_tracing(header.pid, process);
+  return state.attachment.get();
 }
 
 Context ProcessTable::context_of(const capture_header& header) {
-  if (!processes_.contains(header.pid)) load(header.pid);
-  Process& process = processes_[header.pid];
-  if (!process.counted) process.namespace_pid = find_namespace_pid(header.pid);
-  count(process);
-  auto& decoder = process.decoders.at(header.runtime);
-  if (!decoder) decoder = runtimes_[header.runtime]->decoder_for_strangers();
-  return {process.space, decoder, process.name, process.namespace_pid};
+  Attachment* attachment = attachment_of(header);
+  const Process& process = processes_[header.pid];
+  return {process.space,
+          attachment != nullptr ? attachment->decoder() : runtimes_[header.runtime]->fallback_decoder(),
+          process.name, process.namespace_pid};
 }
 
-std::pair<RuntimeKind, Context> ProcessTable::main_context_of(Pid pid) {
-  const Process& process = processes_[pid];
-  const auto carriers_of = [&](const std::shared_ptr<Decoder>& decoder) {
-    std::uint64_t carriers = decoder ? 1 : 0;
-    for (const Load& load : decoder ? decoder->read_loads(LiveMemory(pid)) : std::vector<Load>())
-      carriers += load.carriers;
-    return carriers;
-  };
-  const auto* main = std::ranges::max_element(process.decoders, {}, carriers_of);
-  return {static_cast<RuntimeKind>(main - process.decoders.data()),
-          {process.space, *main, process.name, process.namespace_pid}};
-}
-
-void ProcessTable::look_again(Pid pid) {
-  for (const auto& runtime : runtimes_) runtime->look_again(pid, *processes_[pid].space);
-}
-
-std::vector<Load> ProcessTable::read_loads(Pid pid) {
-  std::vector<Load> loads;
+std::shared_ptr<DumpJob> ProcessTable::begin_dump(Pid pid) {
   const auto found = processes_.find(pid);
-  if (found == processes_.end()) return loads;
-  for (const auto& decoder : found->second.decoders) {
-    if (decoder) std::ranges::copy(decoder->read_loads(LiveMemory(pid)), std::back_inserter(loads));
+  if (found == processes_.end() || !found->second.attachments.has_any()) return nullptr;
+  const Process& process = found->second;
+  const auto& runtimes = process.attachments.runtimes;
+  const auto weight_of = [](const RuntimeState& state) {
+    std::uint64_t weight = state.attachment ? 1 : 0;
+    for (const Load& load :
+         state.attachment ? state.attachment->read_loads().value_or({}) : std::vector<Load>())
+      weight += load.carriers;
+    return weight;
+  };
+  const RuntimeState* main = std::ranges::max_element(runtimes, {}, weight_of);
+  auto job = std::make_shared<DumpJob>();
+  job->reader = main->attachment->thread_reader(view_of(pid, process));
+  job->request = {.pid = pid,
+                  .namespace_pid = process.namespace_pid,
+                  .name = process.name,
+                  .runtime = static_cast<RuntimeKind>(main - runtimes.data()),
+                  .threshold = kernel_.settings().threshold,
+                  .busy_threshold = kernel_.settings().busy_threshold,
+                  .held = {},
+                  .not_checked = {}};
+  for (std::size_t kind = 0; kind < runtimes.size(); ++kind) {
+    const RuntimeState& state = runtimes.at(kind);
+    if (state.stage == RuntimeState::Stage::failed || (state.attachment && &state != main))
+      job->request.not_checked.push_back(
+          fmt::format("the threads of its {} runtime", kRuntimeNames.at(kind)));
   }
-  return loads;
+  return job;
+}
+
+void ProcessTable::read_pins_again(Pid pid) {
+  RuntimeState& state = processes_[pid].attachments.runtimes[RUNTIME_WITH_PROBES];
+  if (state.attachment) attacher_.find_carriers(pid, state);
+}
+
+Read<std::vector<Load>> ProcessTable::read_loads(Pid pid) {
+  std::vector<Load> all;
+  const auto found = processes_.find(pid);
+  if (found == processes_.end()) return all;
+  for (const RuntimeState& state : found->second.attachments.runtimes) {
+    if (!state.attachment) continue;
+    const auto loads = state.attachment->read_loads();
+    if (!loads || state.has_carriers_to_find) return Failed();
+    std::ranges::copy(*loads, std::back_inserter(all));
+  }
+  return all;
 }
 
 std::vector<ProcessStatus> ProcessTable::list_traced() const {
   std::vector<ProcessStatus> traced;
   for (const auto& [pid, process] : processes_) {
-    const auto& [green, hotspot] = process.decoders;
-    if (process.counted && (green || hotspot))
-      traced.push_back(
-          {.pid = pid, .name = process.name, .runtime = hotspot ? RuntimeKind::hotspot : RuntimeKind::green});
+    // Of several runtimes, the last in the list gives the process its label.
+    std::optional<RuntimeKind> label;
+    for (std::size_t kind = 0; kind < RUNTIME_COUNT; ++kind) {
+      if (process.attachments.runtimes.at(kind).attachment) label = static_cast<RuntimeKind>(kind);
+    }
+    if (label) traced.push_back({.pid = pid, .name = process.name, .runtime = *label});
   }
   return traced;
+}
+
+void ProcessTable::count(Summary& summary) const {
+  summary.processes = traced_;
+  attacher_.count(summary);
 }
 
 }  // namespace pintrace

@@ -1,30 +1,16 @@
 #pragma once
 
-#include <array>
-#include <memory>
 #include <set>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "session/attacher.hpp"
 #include "session/report.hpp"
+#include "system/kernel/capture_source.hpp"
 #include "system/process/control_group.hpp"
-#include "system/process/process_watcher.hpp"
 
 namespace pintrace {
-
-struct Process {
-  std::string name;
-  std::shared_ptr<const AddressSpace> space = std::make_shared<const AddressSpace>();
-  std::array<std::shared_ptr<Decoder>, RUNTIME_COUNT> decoders;
-  Nanos known_since{};  // older changes are already reflected
-  bool counted = false;
-  bool leader_exited = false;
-  bool mapped_lately = false;
-  std::optional<Pid> namespace_pid{};
-  std::optional<bool> in_cgroup{};  // asked once it matters
-};
 
 // What /proc showed at `time`. It takes its turn among the events, like a ProcessChange.
 struct ProcessCheck {
@@ -40,64 +26,76 @@ struct Scope {
   std::optional<ControlGroup> cgroup;  // narrows `everything`
 };
 
-// The processes in scope, as of the point that the timeline has reached. It attaches each runtime that it
-// finds in them.
+// The processes in scope, as of the point that the timeline has reached, with their code and their runtimes.
 class ProcessTable {
  public:
-  // The runtimes are in the order of their kinds.
-  ProcessTable(const Scope& scope, std::span<const std::unique_ptr<Runtime>> runtimes)
-      : scope_(scope), runtimes_(runtimes) {}
+  ProcessTable(Scope scope, const Runtimes& runtimes, CaptureSource& kernel)
+      : scope_(std::move(scope)), runtimes_(runtimes), kernel_(kernel), attacher_(runtimes, kernel) {}
 
   // Reads a process from /proc. Throws unless it has a runtime that could be attached.
   void require(Pid pid);
   // The same, for a process that need not have one.
   void load(Pid pid);
+  // For when news of processes has been lost.
+  void reload();
 
   void apply(const ProcessChange& change);
   void apply(const ProcessCheck& check);
   // Looks up processes that may be gone, and with `maps_too` those that may have unloaded code.
   std::vector<ProcessCheck> make_checks(bool maps_too);
 
-  // Tries again to attach the runtimes that were still starting.
-  void retry_starting(bool strict = false);
+  // Goes on with the runtimes that were starting, or whose attach has failed or is not complete.
+  void retry();
   // Whether one was mapped so lately that every millisecond counts.
   [[nodiscard]] bool has_fresh_start() const;
   void stop_attaching() { attaching_ = false; }
 
-  // Null if it is not in scope.
-  [[nodiscard]] const Process* find(Pid pid) const;
-  // For a process that has had an event.
+  [[nodiscard]] bool is_traced(Pid pid) const;
+  // These two are for a process that has had an event.
   Context context_of(const capture_header& header);
-  // For a dump: of the runtime whose schedulers have the most carriers.
-  std::pair<RuntimeKind, Context> main_context_of(Pid pid);
-  void look_again(Pid pid);
-  std::vector<Load> read_loads(Pid pid);
+  Attachment* attachment_of(const capture_header& header);
+  // Of the runtime whose schedulers have the most carriers, without its pins. Null if the process has none.
+  std::shared_ptr<DumpJob> begin_dump(Pid pid);
+  // Tells the kernel of the announced pins that are open now. For a dump, which attaches no probes.
+  void read_pins_again(Pid pid);
+  // It fails too while some carriers have yet to be found.
+  Read<std::vector<Load>> read_loads(Pid pid);
   // Those that are alive, with their names alone.
   [[nodiscard]] std::vector<ProcessStatus> list_traced() const;
 
-  [[nodiscard]] std::uint64_t traced() const { return traced_; }
-  // Launched processes that we came to too late.
-  [[nodiscard]] std::uint64_t missed() const { return missed_; }
-  // Runtimes that were found but could not be traced.
-  [[nodiscard]] std::uint64_t skipped() const { return skipped_; }
+  void count(Summary& summary) const;
 
  private:
-  bool read(Pid pid, bool strict);
-  void add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time, bool strict);
-  void attach(Pid pid, Process& process, const Mapping& mapping, bool strict);
-  void count(Process& process);
-  void note_missed(Pid pid, const Process& process);
-  bool is_in_scope(Pid pid, Process& process) const;
+  struct Process {
+    std::string name;
+    std::shared_ptr<const AddressSpace> space = std::make_shared<const AddressSpace>();
+    Attachments attachments{};
+    Nanos known_since{};  // older changes are already reflected
+    bool counted = false;
+    bool leader_exited = false;
+    bool mapped_lately = false;
+    std::optional<Pid> namespace_pid{};
+    std::optional<bool> in_cgroup{};  // asked once it matters
+  };
 
-  const Scope& scope_;
-  std::span<const std::unique_ptr<Runtime>> runtimes_;
+  static ProcessView view_of(Pid pid, const Process& process);
+  bool read(Pid pid, bool strict);
+  // Returns whether its file could be opened.
+  bool add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time);
+  void attach(Pid pid, Process& process, Attacher::Occasion occasion, bool strict = false);
+  void begin_tracing(Pid pid, Process& process);
+  bool is_in_scope(Pid pid, Process& process) const;
+  void replace(Pid pid, std::optional<Process> with);
+  void leave_old_program(const ProcessChange& exec, Process& process);
+
+  Scope scope_;
+  const Runtimes& runtimes_;
+  CaptureSource& kernel_;
+  Attacher attacher_;
   FileRegistry files_;
   std::unordered_map<Pid, Process> processes_;
-  std::vector<std::pair<Pid, Mapping>> starting_;
-  std::set<FileId> refused_;
+  std::set<Pid> unfinished_;  // those whose attachments have work left
   std::uint64_t traced_ = 0;
-  std::uint64_t skipped_ = 0;
-  std::uint64_t missed_ = 0;
   bool attaching_ = true;
 };
 

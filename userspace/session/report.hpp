@@ -1,9 +1,9 @@
-// What the capturing thread hands to the decoding one.
+// What the capture thread hands to the decoding one.
 #pragma once
 
 #include "analysis/pressure.hpp"
-#include "model/summary.hpp"
 #include "runtimes/decoder.hpp"
+#include "session/inspection.hpp"
 
 namespace pintrace {
 
@@ -23,11 +23,18 @@ struct Report {
   std::shared_ptr<const Stack> kernel_stack;
 };
 
-struct DumpRequest {
-  Pid pid = 0;
-  RuntimeKind runtime = RuntimeKind::green;
-  Context context;
-  std::vector<Report> pins;  // the events past their thresholds that hold its carriers
+// One dump on its way. The dump thread reads the process at once, while the pins take their turn on the
+// decoding thread, which then joins the two.
+struct DumpJob {
+  // For the dump thread.
+  DumpRequest request;
+  std::unique_ptr<ThreadReader> reader;
+  std::optional<Inspection> inspection;  // none if the process ended first
+  std::exception_ptr failure;
+
+  // For the decoding thread.
+  std::vector<Report> pin_reports;
+  std::vector<Event> pins;
 };
 
 // The parts take effect in this order.
@@ -36,9 +43,17 @@ struct Batch {
   std::vector<CarrierHold> open;
   std::vector<LoadSample> loads;
   std::vector<Report> reports;
-  std::vector<DumpRequest> dumps;
-  std::optional<Status> status;
+  std::vector<std::shared_ptr<DumpJob>> dumps_begun;
   bool ends_epoch = false;
+
+  std::size_t report_bytes = 0;
+  std::size_t room = 0;  // in the queue, when the batch was begun
+
+  [[nodiscard]] bool is_full() const { return report_bytes >= room; }
+  void add(Report report) {
+    report_bytes += sizeof report + report.capture.memory.size();
+    reports.push_back(std::move(report));
+  }
 };
 
 }  // namespace pintrace

@@ -2,63 +2,90 @@
 
 #include <malloc.h>
 
-#include "session/inspection.hpp"
+#include "session/event_maker.hpp"
 
 namespace pintrace {
-namespace {
 
-constexpr std::size_t kMostQueuedBytes = std::size_t{64} * 1024 * 1024;
-
-}  // namespace
-
-Reporter::Reporter(EventSink& sink, Nanos threshold, Nanos busy_threshold)
-    : sink_(sink), threshold_(threshold), busy_threshold_(busy_threshold), thread_([this] { run(); }) {}
+Reporter::Reporter(EventSink& sink, Nanos busy_threshold, std::size_t most_bytes)
+    : sink_(sink), busy_threshold_(busy_threshold), most_bytes_(most_bytes), thread_([this] { run(); }) {}
 
 Reporter::~Reporter() { queue_.close(); }
 
-bool Reporter::is_full() const { return queued_bytes_ + batch_bytes_ > kMostQueuedBytes; }
+std::size_t Reporter::room() const { return most_bytes_ - std::min(queue_.bytes(), most_bytes_); }
 
-void Reporter::add(Report report) {
-  batch_bytes_ += sizeof report + report.capture.memory.size();
-  batch_.reports.push_back(std::move(report));
-}
-
-void Reporter::send() {
-  // Events that were announced must get their ends. All else can be done without.
-  if (is_full()) batch_ = {{}, {}, {}, std::move(batch_.reports), {}, {}, false};
-  if (!batch_.reports.empty() || !batch_.dumps.empty() || batch_.status || batch_.ends_epoch) {
-    batch_bytes_ += sizeof batch_ + (batch_.finished.size() + batch_.open.size()) * sizeof(CarrierHold) +
-                    batch_.loads.size() * sizeof(LoadSample) +
-                    (batch_.status ? batch_.status->processes.size() * sizeof(ProcessStatus) : 0);
-    std::vector<CarrierHold> open = batch_.open;
-    queue_.push(std::exchange(batch_, {}), std::exchange(batch_bytes_, 0));
-    batch_.open = std::move(open);
+void Reporter::send(Batch& batch) {
+  // Events that were announced must get their ends, and stalls their dumps. All else can be done without.
+  if (batch.is_full()) {
+    batch.finished.clear();
+    batch.open.clear();
+    batch.loads.clear();
+    batch.ends_epoch = false;
   }
-  queued_bytes_ = queue_.bytes();
+  const std::size_t bytes = sizeof batch + batch.report_bytes +
+                            (batch.finished.size() + batch.open.size()) * sizeof(CarrierHold) +
+                            batch.loads.size() * sizeof(LoadSample);
+  if (!batch.reports.empty() || !batch.dumps_begun.empty() || batch.ends_epoch) {
+    std::vector<CarrierHold> open = batch.open;
+    queue_.push(std::exchange(batch, {}), bytes);
+    batch.open = std::move(open);
+  }
+  batch.room = room();
 }
+
+void Reporter::set_status(Status status) {
+  const std::lock_guard lock(status_mutex_);
+  status_ = std::move(status);
+  if (!has_status_.exchange(true)) queue_.push(NewStatus(), sizeof(Work));
+}
+
+void Reporter::add_inspected(std::shared_ptr<DumpJob> job) { queue_.push(std::move(job), sizeof(Work)); }
 
 void Reporter::finish() {
-  send();
   queue_.close();
   thread_.join();
   if (failure_) std::rethrow_exception(failure_);
 }
 
+void Reporter::write_status() {
+  if (!has_status_) return;
+  std::unique_lock lock(status_mutex_);
+  const Status status = std::exchange(status_, std::nullopt).value();
+  has_status_ = false;
+  lock.unlock();
+  sink_.update(status);
+  sink_.flush();
+}
+
+void Reporter::write(const Batch& batch, EventMaker& maker) {
+  maker.begin(batch);
+  for (const Report& report : batch.reports) {
+    if (const auto event = maker.make(report)) sink_.write(*event);
+    write_status();
+  }
+  for (const auto& job : batch.dumps_begun) {
+    for (const Report& pin : std::exchange(job->pin_reports, {}))
+      job->pins.push_back(maker.make(pin).value());
+  }
+  if (batch.ends_epoch) {
+    maker.end_epoch();
+    malloc_trim(0);  // or one burst would set our size for good
+  }
+  sink_.flush();
+}
+
+void Reporter::write(DumpJob& job) {
+  if (job.failure) std::rethrow_exception(job.failure);
+  if (!job.inspection) return;
+  sink_.diagnose(complete_dump(std::move(*job.inspection), std::move(job.pins)));
+  sink_.flush();
+}
+
 void Reporter::run() try {
   EventMaker maker(busy_threshold_);
-  while (const auto batch = queue_.pop()) {
-    maker.begin(*batch);
-    for (const Report& report : batch->reports) {
-      if (const auto event = maker.make(report)) sink_.write(*event);
-    }
-    for (const DumpRequest& request : batch->dumps)
-      sink_.diagnose(inspect(request, maker, threshold_, busy_threshold_));
-    if (batch->status) sink_.update(*batch->status);
-    if (batch->ends_epoch) {
-      maker.end_epoch();
-      malloc_trim(0);  // or one burst would set our size for good
-    }
-    sink_.flush();
+  while (const auto work = queue_.pop()) {
+    if (const auto* batch = std::get_if<Batch>(&*work)) write(*batch, maker);
+    if (const auto* job = std::get_if<std::shared_ptr<DumpJob>>(&*work)) write(**job);
+    write_status();
   }
 } catch (...) {
   failure_ = std::current_exception();

@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <exception>
-#include <memory>
+#include <mutex>
 #include <thread>
-#include <vector>
+#include <variant>
 
 #include "base/queue.hpp"
 #include "model/sink.hpp"
@@ -12,35 +12,48 @@
 
 namespace pintrace {
 
+class EventMaker;
+
 // Decodes and writes on a thread of its own, so that neither reading debug information nor a slow reader
 // keeps the rings from being drained.
 class Reporter {
  public:
-  Reporter(EventSink& sink, Nanos threshold, Nanos busy_threshold);
+  static constexpr std::size_t kMostQueuedBytes = std::size_t{64} * 1024 * 1024;
+
+  Reporter(EventSink& sink, Nanos busy_threshold, std::size_t most_bytes = kMostQueuedBytes);
   Reporter(const Reporter&) = delete;
   Reporter& operator=(const Reporter&) = delete;
   ~Reporter();
 
-  [[nodiscard]] bool is_full() const;
+  // For the next batch.
+  [[nodiscard]] std::size_t room() const;
   [[nodiscard]] bool has_failed() const { return failed_; }
 
-  void add(Report report);
-  // For its other parts.
-  Batch& batch() { return batch_; }
-  // Hands over what was added.
-  void send();
+  // Hands the batch over if it has anything to write, and leaves it ready for more.
+  void send(Batch& batch);
+  // It replaces one that has not been written yet, and overtakes the events, so a flood cannot hide it.
+  void set_status(Status status);
+  // From any thread, for a job that a batch has begun. It is never turned away.
+  void add_inspected(std::shared_ptr<DumpJob> job);
   // Waits until all is written. Throws what the sink threw.
   void finish();
 
  private:
+  struct NewStatus {};
+  using Work = std::variant<Batch, std::shared_ptr<DumpJob>, NewStatus>;
+
   void run();
+  void write(const Batch& batch, EventMaker& maker);
+  void write(DumpJob& job);
+  void write_status();
 
   EventSink& sink_;
-  Nanos threshold_, busy_threshold_;
-  Batch batch_;
-  std::size_t batch_bytes_ = 0;
-  std::size_t queued_bytes_ = 0;
-  Queue<Batch> queue_;
+  Nanos busy_threshold_;
+  std::size_t most_bytes_;
+  Queue<Work> queue_;
+  std::mutex status_mutex_;
+  std::optional<Status> status_;
+  std::atomic<bool> has_status_{false};
   std::exception_ptr failure_;
   std::atomic<bool> failed_{false};
   std::jthread thread_;

@@ -8,6 +8,7 @@
 #include "session/collector.hpp"
 #include "session/event_loop.hpp"
 #include "session/setup.hpp"
+#include "system/kernel/bpf_kernel.hpp"
 #include "system/process/launch_gate.hpp"
 #include "system/process/proc.hpp"
 
@@ -17,8 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos kStartingInterval = 1ms;
-// Detaching takes about 0.1 s for each attachment, so many processes share theirs.
-constexpr std::size_t kMostAttachedSingly = 4;
 
 Scope scope_of(const Target& target) {
   if (!target.cgroup.empty()) return {Scope::everything, ControlGroup(target.cgroup)};
@@ -33,14 +32,14 @@ std::vector<Fd> open_processes(const std::vector<Pid>& pids) {
 
 class Session {
  public:
-  Session(const TraceOptions& options, EventSink& sink)
+  Session(const TraceOptions& options, const Runtimes& runtimes, EventSink& sink)
       : options_(options),
         inheritance_(take_over_process()),
         awaited_(open_processes(options.target.pids)),
         scope_(scope_of(options.target)),
-        reporter_(sink, options.threshold, options.busy_threshold),
-        collector_(kernel_settings(options, scope_), scope_,
-                   !awaited_.empty() && awaited_.size() <= kMostAttachedSingly, reporter_) {}
+        reporter_(sink, options.busy_threshold),
+        kernel_(kernel_settings(options, runtimes, scope_)),
+        collector_(kernel_, runtimes, scope_, reporter_) {}
 
   TraceResult run(const std::function<void()>& on_attached) {
     TraceResult result;
@@ -51,7 +50,8 @@ class Session {
     summary.watched = options_.events;
     const Nanos start = monotonic_now();
     if (command_) {
-      // A JVM cannot be held, so this thread has to get a CPU while it starts. The command is already forked.
+      // A JVM cannot be made to wait for us, so this thread has to get a CPU while it starts. The command is
+      // already forked.
       setpriority(PRIO_PROCESS, 0, PRIO_MIN);
       command_->run();
     }
@@ -82,11 +82,11 @@ class Session {
                           .emplace(Command::Options{target.command, gate.variable(),
                                                     options_.command_output_to_standard_error, inheritance_})
                           .pid();
-      collector_.kernel().follow(awaited_.emplace_back(open_process(pid)));
+      kernel_.follow(awaited_.emplace_back(open_process(pid)));
       collector_.processes().load(pid);
       return fmt::format("{} (pid {}) and its children", base_name(target.command.front()), pid);
     }
-    for (const Fd& process : awaited_) collector_.kernel().follow(process);
+    for (const Fd& process : awaited_) kernel_.follow(process);
     for (const Pid pid : target.pids) collector_.processes().require(pid);
     if (target.pids.size() > 1) return fmt::format("pids {}", fmt::join(target.pids, ", "));
     return fmt::format("pid {} ({})", target.pids.front(), process_name(target.pids.front()));
@@ -97,7 +97,7 @@ class Session {
     const Nanos end = options_.duration ? start + *options_.duration : Nanos::max();
     // Often enough that the schedulers' load is sampled during each event that is shown.
     const Nanos usual = std::clamp<Nanos>(options_.threshold / 2, 10ms, 50ms);
-    for (const int fd : collector_.fds()) loop_.watch(fd);
+    for (const int fd : kernel_.fds()) loop_.watch(fd);
     for (const Fd& process : awaited_) loop_.watch(process.get());
     if (gate_) loop_.watch(gate_->fd());
     loop_.stop_when_closed(options_.output_fd);
@@ -119,6 +119,7 @@ class Session {
   Scope scope_;
   EventLoop loop_;  // before any thread starts, since it blocks signals
   Reporter reporter_;
+  BpfKernel kernel_;
   Collector collector_;
   std::optional<LaunchGate> gate_;
   std::optional<Command> command_;
@@ -126,8 +127,9 @@ class Session {
 
 }  // namespace
 
-TraceResult trace(const TraceOptions& options, EventSink& sink, const std::function<void()>& on_attached) {
-  TraceResult result = Session(options, sink).run(on_attached);
+TraceResult trace(const TraceOptions& options, const Runtimes& runtimes, EventSink& sink,
+                  const std::function<void()>& on_attached) {
+  TraceResult result = Session(options, runtimes, sink).run(on_attached);
   sink.finish(result.summary);
   return result;
 }

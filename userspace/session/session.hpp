@@ -7,7 +7,7 @@
 
 #include "base/time.hpp"
 #include "model/sink.hpp"
-#include "system/process/memory.hpp"
+#include "runtimes/runtime.hpp"
 
 namespace pintrace {
 
@@ -38,9 +38,10 @@ struct TraceResult {
 
 // Traces until the target exits, the duration is over, or SIGINT or SIGTERM comes. Calls `on_attached` once
 // nothing can keep it from starting, before the first event.
-TraceResult trace(const TraceOptions& options, EventSink& sink, const std::function<void()>& on_attached);
+TraceResult trace(const TraceOptions& options, const Runtimes& runtimes, EventSink& sink,
+                  const std::function<void()>& on_attached);
 
 // Watches the one process of `options.target` for as long as it takes to tell what holds its carriers.
-Dump take_dump(const TraceOptions& options);
+Dump take_dump(const TraceOptions& options, const Runtimes& runtimes);
 
 }  // namespace pintrace

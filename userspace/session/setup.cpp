@@ -2,11 +2,23 @@
 
 #include <algorithm>
 
-#include "runtimes/hotspot/hotspot_runtime.hpp"
-
 namespace pintrace {
+namespace {
 
-KernelSettings kernel_settings(const TraceOptions& options, const Scope& scope) {
+bool may_have_layout(Pid pid, const Runtimes& runtimes) {
+  for (const MapEntry& entry : read_executable_maps(pid).value_or(std::vector<MapEntry>())) {
+    if (std::ranges::any_of(runtimes, [&](const auto& runtime) { return runtime->foretells_layout(entry); }))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+KernelSettings kernel_settings(const TraceOptions& options, const Runtimes& runtimes, const Scope& scope) {
+  // Detaching takes about 0.1 s for each probe, so many processes share theirs.
+  constexpr std::size_t kMostAttachedSingly = 4;
+  const std::vector<Pid>& pids = options.target.pids;
   std::uint32_t kinds = 0;
   for (const EventType type : options.events) kinds |= 1U << static_cast<unsigned>(type);
   return {.threshold = options.threshold,
@@ -15,7 +27,9 @@ KernelSettings kernel_settings(const TraceOptions& options, const Scope& scope) 
           .all_processes = options.target.all,
           .cgroup = scope.cgroup ? scope.cgroup->id() : 0,
           .follow_children = !options.target.command.empty(),
-          .jvms = options.target.pids.empty() || std::ranges::any_of(options.target.pids, hotspot::is_jvm),
+          .probes_per_process = !pids.empty() && pids.size() <= kMostAttachedSingly,
+          .layouts = pids.empty() ||
+                     std::ranges::any_of(pids, [&](Pid pid) { return may_have_layout(pid, runtimes); }),
           .ring_size = options.ring_size,
           .verbose = options.verbose,
           .copy_early = std::getenv("PINTRACE_COPY_EARLY") != nullptr};

@@ -8,7 +8,7 @@
 
 namespace pintrace {
 
-KernelSettings kernel_settings(const TraceOptions& options, const Scope& scope);
+KernelSettings kernel_settings(const TraceOptions& options, const Runtimes& runtimes, const Scope& scope);
 // Raises our limit on descriptors and ignores SIGPIPE. Returns what a command should have instead.
 Inheritance take_over_process();
 

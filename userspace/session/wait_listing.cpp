@@ -11,14 +11,15 @@ namespace {
 
 using Index = WaitGraph::Index;
 
-constexpr std::size_t kMostHolders = 32;
+constexpr std::size_t kMostOwners = 32;
 // Stands for the carriers among the addresses of resources.
 constexpr std::uint64_t kCarriers = 1;
 
 class Lister {
  public:
-  Lister(ThreadReader& reader, const Census& census, const WaitGraph& graph, Dump& dump, Evidence& evidence)
-      : reader_(reader), census_(census), graph_(graph), dump_(dump), evidence_(evidence) {}
+  Lister(ThreadReader& reader, const Census& census, const WaitGraph& graph,
+         const std::set<ThreadKey>& pinned, Inspection& inspection)
+      : reader_(reader), census_(census), graph_(graph), pinned_(pinned), inspection_(inspection) {}
 
   void list(const std::vector<Index>& cycle) {
     for (Index index = 0; index < census_.threads.size(); ++index) {
@@ -30,9 +31,9 @@ class Lister {
     if (!cycle.empty())
       evidence_.in_cycle =
           name_of(*std::ranges::min_element(cycle, {}, [&](Index index) { return at(index).activity; }));
-    for (const Index index : cycle) add_holder(index);
+    for (const Index index : cycle) add_owner(index);
     for (const std::uint64_t resource : order) {
-      if (const auto blocker = blocker_of(resource)) add_holder(*blocker);
+      if (const auto blocker = blocker_of(resource)) add_owner(*blocker);
     }
     if (dump_.diagnosis.verdict == Verdict::saturated) evidence_.queued = add_typical_runnable();
   }
@@ -44,7 +45,10 @@ class Lister {
   // A thread that is about to get a carrier is nobody's victim.
   [[nodiscard]] std::uint64_t awaited_by(Index index) const {
     if (at(index).activity != Activity::runnable) return at(index).resource;
-    return dump_.diagnosis.verdict != Verdict::healthy || evidence_.missed_wake_up ? kCarriers : 0;
+    const Verdict verdict = dump_.diagnosis.verdict;
+    return (verdict != Verdict::healthy && verdict != Verdict::unknown) || evidence_.missed_wake_up
+               ? kCarriers
+               : 0;
   }
 
   [[nodiscard]] std::optional<Index> blocker_of(std::uint64_t resource) const {
@@ -105,21 +109,9 @@ class Lister {
     group.waiters.reserve(waiters.size());
     for (const Index index : waiters) {
       group.waiters.push_back({name_of(index), at(index).timed, graph_.is_stuck(index)});
-      if (Event* pin = at(index).activity == Activity::mounted ? pin_of(index) : nullptr)
-        complete(*pin, resource);
+      if (at(index).activity == Activity::mounted)
+        inspection_.mounted_waits[at(index).id] = dump_.waits.size() - 1;
     }
-  }
-
-  // A capture has the holder at the start of the wait, if any. Now we know the present one.
-  static void complete(Event& pin, const Resource& resource) {
-    if (resource.kind == ResourceKind::lock) pin.lock = {resource.name, resource.address, resource.holder};
-    if (resource.kind == ResourceKind::monitor && pin.monitor) pin.monitor->owner = resource.holder;
-  }
-
-  Event* pin_of(Index index) {
-    const auto found =
-        std::ranges::find(dump_.pins, at(index).id, [](const Event& pin) { return pin.thread.id; });
-    return found != dump_.pins.end() ? &*found : nullptr;
   }
 
   ThreadView view_of(Index index) {
@@ -128,8 +120,8 @@ class Lister {
     return view;
   }
 
-  void add_holder(Index index) {
-    if (dump_.holders.size() < kMostHolders && shown_.insert(index).second && pin_of(index) == nullptr)
+  void add_owner(Index index) {
+    if (dump_.holders.size() < kMostOwners && shown_.insert(index).second && !pinned_.contains(at(index).key))
       dump_.holders.push_back(view_of(index));
   }
 
@@ -154,8 +146,10 @@ class Lister {
   ThreadReader& reader_;
   const Census& census_;
   const WaitGraph& graph_;
-  Dump& dump_;
-  Evidence& evidence_;
+  const std::set<ThreadKey>& pinned_;
+  Inspection& inspection_;
+  Dump& dump_ = inspection_.dump;
+  Evidence& evidence_ = inspection_.evidence;
   std::map<std::uint64_t, std::vector<Index>> groups_;
   std::vector<std::string> names_;  // by index, for those that are shown
   std::unordered_set<Index> shown_;
@@ -164,8 +158,9 @@ class Lister {
 }  // namespace
 
 void list_waits(ThreadReader& reader, const Census& census, const WaitGraph& graph,
-                const std::vector<WaitGraph::Index>& cycle, Dump& dump, Evidence& evidence) {
-  Lister(reader, census, graph, dump, evidence).list(cycle);
+                const std::vector<WaitGraph::Index>& cycle, const std::set<ThreadKey>& pinned,
+                Inspection& inspection) {
+  Lister(reader, census, graph, pinned, inspection).list(cycle);
 }
 
 }  // namespace pintrace

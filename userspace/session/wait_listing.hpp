@@ -1,13 +1,16 @@
 #pragma once
 
-#include "analysis/conclusion.hpp"
+#include <set>
+
 #include "analysis/wait_graph.hpp"
-#include "runtimes/thread_reader.hpp"
+#include "session/inspection.hpp"
 
 namespace pintrace {
 
-// For a dump that has its verdict and its pins: adds the waits and the holders, with their names and stacks.
+// For an inspection that has its verdict: adds the waits and the owners, with their names and stacks. The
+// `pinned` threads get their stacks from their events.
 void list_waits(ThreadReader& reader, const Census& census, const WaitGraph& graph,
-                const std::vector<WaitGraph::Index>& cycle, Dump& dump, Evidence& evidence);
+                const std::vector<WaitGraph::Index>& cycle, const std::set<ThreadKey>& pinned,
+                Inspection& inspection);
 
 }  // namespace pintrace

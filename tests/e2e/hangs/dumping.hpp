@@ -6,9 +6,11 @@
 inline json dump_of(const Child& target) {
   Child tracer({PINTRACE, "dump", "--busy-threshold", "50ms", "-f", "json", "-p", target.pid_text()});
   const int status = tracer.finish();
-  if (status > 1) throw std::runtime_error(tracer.err());
+  if (status > 1 && tracer.out().empty()) throw std::runtime_error(tracer.err());
   json dump = json::parse(tracer.out());
-  EXPECT_EQ(status, dump["verdict"] == "deadlocked" || dump["verdict"] == "starved" ? 1 : 0);
+  EXPECT_EQ(status, dump["verdict"] == "deadlocked" || dump["verdict"] == "starved" ? 1
+                    : dump["verdict"] == "unknown"                                  ? 3
+                                                                                    : 0);
   EXPECT_EQ(dump["pid"], target.pid());
   return dump;
 }
@@ -52,12 +54,18 @@ inline void expect_never_deadlocked(const Words& command, int dumps) {
   Child target(command);
   target.await_out("stuck");
   std::size_t waits = 0;
+  int unknown = 0;
   for (int count = 0; count < dumps; ++count) {
     const json dump = dump_of(target);
     ASSERT_NE(dump["verdict"], "deadlocked") << dump;
     waits += dump["waits"].size();
+    if (dump["verdict"] == "unknown") {
+      ++unknown;
+      std::cout << dump["not_checked"] << '\n';
+    }
   }
   EXPECT_GT(waits, dumps) << "the load has contended locks";
+  EXPECT_LE(unknown, 1 + dumps / 100) << "work that moves can be read";
 }
 
 // Traces a target until it has its shape, and is still there to be read.

@@ -1,6 +1,7 @@
 #include "java.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 std::string home_of(const std::string& version) {
   std::string variable = "JAVA" + version + "_HOME";
@@ -13,23 +14,43 @@ std::string home_of(const std::string& version) {
 
 std::string home_of(int version) { return home_of(std::to_string(version)); }
 
-Words Jvms::java(int version, const std::string& program, const Words& flags) {
+namespace {
+
+const Words kCommonFlags{"--enable-preview", "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED"};
+
+}  // namespace
+
+std::string Jvms::compile(const std::string& version, const std::string& program) {
   const std::string sources = SOURCE_DIR "/tests/e2e/java/";
   const char* shared = std::getenv("PINTRACE_TEST_CLASSES");  // a folder that lasts for one run of all tests
-  const std::string name = program + std::to_string(version);
-  const std::string classes = shared != nullptr ? shared + ("/" + name) : scratch / name;
-  const Words common{"--enable-preview", "--add-exports=java.base/jdk.internal.vm=ALL-UNNAMED"};
+  const std::string release = version.substr(0, version.find('.'));
+  const std::string name = program + release;
+  std::string classes = shared != nullptr ? shared + ("/" + name) : scratch / name;
   if (!std::filesystem::exists(classes)) {
     // Tests run side by side, so the folder appears only once it is whole. The first to finish provides it.
     const std::string draft = classes + "." + std::to_string(getpid());
     run(Words{home_of(version) + "/bin/javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "--source",
-              std::to_string(version), "-d", draft, sources + program + ".java", sources + "Support.java"} +
-        common);
+              release, "-d", draft, sources + program + ".java", sources + "Support.java"} +
+        kCommonFlags);
     std::error_code another_was_first;
     std::filesystem::rename(draft, classes, another_was_first);
   }
+  return classes;
+}
+
+std::string Jvms::agent(const std::string& version) {
+  const std::string jar = scratch / "agent.jar";
+  if (!std::filesystem::exists(jar)) {
+    std::ofstream(scratch / "manifest") << "Premain-Class: Agent\nCan-Retransform-Classes: true\n";
+    run({home_of(version) + "/bin/jar", "-J-XX:TieredStopAtLevel=1", "--create", "--file", jar, "--manifest",
+         scratch / "manifest", "-C", compile(version, "Agent"), "Agent.class"});
+  }
+  return "-javaagent:" + jar;
+}
+
+Words Jvms::java(const std::string& version, const std::string& program, const Words& flags) {
   return Words{home_of(version) + "/bin/java", "--enable-native-access=ALL-UNNAMED",
                std::string("-Dnatives=") + JAVA_NATIVES, "-Djdk.virtualThreadScheduler.parallelism=2",
                "-Xmx512m"} +
-         common + Words{"-cp", classes} + flags + Words{program};
+         kCommonFlags + Words{"-cp", compile(version, program)} + flags + Words{program};
 }

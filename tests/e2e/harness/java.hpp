@@ -10,5 +10,14 @@ std::string home_of(int version);
 class Jvms : public Tracing {
  protected:
   // Compiles a program of tests/e2e/java, and returns the command that runs it on two carriers.
-  Words java(int version, const std::string& program, const Words& flags = {});
+  Words java(const std::string& version, const std::string& program, const Words& flags = {});
+  Words java(int version, const std::string& program, const Words& flags = {}) {
+    return java(std::to_string(version), program, flags);
+  }
+  // The flag that loads Agent.java.
+  std::string agent(const std::string& version);
+
+ private:
+  // Returns the folder of its classes.
+  std::string compile(const std::string& version, const std::string& program);
 };

@@ -80,7 +80,7 @@ final class Incidents {
     APPENDER.lock();
     Thread successor = Support.virtual("successor", Incidents::append);
     awaitIn(successor, Thread.State.WAITING);
-    Support.Body pinned = Runtime.version().feature() == 21 ? Incidents::logSynchronized : () -> Support.callBack(Incidents::append);
+    Support.Body pinned = Runtime.version().feature() < 24 ? Incidents::logSynchronized : () -> Support.callBack(Incidents::append);
     for (String name : List.of("victim-1", "victim-2")) awaitIn(Support.virtual(name, pinned), Thread.State.WAITING);
     awaitIn(Thread.ofPlatform().name("platform").daemon().start(Incidents::append), Thread.State.WAITING);
     await(() -> APPENDER.getQueueLength() == 4);
@@ -249,6 +249,29 @@ final class Incidents {
     for (Thread thread : threads) thread.join();
   }
 
+  /** A pinned thread waits for a monitor whose owner sleeps, unmounted, and then ends. */
+  static void waitForSleeper(Object ledger, String owner, String waiter, long milliseconds) throws InterruptedException {
+    Thread sleeper = Support.virtual(owner, () -> {
+      synchronized (ledger) {
+        // After a wait the monitor has its owner's id. Otherwise only the owner knows that it has the lock.
+        if (owner.equals("known")) ledger.wait(1);
+        ARRIVED.incrementAndGet();
+        await(() -> ARRIVED.get() == 0);
+        Thread.sleep(milliseconds);
+      }
+    });
+    await(() -> ARRIVED.get() == 1);
+    awaitIn(sleeper, Thread.State.TIMED_WAITING);
+    Thread pinned = Support.virtual(waiter, () -> Support.callBack(() -> {
+      synchronized (ledger) {
+        result++;
+      }
+    }));
+    awaitIn(pinned, Thread.State.BLOCKED);
+    ARRIVED.set(0);
+    pinned.join();
+  }
+
   public static void main(String[] arguments) throws Throwable {
     // Loading classes on a virtual thread makes real pins of its own.
     Support.virtual("rehearsal", () -> Support.callBack(() -> Thread.sleep(1))).join();
@@ -280,6 +303,11 @@ final class Incidents {
       case "idle" -> awaitIn(Support.virtual("waiter", new CountDownLatch(1)::await), Thread.State.WAITING);
       case "healthy" -> workHealthily();
       case "contend" -> contend();
+      case "away" -> {
+        waitForSleeper(new Ledger(), "hidden", "first", 100);
+        waitForSleeper(new Ledger(), "known", "second", 100);
+        waitForSleeper(new Ledger(), "lasting", "third", 2000);
+      }
       default -> throw new IllegalArgumentException(arguments[0]);
     }
     Support.handshake("stuck");

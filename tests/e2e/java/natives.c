@@ -13,7 +13,7 @@ typedef void* (*jni_function)(void);
 typedef const jni_function* jni_env;
 
 /* Positions in the JNI function table, which the JNI specification fixes. */
-enum { GET_OBJECT_CLASS = 31, GET_METHOD_ID = 33, CALL_VOID_METHOD = 61 };
+enum { EXCEPTION_CLEAR = 17, GET_OBJECT_CLASS = 31, GET_METHOD_ID = 33, CALL_VOID_METHOD = 61 };
 #define JNI_CALL(env, index, type) ((type)(void (*)(void))(*(env))[index])
 
 static long sleeps_so_far(void) {
@@ -30,22 +30,27 @@ unsigned char Java_Support_block(jni_env* env, void* type, int microseconds) {
   return microseconds > 0 && usleep((useconds_t)microseconds) == 0 && sleeps_so_far() != before;
 }
 
-static void call(jni_env* env, void* object, const char* name) {
+/* Returns whether there is such a method. Its arguments, if it has any, are null and 0. */
+static int call(jni_env* env, void* object, const char* name, const char* signature) {
   void* its_class = JNI_CALL(env, GET_OBJECT_CLASS, void* (*)(jni_env*, void*))(env, object);
   void* method = JNI_CALL(env, GET_METHOD_ID, void* (*)(jni_env*, void*, const char*, const char*))(
-      env, its_class, name, "()V");
-  JNI_CALL(env, CALL_VOID_METHOD, void (*)(jni_env*, void*, void*, ...))(env, object, method);
+      env, its_class, name, signature);
+  if (!method) JNI_CALL(env, EXCEPTION_CLEAR, void (*)(jni_env*))(env);
+  if (method)
+    JNI_CALL(env, CALL_VOID_METHOD, void (*)(jni_env*, void*, void*, ...))(env, object, method, NULL, 0);
+  return method != NULL;
 }
 
 void Java_Support_callBack(jni_env* env, void* type, void* body) {
   (void)type;
-  call(env, body, "run");
+  call(env, body, "run", "()V");
 }
 
-/* The method is not public, which JNI does not check. */
+/* The method is not public, which JNI does not check. On JDK 22 it takes arguments. */
 void Java_Support_wakeIdleWorker(jni_env* env, void* type, void* pool) {
   (void)type;
-  call(env, pool, "signalWork");
+  if (!call(env, pool, "signalWork", "()V"))
+    call(env, pool, "signalWork", "([Ljava/util/concurrent/ForkJoinTask;I)V");
 }
 
 static atomic_bool handled;

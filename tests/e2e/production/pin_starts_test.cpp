@@ -1,6 +1,6 @@
 // No probe is attached to a pin's start, which the kernel reads from the carrier's record.
 #include "support/production.hpp"
-#include "system/kernel/kernel.hpp"
+#include "system/kernel/bpf_kernel.hpp"
 
 namespace {
 
@@ -41,15 +41,14 @@ TEST_F(PinStarts, APinWhoseEndHasNoProbeIsLostAndNotEndless) {
 }
 
 // A dump has no probes, and tells the kernel of each pin itself.
-TEST_F(PinStarts, OneThatADumpFoundLeavesTheBoardAtItsNextLook) {
-  pintrace::Kernel kernel({.kinds = 1U << KIND_PINNED, .probes = false, .jvms = false});
+TEST_F(PinStarts, OneThatADumpFoundLeavesTheBoardWhenItIsReadAgain) {
+  pintrace::BpfKernel kernel({.kinds = 1U << KIND_PINNED, .probes = false, .layouts = false});
   const auto pid = static_cast<pintrace::Pid>(getpid());
   kernel.follow(pintrace::open_process(pid));
   for (const std::uint64_t sequence : {1U, 2U}) {
-    adoption found{};
-    found.pin_sequence = sequence;
-    kernel.offer_carrier({pid, pid}, found);
-    kernel.adopt_offered();
+    pintrace::CarrierSeed found{.own_tid = pid};
+    found.state.pin_sequence = sequence;
+    kernel.register_carriers(pid, {&found, 1});
     ASSERT_EQ(kernel.board().size(), 1);
     EXPECT_EQ(kernel.board()[0].since_ns[KIND_PINNED] != 0, sequence == 1);
   }

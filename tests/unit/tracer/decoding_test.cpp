@@ -3,6 +3,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "bpf/runtimes/green_copy.h"
+#include "runtimes/event_basics.hpp"
 #include "runtimes/green/green_decoder.hpp"
 #include "runtimes/green/records.hpp"
 #include "session/timeline.hpp"
@@ -62,9 +64,10 @@ TEST(MemoryImages, ReadAcrossPiecesButNotAcrossGaps) {
   put(image, 0x1003, std::array{'l', 'o', '\0'});
   put(image, 0x1000, std::array{'h', 'e', 'l'});
   put(image, 0x2000, std::array{'c', 'u', 't'});
-  EXPECT_EQ(image.read_text(0x1001), "ello");
-  EXPECT_EQ(image.read_text(0x2000), std::nullopt);
-  EXPECT_EQ(image.read<std::uint64_t>(0x1000), std::nullopt);
+  EXPECT_EQ(image.read_text(0x1001).require(), "ello");
+  EXPECT_TRUE(image.read_text(0x2000).has_failed());
+  EXPECT_TRUE(image.read<std::uint64_t>(0x1000).has_failed());
+  EXPECT_TRUE(image.read<std::uint64_t>(0).is_absent());
 }
 
 TEST(AddressSpaces, ALaterMappingReplacesWhatItOverlapsAndLeavesOlderViewsAlone) {
@@ -100,7 +103,7 @@ TEST(GreenRecords, CyclicListsEnd) {
   put(image, 0x1000, hold);
   pintrace_thread thread{};
   thread.holds = hold.next;
-  const green::Holds holds = green::read_holds(image, thread);
+  const green::OwnedMonitors holds = green::read_owned_monitors(image, thread);
   EXPECT_TRUE(holds.truncated);
   EXPECT_EQ(holds.newest_first.at(0).class_name, kUnreadable);
 
@@ -109,7 +112,7 @@ TEST(GreenRecords, CyclicListsEnd) {
   carrier.next = reinterpret_cast<pintrace_carrier*>(0x3000);
   put(image, 0x3000, carrier);
   put(image, 0x2000, pintrace_root{PINTRACE_MAGIC, PINTRACE_VERSION, 0, carrier.next, nullptr});
-  EXPECT_EQ(green::read_carriers(image, 0x2000).size(), 1);
+  EXPECT_EQ(green::read_carriers(image, std::array{Address{0x2000}}).require().size(), 1);
 }
 
 TEST(GreenRecords, WildOnesDecodeToABoundedEvent) {
@@ -128,7 +131,7 @@ TEST(GreenRecords, WildOnesDecodeToABoundedEvent) {
     Event event = event_from_header(capture.header);
     green::GreenDecoder().decode(capture, AddressSpace(), symbolizer, event);
     RC_ASSERT(event.stack->truncated && event.reason.size() <= 255U &&
-              event.held_monitors.size() <= std::size_t{MOST_HOLDS});
+              event.held_monitors.size() <= std::size_t{MOST_OWNED_MONITORS});
   }));
 }
 

@@ -28,7 +28,7 @@ Census random_census() {
     if (thread.activity != Activity::runnable && below(8) > 0)
       thread.resource = 1 + static_cast<ThreadKey>(below(static_cast<int>(count)));
     thread.timed = below(10) == 0;
-    if (key <= 2) census.carriers.push_back({0, 0, thread.activity == Activity::mounted ? key : 0});
+    if (key <= 2) census.carriers.push_back({0, 0, thread.activity == Activity::mounted ? key : 0, ""});
     census.threads.push_back(thread);
     census.resources[key].holder = key;
   }
@@ -72,7 +72,7 @@ TEST(WaitGraphs, LeaveMereVictimsOutOfTheCycle) {
     census.resources[key].holder = key;
   }
   EXPECT_THAT(WaitGraph(census).find_deadlock(), testing::UnorderedElementsAre(1, 2));
-  census.threads[2].doubtful = true;
+  census.threads[2].moving = true;
   EXPECT_THAT(WaitGraph(census).find_deadlock(), testing::IsEmpty());
 }
 

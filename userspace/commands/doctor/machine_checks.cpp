@@ -5,9 +5,8 @@
 #include <cstring>
 
 #include "commands/doctor/checks.hpp"
-#include "system/kernel/kernel.hpp"
+#include "system/kernel/bpf_kernel.hpp"
 #include "system/process/privileges.hpp"
-#include "system/process/process_watcher.hpp"
 
 namespace pintrace {
 namespace {
@@ -60,8 +59,7 @@ std::string load_programs(bool verbose) {
   settings.kinds = ~0U;
   settings.busy_threshold = std::chrono::milliseconds(100);
   settings.verbose = verbose;
-  const Kernel kernel(settings);
-  const ProcessWatcher watcher;
+  const BpfKernel kernel(settings);
   return "loaded, and attached to the scheduler";
 }
 

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
-#include <pintrace/probes.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "commands/doctor/checks.hpp"
 #include "model/no_sink.hpp"
+#include "runtimes/list/all_runtimes.hpp"
 #include "session/session.hpp"
 #include "system/symbols/debug_file.hpp"
 
@@ -28,34 +28,42 @@ void attach_and_leave(Pid pid) {
   options.threshold = options.busy_threshold = 1h;
   NoSink sink;
   try {
-    trace(options, sink, [] { throw Attached(); });
+    trace(options, all_runtimes(), sink, [] { throw Attached(); });
   } catch (const Attached&) {
     return;
   }
 }
 
-// The files that make the process traceable.
-struct Runtimes {
-  std::shared_ptr<const MappedFile> jvm;
-  std::vector<std::shared_ptr<const MappedFile>> with_probes;
+// A file that makes the process traceable.
+struct RuntimeFile {
+  std::size_t runtime = 0;
+  std::shared_ptr<const MappedFile> file;
 };
 
-Runtimes find_runtimes(Pid pid) {
-  Runtimes runtimes;
+// Asks each runtime about each file alone.
+std::vector<RuntimeFile> find_runtime_files(Pid pid) {
+  std::vector<RuntimeFile> found;
+  const Runtimes runtimes = all_runtimes();
   FileRegistry registry;
   for (const MapEntry& entry : read_executable_maps(pid).value_or(std::vector<MapEntry>())) {
     const auto file = registry.open(pid, entry);
-    if (!file || std::ranges::count(runtimes.with_probes, file) != 0) continue;
-    if (base_name(file->path) == "libjvm.so") runtimes.jvm = file;
-    if (ElfFile(file->fd).section(PINTRACE_ROOT_SECTION)) runtimes.with_probes.push_back(file);
+    if (!file || std::ranges::count(found, file, &RuntimeFile::file) != 0) continue;
+    const ProcessView view{
+        pid, AddressSpace().with({entry.start, entry.end, file->load_bias(entry).value_or(0), file, {}}),
+        std::make_shared<LiveMemory>(pid)};
+    for (std::size_t runtime = 0; runtime < runtimes.size(); ++runtime) {
+      if (runtimes[runtime]->recognize(view) != Match::no) found.push_back({runtime, file});
+    }
   }
-  return runtimes;
+  return found;
 }
 
-std::string describe(const Runtimes& runtimes) {
+std::string describe(const std::vector<RuntimeFile>& files) {
   std::vector<std::string> parts;
-  if (runtimes.jvm) parts.push_back("the JVM in " + runtimes.jvm->path);
-  for (const auto& file : runtimes.with_probes) parts.push_back("the probes in " + file->path);
+  parts.reserve(files.size());
+  for (const auto& [runtime, file] : files)
+    parts.push_back(
+        fmt::format("the {} in {}", runtime == RUNTIME_WITH_PROBES ? "probes" : "JVM", file->path));
   return fmt::format("attached to {}", fmt::join(parts, " and "));
 }
 
@@ -73,15 +81,17 @@ std::string check_names(const MappedFile& file) {
 
 void check_process(Findings& findings, Pid pid) {
   if (!findings.examine("process", Health::failed, [&] { return check_access(pid); })) return;
-  Runtimes runtimes;
+  std::vector<RuntimeFile> files;
   findings.examine("runtime", Health::failed, [&] {
     attach_and_leave(pid);
-    runtimes = find_runtimes(pid);
-    return describe(runtimes);
+    files = find_runtime_files(pid);
+    return describe(files);
   });
   // JVMs need no such check, since the names of Java frames come from their memory.
-  for (const auto& file : runtimes.with_probes)
-    findings.examine("names", Health::limited, [&] { return check_names(*file); });
+  for (const RuntimeFile& found : files) {
+    if (found.runtime == RUNTIME_WITH_PROBES)
+      findings.examine("names", Health::limited, [&] { return check_names(*found.file); });
+  }
 }
 
 }  // namespace pintrace

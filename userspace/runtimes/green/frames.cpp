@@ -20,18 +20,18 @@ bool hides_lambda(const Frame& frame) {
 }
 
 // Returns the index of the function, among those that share a native frame, that took the monitor.
-int depth_of(const Hold& hold, const NativeStack& native, const NamedStack& named, const AddressSpace& space,
-             Symbolizer& symbolizer) {
-  const auto end = std::ranges::find_if(native.ends, [&](Address above) { return hold.frame < above; });
-  if (hold.frame < native.start || end == native.ends.end()) return -1;
+int depth_of(const OwnedMonitor& entry, const NativeStack& native, const NamedStack& named,
+             const AddressSpace& space, Symbolizer& symbolizer) {
+  const auto end = std::ranges::find_if(native.ends, [&](Address above) { return entry.frame < above; });
+  if (entry.frame < native.start || end == native.ends.end()) return -1;
   const auto index = static_cast<std::size_t>(end - native.ends.begin());
   const int innermost = std::max(named.first_frame[index], 0);
   int depth = named.first_frame[index + 1] - 1;
-  if (depth <= innermost || hold.pc == 0) return std::max(depth, -1);
+  if (depth <= innermost || entry.pc == 0) return std::max(depth, -1);
 
   // Walk inwards for as long as the chain of inlined calls is the one that took the monitor.
   const std::vector<Frame>& now = named.stack->frames;
-  const std::vector<Frame> then = symbolizer.frames_at(space, hold.pc - 1);
+  const std::vector<Frame> then = symbolizer.frames_at(space, entry.pc - 1);
   for (auto taker = then.rbegin(); depth > innermost && std::next(taker) != then.rend(); ++taker, --depth) {
     const auto at = static_cast<std::size_t>(depth);
     if (taker->function != now[at].function || taker->line != now[at].line ||
@@ -72,14 +72,14 @@ std::size_t polish_frames(std::span<Frame> frames) {
   return dropped < frames.size() ? dropped : 0;
 }
 
-std::vector<HeldMonitor> place_holds(const std::vector<Hold>& holds, const NativeStack& native,
-                                     const NamedStack& named, const AddressSpace& space,
-                                     Symbolizer& symbolizer) {
+std::vector<HeldMonitor> place_monitors(const std::vector<OwnedMonitor>& owned, const NativeStack& native,
+                                        const NamedStack& named, const AddressSpace& space,
+                                        Symbolizer& symbolizer) {
   std::vector<HeldMonitor> held;
-  for (const Hold& hold : holds) {
-    auto known = std::ranges::find(held, hold.monitor, &HeldMonitor::address);
-    if (known == held.end()) known = held.insert(known, {hold.class_name, hold.monitor, -1});
-    if (known->depth < 0) known->depth = depth_of(hold, native, named, space, symbolizer);
+  for (const OwnedMonitor& entry : owned) {
+    auto known = std::ranges::find(held, entry.monitor, &HeldMonitor::address);
+    if (known == held.end()) known = held.insert(known, {entry.class_name, entry.monitor, -1});
+    if (known->depth < 0) known->depth = depth_of(entry, native, named, space, symbolizer);
   }
   return held;
 }

@@ -17,8 +17,8 @@ std::size_t polish_frames(std::span<Frame> frames);
 std::size_t mark_frames(std::span<Frame> frames);
 
 // Each monitor once, innermost first, with the index of the frame that took it.
-std::vector<HeldMonitor> place_holds(const std::vector<Hold>& holds, const NativeStack& native,
-                                     const NamedStack& named, const AddressSpace& space,
-                                     Symbolizer& symbolizer);
+std::vector<HeldMonitor> place_monitors(const std::vector<OwnedMonitor>& owned, const NativeStack& native,
+                                        const NamedStack& named, const AddressSpace& space,
+                                        Symbolizer& symbolizer);
 
 }  // namespace pintrace::green

@@ -1,16 +1,11 @@
 #include "runtimes/green/green_decoder.hpp"
 
+#include "runtimes/event_basics.hpp"
 #include "runtimes/green/frames.hpp"
-#include "runtimes/green/green_threads.hpp"
 #include "runtimes/green/records.hpp"
 
 namespace pintrace::green {
 namespace {
-
-struct State {
-  pintrace_thread thread{};
-  Holds holds;
-};
 
 Operation operation_of(std::uint32_t operation) {
   switch (operation) {
@@ -85,13 +80,13 @@ Address read_pin(const Memory& memory, Address address, Event& event) {
 // Returns the address of a thread that is in no pin. If it has a wait, that is for an OsMutex.
 Address read_mounted(const Memory& memory, Address carrier, Event& event) {
   const Address thread = address_of(read_carrier(memory, carrier).value_or(pintrace_carrier{}).mounted);
-  const auto wait = memory.read<pintrace_wait>(address_of(memory.value<pintrace_thread>(thread).wait));
+  const auto wait = memory.read<pintrace_wait>(address_of(memory.read_or_zero<pintrace_thread>(thread).wait));
   if (wait && event.system_call == "futex") read_resource(memory, *wait, event);
   return thread;
 }
 
-// Reads all but the stack, from a capture or from the live process.
-State read_records(const capture_header& header, const Memory& memory, Event& event) {
+// Reads all but the stack.
+OwnedMonitors read_records(const capture_header& header, const Memory& memory, Event& event) {
   Address thread = header.thread;
   if (event.type == EventType::pinned) {
     thread = read_pin(memory, header.subject, event);
@@ -101,93 +96,35 @@ State read_records(const capture_header& header, const Memory& memory, Event& ev
     read_wait(memory, header.subject, event);
     event.operation =
         event.type == EventType::monitor_enter ? Operation::monitor_enter : Operation::monitor_wait;
+    // If its process has died, the start probe's arguments are all that is left of it.
+    if (!event.monitor && header.arguments[0] != 0)
+      event.monitor = {std::string(kUnreadable), header.arguments[0], {}};
+    event.on_carrier = false;
   }
   if (event.type != EventType::pinned) event.reason = reason_of(event);
-  State state;
   const auto record = memory.read<pintrace_thread>(thread);
-  if (!record) return state;
-  state.thread = *record;
+  if (!record) return {};
   event.thread = {record->id, read_name(memory, record->name)};
   event.on_carrier = holds_carrier(event.type) || record->scheduler != nullptr;
-  state.holds = read_holds(memory, *record);
+  OwnedMonitors owned = read_owned_monitors(memory, *record);
   if (event.operation == Operation::monitor_wait && event.monitor) {
-    std::erase_if(state.holds.newest_first,
-                  [&](const Hold& hold) { return hold.monitor == event.monitor->address; });
+    std::erase_if(owned.newest_first,
+                  [&](const OwnedMonitor& entry) { return entry.monitor == event.monitor->address; });
   }
-  return state;
-}
-
-bool is_still_open(const capture_header& header, const Memory& live) {
-  if (header.kind == KIND_PINNED) {
-    return live.read<std::uint64_t>(header.subject + offsetof(pintrace_carrier, pin_sequence)) ==
-           header.sequence;
-  }
-  if (header.kind == KIND_BLOCKED) return count_of_sleeps(header.pid, header.tid) == header.sequence;
-  return live.read<Address>(header.thread + offsetof(pintrace_thread, wait)) == header.subject;
+  return owned;
 }
 
 }  // namespace
 
-bool GreenDecoder::copy_open_event(Capture& capture, const Memory& live) const {
-  constexpr std::size_t kLargestStack = std::size_t{1024} * 1024;
-  capture_header& header = capture.header;
-  MemoryImage image = capture.memory;
-  const CopyingMemory memory(live, image);
-  Event event = event_from_header(header);
-  const pintrace_thread thread = read_records(header, memory, event).thread;
-
-  Registers registers = header.registers;
-  const bool saved = capture.has(CAPTURE_NO_REGISTERS) && (thread.status & PINTRACE_UNMOUNTED) != 0;
-  if (saved) registers = {thread.saved.pc, thread.saved.sp, thread.saved.fp};
-  const bool has_registers = saved || !capture.has(CAPTURE_NO_REGISTERS);
-  if (has_registers)
-    memory.copy_range(registers.sp, std::min(thread.stack_top - registers.sp, kLargestStack));
-  if (!is_still_open(header, live)) return false;
-  header.registers = has_registers ? registers : Registers{};
-  capture.memory = std::move(image);
-  return true;
-}
-
 void GreenDecoder::decode(const Capture& capture, const AddressSpace& space, Symbolizer& symbolizer,
                           Event& event) {
-  const State state = read_records(capture.header, capture.memory, event);
+  const OwnedMonitors owned = read_records(capture.header, capture.memory, event);
   const NativeStack native = symbolizer.unwind(space, capture.header.registers, capture.memory);
   const bool in_runtime = event.type != EventType::blocked && event.type != EventType::busy;
   const NamedStack& named = symbolizer.name(space, native, in_runtime ? &polish_frames : &mark_frames);
   event.stack = named.stack;
-  event.held_monitors = place_holds(state.holds.newest_first, native, named, space, symbolizer);
-  event.held_monitors_truncated = state.holds.truncated;
-}
-
-std::vector<Load> GreenDecoder::read_loads(const Memory& live) { return green::read_loads(live, roots_); }
-
-std::unique_ptr<ThreadReader> GreenDecoder::read_threads(const Memory& live, const AddressSpace& space,
-                                                         Symbolizer& symbolizer) {
-  return make_thread_reader(live, roots_, space, symbolizer);
-}
-
-Capture capture_of_open_wait(const wait_key& key, const open_wait& wait, Nanos end) {
-  Capture capture;
-  capture_header& header = capture.header;
-  header.start_ns = wait.start_ns;
-  header.end_ns = std::max(wait.start_ns, static_cast<std::uint64_t>(end.count()));
-  header.subject = key.wait;
-  header.thread = wait.thread;
-  header.pid = static_cast<Pid>(key.pid);
-  header.tid = wait.tid;
-  header.kind = static_cast<std::uint8_t>(wait.kind);
-  header.flags = CAPTURE_ONGOING | CAPTURE_LAST | CAPTURE_NO_REGISTERS;
-
-  // Records made up of the start probe's arguments. The names point to where nothing can be read.
-  pintrace_thread thread{};
-  thread.id = wait.thread_id;
-  thread.name = reinterpret_cast<const char*>(wait.monitor);
-  pintrace_wait record{};
-  record.operation = wait.kind == KIND_MONITOR_ENTER ? PINTRACE_MONITOR_ENTER : PINTRACE_MONITOR_WAIT;
-  record.resource = reinterpret_cast<const pintrace_resource*>(wait.monitor);
-  capture.memory.add(wait.thread, std::as_bytes(std::span(&thread, 1)));
-  capture.memory.add(key.wait, std::as_bytes(std::span(&record, 1)));
-  return capture;
+  event.held_monitors = place_monitors(owned.newest_first, native, named, space, symbolizer);
+  event.held_monitors_truncated = owned.truncated;
 }
 
 }  // namespace pintrace::green

@@ -3,11 +3,10 @@
 #include <bcc/bcc_elf.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
-#include <algorithm>
-#include <set>
-
+#include "runtimes/green/green_attachment.hpp"
 #include "runtimes/green/records.hpp"
 
 namespace pintrace::green {
@@ -15,10 +14,10 @@ namespace {
 
 bool has_probes(const MappedFile& file) {
   bool found = false;
-  const auto look = [](const char* /*path*/, const bcc_elf_usdt* probe, void* result) {
+  const auto note = [](const char* /*path*/, const bcc_elf_usdt* probe, void* result) {
     if (std::string_view(probe->provider) == "pintrace") *static_cast<bool*>(result) = true;
   };
-  bcc_elf_foreach_usdt(file.fd.path().c_str(), look, &found);
+  bcc_elf_foreach_usdt(file.fd.path().c_str(), note, &found);
   return found;
 }
 
@@ -43,85 +42,126 @@ std::optional<Address> find_root(const MappedFile& file) {
   return section->header.sh_addr;
 }
 
+// Ends come before starts, so that no event is seen to begin and then never end.
+std::vector<Probe> probes_for(const KernelSettings& settings) {
+  using Meaning = Probe::Meaning;
+  std::vector<Probe> probes;
+  if (!settings.probes) return probes;
+  const auto add = [&](const char* name, Meaning meaning, capture_kind kind = KIND_PINNED) {
+    probes.push_back({"pintrace", name, meaning, kind});
+  };
+  if (settings.wants(KIND_PINNED)) add("pin_end", Meaning::pin_end);
+  if (settings.wants(KIND_MONITOR_ENTER)) {
+    add("monitor_enter_end", Meaning::wait_end);
+    add("monitor_enter_start", Meaning::wait_start, KIND_MONITOR_ENTER);
+  }
+  if (settings.wants(KIND_MONITOR_WAIT)) {
+    add("monitor_wait_end", Meaning::wait_end);
+    add("monitor_wait_start", Meaning::wait_start, KIND_MONITOR_WAIT);
+  }
+  add("carrier_start", Meaning::carrier_start);
+  add("class_unload", Meaning::class_unload);
+  return probes;
+}
+
 }  // namespace
 
-std::optional<Address> GreenRuntime::root_in(const MappedFile& file) {
-  constexpr std::size_t kMostRemembered = 16'384;
-  if (const auto known = roots_.find(file.id); known != roots_.end()) return known->second;
-  if (roots_.size() == kMostRemembered) roots_.clear();
-  return roots_.emplace(file.id, find_root(file)).first->second;
-}
-
-std::vector<Address> GreenRuntime::roots_in(const AddressSpace& space) const {
-  std::set<Address> roots;
-  for (const Mapping& mapping : space.mappings()) {
-    const auto known = mapping.file ? roots_.find(mapping.file->id) : roots_.end();
-    if (known != roots_.end() && known->second) roots.insert(mapping.bias + *known->second);
+// Attaches the probes of each library as the process maps it.
+class GreenRuntime::InProcess final : public GreenAttachment {
+ public:
+  InProcess(GreenRuntime& runtime, Kernel& kernel, const ProcessView& process)
+      : GreenAttachment(process.live), runtime_(runtime), kernel_(kernel) {
+    attach_libraries(process);
   }
-  return {roots.begin(), roots.end()};
-}
 
-// The records are read again once the kernel watches the carriers, so that no pin or sleep can slip in
-// between.
-bool GreenRuntime::adopt_carriers(Pid pid, Address root) {
-  const LiveMemory live(pid);
-  for (const bool watched : {false, true}) {
-    const auto read_ns = static_cast<std::uint64_t>(monotonic_now().count());
-    const std::vector<CarrierRecord> carriers = read_carriers(live, root);
-    if (carriers.empty()) return watched;
-    for (const auto& [address, carrier] : carriers) {
-      const bool in_pin = carrier.pin_sequence % 2 == 1;
-      if (watched && carrier.mounted == nullptr && !in_pin) continue;
-      kernel_.offer_carrier({pid, carrier.tid},
-                            {.record = address,
-                             .pool = address_of(carrier.scheduler),
-                             .pin_sequence = carrier.pin_sequence,
-                             .pin_start_ns = carrier.pin_start_ns,
-                             .read_ns = read_ns,
-                             .thread_id = live.value<pintrace_thread>(address_of(carrier.mounted)).id,
-                             .sleeps = 0,
-                             .identity = 0,
-                             .operation = watched && !in_pin ? JVM_NATIVE : JVM_NOT_WAITING,
-                             .runtime = RUNTIME_GREEN});
+  bool add_code(const ProcessView& process) override {
+    const bool added = attach_libraries(process);
+    if (refusal_) throw Error(*refusal_);
+    return added;
+  }
+
+  [[nodiscard]] bool is_late() const override { return late_; }
+
+ private:
+  // One library that cannot be traced does not keep the others from it. Returns whether any is new.
+  bool attach_libraries(const ProcessView& process) {
+    std::set<Address> roots;
+    refusal_.reset();
+    for (const Mapping& mapping : process.space->mappings()) {
+      const Library* library = runtime_.library_in(mapping);
+      if (library != nullptr && library->refusal) refusal_ = library->refusal;
+      if (library == nullptr || library->refusal) continue;
+      const Address root = mapping.bias + library->root;
+      if (runtime_.attach_probes(mapping, process.pid, kernel_)) {
+        // A carrier's record stays in the list after it has stopped.
+        const auto record = process.live->read<pintrace_root>(root);
+        const bool is_mapped = record && record->magic == PINTRACE_MAGIC;
+        late_ |= is_mapped ? record->carriers != nullptr : is_ending(process.pid);
+      }
+      roots.insert(root);
     }
-    kernel_.adopt_offered();
+    return set_roots(roots);
   }
-  return true;
+
+  GreenRuntime& runtime_;
+  Kernel& kernel_;
+  std::optional<Error> refusal_;
+  bool late_ = false;
+};
+
+const GreenRuntime::Library* GreenRuntime::library_in(const Mapping& mapping) const {
+  constexpr std::size_t kMostRemembered = 16'384;
+  if (!mapping.file) return nullptr;
+  if (libraries_.size() == kMostRemembered) libraries_.clear();
+  const auto [entry, added] = libraries_.try_emplace(mapping.file->id);
+  std::optional<Library>& library = entry->second;
+  try {
+    if (const auto root = added ? find_root(*mapping.file) : std::nullopt) library = {*root, {}};
+  } catch (const Error& refusal) {
+    library = {0, refusal};
+  }
+  return library ? &*library : nullptr;
 }
 
-Attachment GreenRuntime::attach(Pid pid, const AddressSpace& space, const Mapping& mapping) {
-  const MappedFile& file = *mapping.file;
-  const auto root = root_in(file);
-  if (!root) return {};
-  const std::pair key(file.id, per_process_ ? std::optional(pid) : std::nullopt);
+bool GreenRuntime::attach_probes(const Mapping& mapping, Pid pid, Kernel& kernel) {
+  const std::pair key(mapping.file->id,
+                      kernel.settings().probes_per_process ? std::optional(pid) : std::nullopt);
   const bool is_new = !attached_.contains(key);
-  if (is_new) attached_.emplace(key, Probes{kernel_.attach_probes(file, key.second), {}, {}});
+  if (is_new) {
+    Links links;
+    for (const Probe& probe : probes_for(kernel.settings()))
+      kernel.attach_probe(probe, *mapping.file, key.second, links);
+    attached_.emplace(key, Probes{std::move(links), {}, {}});
+  }
   Probes& probes = attached_.at(key);
   probes.file = mapping.file;
   probes.last_mapped = monotonic_now();
-  // After attaching: a pin that is open now is sure to fire its end probe.
-  const bool has_carriers = adopt_carriers(pid, mapping.bias + *root);
-  return {.decoder = std::make_shared<GreenDecoder>(roots_in(space)),
-          .late = is_new && (has_carriers || has_exited(try_open_process(pid)))};
+  return is_new;
 }
 
-void GreenRuntime::look_again(Pid pid, const AddressSpace& space) {
-  for (const Address root : roots_in(space)) adopt_carriers(pid, root);
+Match GreenRuntime::recognize(const ProcessView& process) const {
+  const auto has_root = [&](const Mapping& mapping) { return library_in(mapping) != nullptr; };
+  return std::ranges::any_of(process.space->mappings(), has_root) ? Match::yes : Match::no;
 }
 
-std::vector<Capture> GreenRuntime::take_open_waits(const std::function<bool(Pid)>& of, Nanos until) {
-  std::vector<Capture> captures;
-  for (const auto& [key, wait] : kernel_.take_open_waits(of, until))
-    captures.push_back(capture_of_open_wait(key, wait, until));
-  return captures;
+std::unique_ptr<Attachment> GreenRuntime::attach(const ProcessView& process, Kernel& kernel) {
+  std::optional<Error> refusal;
+  for (const Mapping& mapping : process.space->mappings()) {
+    const Library* library = library_in(mapping);
+    if (library == nullptr) continue;
+    if (!library->refusal) return std::make_unique<InProcess>(*this, kernel, process);
+    refusal = library->refusal;
+  }
+  throw refusal.value_or(Error("it has no pintrace probes"));
 }
+
+std::shared_ptr<Decoder> GreenRuntime::fallback_decoder() const { return std::make_shared<GreenDecoder>(); }
 
 void GreenRuntime::forget(Pid pid) {
   std::erase_if(attached_, [&](const auto& entry) { return entry.first.second == pid; });
 }
 
-// A program that is run again and again keeps its probes, and so has no gap. Detaching is slow, so one file
-// at a time.
+// Detaching is slow, so it does one file at a time.
 void GreenRuntime::release_unused() {
   constexpr std::chrono::seconds kKeptFor(30);
   const Nanos now = monotonic_now();
@@ -131,13 +171,6 @@ void GreenRuntime::release_unused() {
   const auto unused = std::ranges::find_if(
       attached_, [&](const auto& entry) { return now - entry.second.last_mapped > kKeptFor; });
   if (unused != attached_.end()) attached_.erase(unused);
-}
-
-Links GreenRuntime::take_links() {
-  Links all;
-  for (auto& [key, probes] : attached_) all.take_over(std::move(probes.links));
-  attached_.clear();
-  return all;
 }
 
 }  // namespace pintrace::green

@@ -12,12 +12,6 @@
 namespace pintrace::green {
 namespace {
 
-std::vector<CarrierRecord> all_carriers(const Memory& live, std::span<const Address> roots) {
-  std::vector<CarrierRecord> carriers;
-  for (const Address root : roots) std::ranges::copy(read_carriers(live, root), std::back_inserter(carriers));
-  return carriers;
-}
-
 ResourceKind kind_of(std::uint32_t kind) {
   if (kind == PINTRACE_CLASS) return ResourceKind::class_init;
   return kind == PINTRACE_MONITOR ? ResourceKind::monitor : ResourceKind::lock;
@@ -25,41 +19,35 @@ ResourceKind kind_of(std::uint32_t kind) {
 
 class Threads final : public ThreadReader {
  public:
-  Threads(const Memory& live, std::vector<Address> roots, const AddressSpace& space, Symbolizer& symbolizer)
-      : live_(live), roots_(std::move(roots)), space_(space), symbolizer_(symbolizer) {}
+  Threads(std::shared_ptr<const Memory> live, std::vector<Address> roots,
+          std::shared_ptr<const AddressSpace> space)
+      : memory_(std::move(live)), roots_(std::move(roots)), code_(std::move(space)) {}
 
   Census take_census() override {
     Census census;
-    census.loads = read_loads();
+    const auto loads = read_loads();
+    const auto carriers = read_carriers(live_, roots_);
+    if (loads) census.loads = *loads;
+    if (!loads || !carriers) census.note_unchecked("the carriers, whose records could not be read");
     for (const Address root : roots_) read_blocks(root, census);
-    const bool listed = !census.threads.empty();
-    std::vector<Address> wanted;
-    for (const auto& [address, carrier] : all_carriers(live_, roots_)) {
-      census.carriers.push_back({carrier.tid, address_of(carrier.scheduler), address_of(carrier.mounted)});
-      wanted.push_back(address_of(carrier.mounted));
-    }
-    if (listed) return census;
-    // A library need not list its threads. Then we have the mounted ones, and those that they lead to.
-    for (std::unordered_set<Address> seen; !wanted.empty() && seen.size() < kMostUnlisted;) {
-      const Address address = wanted.back();
-      wanted.pop_back();
-      const auto record = seen.insert(address).second ? live_.read<pintrace_thread>(address) : std::nullopt;
-      if (record) wanted.push_back(add(address, *record, census));
-    }
-    if (!census.threads.empty())
-      census.not_checked.emplace_back("threads that are not mounted, which this library does not list");
+    for (const auto& [address, carrier] : carriers ? *carriers : std::vector<CarrierRecord>())
+      census.carriers.push_back(
+          {carrier.tid, address_of(carrier.scheduler), address_of(carrier.mounted), {}});
+    if (census.threads.empty()) add_unlisted_threads(census);
     return census;
   }
 
-  std::vector<Load> read_loads() override { return green::read_loads(live_, roots_); }
+  Read<std::vector<Load>> read_loads() override { return green::read_loads(live_, roots_); }
+  void wait(Nanos time) override { live_.wait(time); }
 
-  // The holder is read between two looks at the count of waits, so it held the resource during this one.
-  bool is_unchanged(const ThreadState& thread, const ResourceState* resource) override {
+  // The owner is read between two reads of the count of waits, so it owned the resource during this one.
+  Read<bool> is_unchanged(const ThreadState& thread, const ResourceState* resource) override {
     const auto is_same = [&] {
-      const auto record = live_.read<pintrace_thread>(thread.handle);
-      return record && state_of(thread.handle, *record) == thread;
+      return state_of(thread.handle, live_.require<pintrace_thread>(thread.handle)) == thread;
     };
-    return is_same() && (resource == nullptr || (read_resource(thread.resource) == *resource && is_same()));
+    return try_read([&] {
+      return is_same() && (resource == nullptr || (read_resource(thread.resource) == *resource && is_same()));
+    });
   }
 
   std::vector<std::string> read_names(std::span<const ThreadState* const> threads) override {
@@ -75,22 +63,41 @@ class Threads final : public ThreadReader {
 
   void read_stack(const ThreadState& thread, ThreadView& view) override {
     const PagedMemory paged(live_);
-    const auto before = live_.value<pintrace_thread>(thread.handle);
+    const auto before = live_.read_or_zero<pintrace_thread>(thread.handle);
     const bool saved = (before.status & PINTRACE_UNMOUNTED) != 0 && before.id == thread.id;
     NativeStack native = symbolizer_.unwind(
         space_, saved ? Registers{before.saved.pc, before.saved.sp, before.saved.fp} : Registers{}, paged);
-    const Holds holds = read_holds(paged, before);
+    const OwnedMonitors owned = read_owned_monitors(paged, before);
     // If the thread has run meanwhile, it must have come back to the same place.
-    const auto after = live_.value<pintrace_thread>(thread.handle);
+    const auto after = live_.read_or_zero<pintrace_thread>(thread.handle);
     if (after.id != before.id || after.saved.sp != before.saved.sp)
       native = symbolizer_.unwind(space_, {}, paged);
     const NamedStack& named = symbolizer_.name(space_, native, &polish_frames);
     view.stack = named.stack;
-    view.held_monitors = place_holds(holds.newest_first, native, named, space_, symbolizer_);
+    view.held_monitors = place_monitors(owned.newest_first, native, named, space_, symbolizer_);
   }
 
  private:
   static constexpr std::size_t kMostUnlisted = 65'536;
+
+  // A library need not list its threads. Then we have the mounted ones, and those that they lead to.
+  void add_unlisted_threads(Census& census) const {
+    std::vector<Address> wanted;
+    std::ranges::transform(census.carriers, std::back_inserter(wanted), &CarrierState::mounted);
+    for (std::unordered_set<Address> seen; !wanted.empty() && seen.size() < kMostUnlisted;) {
+      const Address address = wanted.back();
+      wanted.pop_back();
+      const auto record = seen.insert(address).second ? live_.read<pintrace_thread>(address) : Absent();
+      if (record) wanted.push_back(add(address, *record, census));
+      if (record.has_failed()) census.note_unchecked("threads whose records could not be read");
+    }
+    const auto has_list = [&](Address root) {
+      const auto record = live_.read<pintrace_root>(root);
+      return record && record->threads != nullptr;
+    };
+    if (!census.threads.empty() || (!census.carriers.empty() && std::ranges::none_of(roots_, has_list)))
+      census.note_unchecked("threads that are not mounted, which this library does not list");
+  }
 
   [[nodiscard]] ThreadState state_of(Address address, const pintrace_thread& record) const {
     const std::uint32_t state = record.status & PINTRACE_STATE_MASK;
@@ -106,7 +113,8 @@ class Threads final : public ThreadReader {
     }
     const auto wait = state != PINTRACE_RUNNABLE || unmounted
                           ? live_.read<pintrace_wait>(address_of(record.wait))
-                          : std::nullopt;
+                          : Absent();
+    if (wait.has_failed()) throw ReadError();
     // Until it is notified, a thread in a monitor's wait set waits for nobody in particular.
     if (wait && (wait->operation != PINTRACE_MONITOR_WAIT || wait->reentering != 0))
       thread.resource = address_of(wait->resource);
@@ -114,19 +122,29 @@ class Threads final : public ThreadReader {
   }
 
   [[nodiscard]] ResourceState read_resource(Address address) const {
-    const auto record = live_.read<pintrace_resource>(address);
-    if (!record) return {.name = std::string(kUnreadable)};
-    const Address holder = record->owner & PINTRACE_OWNER_MASK;
-    return {kind_of(record->kind), read_name(live_, record->name), holder, holder == 0};
+    const auto record = live_.require<pintrace_resource>(address);
+    const Address owner = record.owner & PINTRACE_OWNER_MASK;
+    return {kind_of(record.kind), read_name(live_, record.name), owner, owner == 0};
   }
 
-  // Returns the holder of what the thread waits for, or 0.
-  Address add(Address address, const pintrace_thread& record, Census& census) const {
-    const Address resource = census.threads.emplace_back(state_of(address, record)).resource;
-    if (resource == 0) return 0;
-    const auto [entry, added] = census.resources.try_emplace(resource);
-    if (added) entry->second = read_resource(resource);
-    return entry->second.holder;
+  // Returns the owner of what the thread waits for, or 0.
+  Address add(Address address, pintrace_thread record, Census& census) const {
+    // A wait that has ended since the record was read may have taken its memory with it.
+    constexpr int kMostTries = 3;
+    for (int tries = 0; tries < kMostTries; ++tries) {
+      const auto owner = try_read([&] {
+        if (tries > 0) record = live_.require<pintrace_thread>(address);
+        if (record.status == PINTRACE_TERMINATED) return Address{0};
+        const ThreadState thread = state_of(address, record);
+        if (thread.resource != 0 && !census.resources.contains(thread.resource))
+          census.resources.emplace(thread.resource, read_resource(thread.resource));
+        census.threads.push_back(thread);
+        return thread.resource != 0 ? census.resources[thread.resource].holder : 0;
+      });
+      if (owner) return *owner;
+    }
+    census.note_unchecked("threads whose records could not be read");
+    return 0;
   }
 
   void read_blocks(Address root, Census& census) const {
@@ -136,19 +154,24 @@ class Threads final : public ThreadReader {
     std::unordered_set<Address> seen;
     std::vector<std::byte> bytes;
     std::size_t total = 0;
-    for (Address address = address_of(live_.value<pintrace_root>(root).threads); address != 0;) {
+    const auto start = live_.read<pintrace_root>(root);
+    if (!start) return census.note_unchecked("the threads, whose list could not be read");
+    for (Address address = address_of(start->threads); address != 0;) {
       const auto block = live_.read<pintrace_thread_block>(address);
       const bool sound = block && block->stride >= kLeastRecord &&
                          block->stride <= kLargestBlock / std::max(block->count, 1U);
       if (!sound || !seen.insert(address).second || census.threads.size() >= kMostThreads ||
           total > kMostBytes) {
-        census.not_checked.push_back(fmt::format(
-            "threads after the first {}, whose list is too long or damaged", census.threads.size()));
+        census.note_unchecked(fmt::format("threads after the first {}, whose list is too long or damaged",
+                                          census.threads.size()));
         return;
       }
       bytes.resize(block->count * block->stride);
       total += bytes.size() + kPageSize;
       const std::size_t size = live_.read_some(address_of(block->first), bytes);
+      // The last record need not fill its stride.
+      if (size + block->stride < bytes.size() + kLeastRecord)
+        census.note_unchecked("threads whose records could not be read");
       for (std::size_t at = 0; at + kLeastRecord <= size; at += block->stride) {
         pintrace_thread record{};
         std::memcpy(&record, &bytes[at], std::min(sizeof record, size - at));
@@ -158,17 +181,21 @@ class Threads final : public ThreadReader {
     }
   }
 
-  const Memory& live_;
+  std::shared_ptr<const Memory> memory_;
   std::vector<Address> roots_;
-  const AddressSpace& space_;
-  Symbolizer& symbolizer_;
+  std::shared_ptr<const AddressSpace> code_;
+  const Memory& live_ = *memory_;
+  const AddressSpace& space_ = *code_;
+  Symbolizer symbolizer_;
 };
 
 }  // namespace
 
-std::vector<Load> read_loads(const Memory& live, std::span<const Address> roots) {
+Read<std::vector<Load>> read_loads(const Memory& live, std::span<const Address> roots) {
+  const auto carriers = read_carriers(live, roots);
+  if (!carriers) return Failed();
   std::map<Address, Load> pools;
-  for (const auto& [address, carrier] : all_carriers(live, roots)) {
+  for (const auto& [address, carrier] : *carriers) {
     Load& load = pools[address_of(carrier.scheduler)];
     ++load.carriers;
     load.idle += carrier.mounted == nullptr ? 1 : 0;
@@ -180,15 +207,18 @@ std::vector<Load> read_loads(const Memory& live, std::span<const Address> roots)
   std::vector<Load> loads;
   for (auto& [pool, load] : pools) {
     load.pool = pool;
-    load.runnable += live.value<pintrace_scheduler>(pool).runnable;
+    const auto scheduler = live.read<pintrace_scheduler>(pool);
+    if (scheduler.has_failed()) return Failed();
+    load.runnable += scheduler ? scheduler->runnable : 0;
     loads.push_back(load);
   }
   return loads;
 }
 
-std::unique_ptr<ThreadReader> make_thread_reader(const Memory& live, std::vector<Address> roots,
-                                                 const AddressSpace& space, Symbolizer& symbolizer) {
-  return std::make_unique<Threads>(live, std::move(roots), space, symbolizer);
+std::unique_ptr<ThreadReader> make_thread_reader(std::shared_ptr<const Memory> live,
+                                                 std::vector<Address> roots,
+                                                 std::shared_ptr<const AddressSpace> space) {
+  return std::make_unique<Threads>(std::move(live), std::move(roots), std::move(space));
 }
 
 }  // namespace pintrace::green

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "runtimes/thread_reader.hpp"
-#include "system/symbols/symbolizer.hpp"
+#include "system/process/address_space.hpp"
 
 namespace pintrace::green {
 
 // `roots` has the root record of each library in the process.
-std::vector<Load> read_loads(const Memory& live, std::span<const Address> roots);
-std::unique_ptr<ThreadReader> make_thread_reader(const Memory& live, std::vector<Address> roots,
-                                                 const AddressSpace& space, Symbolizer& symbolizer);
+Read<std::vector<Load>> read_loads(const Memory& live, std::span<const Address> roots);
+std::unique_ptr<ThreadReader> make_thread_reader(std::shared_ptr<const Memory> live,
+                                                 std::vector<Address> roots,
+                                                 std::shared_ptr<const AddressSpace> space);
 
 }  // namespace pintrace::green

@@ -2,38 +2,38 @@
 
 #include <unordered_set>
 
-#include "bpf/records.h"
+#include "bpf/runtimes/green_copy.h"
 
 namespace pintrace::green {
 
-std::optional<pintrace_carrier> read_carrier(const Memory& memory, Address address) {
+Read<pintrace_carrier> read_carrier(const Memory& memory, Address address) {
+  if (address == 0) return Absent();
   pintrace_carrier carrier{};
-  const auto fixed_part =
-      std::as_writable_bytes(std::span(&carrier, 1)).first(offsetof(pintrace_carrier, pin_reason));
-  if (address == 0 || memory.read_some(address, fixed_part) != fixed_part.size()) return std::nullopt;
+  const auto fixed_part = std::as_writable_bytes(std::span(&carrier, 1)).first(CARRIER_FIXED_PART);
+  if (memory.read_some(address, fixed_part) != fixed_part.size()) return Failed();
   return carrier;
 }
 
-std::vector<CarrierRecord> read_carriers(const Memory& memory, Address root) {
+Read<std::vector<CarrierRecord>> read_carriers(const Memory& memory, std::span<const Address> roots) {
   constexpr std::size_t kMostCarriers = 16'384;
   std::vector<CarrierRecord> carriers;
-  const auto start = memory.read<pintrace_root>(root);
-  if (!start || start->magic != PINTRACE_MAGIC) return carriers;  // its data is not mapped yet
   std::unordered_set<Address> seen;
-  for (Address address = address_of(start->carriers);
-       seen.size() < kMostCarriers && seen.insert(address).second;) {
-    const auto carrier = read_carrier(memory, address);
-    if (!carrier) break;
-    if (carrier->tid != 0) carriers.push_back({address, *carrier});
-    address = address_of(carrier->next);
+  for (const Address root : roots) {
+    const auto start = memory.read<pintrace_root>(root);
+    if (!start || start->magic != PINTRACE_MAGIC) return Failed();
+    // A list that leads back into itself has shown all its carriers by then.
+    for (Address address = address_of(start->carriers); address != 0 && seen.insert(address).second;) {
+      const auto carrier = read_carrier(memory, address);
+      if (!carrier || seen.size() > kMostCarriers) return Failed();
+      if (carrier->tid != 0) carriers.push_back({address, *carrier});
+      address = address_of(carrier->next);
+    }
   }
   return carriers;
 }
 
 std::string read_name(const Memory& memory, const char* name) {
-  if (name == nullptr) return {};
-  auto text = memory.read_text(address_of(name));
-  return text ? std::move(*text) : std::string(kUnreadable);
+  return name != nullptr ? memory.read_text(address_of(name)).value_or(std::string(kUnreadable)) : "";
 }
 
 std::optional<ThreadName> read_thread_name(const Memory& memory, Address thread) {
@@ -42,20 +42,20 @@ std::optional<ThreadName> read_thread_name(const Memory& memory, Address thread)
   return ThreadName{record->id, read_name(memory, record->name)};
 }
 
-Holds read_holds(const Memory& memory, const pintrace_thread& thread) {
-  Holds holds;
+OwnedMonitors read_owned_monitors(const Memory& memory, const pintrace_thread& thread) {
+  OwnedMonitors owned;
   Address address = address_of(thread.holds);
-  while (holds.newest_first.size() < MOST_HOLDS) {
-    const auto hold = memory.read<pintrace_hold>(address);
-    if (!hold) break;
-    const auto monitor = memory.read<pintrace_resource>(address_of(hold->monitor));
-    holds.newest_first.push_back({address_of(hold->monitor),
+  while (owned.newest_first.size() < MOST_OWNED_MONITORS) {
+    const auto entry = memory.read<pintrace_hold>(address);
+    if (!entry) break;
+    const auto monitor = memory.read<pintrace_resource>(address_of(entry->monitor));
+    owned.newest_first.push_back({address_of(entry->monitor),
                                   monitor ? read_name(memory, monitor->name) : std::string(kUnreadable),
-                                  address_of(hold->frame), address_of(hold->pc)});
-    address = address_of(hold->next);
+                                  address_of(entry->frame), address_of(entry->pc)});
+    address = address_of(entry->next);
   }
-  holds.truncated = address != 0;
-  return holds;
+  owned.truncated = address != 0;
+  return owned;
 }
 
 }  // namespace pintrace::green

@@ -19,25 +19,25 @@ struct CarrierRecord {
   pintrace_carrier fields{};  // without pin_reason
 };
 
-struct Hold {
+struct OwnedMonitor {
   Address monitor = 0;
   std::string class_name;
   Address frame = 0;
   Address pc = 0;
 };
 
-struct Holds {
-  std::vector<Hold> newest_first;
+struct OwnedMonitors {
+  std::vector<OwnedMonitor> newest_first;
   bool truncated = false;
 };
 
-std::optional<pintrace_carrier> read_carrier(const Memory& memory, Address address);
-// The carriers in use.
-std::vector<CarrierRecord> read_carriers(const Memory& memory, Address root);
+Read<pintrace_carrier> read_carrier(const Memory& memory, Address address);
+// The carriers in use, given the root record of each library.
+Read<std::vector<CarrierRecord>> read_carriers(const Memory& memory, std::span<const Address> roots);
 
 // A null name is empty; one that cannot be read says so.
 std::string read_name(const Memory& memory, const char* name);
 std::optional<ThreadName> read_thread_name(const Memory& memory, Address thread);
-Holds read_holds(const Memory& memory, const pintrace_thread& thread);
+OwnedMonitors read_owned_monitors(const Memory& memory, const pintrace_thread& thread);
 
 }  // namespace pintrace::green

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtimes/hotspot/release.hpp"
+#include "runtimes/hotspot/offsets.hpp"
 
 namespace pintrace::hotspot {
 
@@ -34,7 +34,7 @@ struct CodeSite {
 
 class CodeCache {
  public:
-  CodeCache(const VmTables& tables, const Release& release, const Memory& memory);
+  CodeCache(const Offsets& offsets, const Memory& memory);
 
   // Returns nothing unless `pc` is where a call returns to.
   [[nodiscard]] std::optional<CodeSite> site_at(Address pc) const;
@@ -43,6 +43,8 @@ class CodeCache {
   [[nodiscard]] std::optional<CodeSite> method_around(Address pc) const;
   // The machine code that freezes and thaws frames.
   [[nodiscard]] std::string continuation_stubs() const;
+  // A blob with its code, as far as it can be read.
+  [[nodiscard]] std::string contents_of(Address blob) const;
 
  private:
   struct Heap {
@@ -54,11 +56,12 @@ class CodeCache {
 
   [[nodiscard]] Address blob_at(Address pc) const;
   [[nodiscard]] std::string name_of(Address blob) const;
-  [[nodiscard]] std::vector<Scope> scopes_at(const CompiledParts& parts, Address pc) const;
-  [[nodiscard]] std::vector<LockedObject> locks_at(const CompiledParts& parts, std::uint32_t offset) const;
+  [[nodiscard]] Address part_of(Address blob, const CompiledPart& part) const;
+  [[nodiscard]] Address upcall_anchor_of(Address blob) const;
+  [[nodiscard]] std::vector<Scope> scopes_at(Address blob, Address pc) const;
+  [[nodiscard]] std::vector<LockedObject> locks_at(Address blob, std::uint32_t offset) const;
 
-  const VmTables& tables_;
-  const Release& release_;
+  const Offsets& offsets_;
   const Memory& memory_;
   std::vector<Heap> heaps_;
 };

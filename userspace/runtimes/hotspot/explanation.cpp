@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
-#include "analysis/advice.hpp"
-#include "runtimes/decoder.hpp"
+#include "runtimes/event_basics.hpp"
 
 namespace pintrace::hotspot {
 namespace {
 
-std::vector<Cause> causes_of(const Event& event, const JavaStack& java, bool pin_count_raised,
-                             const Release& release) {
+std::vector<Cause> causes_of(const Event& event, const JavaStack& java, bool pin_count_raised, const Vm& vm) {
   const bool awaits_class = event.operation == Operation::class_init;
   const bool on_monitor =
       event.operation == Operation::monitor_enter || event.operation == Operation::monitor_wait;
@@ -20,18 +18,19 @@ std::vector<Cause> causes_of(const Event& event, const JavaStack& java, bool pin
   if (!java.initializing.empty()) causes.push_back(Cause::class_initializer);
   // The JVM raises the pin count itself while it loads or initializes a class.
   if (pin_count_raised && causes.empty() && !awaits_class) causes.push_back(Cause::critical_section);
-  if (release.monitors_pin && !event.held_monitors.empty()) causes.push_back(Cause::monitor_held);
-  if (release.monitors_pin && on_monitor) causes.push_back(Cause::monitor_operation);
+  if (vm.monitors_pin && !event.held_monitors.empty()) causes.push_back(Cause::monitor_held);
+  if (vm.monitors_pin && on_monitor) causes.push_back(Cause::monitor_operation);
   if (awaits_class) causes.push_back(Cause::class_init_wait);
   return causes;
 }
 
 // For the cause that is hardest to be rid of.
-std::string advice_for(const Event& event, const Release& release) {
+std::string advice_for(const Event& event, const Vm& vm) {
   const auto has = [&](Cause cause) { return std::ranges::count(event.causes, cause) != 0; };
-  const std::string_view upgrade =
-      release.monitors_pin ? "JDK 25 pins here too" : "JDK 25 cannot unmount here";
-  if (event.type == EventType::busy) return advice_on(event);
+  const std::string upgrade = fmt::format("JDK {} cannot unmount here", vm.major) +
+                              (vm.layout.owner_id == 0 ? ", and JDK 25 pins here too" : "");
+  if (event.type == EventType::busy)
+    return "Call Thread.yield() now and then, or compute on a pool of platform threads.";
   if (event.operation == Operation::page_fault)
     return "No JDK unmounts in a page fault: load the mapping ahead, or read it on a pool of platform "
            "threads.";
@@ -51,7 +50,12 @@ std::string advice_for(const Event& event, const Release& release) {
   if (has(Cause::critical_section))
     return fmt::format("{}: do not wait between Continuation.pin and unpin.", upgrade);
   if (event.causes.empty()) return {};
-  return "This pin by synchronized goes away on JDK 24 and later. On 21, use a ReentrantLock instead.";
+  if (vm.layout.owner_id != 0)
+    return fmt::format("On JDK {}, synchronized pins only because of -XX:LockingMode=1: remove that flag.",
+                       vm.major);
+  return fmt::format(
+      "This pin by synchronized goes away on JDK 24 and later. On {}, use a ReentrantLock instead.",
+      vm.major);
 }
 
 }  // namespace
@@ -68,11 +72,11 @@ Operation operation_of_park(const Stack& stack) {
   return Operation::park;
 }
 
-void explain(Event& event, const JavaStack& java, bool pin_count_raised, const Release& release) {
+void explain(Event& event, const JavaStack& java, bool pin_count_raised, const Vm& vm) {
   event.initializing = java.initializing;
-  if (event.type == EventType::pinned) event.causes = causes_of(event, java, pin_count_raised, release);
+  if (event.type == EventType::pinned) event.causes = causes_of(event, java, pin_count_raised, vm);
   event.reason = reason_of(event);
-  event.advice = advice_for(event, release);
+  event.advice = advice_for(event, vm);
 }
 
 }  // namespace pintrace::hotspot

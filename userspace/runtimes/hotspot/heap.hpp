@@ -15,33 +15,45 @@ struct Chunk {
   Address end = 0;
 };
 
-// Reads Java objects, from a capture or the live JVM, along the paths that bpf/hotspot_copy.h copies.
+// Reads Java objects, from a capture or the live JVM, by the code that the kernel copies them with. A null
+// pointer is absent.
 class Heap {
  public:
-  Heap(const Vm& vm, const Memory& memory) : vm_(vm), layout_(vm.layout), memory_(memory) {}
+  // One kind of ZGC has several addresses for an object. A capture has only the one that the kernel used.
+  enum class Addresses { as_copied, plain };
 
-  [[nodiscard]] Address follow_handle(Address handle) const;
-  // For a pointer as the heap stores it.
-  [[nodiscard]] Address follow_pointer(Address pointer) const;
-  [[nodiscard]] Address follow_field(Address object, std::uint32_t offset) const;
-  [[nodiscard]] bool may_be_stale(Address field) const;
-  [[nodiscard]] Address current_copy(Address object) const;
-  // Returns 0 if the object's header cannot be read.
-  [[nodiscard]] Address class_of(Address object) const;
+  Heap(const Vm& vm, const Memory& memory, Addresses addresses = Addresses::as_copied)
+      : vm_(vm), layout_(vm.layout), memory_(memory), addresses_(addresses) {}
 
-  // Of the thread that a JavaThread is running.
-  [[nodiscard]] std::optional<ThreadName> thread_on(Address java_thread) const;
+  // The one to compare and to show.
+  [[nodiscard]] Address plain(Address object) const;
+
+  Read<Address> follow_handle(Address handle) const;
+  Read<Address> follow_field(Address object, std::uint32_t offset) const;
+  // For a pointer as the heap stores it, once it is 64 bits wide.
+  Read<Address> follow_pointer(Address pointer) const;
+  // Where an object that a stack has locked is now. A stack's pointer does not say whether it is stale.
+  [[nodiscard]] Address follow_locked(Address pointer) const;
+  Read<Address> class_of(Address object) const;
+  // Whether the collector has left a forwarding address in the object's place.
+  [[nodiscard]] bool has_moved(Address object) const;
+
+  // Of the java.lang.Thread that a JavaThread's handle leads to. Nothing if even its id cannot be read.
+  [[nodiscard]] std::optional<ThreadName> thread_at(Address handle) const;
   // Of a java.lang.Thread.
-  [[nodiscard]] std::optional<ThreadName> identity_of(Address thread) const;
-  // Of a virtual thread's object, newest first.
+  Read<std::string> name_of(Address thread) const;
+  // Of a virtual thread's object, newest first, as far as they can be read.
   [[nodiscard]] std::vector<Chunk> frozen_frames_of(Address thread) const;
 
  private:
-  [[nodiscard]] std::optional<std::string> name_of(Address thread) const;
+  [[nodiscard]] Address result(Address object) const {
+    return addresses_ == Addresses::plain ? plain(object) : object;
+  }
 
   const Vm& vm_;
   const jvm_layout& layout_;
   const Memory& memory_;
+  Addresses addresses_;
 };
 
 }  // namespace pintrace::hotspot

@@ -1,9 +1,9 @@
 #include "runtimes/hotspot/hotspot_decoder.hpp"
 
+#include "runtimes/event_basics.hpp"
 #include "runtimes/hotspot/explanation.hpp"
 #include "runtimes/hotspot/heap.hpp"
-#include "runtimes/hotspot/java_threads.hpp"
-#include "runtimes/hotspot/live_wait.hpp"
+#include "runtimes/hotspot/hidden_members.hpp"
 #include "runtimes/hotspot/scheduler.hpp"
 #include "runtimes/hotspot/stack_walker.hpp"
 
@@ -23,60 +23,32 @@ std::vector<Frame> native_frames(NativeStack native, const AddressSpace& space, 
 
 }  // namespace
 
-HotspotDecoder::HotspotDecoder(Pid pid, std::shared_ptr<const Vm> vm, std::shared_ptr<const Memory> live)
-    : pid_(pid), memory_(std::move(live)), discovered_(std::move(vm)), names_(vm_, live_) {}
+HotspotDecoder::HotspotDecoder(const Library& library, std::shared_ptr<const Vm> vm,
+                               std::shared_ptr<const Memory> live)
+    : memory_(std::move(live)), discovered_(std::move(vm)), names_(vm_, live_), owners_(library, live_) {}
 
-std::vector<std::pair<adoption_key, adoption>> HotspotDecoder::find_carriers() {
-  std::vector<std::pair<adoption_key, adoption>> found;
-  std::optional<std::map<Pid, Pid>> tids;
-  for (const Address thread : vm_.threads(live_)) {
-    if (mounted_on(vm_, live_, thread) == 0) continue;
-    const auto os_thread = live_.value<Address>(thread + vm_.layout.os_thread);
-    const auto own_tid = live_.value<Pid>(os_thread + vm_.tables.field("OSThread::_thread_id"));
-    if (!tids) tids = tids_by_own_tid(pid_);
-    // Read first: if the kernel later finds the same count, all that follows was read during this one sleep.
-    const auto sleeps = count_of_sleeps(pid_, (*tids)[own_tid]);
-    const std::uint64_t id = mounted_on(vm_, live_, thread);
-    jvm_facts facts = read_facts(vm_, live_, thread);
-    const auto anchor = live_.value<Address>(thread + vm_.layout.anchor);
-    facts.in_page_fault = anchor == 0 ? 1 : 0;  // Java code, which has no anchor, sleeps in nothing else
-    const auto statistics =
-        live_.value<Address>(thread + vm_.layout.parker + static_cast<Address>(JVM_PARKER_TO_STATISTICS));
-    const jvm_wait wait = sleeps && id != 0 ? jvm_classify(&facts) : JVM_NOT_WAITING;
-    adoption& carrier = found.emplace_back(adoption_key{pid_, own_tid}, adoption{}).second;
-    carrier.record = thread;
-    carrier.thread_id = id;
-    carrier.sleeps = sleeps.value_or(0);
-    carrier.identity =
-        jvm_identify(wait, id, anchor, facts.awaited_class, live_.value<std::uint64_t>(statistics));
-    carrier.operation = wait;
-    carrier.runtime = RUNTIME_HOTSPOT;
-    if (wait == JVM_NOT_WAITING) continue;
-    Capture& capture = found_open_[thread];
-    capture.header.subject = thread;
-    capture.header.operation = wait;
-    copy_live_wait(vm_, live_, capture);
+// An owner that is unmounted is on no JavaThread. It mounts to give the monitor up, so when the wait is over,
+// it is the thread that ended it.
+std::optional<ThreadName> HotspotDecoder::find_unmounted_owner(const Capture& capture, Address monitor) {
+  const auto owner = capture.memory.read_or_zero(monitor + vm_.layout.monitor_owner);
+  if (vm_.monitors_pin || owner == 0 || owner == JVM_LAST_OWNER_MARK) return std::nullopt;
+  const bool has_id = owner != JVM_ANONYMOUS_OWNER;
+  auto name = thread_of(capture.memory.read_or_zero<waker>(RELEASER_ADDRESS));
+  if (name && (!has_id || name->id == owner)) return name;
+  if (capture.has(CAPTURE_FOR_NAMES)) return std::nullopt;
+  name = has_id || capture.has(CAPTURE_ONGOING) ? owners_.find(monitor, owner) : std::nullopt;
+  return name || !has_id ? name : ThreadName{owner, std::string(kUnreadable)};
+}
+
+bool HotspotDecoder::is_in_critical_section(const Memory& capture, Address entry) {
+  if (entry == 0) return false;
+  if (!pin_count_ || pin_count_->has_failed()) {
+    pin_count_ = try_read([&] { return find_pin_count(vm_, PagedMemory(live_)); }).value_or(Failed());
+    if (pin_count_->is_absent())
+      notice(
+          "this JVM's count of critical sections was not found, so pins by Continuation.pin have no cause");
   }
-  return found;
-}
-
-std::vector<Load> HotspotDecoder::read_loads(const Memory& live) {
-  const PagedMemory paged(live);
-  Objects objects(vm_, paged, capturing_fields_);
-  return hotspot::read_loads(vm_, objects);
-}
-
-std::unique_ptr<ThreadReader> HotspotDecoder::read_threads(const Memory& live, const AddressSpace& /*space*/,
-                                                           Symbolizer& /*symbolizer*/) {
-  return make_thread_reader(vm_, names_, live);
-}
-
-bool HotspotDecoder::copy_open_event(Capture& capture, const Memory& live) const {
-  Capture copy = capture;
-  copy_live_wait(vm_, live, copy);
-  if (count_of_sleeps(pid_, capture.header.tid) != capture.header.sequence) return false;
-  capture = std::move(copy);
-  return true;
+  return *pin_count_ && capture.read_or_zero<std::uint32_t>(entry + **pin_count_) != 0;
 }
 
 void HotspotDecoder::decode_wait(const Capture& capture, Event& event) {
@@ -84,50 +56,46 @@ void HotspotDecoder::decode_wait(const Capture& capture, Event& event) {
   const capture_header& header = capture.header;
   const Memory& memory = capture.memory;
   const Heap heap(vm_, memory);
-  if (header.operation == JVM_NATIVE) {
-    const Address carrier = heap.follow_handle(header.subject + layout.thread_object);
-    Objects objects(vm_, live_, decoding_fields_);
-    if (event.type == EventType::blocked && heap.class_of(carrier) != 0)
-      event.spare_carrier = has_stand_in(objects, memory, carrier, heap.class_of(carrier));
-  } else if (header.operation == JVM_CLASS_INIT) {
+  const auto owner = header.thread != 0 ? heap.thread_at(header.thread + layout.vthread) : std::nullopt;
+  if (event.type == EventType::blocked) {
+    const auto spare = try_read([&] {
+      const Address carrier = heap.follow_handle(header.subject + layout.thread_object).require();
+      Objects objects(vm_, live_, classes_);
+      return has_spare(objects, memory, carrier, heap.class_of(carrier).require());
+    });
+    if (spare) event.spare_carrier = *spare;
+  } else if (header.operation == OPERATION_CLASS_INIT) {
     event.operation = Operation::class_init;
-    const auto awaited = memory.value<Address>(header.subject + layout.parker + JVM_PARKER_TO_AWAITED_CLASS);
+    const Address awaited = memory.read_or_zero(header.subject + layout.awaited_class);
     event.awaited_class = names_.class_name(awaited).value_or(std::string(kUnreadable));
-    event.initializer = heap.thread_on(header.thread);
-  } else if (header.operation != JVM_PARK) {
-    const bool entering = header.operation == JVM_MONITOR_ENTER;
+    event.initializer = owner;
+  } else if (header.operation == OPERATION_MONITOR_ENTER || header.operation == OPERATION_MONITOR_WAIT) {
+    const bool entering = header.operation == OPERATION_MONITOR_ENTER;
     event.operation = entering ? Operation::monitor_enter : Operation::monitor_wait;
-    const auto monitor =
-        memory.value<Address>(header.subject + (entering ? layout.pending_monitor : layout.waiting_monitor));
-    const Address object = heap.follow_handle(monitor + layout.monitor_object);
-    LockName& name = event.monitor.emplace(
-        LockName{names_.class_name(heap.class_of(object)).value_or(std::string(kUnreadable)), object,
-                 heap.thread_on(header.thread)});
-    // An owner that is unmounted is on no JavaThread, but the monitor has its id.
-    const auto owner = memory.value<std::uint64_t>(monitor + layout.monitor_owner);
-    if (!name.owner && entering && layout.owner_id != 0 && owner > JVM_LAST_OWNER_MARK)
-      name.owner = {owner, std::string(kUnreadable)};
+    const Address monitor =
+        memory.read_or_zero(header.subject + (entering ? layout.pending_monitor : layout.waiting_monitor));
+    const Address object = heap.follow_handle(monitor + layout.monitor_object).value_or(0);
+    event.monitor = {names_.class_name(heap.class_of(object).value_or(0)).value_or(std::string(kUnreadable)),
+                     heap.plain(object), owner || !entering ? owner : find_unmounted_owner(capture, monitor)};
   }
 }
 
-void HotspotDecoder::decode(const Capture& sent, const AddressSpace& space, Symbolizer& symbolizer,
+void HotspotDecoder::decode(const Capture& capture, const AddressSpace& space, Symbolizer& symbolizer,
                             Event& event) {
-  std::optional<Capture> completed;
-  if (const auto kept = found_open_.find(sent.header.subject);
-      sent.has(CAPTURE_NO_COPY) && kept != found_open_.end()) {
-    completed.emplace(sent).take_memory_of(kept->second);
-  }
-  const Capture& capture = completed ? *completed : sent;
   const Address java_thread = capture.header.subject;
   names_.begin(capture.memory);
 
-  const auto thread = Heap(vm_, capture.memory).thread_on(java_thread);
+  const Heap heap(vm_, capture.memory);
+  const auto thread = heap.thread_at(java_thread + vm_.layout.vthread);
   if (thread && (thread->id == event.thread.id || event.thread.id == 0)) event.thread = *thread;
-  const bool in_native = capture.header.operation == JVM_NATIVE;
+  // The kernel has only the first 15 bytes of the carrier's name.
+  const auto carrier = heap.thread_at(java_thread + vm_.layout.thread_object);
+  if (carrier && carrier->name != kUnreadable && !carrier->name.empty()) event.os_thread.name = carrier->name;
+  const bool in_native = capture.header.operation == OPERATION_NATIVE;
   const NativeStack native =
       in_native ? symbolizer.unwind(space, capture.header.registers, capture.memory) : NativeStack();
   JavaStack java = walk_java_stack(vm_, names_, capture.memory, java_thread, native.last);
-  if (capture.header.operation == JVM_PARK) event.operation = operation_of_park(java.stack);
+  if (capture.header.operation == OPERATION_PARK) event.operation = operation_of_park(java.stack);
   decode_wait(capture, event);
 
   const std::vector<Frame> on_top =
@@ -137,9 +105,9 @@ void HotspotDecoder::decode(const Capture& sent, const AddressSpace& space, Symb
     if (!event.monitor || held.address != event.monitor->address)
       event.held_monitors.push_back(std::move(held));
   }
-  const auto entry = capture.memory.value<Address>(java_thread + vm_.layout.continuation_entry);
+  const auto entry = capture.memory.read_or_zero(java_thread + vm_.layout.continuation_entry);
   event.on_carrier = holds_carrier(event.type) || entry != 0;
-  explain(event, java, capture.memory.value<std::uint32_t>(entry + JVM_ENTRY_TO_PIN_COUNT) != 0, vm_.release);
+  explain(event, java, is_in_critical_section(capture.memory, entry), vm_);
 
   java.stack.frames.insert(java.stack.frames.begin(), on_top.begin(), on_top.end());
   if (!last_stack_ || *last_stack_ != java.stack)

@@ -5,46 +5,82 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "runtimes/hotspot/hotspot_decoder.hpp"
+#include "runtimes/hotspot/hotspot_attachment.hpp"
 
 namespace pintrace::hotspot {
+namespace {
 
-bool is_jvm(Pid pid) {
-  // The launcher loads the JVM a moment after it starts, and a mapping's name may end in " (deleted)".
-  return std::ranges::any_of(read_executable_maps(pid).value_or(std::vector<MapEntry>()),
-                             [](const MapEntry& entry) {
-                               return base_name(entry.path).starts_with("libjvm.so") ||
-                                      base_name(entry.path).starts_with("libjli.so");
-                             });
+const Mapping* find_jvm(const AddressSpace& space) {
+  const auto found = std::ranges::find_if(space.mappings(), [](const Mapping& mapping) {
+    return mapping.file && base_name(mapping.file->path) == "libjvm.so";
+  });
+  return found != space.mappings().end() ? &*found : nullptr;
 }
 
-Attachment HotspotRuntime::attach(Pid pid, const AddressSpace& /*space*/, const Mapping& mapping) {
-  const MappedFile& file = *mapping.file;
-  if (base_name(file.path) != "libjvm.so") return {};
-  const auto [entry, added] = symbols_.try_emplace(file.id);
-  if (added) entry->second = find_table_symbols(file);
-  const NameTable& symbols = entry->second;
-  if (symbols.empty())
-    throw Error(fmt::format("{} is not HotSpot; run the service on HotSpot 21 or 25", file.path));
-
-  const LiveMemory live(pid);
-  const std::pair key(pid, mapping.bias);
-  if (!starting_ || starting_->first != key) {
-    VmTables tables(PagedMemory(live), symbols, mapping.bias);
-    // The library's constructors fill in the tables, and have finished by the time that there is a heap.
-    const auto heap = tables.find("Universe::_collectedHeap");
-    if (!heap || live.value<Address>(*heap) == 0) return {.decoder = nullptr, .starting = true};
-    starting_.emplace(key, std::move(tables));
+// The kernel has the JVM's layout for as long as this lives.
+class WatchedJvm final : public HotspotAttachment {
+ public:
+  WatchedJvm(const ProcessView& process, Library library, Kernel& kernel)
+      : HotspotAttachment(process.pid, std::move(library), process.live),
+        kernel_(kernel),
+        process_(open_process(process.pid)) {
+    process_layout layout{};
+    layout.runtime = RUNTIME_HOTSPOT;
+    layout.jvm = vm().layout;
+    kernel.store_layout(process_, layout);
   }
-  if (!has_started(starting_->second, live)) return {.decoder = nullptr, .starting = true};
-  auto vm =
-      std::make_shared<const Vm>(std::exchange(starting_, std::nullopt).value().second, PagedMemory(live));
-  auto decoder = std::make_shared<HotspotDecoder>(pid, std::move(vm), std::make_shared<LiveMemory>(pid));
-  kernel_.watch_jvm(open_process(pid), decoder->vm().layout);
-  const bool late = decoder->vm().has_used_virtual_threads(live);
-  for (const auto& [carrier, wait] : decoder->find_carriers()) kernel_.offer_carrier(carrier, wait);
-  kernel_.adopt_offered();
-  return {.decoder = decoder, .late = late};
+  ~WatchedJvm() override { kernel_.drop_layout(process_); }
+
+ private:
+  Kernel& kernel_;
+  Fd process_;
+};
+
+}  // namespace
+
+// The launcher loads the JVM a moment after it starts, and a mapping's name may end in " (deleted)".
+bool HotspotRuntime::foretells_layout(const MapEntry& entry) const {
+  return base_name(entry.path).starts_with("libjvm.so") || base_name(entry.path).starts_with("libjli.so");
+}
+
+HotspotRuntime::KnownFile& HotspotRuntime::known(const MappedFile& file) const {
+  constexpr std::size_t kMostRemembered = 256;
+  if (files_.size() == kMostRemembered) files_.clear();
+  const auto [entry, added] = files_.try_emplace(file.id);
+  if (added) entry->second.symbols = find_table_symbols(file);
+  return entry->second;
+}
+
+Match HotspotRuntime::recognize(const ProcessView& process) const {
+  // The main thread starts the reference handler and the finalizer once the core classes are there.
+  constexpr std::uint32_t kFirstThreads = 3;
+  const Mapping* mapping = find_jvm(*process.space);
+  if (mapping == nullptr) return Match::no;
+  KnownFile& file = known(*mapping->file);
+  if (file.symbols.empty()) return Match::yes;
+  const Memory& live = *process.live;
+  const auto has_started = try_read([&] {
+    const auto find_start = [&] {
+      return StartOffsets::find(VmTables(PagedMemory(live), file.symbols, mapping->bias), live,
+                                mapping->bias);
+    };
+    // The tables may have been filled in while they were read, so the answer comes from a second reading.
+    if (!file.start && find_start()) file.start = find_start();
+    if (!file.start || file.start->thread_list == 0) return file.start.has_value();
+    const Address list = live.require(mapping->bias + file.start->thread_list);
+    return live.require<std::uint32_t>(list + file.start->list_length) >= kFirstThreads;
+  });
+  return has_started == true ? Match::yes : Match::starting;
+}
+
+std::unique_ptr<Attachment> HotspotRuntime::attach(const ProcessView& process, Kernel& kernel) {
+  const Mapping* mapping = find_jvm(*process.space);
+  if (mapping == nullptr) throw Error("it has no JVM");
+  const NameTable& symbols = known(*mapping->file).symbols;
+  if (symbols.empty())
+    throw Error(
+        fmt::format("{} is not HotSpot; run the service on HotSpot 21 or later", mapping->file->path));
+  return std::make_unique<WatchedJvm>(process, Library{symbols, mapping->bias}, kernel);
 }
 
 }  // namespace pintrace::hotspot

@@ -3,29 +3,28 @@
 #include <map>
 #include <optional>
 
-#include "runtimes/decoder.hpp"
-#include "runtimes/hotspot/vm_tables.hpp"
-#include "system/kernel/kernel.hpp"
+#include "runtimes/hotspot/offsets.hpp"
+#include "runtimes/runtime.hpp"
 
 namespace pintrace::hotspot {
-
-bool is_jvm(Pid pid);
 
 // Traces unmodified HotSpot JVMs.
 class HotspotRuntime final : public Runtime {
  public:
-  explicit HotspotRuntime(Kernel& kernel) : kernel_(kernel) {}
-
-  [[nodiscard]] bool needs_previews() const override { return true; }
-  Attachment attach(Pid pid, const AddressSpace& space, const Mapping& mapping) override;
-  [[nodiscard]] std::shared_ptr<Decoder> decoder_for_strangers() const override { return nullptr; }
-  void release_unused() override { symbols_.clear(); }
+  [[nodiscard]] Match recognize(const ProcessView& process) const override;
+  std::unique_ptr<Attachment> attach(const ProcessView& process, Kernel& kernel) override;
+  [[nodiscard]] bool foretells_layout(const MapEntry& entry) const override;
 
  private:
-  Kernel& kernel_;
-  std::map<FileId, NameTable> symbols_;  // needed only while a JVM starts, and quick to read again
-  // Of the JVM that was last found starting, so that looking at it again is cheap.
-  std::optional<std::pair<std::pair<Pid, Address>, VmTables>> starting_;
+  // What is the same for all JVMs that run one libjvm.so. It makes asking after a starting one cheap.
+  struct KnownFile {
+    NameTable symbols;
+    std::optional<StartOffsets> start;
+  };
+
+  KnownFile& known(const MappedFile& file) const;
+
+  mutable std::map<FileId, KnownFile> files_;
 };
 
 }  // namespace pintrace::hotspot

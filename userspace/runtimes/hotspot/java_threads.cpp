@@ -3,267 +3,199 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "runtimes/hotspot/live_wait.hpp"
+#include "runtimes/hotspot/java_census.hpp"
 #include "runtimes/hotspot/scheduler.hpp"
 #include "runtimes/hotspot/stack_walker.hpp"
-#include "runtimes/hotspot/virtual_threads.hpp"
 
 namespace pintrace::hotspot {
 namespace {
 
-// Bits of a platform thread's status, as JVMTI defines them. A carrier's speaks for the thread that is pinned
-// to it.
-constexpr std::uint32_t kWaitsWithTimeout = 0x20;
-constexpr std::uint32_t kBlockedOnMonitor = 0x400;
+using namespace std::chrono_literals;
 
-// What a thread waits for, and where to read who has it.
-struct Awaited {
-  ResourceKind kind = ResourceKind::lock;
-  Address place = 0;  // the ObjectMonitor, the class, or the synchronizer
-};
-
-class Threads final : public ThreadReader {
+class JavaThreads final : public ThreadReader {
  public:
-  Threads(const Vm& vm, Names& names, const Memory& live)
-      : vm_(vm),
-        layout_(vm.layout),
-        names_(names),
-        memory_(live),
-        objects_(vm, memory_, fields_),
-        virtual_(vm, objects_) {}
+  JavaThreads(Library library, std::shared_ptr<const Memory> live)
+      : library_(std::move(library)), live_(std::move(live)) {}
 
   Census take_census() override {
-    memory_.forget();
-    places_.clear();
-    frozen_locks_.reset();
-    doubted_.clear();
-    objects_of_.clear();
-    Census census;
-    census.loads = hotspot::read_loads(vm_, objects_);
-    for (const Address java_thread : vm_.threads(memory_)) add_java_thread(java_thread, census);
-    const std::vector<Address> all = virtual_.list(census.not_checked);
-    list_in_doubt_ = objects_.take_doubt();
-    census.threads.reserve(census.threads.size() + all.size());
-    objects_of_.reserve(census.threads.capacity());
-    for (const Address thread : all) add_virtual_thread(thread, census);
-    // Reading a lock may find a holder that is in no container, and that waits for another.
-    for (std::size_t next = 0; next < census.threads.size() && next < kMostThreads; ++next) {
-      const Address resource = census.threads[next].resource;
-      if (resource == 0 || census.resources.contains(resource)) continue;
-      census.resources[resource] = read_resource(resource);
-      for (const Address thread : std::exchange(met_, {})) add_virtual_thread(thread, census);
-      if (objects_.take_doubt()) doubted_.insert(resource);
+    if (const auto failure = discover()) {
+      Census census;
+      census.note_unchecked("any thread, since " + *failure);
+      return census;
     }
-    for (ThreadState& thread : census.threads) thread.doubtful |= doubted_.contains(thread.resource);
-    if (std::ranges::any_of(census.threads, &ThreadState::doubtful))
-      census.not_checked.emplace_back("cycles through objects that ZGC may have moved");
-    return census;
+    found_ = take_java_census(*jvm_);
+    return std::move(found_.census);
   }
 
-  std::vector<Load> read_loads() override {
-    memory_.forget();
-    return hotspot::read_loads(vm_, objects_);
+  Read<std::vector<Load>> read_loads() override {
+    std::vector<Load> loads;
+    if (!jvm_ || !succeeds([&] { loads = hotspot::read_loads(jvm_->vm, jvm_->objects); })) return Failed();
+    return loads;
   }
 
-  bool is_unchanged(const ThreadState& thread, const ResourceState* resource) override {
-    memory_.forget();
-    const auto now =
-        is_java_thread(thread) ? state_of_java_thread(thread.handle) : state_of_virtual_thread(thread.handle);
-    if (now != thread || (resource != nullptr && read_resource(thread.resource) != *resource)) return false;
-    // Early updates of JDK 21 have no states for timed parks.
-    ThreadView view;
-    if (!virtual_.tells_timeouts()) read_stack(thread, view);
-    return !view.stack || std::ranges::none_of(view.stack->frames, [](const Frame& frame) {
-      return frame.function.ends_with(".parkNanos");
+  void wait(Nanos time) override { live_->wait(time); }
+
+  Read<bool> is_unchanged(const ThreadState& thread, const ResourceState* resource) override {
+    bool same = false;
+    const bool was_read = with_state_of(thread, [&](const std::optional<JavaThreadState>& now) {
+      same = now && is_same_wait(thread, now->state) &&
+             (resource == nullptr || has_same_owner(*now, *resource)) &&
+             (jvm_->waits.virtual_threads().tells_timeouts() || !is_in_timed_park(*now));
     });
+    return was_read ? Read<bool>(same) : Failed();
   }
 
   std::vector<std::string> read_names(std::span<const ThreadState* const> threads) override {
-    std::vector<std::string> names;
-    names.reserve(threads.size());
-    for (const ThreadState* thread : threads) {
-      const auto name = objects_.heap().identity_of(objects_of_[thread->key]);
-      names.push_back(name && name->id == thread->id ? name->name : std::string(kUnreadable));
+    std::vector<std::string> names(threads.size(), std::string(kUnreadable));
+    std::unordered_map<ThreadKey, std::size_t> missing;
+    // In batches, so that a collection costs only one.
+    constexpr std::size_t kBatch = 2048;
+    for (std::size_t first = 0; first < threads.size(); first += kBatch) {
+      const std::size_t end = std::min(first + kBatch, threads.size());
+      const bool was_read = succeeds([&] {
+        for (std::size_t index = first; index < end; ++index)
+          names[index] = try_read([&] {
+                           return name_of(object_of(*threads[index]));
+                         }).value_or(std::string(kUnreadable));
+      });
+      for (std::size_t index = first; index < end; ++index) {
+        if (!was_read) names[index] = kUnreadable;
+        if (names[index] == kUnreadable) missing.emplace(threads[index]->key, index);
+      }
     }
+    if (missing.empty()) return names;
+    for (const auto& [key, index] : missing) {
+      if (has_java_thread(*threads[index]))
+        succeeds([&, at = index] { names[at] = name_of(object_of(*threads[at])); });
+    }
+    find_objects_again([&](ThreadKey key, Address object) {
+      if (const auto wanted = missing.find(key); wanted != missing.end())
+        names[wanted->second] = name_of(object);
+    });
     return names;
   }
 
   void read_stack(const ThreadState& thread, ThreadView& view) override {
-    memory_.forget();
-    names_.begin(memory_);
-    JavaStack java = is_java_thread(thread) ? walk_java_stack(vm_, names_, memory_, thread.handle)
-                                            : walk_frozen_stack(vm_, names_, memory_, thread.handle);
-    std::erase_if(java.monitors, [&](const HeldMonitor& held) { return held.address == thread.resource; });
-    view.stack = std::make_shared<const Stack>(std::move(java.stack));
-    view.held_monitors = std::move(java.monitors);
+    JavaStack java;
+    const bool was_read = with_state_of(thread, [&](const std::optional<JavaThreadState>& now) {
+      java = now ? stack_of(*now) : JavaStack();
+    });
+    view.stack = std::make_shared<const Stack>(was_read && !java.stack.frames.empty() ? std::move(java.stack)
+                                                                                      : Stack{{}, true});
+    if (was_read) view.held_monitors = std::move(java.monitors);
   }
 
  private:
-  static bool is_java_thread(const ThreadState& thread) {
+  static bool has_java_thread(const ThreadState& thread) {
     return thread.activity == Activity::mounted || thread.activity == Activity::os_thread;
   }
 
-  [[nodiscard]] std::uint64_t id_of(Address thread) const {
-    return objects_.heap().class_of(thread) != 0 ? memory_.value<std::uint64_t>(thread + layout_.thread_id)
-                                                 : 0;
+  // Returns what went wrong, if anything did. A thread that starts or ends can spoil one try.
+  std::optional<std::string> discover() {
+    constexpr int kMostTries = 3;
+    constexpr Nanos kPatience = 2s;
+    names_.reset();
+    for (int tries = 1;; ++tries) {
+      try {
+        names_.emplace(jvm_.emplace(library_, *live_, kPatience).vm, *live_);
+        return std::nullopt;
+      } catch (const Error& error) {
+        jvm_.reset();
+        const std::string_view text = error.what();
+        if (tries == kMostTries) return std::string(text.substr(0, text.find(';')));
+      }
+    }
   }
 
-  [[nodiscard]] std::uint64_t id_on(Address java_thread) const {
-    return java_thread != 0 ? id_of(objects_.heap().follow_handle(java_thread + layout_.vthread)) : 0;
+  bool succeeds(const std::function<void()>& read) {
+    return jvm_->steady.run(read) == SteadyReader::Outcome::done;
   }
+  std::string name_of(Address thread) { return jvm_->objects.heap().name_of(thread).require(); }
 
-  // These return the resource's address, which for a monitor is its object's.
-  Address await_monitor(Address monitor) {
-    const Address object = monitor != 0 ? objects_.follow_handle(monitor + layout_.monitor_object) : 0;
-    if (objects_.heap().class_of(object) == 0) return 0;
-    places_[object] = {ResourceKind::monitor, monitor};
+  // Throws ReadError if the collector has moved it.
+  Address object_of(const ThreadState& thread) {
+    const Address running =
+        has_java_thread(thread)
+            ? jvm_->objects.heap().follow_handle(thread.handle + jvm_->vm.layout.vthread).value_or(0)
+            : 0;
+    if (running != 0 && try_read([&] { return jvm_->waits.id_of(running); }) == thread.id) return running;
+    const Address object = found_.objects[thread.key];
+    if (jvm_->waits.id_of(object) != thread.id) throw ReadError();
     return object;
   }
 
-  Address await_lock(Address thread) {
-    const Address blocker = objects_.follow(thread, "parkBlocker");
-    const Address klass = blocker != 0 ? objects_.heap().class_of(blocker) : 0;
-    const auto [entry, added] = is_lock_.try_emplace(klass);
-    if (added)
-      entry->second =
-          klass != 0 && objects_.class_name(blocker).starts_with("java.util.concurrent.locks.Reentrant");
-    if (!entry->second) return 0;
-    places_.try_emplace(blocker, Awaited{ResourceKind::lock, blocker});
-    return blocker;
+  void find_objects_again(const std::function<void(ThreadKey, Address)>& also) {
+    // Each pass is as slow as a census, and threads that have ended are never found.
+    constexpr int kMostPasses = 8;
+    if (++passes_ > kMostPasses) return;
+    jvm_->for_each_virtual_thread([&](Address object) {
+      const ThreadKey key = jvm_->waits.id_of(object);
+      found_.objects[key] = object;
+      also(key, object);
+    });
   }
 
-  Address awaited_by(Address java_thread, Address thread, std::uint32_t status) {
-    const jvm_facts facts = read_facts(vm_, memory_, java_thread);
-    switch (jvm_classify(&facts)) {
-      case JVM_CLASS_INIT:
-        places_[facts.awaited_class] = {ResourceKind::class_init, facts.awaited_class};
-        return facts.awaited_class;
-      case JVM_MONITOR_WAIT:
-        return (status & kBlockedOnMonitor) != 0 ? await_monitor(facts.waiting_monitor) : 0;
-      case JVM_MONITOR_ENTER:
-        return await_monitor(facts.pending_monitor);
-      case JVM_PARK:
-        return await_lock(thread);
-      default:
-        return 0;
+  // Runs `use` with the thread's present state, which is nothing if it has mounted, unmounted or ended.
+  bool with_state_of(const ThreadState& thread,
+                     const std::function<void(const std::optional<JavaThreadState>&)>& use) {
+    const auto read = [&] {
+      const auto now = has_java_thread(thread) ? jvm_->waits.read_java_thread(thread.handle)
+                                               : jvm_->waits.read_unmounted(object_of(thread));
+      use(now && now->state.id == thread.id ? now : std::nullopt);
+    };
+    if (jvm_->steady.attempt(read) == SteadyReader::Outcome::done) return true;
+    if (!has_java_thread(thread) || !jvm_->vm.monitors_pin) find_objects_again([](ThreadKey, Address) {});
+    return succeeds(read);
+  }
+
+  // A resource's address tells it from others only for as long as objects stay where they are.
+  bool is_same_wait(const ThreadState& then, const ThreadState& now) const {
+    const bool may_have_moved =
+        jvm_->steady.epoch() != found_.first_epoch || jvm_->vm.layout.forwarding != JVM_NO_FORWARDING;
+    return now.activity == then.activity && now.timed == then.timed &&
+           (may_have_moved ? (now.resource != 0) == (then.resource != 0) : now.resource == then.resource);
+  }
+
+  bool has_same_owner(const JavaThreadState& thread, const ResourceState& then) {
+    JavaResourceState now = jvm_->waits.read_resource(thread.awaited);
+    const auto hidden = found_.hidden_owners.find(thread.awaited.monitor);
+    if (now.owner_is_hidden && hidden != found_.hidden_owners.end()) {
+      const Address owner = object_of({.key = hidden->second, .id = hidden->second});
+      if (std::ranges::count(jvm_->waits.virtual_threads().frozen_locks_of(owner), thread.awaited.address) !=
+          0)
+        now.state.holder = hidden->second;
     }
+    return now.state == then;
   }
 
-  std::optional<ThreadState> state_of_java_thread(Address java_thread) {
-    objects_.take_doubt();
-    const Address thread = objects_.follow_handle(java_thread + layout_.vthread);
-    const Address holder =
-        objects_.follow(objects_.follow_handle(java_thread + layout_.thread_object), "holder");
-    const auto status = objects_.number<std::uint32_t>(holder, "threadStatus");
-    const std::uint64_t id = id_of(thread);
-    if (id == 0) return std::nullopt;
-    ThreadState state{.key = id, .id = id, .handle = java_thread};
-    state.activity = objects_.heap().class_of(thread) == vm_.virtual_thread_class ? Activity::mounted
-                                                                                  : Activity::os_thread;
-    state.resource = awaited_by(java_thread, thread, status);
-    state.timed = state.resource != 0 && (status & kWaitsWithTimeout) != 0;
-    state.doubtful = objects_.take_doubt() && state.resource != 0;
-    objects_of_[id] = thread;
-    return state;
+  JavaStack stack_of(const JavaThreadState& thread) {
+    const Memory& memory = jvm_->steady.memory();
+    names_->begin(memory);
+    JavaStack java = has_java_thread(thread.state)
+                         ? walk_java_stack(jvm_->vm, *names_, memory, thread.state.handle)
+                         : walk_frozen_stack(jvm_->vm, *names_, memory, thread.object);
+    std::erase_if(java.monitors,
+                  [&](const HeldMonitor& owned) { return owned.address == thread.awaited.address; });
+    return java;
   }
 
-  std::optional<ThreadState> state_of_virtual_thread(Address thread) {
-    using State = VirtualThreads::State;
-    objects_.take_doubt();
-    const State doing = virtual_.state_of(thread);
-    const std::uint64_t id = id_of(thread);
-    if (doing == State::elsewhere || id == 0) return std::nullopt;
-    ThreadState state{.key = id, .id = id, .handle = thread};
-    state.activity = doing == State::runnable ? Activity::runnable : Activity::unmounted;
-    state.timed = doing == State::timed;
-    if (doing == State::blocked || doing == State::runnable)
-      state.resource = await_monitor(virtual_.monitor_awaited_by(thread));
-    if (state.resource == 0) state.resource = await_lock(thread);
-    state.doubtful = (objects_.take_doubt() || list_in_doubt_) && state.resource != 0;
-    return state;
+  bool is_in_timed_park(const JavaThreadState& thread) {
+    return std::ranges::any_of(stack_of(thread).stack.frames,
+                               [](const Frame& frame) { return frame.function.ends_with(".parkNanos"); });
   }
 
-  void add_java_thread(Address java_thread, Census& census) {
-    const auto state = state_of_java_thread(java_thread);
-    const bool mounted = state && state->activity == Activity::mounted;
-    const Address own = objects_.heap().follow_handle(java_thread + layout_.thread_object);
-    if (mounted || objects_.class_name(own) == "jdk.internal.misc.CarrierThread") {
-      const auto os_thread = memory_.value<Address>(java_thread + layout_.os_thread);
-      census.carriers.push_back({memory_.value<Pid>(os_thread + vm_.tables.field("OSThread::_thread_id")), 0,
-                                 mounted ? state->key : 0});
-      if (!mounted) return;
-    }
-    if (state) census.threads.push_back(*state);
-  }
-
-  void add_virtual_thread(Address thread, Census& census) {
-    const auto state = state_of_virtual_thread(thread);
-    if (state && objects_of_.emplace(state->key, thread).second) census.threads.push_back(*state);
-  }
-
-  ResourceState read_monitor(Address monitor, Address object) {
-    ResourceState state{ResourceKind::monitor, objects_.class_name(object)};
-    const auto owner = memory_.value<std::uint64_t>(monitor + layout_.monitor_owner);
-    state.free = owner == 0;
-    state.holder = id_on(find_monitor_owner(vm_, memory_, owner, object));
-    if (state.holder != 0 || layout_.owner_id == 0) return state;
-    if (owner > JVM_LAST_OWNER_MARK) state.holder = owner;
-    if (owner != JVM_ANONYMOUS_OWNER) return state;
-    // It was locked before anyone waited, so only its holder knows. That thread has unmounted.
-    if (!frozen_locks_) {
-      frozen_locks_.emplace();
-      for (const auto& [id, thread] : objects_of_) {
-        for (const Address locked : virtual_.frozen_locks_of(thread)) frozen_locks_->emplace(locked, id);
-      }
-    }
-    const auto found = frozen_locks_->find(object);
-    if (found != frozen_locks_->end() &&
-        std::ranges::count(virtual_.frozen_locks_of(objects_of_[found->second]), object) != 0)
-      state.holder = found->second;
-    return state;
-  }
-
-  ResourceState read_lock(Address synchronizer) {
-    const std::string name = objects_.class_name(synchronizer);
-    const Address writer = objects_.follow(synchronizer, "exclusiveOwnerThread");
-    // Of several readers, only the first is on record.
-    const Address holder = writer != 0 ? writer : objects_.follow(synchronizer, "firstReader");
-    met_ = {holder,
-            objects_.follow(objects_.follow(objects_.follow(synchronizer, "head"), "next"), "waiter")};
-    const std::size_t start = name.rfind('.') + 1;
-    return {ResourceKind::lock, name.substr(start, name.find('$') - start), id_of(holder),
-            holder == 0 && objects_.number<std::uint32_t>(synchronizer, "state") == 0};
-  }
-
-  ResourceState read_resource(Address resource) {
-    const Awaited awaited = places_[resource];
-    if (awaited.kind == ResourceKind::monitor) return read_monitor(awaited.place, resource);
-    if (awaited.kind == ResourceKind::lock) return read_lock(awaited.place);
-    return {ResourceKind::class_init,
-            Metadata(vm_.tables, memory_).class_name(resource).value_or(std::string(kUnreadable)),
-            id_on(memory_.value<Address>(resource + layout_.class_init_thread))};
-  }
-
-  const Vm& vm_;
-  const jvm_layout& layout_;
-  Names& names_;
-  PagedMemory memory_;
-  FieldCache fields_;
-  Objects objects_;
-  VirtualThreads virtual_;
-  std::unordered_map<ThreadKey, Address> objects_of_;
-  std::unordered_map<Address, Awaited> places_;
-  std::unordered_map<Address, bool> is_lock_;  // by class
-  std::optional<std::unordered_map<Address, ThreadKey>> frozen_locks_;
-  std::unordered_set<Address> doubted_;
-  std::vector<Address> met_;
-  bool list_in_doubt_ = false;
+  Library library_;
+  std::shared_ptr<const Memory> live_;
+  std::optional<LiveJvm> jvm_;
+  std::optional<Names> names_;
+  JavaCensus found_;
+  int passes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<ThreadReader> make_thread_reader(const Vm& vm, Names& names, const Memory& live) {
-  return std::make_unique<Threads>(vm, names, live);
+std::unique_ptr<ThreadReader> make_thread_reader(Library library, std::shared_ptr<const Memory> live) {
+  return std::make_unique<JavaThreads>(std::move(library), std::move(live));
 }
 
 }  // namespace pintrace::hotspot

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "runtimes/hotspot/names.hpp"
+#include "runtimes/hotspot/vm.hpp"
 #include "runtimes/thread_reader.hpp"
 
 namespace pintrace::hotspot {
 
-// Reads platform threads from the JVM's own list, and virtual ones from the JDK's thread containers.
-std::unique_ptr<ThreadReader> make_thread_reader(const Vm& vm, Names& names, const Memory& live);
+// Each census discovers the JVM anew, so it knows of the classes and agents that came after the attach.
+std::unique_ptr<ThreadReader> make_thread_reader(Library library, std::shared_ptr<const Memory> live);
 
 }  // namespace pintrace::hotspot

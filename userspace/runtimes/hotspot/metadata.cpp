@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "bpf/abi/records.h"
 #include "runtimes/hotspot/unsigned5.hpp"
 
 namespace pintrace::hotspot {
@@ -14,32 +15,36 @@ int Method::line_at(std::uint32_t bytecode) const {
   return after != lines.begin() ? std::prev(after)->second : 0;
 }
 
+// Throws ReadError unless it is one.
 std::string Metadata::symbol(Address address) const {
   constexpr std::uint16_t kLongest = 1024;
-  std::string text(std::min(member<std::uint16_t>(address, "Symbol::_length"), kLongest), '\0');
+  std::string text(std::min(memory_.require<std::uint16_t>(address + offsets_.symbol_length), kLongest),
+                   '\0');
   const std::size_t read =
-      memory_.read_some(address + tables_.field("Symbol::_body"), std::as_writable_bytes(std::span(text)));
+      memory_.read_some(address + offsets_.symbol_text, std::as_writable_bytes(std::span(text)));
   // The JVM's UTF-8 has no zero bytes.
-  return read == text.size() && text.find('\0') == std::string::npos ? text : std::string();
+  if (text.empty() || read != text.size() || text.find('\0') != std::string::npos) throw ReadError();
+  return text;
 }
 
 std::string Metadata::pool_symbol(Address pool, std::uint32_t index) const {
-  return index != 0 ? symbol(memory_.value<Address>(pool + tables_.size_of("ConstantPool") +
-                                                    index * sizeof(Address)))
-                    : "";
+  return index != 0 ? symbol(memory_.require(pool + offsets_.pool_size + index * sizeof(Address))) : "";
 }
 
-std::optional<std::string> Metadata::class_name(Address klass) const {
-  std::string name = symbol(member(klass, "Klass::_name"));
-  const bool is_array = name.starts_with('[') && member<std::int32_t>(klass, "Klass::_layout_helper") < 0;
-  if (name.empty() || (!is_array && member(member(klass, "InstanceKlass::_constants"),
-                                           "ConstantPool::_pool_holder") != klass)) {
+std::optional<std::string> Metadata::class_name(Address klass) const try {
+  if (klass == 0) return std::nullopt;
+  std::string name = symbol(memory_.require(klass + offsets_.class_name));
+  const bool is_array =
+      name.starts_with('[') && memory_.require<std::int32_t>(klass + offsets_.layout_helper) < 0;
+  if (!is_array &&
+      memory_.require(memory_.require(klass + offsets_.class_pool) + offsets_.pool_class) != klass)
     return std::nullopt;
-  }
   std::ranges::replace(name, '/', '.');
   // A hidden class, as Class.getName has it.
   if (const std::size_t suffix = name.rfind("+0x"); suffix != std::string::npos) name[suffix] = '/';
   return name;
+} catch (const ReadError&) {
+  return std::nullopt;
 }
 
 // Pairs of steps in bytecode and line: in one byte if they are small, and otherwise after an escape.
@@ -59,80 +64,101 @@ std::map<std::uint32_t, int> Metadata::line_table(Address table) const {
   return lines;
 }
 
-std::optional<Method> Metadata::method(Address address) const {
-  const Address constant_part = member(address, "Method::_constMethod");
-  const Address pool = member(constant_part, "ConstMethod::_constants");
+Read<std::uint64_t> Metadata::fingerprint_of(Address method) const {
+  return try_read([&] {
+    const Address constant_part = memory_.require(method + offsets_.constant_part);
+    return mix(mix(constant_part, memory_.require(constant_part + offsets_.method_pool)),
+               memory_.require<std::uint16_t>(constant_part + offsets_.method_name));
+  });
+}
+
+std::optional<Method> Metadata::method(Address address) const try {
+  const Address constant_part = memory_.require(address + offsets_.constant_part);
+  const Address pool = memory_.require(constant_part + offsets_.method_pool);
   Method method;
-  method.holder = member(pool, "ConstantPool::_pool_holder");
-  const auto holder_name = class_name(method.holder);
+  method.holder = memory_.require(pool + offsets_.pool_class);
+  const auto its_class = class_name(method.holder);
   const std::string name =
-      pool_symbol(pool, member<std::uint16_t>(constant_part, "ConstMethod::_name_index"));
-  if (!holder_name || name.empty()) return std::nullopt;
-  method.name = *holder_name + "." + name;
-  method.file = pool_symbol(pool, member<std::uint16_t>(pool, "ConstantPool::_source_file_name_index"));
-  method.bytecodes = constant_part + tables_.size_of("ConstMethod");
-  method.size = member<std::uint16_t>(constant_part, "ConstMethod::_code_size");
-  const auto flags = member<std::int32_t>(constant_part, "ConstMethod::_flags._flags");
-  if ((flags & tables_.constant("ConstMethodFlags::_misc_has_linenumber_table")) != 0) {
+      pool_symbol(pool, memory_.require<std::uint16_t>(constant_part + offsets_.method_name));
+  if (!its_class || name.empty()) return std::nullopt;
+  method.name = *its_class + "." + name;
+  method.file = pool_symbol(pool, memory_.require<std::uint16_t>(pool + offsets_.source_file));
+  method.bytecodes = constant_part + offsets_.constant_part_size;
+  method.size = memory_.require<std::uint16_t>(constant_part + offsets_.code_size);
+  method.fingerprint = fingerprint_of(address).require();
+  if ((memory_.require<std::uint32_t>(constant_part + offsets_.method_flags) & offsets_.has_lines) != 0)
     method.lines = line_table(method.bytecodes + method.size);
-  }
   return method;
-}
-
-NameTable Metadata::find_boot_classes(const std::vector<std::string_view>& names) const {
-  NameTable found;
-  int steps_left = 2'000'000;
-  for (auto loader = memory_.value<Address>(tables_.field("ClassLoaderDataGraph::_head"));
-       loader != 0 && steps_left-- > 0; loader = member(loader, "ClassLoaderData::_next")) {
-    if (member(loader, "ClassLoaderData::_class_loader") != 0 ||
-        member<std::uint8_t>(loader, "ClassLoaderData::_has_class_mirror_holder") != 0)
-      continue;
-    for (Address klass = member(loader, "ClassLoaderData::_klasses"); klass != 0 && steps_left-- > 0;
-         klass = member(klass, "Klass::_next_link")) {
-      std::string name = symbol(member(klass, "Klass::_name"));
-      if (std::ranges::count(names, name) != 0) found.emplace(std::move(name), klass);
-    }
-  }
-  return found;
-}
-
-std::vector<Metadata::Field> Metadata::fields_of(Address klass) const {
-  // Each of these flags adds a number to a field's entry: initialized, generic, contended.
-  constexpr std::uint32_t kOptionalParts = 1U | 4U | 16U;
-  Unsigned5Reader reader(
-      memory_, member(klass, "InstanceKlass::_fieldinfo_stream") + tables_.field("Array<u1>::_data"));
-  const auto declared = static_cast<std::uint16_t>(reader.next());
-  std::vector<Field> fields(declared + std::size_t{static_cast<std::uint8_t>(reader.next())});
-  for (std::size_t index = 0; index < fields.size(); ++index) {
-    const std::uint32_t name_index = reader.next();
-    reader.skip(1);  // the signature
-    fields[index] = {index < declared ? name_index : 0, reader.next()};
-    reader.skip(1);  // the access flags
-    reader.skip(std::popcount(reader.next() & kOptionalParts));
-  }
-  return fields;
-}
-
-std::optional<std::uint32_t> Metadata::find_field(Address klass, std::string_view name) const {
-  const Address pool = member(klass, "InstanceKlass::_constants");
-  for (const Field& field : fields_of(klass)) {
-    if (pool_symbol(pool, field.name_index) == name) return field.offset;
-  }
+} catch (const ReadError&) {
   return std::nullopt;
 }
 
-std::uint32_t Metadata::last_field(Address klass) const {
-  const std::vector<Field> fields = fields_of(klass);
-  return !fields.empty() && fields.back().name_index == 0 ? fields.back().offset : 0;
+Address Metadata::find_method(Address klass, std::string_view name) const {
+  const Address methods = memory_.require(klass + offsets_.methods);
+  for (std::uint32_t index = 0; index < memory_.require<std::uint16_t>(methods); ++index) {
+    const Address method = memory_.require(methods + offsets_.pointer_array + index * sizeof(Address));
+    const Address constant_part = memory_.require(method + offsets_.constant_part);
+    if (pool_symbol(memory_.require(constant_part + offsets_.method_pool),
+                    memory_.require<std::uint16_t>(constant_part + offsets_.method_name)) == name)
+      return method;
+  }
+  return 0;
+}
+
+// The list has the newest first. When an agent changes a class, the JVM loads a second one of that name to
+// swap parts with, so the one that objects belong to is the last.
+void Metadata::find_boot_classes(const std::map<std::string_view, Address*>& wanted) const {
+  constexpr int kMostClasses = 1'000'000;
+  const Address object_class = memory_.require(offsets_.object_class);
+  Address klass =
+      memory_.require(memory_.require(object_class + offsets_.loader_data) + offsets_.loaded_classes);
+  bool is_whole = false;
+  for (int count = 0; klass != 0 && count < kMostClasses; ++count) {
+    const auto found = wanted.find(symbol(memory_.require(klass + offsets_.class_name)));
+    if (found != wanted.end()) *found->second = klass;
+    is_whole |= klass == object_class;
+    klass = memory_.require(klass + offsets_.next_class);
+  }
+  if (!is_whole) throw ReadError();
+}
+
+Read<std::uint32_t> Metadata::find_field(Address klass, std::string_view name) const try {
+  // Each of these flags adds a number to a field's entry: initialized, generic, contended.
+  constexpr std::uint32_t kOptionalParts = 1U | 4U | 16U;
+  const Address pool = memory_.require(klass + offsets_.class_pool);
+  Unsigned5Reader reader(memory_, memory_.require(klass + offsets_.field_stream) + offsets_.byte_array);
+  const auto declared = static_cast<std::uint16_t>(reader.next());
+  const std::size_t count = declared + std::size_t{static_cast<std::uint8_t>(reader.next())};
+  for (std::size_t index = 0; index < count && !reader.has_failed(); ++index) {
+    const std::uint32_t name_index = reader.next();
+    reader.skip(1);  // the signature
+    const std::uint32_t offset = reader.next();
+    reader.skip(1);  // the access flags
+    reader.skip(std::popcount(reader.next() & kOptionalParts));
+    if (index >= declared && offsets_.vm_symbols == 0) break;
+    // The JVM's own fields have their names in its own table.
+    const std::string its_name =
+        index < declared ? pool_symbol(pool, name_index)
+                         : symbol(memory_.require(offsets_.vm_symbols + name_index * sizeof(Address)));
+    if (its_name == name && !reader.has_failed()) return offset;
+  }
+  if (reader.has_failed()) return Failed();
+  return Absent();
+} catch (const ReadError&) {
+  return Failed();
 }
 
 std::uint32_t Metadata::field_offset(Address klass, std::string_view name) const {
-  if (const auto offset = find_field(klass, name)) return *offset;
-  throw unknown_layout(fmt::format("a class of the JDK has no field {}", name));
+  const std::uint32_t offset = find_field(klass, name).or_if_absent(0);
+  if (offset == 0) throw unknown_layout(fmt::format("a class of the JDK has no field {}", name));
+  return offset;
 }
 
-Address Metadata::loader_of(Address klass) const {
-  return member(member(klass, "Klass::_class_loader_data"), "ClassLoaderData::_class_loader");
+std::optional<Address> Metadata::loader_of(Address klass) const {
+  const Address data = memory_.read_or_zero(klass + offsets_.loader_data);
+  const auto loader = memory_.read<Address>(data + offsets_.loader);
+  if (!loader || memory_.read<std::uint8_t>(data + offsets_.is_hidden) != 0) return std::nullopt;
+  return *loader;
 }
 
 }  // namespace pintrace::hotspot

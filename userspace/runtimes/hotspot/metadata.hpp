@@ -6,17 +6,18 @@
 #include <string>
 #include <vector>
 
-#include "runtimes/hotspot/vm_tables.hpp"
+#include "runtimes/hotspot/offsets.hpp"
 
 namespace pintrace::hotspot {
 
 struct Method {
-  Address holder = 0;
-  std::string name;  // "java.util.Map.get"
+  Address holder = 0;  // its class
+  std::string name;    // "java.util.Map.get"
   std::string file;
   Address bytecodes = 0;
   std::uint32_t size = 0;
   std::map<std::uint32_t, int> lines;  // by the first bytecode of each
+  std::uint64_t fingerprint = 0;
 
   bool operator==(const Method&) const = default;
   [[nodiscard]] int line_at(std::uint32_t bytecode) const;
@@ -24,38 +25,35 @@ struct Method {
 
 class Metadata {
  public:
-  Metadata(const VmTables& tables, const Memory& memory) : tables_(tables), memory_(memory) {}
+  Metadata(const Offsets& offsets, const Memory& memory) : offsets_(offsets), memory_(memory) {}
 
-  // These return nothing unless the address holds what it should.
+  // These return nothing unless the address has what it should.
   [[nodiscard]] std::optional<std::string> class_name(Address klass) const;
   [[nodiscard]] std::optional<Method> method(Address address) const;
+  // Tells a method from another that has taken its place. Quicker than reading it all.
+  Read<std::uint64_t> fingerprint_of(Address method) const;
+  // The handle of the class's loader; 0 for the boot loader. Nothing for a hidden class.
+  [[nodiscard]] std::optional<Address> loader_of(Address klass) const;
 
-  // Of the boot loader, by name. Those that are not loaded are left out.
-  [[nodiscard]] NameTable find_boot_classes(const std::vector<std::string_view>& names) const;
-  // The offset of one of the class's own fields; for a static one, in the class's mirror.
-  [[nodiscard]] std::optional<std::uint32_t> find_field(Address klass, std::string_view name) const;
-  [[nodiscard]] std::uint32_t last_field(Address klass) const;
-  // Throws if there is no such field.
+  // The offset of one of the class's own fields, or of one that the JVM has added to it. A static field's is
+  // in the class's mirror.
+  Read<std::uint32_t> find_field(Address klass, std::string_view name) const;
+
+  // The rest throw ReadError.
+
+  // Fills in those that are loaded.
+  void find_boot_classes(const std::map<std::string_view, Address*>& wanted) const;
+  // Throws UnknownLayout if there is no such field.
   [[nodiscard]] std::uint32_t field_offset(Address klass, std::string_view name) const;
-  // The handle of the class's loader; 0 for the boot loader.
-  [[nodiscard]] Address loader_of(Address klass) const;
+  // 0 if there is none.
+  [[nodiscard]] Address find_method(Address klass, std::string_view name) const;
 
  private:
-  template <class T = Address>
-  [[nodiscard]] T member(Address object, std::string_view field) const {
-    return memory_.value<T>(object + tables_.field(field));
-  }
-  struct Field {
-    std::uint32_t name_index = 0;  // 0 for one that the JVM has added
-    std::uint32_t offset = 0;
-  };
-
-  [[nodiscard]] std::vector<Field> fields_of(Address klass) const;
   [[nodiscard]] std::string symbol(Address address) const;
   [[nodiscard]] std::string pool_symbol(Address pool, std::uint32_t index) const;
   [[nodiscard]] std::map<std::uint32_t, int> line_table(Address table) const;
 
-  const VmTables& tables_;
+  const Offsets& offsets_;
   const Memory& memory_;
 };
 

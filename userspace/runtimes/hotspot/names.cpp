@@ -5,17 +5,15 @@
 namespace pintrace::hotspot {
 
 Names::Names(const Vm& vm, const Memory& live)
-    : vm_(vm),
-      live_(live),
-      paged_(live),
-      metadata_(vm.tables, paged_),
-      code_(vm.tables, vm.release, paged_) {}
+    : vm_(vm), live_(live), paged_(live), metadata_(vm.offsets, paged_), code_(vm.offsets, paged_) {}
 
 void Names::begin(const Memory& capture) {
   constexpr std::size_t kMostRemembered = 65'536;
   paged_.forget();
-  unloads_ = capture.value<std::uint32_t>(vm_.layout.unloads);
-  collections_ = capture.value<std::uint32_t>(vm_.layout.collections);
+  methods_can_change_ =
+      methods_can_change_ || live_.read_or_zero<std::uint8_t>(vm_.offsets.can_redefine) != 0;
+  unloads_ = capture.read_or_zero<std::uint32_t>(vm_.layout.unloads);
+  collections_ = capture.read_or_zero<std::uint32_t>(vm_.layout.collections);
   if (methods_.size() + classes_.size() + sites_.size() < kMostRemembered) return;
   methods_.clear();
   classes_.clear();
@@ -24,26 +22,24 @@ void Names::begin(const Memory& capture) {
 
 bool Names::is_never_unloaded(Address klass) const {
   // A hidden class can go on its own, whatever its loader.
-  const auto data = paged_.value<Address>(klass + vm_.tables.field("Klass::_class_loader_data"));
-  if (paged_.value<std::uint8_t>(data + vm_.tables.field("ClassLoaderData::_has_class_mirror_holder")) != 0)
-    return false;
-  const Address handle = metadata_.loader_of(klass);
-  if (handle == 0) return true;
+  const auto handle = metadata_.loader_of(klass);
+  if (!handle || *handle == 0) return handle.has_value();
   const Heap heap(vm_, paged_);
-  const auto loader = metadata_.class_name(heap.class_of(heap.follow_pointer(paged_.value<Address>(handle))));
+  const Address object = heap.follow_pointer(paged_.read_or_zero(*handle)).value_or(0);
+  const auto loader = metadata_.class_name(heap.class_of(object).value_or(0));
   return loader && loader->starts_with("jdk.internal.loader.ClassLoaders$");
 }
 
-template <class Value, class Read, class Holder>
-const Value* Names::look_up(Table<Value>& table, Address address, Read read, Holder holder_of) {
+template <class Value, class Fetch, class ClassOf>
+const Value* Names::look_up(Table<Value>& table, Address address, Fetch read, ClassOf class_of) {
   Remembered<Value>& known = table[address];
   if (known.count != unloads_) {
     std::optional<Value> now = read(address);
     // If classes were unloaded since the capture, this may be a newcomer at the same address, unless it was
     // here before as well or its loader is one of the JDK's own.
     const bool undisturbed = live_.read<std::uint32_t>(vm_.layout.unloads) == unloads_;
-    if (!now || !(undisturbed || (known.value == now && known.count < unloads_) ||
-                  is_never_unloaded(holder_of(*now))))
+    if (!now ||
+        !(undisturbed || (known.value == now && known.count < unloads_) || is_never_unloaded(class_of(*now))))
       return nullptr;
     known = {std::move(now), unloads_};
   }
@@ -51,6 +47,10 @@ const Value* Names::look_up(Table<Value>& table, Address address, Read read, Hol
 }
 
 const Method* Names::method(Address address) {
+  if (const auto known = methods_.find(address); methods_can_change_ && known != methods_.end()) {
+    const auto now = metadata_.fingerprint_of(address);
+    if (now && known->second.value && known->second.value->fingerprint != *now) known->second = {};
+  }
   return look_up(
       methods_, address, [&](Address at) { return metadata_.method(at); },
       [](const Method& found) { return found.holder; });
@@ -77,10 +77,10 @@ const CodeSite* Names::site(Address pc) {
 
 std::pair<Address, Address> Names::constant_object(Address slot) {
   const Heap heap(vm_, live_);
-  const auto pointer = live_.value<Address>(slot);
-  const Address object = heap.current_copy(pointer);  // code keeps its pointers without ZGC's colours
-  const Address klass = heap.class_of(object);
-  return {object, live_.value<Address>(slot) == pointer ? klass : 0};
+  const auto pointer = live_.read_or_zero(slot);
+  const Address object = heap.follow_locked(pointer);
+  const Address klass = heap.class_of(object).value_or(0);
+  return {object, live_.read_or_zero(slot) == pointer ? klass : 0};
 }
 
 }  // namespace pintrace::hotspot

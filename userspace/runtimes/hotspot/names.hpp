@@ -14,9 +14,10 @@ namespace pintrace::hotspot {
 //
 // An address may be given to something else once its class is unloaded or its code is collected. So a capture
 // has the JVM's counts of unloads and collections, and a remembered answer serves only captures with the
-// same.
+// same. An agent can replace methods at any time, so with one, each remembered method is checked.
 class Names {
  public:
+  // Throws ReadError.
   Names(const Vm& vm, const Memory& live);
 
   // Call before decoding each capture.
@@ -39,8 +40,8 @@ class Names {
   template <class Value>
   using Table = std::unordered_map<Address, Remembered<Value>>;
 
-  template <class Value, class Read, class Holder>
-  const Value* look_up(Table<Value>& table, Address address, Read read, Holder holder_of);
+  template <class Value, class Fetch, class ClassOf>
+  const Value* look_up(Table<Value>& table, Address address, Fetch read, ClassOf class_of);
   [[nodiscard]] bool is_never_unloaded(Address klass) const;
 
   const Vm& vm_;
@@ -48,6 +49,7 @@ class Names {
   PagedMemory paged_;
   Metadata metadata_;
   CodeCache code_;
+  bool methods_can_change_ = false;
   std::uint32_t unloads_ = 0;
   std::uint32_t collections_ = 0;
   Table<Method> methods_;

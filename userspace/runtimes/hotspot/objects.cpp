@@ -1,75 +1,96 @@
 #include "runtimes/hotspot/objects.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace pintrace::hotspot {
 
-std::string Objects::class_name(Address object) const {
-  return metadata_.class_name(heap_.class_of(object)).value_or(std::string(kUnreadable));
+KnownClass& Objects::known(Address klass) {
+  constexpr std::size_t kMostRemembered = 65'536;
+  if (const auto found = classes_.find(klass); found != classes_.end()) return found->second;
+  auto name = metadata_.class_name(klass);
+  if (!name || classes_.size() == kMostRemembered) throw ReadError();
+  return classes_[klass] = {std::move(*name), {}};
+}
+
+Address Objects::class_of(Address object) {
+  const Address klass = heap_.class_of(object).require();
+  if (heap_.has_moved(object)) throw ReadError();
+  known(klass);
+  return klass;
 }
 
 std::uint32_t Objects::offset_of(Address klass, std::string_view field) {
-  constexpr std::size_t kMostRemembered = 65'536;
   constexpr int kDeepest = 64;
-  if (klass == 0) return 0;
-  if (const auto known = fields_.find({klass, field}); known != fields_.end()) return known->second;
-  if (fields_.size() == kMostRemembered) fields_.clear();
+  auto& fields = known(klass).fields;
+  if (const auto found = fields.find(field); found != fields.end()) return found->second;
   std::uint32_t offset = 0;
-  Address holder = klass;
-  for (int depth = 0; depth < kDeepest && metadata_.class_name(holder); ++depth) {
-    offset = metadata_.find_field(holder, field).value_or(offset);
-    holder = memory_.value<Address>(holder + vm_.tables.field("Klass::_super"));
+  Address level = klass;
+  for (int depth = 0; depth < kDeepest && level != 0 && !known(level).name.starts_with('['); ++depth) {
+    offset = metadata_.find_field(level, field).or_if_absent(offset);
+    level = memory_.require(level + vm_.offsets.super);
   }
-  return fields_[{klass, field}] = offset;
+  return fields[field] = offset;
 }
 
-Address Objects::follow_at(Address object, std::uint32_t offset) {
-  const Address target = offset != 0 ? heap_.follow_field(object, offset) : 0;
-  doubt_ |= target != 0 && heap_.may_be_stale(object + offset);
-  return target;
+std::uint32_t Objects::required(Address klass, std::string_view field) {
+  const std::uint32_t offset = offset_of(klass, field);
+  if (offset == 0) throw ReadError();
+  return offset;
 }
 
-Address Objects::follow_handle(Address handle) {
-  doubt_ |= heap_.may_be_stale(memory_.value<Address>(handle));
-  return heap_.follow_handle(handle);
+Address Objects::mirror_of(Address klass) {
+  const Address mirror = follow_handle(klass + vm_.offsets.mirror);
+  if (class_name(mirror) != "java.lang.Class") throw ReadError();
+  return mirror;
 }
 
 std::optional<std::int32_t> Objects::constant(Address klass, std::string_view field) {
   const std::uint32_t offset = offset_of(klass, field);
-  return offset != 0 ? memory_.read<std::int32_t>(mirror_of(klass) + offset) : std::nullopt;
+  return offset != 0 ? std::optional(memory_.require<std::int32_t>(mirror_of(klass) + offset)) : std::nullopt;
 }
 
-std::vector<Address> Objects::elements(Address array, std::size_t most) {
-  // An array class's layout helper is negative, and has the size of its header and of an element.
-  const auto layout =
-      memory_.value<std::int32_t>(heap_.class_of(array) + vm_.tables.field("Klass::_layout_helper"));
+std::vector<Address> Objects::elements(Address array, std::size_t most, Slice slice) {
   std::vector<Address> found;
-  if (array == 0 || layout >= 0) return found;
-  const auto first = static_cast<std::uint32_t>(layout) >> 16U & 0xffU;
+  if (array == 0) return found;
+  if (!class_name(array).starts_with("[L")) throw ReadError();
+  // An array class's layout helper has the size of its header.
+  const auto first =
+      memory_.require<std::uint32_t>(class_of(array) + vm_.offsets.layout_helper) >> 16U & 0xffU;
   const std::uint32_t size = vm_.layout.compressed_oops != 0 ? 4 : 8;
-  const auto length = static_cast<std::uint32_t>(
-      std::min<std::size_t>(memory_.value<std::uint32_t>(array + vm_.layout.array_length), most));
-  for (std::uint32_t index = 0; index < length; ++index) {
-    if (const Address element = follow_at(array, first + index * size)) found.push_back(element);
+  const auto length = memory_.require<std::uint32_t>(array + vm_.layout.array_length);
+  if (length > most) throw ReadError();
+  for (std::uint32_t index = slice.remainder; index < length; index += slice.divisor) {
+    if (const Address element = heap_.follow_field(array, first + index * size).or_if_absent(0))
+      found.push_back(element);
   }
   return found;
 }
 
 // Each round goes through its nodes in the order of their addresses, so that a page is read once.
-std::vector<Address> Objects::members(Address set, std::size_t most) {
-  const Address map = follow(set, "map");
-  std::vector<Address> nodes = elements(follow(map, "table"), 4 * most);
-  std::ranges::copy(elements(follow(map, "nextTable"), 4 * most), std::back_inserter(nodes));
+std::vector<Address> Objects::members(Address set, std::size_t most, Slice slice) {
+  constexpr std::size_t kLargestTable = std::size_t{16} * 1024 * 1024;
+  const Address table = follow(follow(set, "map"), "table");
+  std::set<Address> tables{table};
+  std::vector<Address> nodes = elements(table, kLargestTable, slice);
   std::vector<Address> keys;
-  for (std::size_t left = 2 * most; !nodes.empty() && left > 0;) {
-    nodes.resize(std::min(nodes.size(), left));
-    left -= nodes.size();
+  for (std::size_t steps = 0; !nodes.empty() && keys.size() < most;) {
+    steps += nodes.size();
+    if (steps > 2 * kLargestTable) throw ReadError();
     std::ranges::sort(nodes);
     for (const Address node : std::exchange(nodes, {})) {
-      if (const Address key = follow(node, "key")) keys.push_back(key);
-      // A bin that has become a tree keeps its list too.
-      const Address next = follow(node, "next");
-      if (const Address further = next != 0 ? next : follow(node, "first")) nodes.push_back(further);
+      const Address key = follow(node, "key");
+      Address next = follow(node, "next");
+      if (key != 0) {
+        keys.push_back(key);
+      } else if (has(node, "first")) {
+        next = follow(node, "first");  // a bin that has become a tree keeps its list too
+      } else if (has(node, "nextTable")) {
+        // The table is growing, and this bin has moved to the next one.
+        if (const Address larger = follow(node, "nextTable"); tables.insert(larger).second)
+          std::ranges::copy(elements(larger, kLargestTable, slice), std::back_inserter(nodes));
+      }
+      if (next != 0) nodes.push_back(next);
     }
   }
   std::ranges::sort(keys);

@@ -1,59 +1,77 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include "runtimes/hotspot/heap.hpp"
 #include "runtimes/hotspot/metadata.hpp"
 
 namespace pintrace::hotspot {
 
-// The fields of classes that are never unloaded, remembered from one look to the next.
-using FieldCache = std::map<std::pair<Address, std::string_view>, std::uint32_t>;
+// What is known of a class that is never unloaded, or not while the cache lives.
+struct KnownClass {
+  std::string name;
+  std::map<std::string_view, std::uint32_t> fields;  // 0 for one that it lacks
+};
+using ClassCache = std::unordered_map<Address, KnownClass>;
 
-// Reads the live Java heap by the names of fields, which must be literals. Objects move, so any result may be
-// garbage; one that is missing is 0.
+// Some of the bins of every hash table: those whose index leaves this remainder.
+struct Slice {
+  std::uint32_t divisor = 1;
+  std::uint32_t remainder = 0;
+};
+
+// Reads the live Java heap by the names of fields, which must be literals. A result of 0 is a null that was
+// read. Anything else that goes wrong throws ReadError: a failed read, an address that has no object, or an
+// object that lacks the field.
 class Objects {
  public:
-  Objects(const Vm& vm, const Memory& memory, FieldCache& fields)
-      : vm_(vm), memory_(memory), heap_(vm, memory), metadata_(vm.tables, memory), fields_(fields) {}
+  Objects(const Vm& vm, const Memory& memory, ClassCache& classes)
+      : vm_(vm),
+        memory_(memory),
+        heap_(vm, memory, Heap::Addresses::plain),
+        metadata_(vm.offsets, memory),
+        classes_(classes) {}
 
   [[nodiscard]] const Memory& memory() const { return memory_; }
   [[nodiscard]] const Heap& heap() const { return heap_; }
-  [[nodiscard]] std::string class_name(Address object) const;
-  // Of the class or a superclass; the topmost counts, since that is the JDK's.
-  std::uint32_t offset_of(Address klass, std::string_view field);
 
+  Address class_of(Address object);
+  const std::string& class_name(Address object) { return known(class_of(object)).name; }
+  // In the class or a superclass; the topmost counts, since that is the JDK's. 0 if there is no such field.
+  std::uint32_t offset_of(Address klass, std::string_view field);
+  bool has(Address object, std::string_view field) { return offset_of(class_of(object), field) != 0; }
+
+  // Null leads to null.
   Address follow(Address object, std::string_view field) {
-    return follow_at(object, offset_of(heap_.class_of(object), field));
+    return object != 0 ? heap_.follow_field(object, required(class_of(object), field)).or_if_absent(0) : 0;
   }
   Address follow_static(Address klass, std::string_view field) {
-    return follow_at(mirror_of(klass), offset_of(klass, field));
+    return heap_.follow_field(mirror_of(klass), required(klass, field)).or_if_absent(0);
   }
-  Address follow_handle(Address handle);
+  Address follow_handle(Address handle) { return heap_.follow_handle(handle).or_if_absent(0); }
   template <class T>
   T number(Address object, std::string_view field) {
-    const std::uint32_t offset = offset_of(heap_.class_of(object), field);
-    return offset != 0 ? memory_.value<T>(object + offset) : T{};
+    return memory_.require<T>(object + required(class_of(object), field));
   }
+  // Nothing if the class has no such constant.
   std::optional<std::int32_t> constant(Address klass, std::string_view field);
-  // Without the nulls.
-  std::vector<Address> elements(Address array, std::size_t most);
-  // The keys of a set made by ConcurrentHashMap.newKeySet, in the order of their addresses.
-  std::vector<Address> members(Address set, std::size_t most);
 
-  // Whether a pointer followed since the last call may have led to where ZGC has moved an object from.
-  bool take_doubt() { return std::exchange(doubt_, false); }
+  // Without the nulls.
+  std::vector<Address> elements(Address array, std::size_t most, Slice slice = {});
+  // The keys of a set made by ConcurrentHashMap.newKeySet, in the order of their addresses.
+  std::vector<Address> members(Address set, std::size_t most, Slice slice = {});
 
  private:
-  Address follow_at(Address object, std::uint32_t offset);
-  Address mirror_of(Address klass) { return follow_handle(klass + vm_.tables.field("Klass::_java_mirror")); }
+  KnownClass& known(Address klass);
+  std::uint32_t required(Address klass, std::string_view field);
+  Address mirror_of(Address klass);
 
   const Vm& vm_;
   const Memory& memory_;
   Heap heap_;
   Metadata metadata_;
-  FieldCache& fields_;
-  bool doubt_ = false;
+  ClassCache& classes_;
 };
 
 }  // namespace pintrace::hotspot

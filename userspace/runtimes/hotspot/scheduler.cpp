@@ -4,23 +4,24 @@
 
 namespace pintrace::hotspot {
 
-bool has_stand_in(Objects& objects, const Memory& memory, Address carrier, Address its_class) {
-  const std::uint32_t on_21 = objects.offset_of(its_class, "blocking");
-  const std::uint32_t offset = on_21 != 0 ? on_21 : objects.offset_of(its_class, "compensating");
-  return offset != 0 && memory.value<std::uint8_t>(carrier + offset) != 0;
+bool has_spare(Objects& objects, const Memory& memory, Address carrier, Address its_class) {
+  const std::uint32_t flag = objects.offset_of(its_class, "blocking");
+  const std::uint32_t offset = flag != 0 ? flag : objects.offset_of(its_class, "compensating");
+  return offset != 0 && memory.require<std::uint8_t>(carrier + offset) != 0;
 }
 
 std::vector<Load> read_loads(const Vm& vm, Objects& objects) {
   constexpr std::size_t kMostQueues = 65'536;
+  if (!vm.is_initialized(objects.memory(), vm.virtual_thread_class)) return {};
   const Address pool = objects.follow_static(vm.virtual_thread_class, "DEFAULT_SCHEDULER");
   const auto parallelism = objects.number<std::uint16_t>(pool, "parallelism");
-  if (parallelism == 0) return {};
+  if (parallelism == 0) throw ReadError();
   // The top of `ctl` counts the workers that are active, and below that all that there are. One with a
-  // stand-in is not active, and the pool starts or wakes another only while fewer than its parallelism are.
+  // spare is not active, and the pool starts or wakes another only while fewer than its parallelism are.
   const auto control = objects.number<std::uint64_t>(pool, "ctl");
   const int active = static_cast<std::int16_t>(control >> 48U);
   const auto workers = static_cast<std::uint16_t>(control >> 32U);
-  Load load{.carriers = parallelism};
+  Load load{.carriers = parallelism, .may_miss_wake_ups = true};
   for (const Address queue : objects.elements(objects.follow(pool, "queues"), kMostQueues)) {
     const auto taken = objects.number<std::uint32_t>(queue, "base");
     load.runnable += static_cast<std::uint64_t>(
@@ -28,7 +29,8 @@ std::vector<Load> read_loads(const Vm& vm, Objects& objects) {
     load.switches += taken;
     if (workers <= parallelism) continue;
     const Address owner = objects.follow(queue, "owner");
-    load.carriers += has_stand_in(objects, objects.memory(), owner, objects.heap().class_of(owner)) ? 1 : 0;
+    load.carriers +=
+        owner != 0 && has_spare(objects, objects.memory(), owner, objects.class_of(owner)) ? 1 : 0;
   }
   load.carriers = std::min<std::uint32_t>(load.carriers, std::max(workers, parallelism));
   load.idle = static_cast<std::uint32_t>(std::clamp<int>(parallelism - active, 0, parallelism));

@@ -6,9 +6,12 @@
 
 namespace pintrace::hotspot {
 
-// Returns nothing until the first virtual thread has been made.
+// Both throw ReadError.
+
+// It is empty until the first virtual thread has been made.
 std::vector<Load> read_loads(const Vm& vm, Objects& objects);
-// For a carrier's own Thread object: whether the JDK has added another while this one blocks.
-bool has_stand_in(Objects& objects, const Memory& memory, Address carrier, Address its_class);
+// For a carrier's own Thread object, which is in `memory`: whether the JDK has added a spare carrier while
+// this one blocks.
+bool has_spare(Objects& objects, const Memory& memory, Address carrier, Address its_class);
 
 }  // namespace pintrace::hotspot

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "bpf/runtimes/hotspot_pointers.h"
 #include "runtimes/hotspot/heap.hpp"
 
 namespace pintrace::hotspot {
@@ -41,7 +42,7 @@ class Walker {
     const bool anchored = word(java_thread + vm_.layout.anchor) != 0;
     if (anchored) resume_at(java_thread + vm_.layout.anchor);
     if ((anchored || start_anywhere(interrupted)) && walk_on() == Step::frozen_frames_follow)
-      walk_chunks(heap_.follow_handle(java_thread + vm_.layout.vthread));
+      walk_chunks(heap_.follow_handle(java_thread + vm_.layout.vthread).value_or(0));
     if (!anchored) cut_at_first_doubt();
     return finish(anchored);
   }
@@ -54,7 +55,7 @@ class Walker {
  private:
   enum class Step { go_on, frozen_frames_follow, stop };
 
-  [[nodiscard]] Address word(Address address) const { return memory_.value<Address>(address); }
+  [[nodiscard]] Address word(Address address) const { return memory_.read_or_zero(address); }
   [[nodiscard]] Address slot(Address below) const { return word(fp_ - below * kWord); }
   [[nodiscard]] bool frozen() const { return chunk_end_ != 0; }
 
@@ -130,7 +131,7 @@ class Walker {
       if (is_interpreted()) {
         step = interpreted_frame();
       } else if (pc_ == vm_.call_stub_return) {
-        step = call_from_outside(slot(kCallWrapperSlot) + vm_.tables.field("JavaCallWrapper::_anchor"));
+        step = call_from_outside(slot(kCallWrapperSlot) + vm_.offsets.call_anchor);
       } else {
         step = generated_frame();
       }
@@ -209,7 +210,7 @@ class Walker {
     }
     const bool on_stack = lock.place == LockedObject::Place::stack;
     add_monitor(!on_stack     ? fp_
-                : lock.narrow ? memory_.value<std::uint32_t>(frame_sp_ + lock.where)
+                : lock.narrow ? memory_.read_or_zero<std::uint32_t>(frame_sp_ + lock.where)
                               : word(frame_sp_ + lock.where),
                 lock.narrow);
   }
@@ -217,14 +218,17 @@ class Walker {
   // Once a collector has seen a chunk, the pointers in it are as the heap stores them.
   void add_monitor(Address pointer, bool narrow) {
     if (pointer == 0) return;
-    const Address widened = jvm_widen(&vm_.layout, static_cast<std::uint32_t>(pointer));
-    Address object = narrow ? widened : pointer;
-    if (frozen() && heap_.class_of(object) == 0)
-      object = vm_.layout.compressed_oops != 0 ? widened : jvm_uncolour(&vm_.layout, pointer);
-    note_monitor(object, heap_.class_of(object));
+    const Address widened = jvm_widen(&vm_.layout, pointer);
+    Address object = heap_.follow_locked(narrow ? widened : pointer);
+    if (frozen() && !heap_.class_of(object)) {
+      const bool coloured = vm_.layout.forwarding == JVM_ZGC_GENERATIONAL;
+      object = heap_.follow_locked(coloured ? zgc_uncolour(pointer) : widened);
+    }
+    note_monitor(object, heap_.class_of(object).value_or(0));
   }
 
-  void note_monitor(Address object, Address klass) {
+  void note_monitor(Address copied_at, Address klass) {
+    const Address object = heap_.plain(copied_at);
     if (object != 0 && std::ranges::count(result_.monitors, object, &HeldMonitor::address) != 0) return;
     result_.monitors.push_back({names_.class_name(klass).value_or(std::string(kUnreadable)), object,
                                 static_cast<int>(result_.stack.frames.size()) - 1});

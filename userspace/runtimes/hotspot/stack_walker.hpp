@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "bpf/records.h"
+#include "bpf/abi/records.h"
 #include "model/event.hpp"
 #include "runtimes/hotspot/names.hpp"
 

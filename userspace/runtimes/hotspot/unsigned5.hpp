@@ -11,14 +11,22 @@ class Unsigned5Reader {
  public:
   Unsigned5Reader(const Memory& memory, Address position) : memory_(memory), position_(position) {}
 
-  std::uint8_t byte() { return memory_.value<std::uint8_t>(position_++); }
+  // Once it has, all that it reads is 0.
+  [[nodiscard]] bool has_failed() const { return failed_; }
+
+  std::uint8_t byte() {
+    const auto value = memory_.read<std::uint8_t>(position_++);
+    failed_ |= !value;
+    return failed_ ? 0 : *value;
+  }
 
   std::uint32_t next() {
     constexpr std::uint32_t kFirstContinuing = 192;
     std::uint32_t value = 0;
     for (unsigned index = 0; index < 5; ++index) {
       const std::uint32_t digit = byte();
-      if (digit == 0) return 0;
+      failed_ |= digit == 0;
+      if (failed_) return 0;
       value += (digit - 1) << (6 * index);
       if (digit < kFirstContinuing) break;
     }
@@ -37,6 +45,7 @@ class Unsigned5Reader {
  private:
   const Memory& memory_;
   Address position_;
+  bool failed_ = false;
 };
 
 }  // namespace pintrace::hotspot

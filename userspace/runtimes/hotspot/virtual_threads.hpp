@@ -4,35 +4,44 @@
 
 namespace pintrace::hotspot {
 
-// What the JDK keeps of virtual threads that are not mounted.
+// What the JDK keeps of virtual threads that are not mounted. Like Objects, it throws ReadError.
 class VirtualThreads {
  public:
   enum class State {
     elsewhere,  // mounted, on its way to or from a carrier, not started, or finished
     runnable,
-    waiting,
+    parked,
     timed,
+    in_object_wait,
     blocked  // on a monitor
   };
 
-  VirtualThreads(const Vm& vm, Objects& objects);
+  VirtualThreads(const Vm& vm, Objects& objects) : vm_(vm), objects_(objects) {}
 
-  // All that the JDK's thread containers have, in the order of their addresses. Says what is missing.
-  std::vector<Address> list(std::vector<std::string>& not_checked);
+  // Whether the JDK lists the threads that were started outside an executor.
+  [[nodiscard]] bool tracks_all() const;
+  // Those of the JDK's thread containers that are in the slice, in the order of their addresses. Some may be
+  // platform threads.
+  std::vector<Address> list(std::size_t most, Slice slice);
   State state_of(Address thread);
-  [[nodiscard]] bool tells_timeouts() const { return tells_timeouts_; }
-  // From JDK 24 on: the ObjectMonitor that the thread unmounted to enter, or 0.
+  // Early updates of JDK 21 have no states for timed parks.
+  bool tells_timeouts() { return objects_.offset_of(vm_.virtual_thread_class, "TIMED_PARKED") != 0; }
+
+  // The rest are for a JVM whose monitors do not pin.
+
+  // The ObjectMonitor that the thread unmounted to enter, or 0.
   Address monitor_awaited_by(Address thread);
-  // From JDK 24 on: the objects that it had locked, with no ObjectMonitor, when it unmounted.
+  // For a thread `in_object_wait`: whether it waits for another's class initializer.
+  bool awaits_initializer(Address thread);
+  // The objects that it had locked when it unmounted, and some addresses that are no objects.
   std::vector<Address> frozen_locks_of(Address thread);
 
  private:
+  void read_states();
+
   const Vm& vm_;
   Objects& objects_;
   std::map<std::int32_t, State> states_;
-  bool tells_timeouts_ = false;
-  std::uint32_t waiter_ = 0;
-  std::uint32_t lock_count_ = 0;
 };
 
 }  // namespace pintrace::hotspot

@@ -3,42 +3,54 @@
 #include <cstdint>
 #include <vector>
 
-#include "bpf/hotspot_layout.h"
-#include "runtimes/hotspot/release.hpp"
-#include "runtimes/hotspot/vm_tables.hpp"
+#include "model/runtime_build.hpp"
+#include "runtimes/hotspot/offsets.hpp"
 
 namespace pintrace::hotspot {
 
-// What has been discovered about one running JVM. It does not change.
-struct Vm {
-  // Throws unless every offset is found and passes its cross-check.
-  Vm(VmTables its_tables, const Memory& memory);
+// Where libjvm.so is in one process.
+struct Library {
+  NameTable symbols;
+  Address bias = 0;
+};
 
-  [[nodiscard]] bool has_used_virtual_threads(const Memory& memory) const;
-  // The JavaThreads.
+// What has been discovered about one running JVM. It does not change. Discovery reads no Java object, so a
+// collection cannot disturb it.
+struct Vm {
+  // Throws UnknownLayout if something is missing that nothing can do without, and ReadError if a read fails.
+  Vm(const Library& library, const Memory& memory);
+
+  [[nodiscard]] bool is_initialized(const Memory& memory, Address klass) const;
+  // The JavaThreads. Throws ReadError.
   [[nodiscard]] std::vector<Address> threads(const Memory& memory) const;
 
-  VmTables tables;
-  const Release& release;
   jvm_layout layout{};
+  Offsets offsets;
+  RuntimeBuild build;
+  int major = 0;  // for messages alone
+  // Owning, entering or waiting on a monitor keeps a thread from unmounting.
+  bool monitors_pin = false;
+  // What a missing name or a failed check has turned off, and those of them that can hide a wait.
+  std::vector<std::string> limits, blind_spots;
 
+  Address in_pause = 0;  // the variable that says whether a collection has stopped the threads
   bool compact_headers = false;
   bool compressed_classes = false;
   Address class_base = 0;
   std::uint32_t class_shift = 0;
+
   Address string_class = 0;
   Address bytes_class = 0;
   Address virtual_thread_class = 0;
+  Address continuation_class = 0;
   Address chunk_class = 0;
-  std::uint32_t string_coder = 0;
+  // These two are 0 if they were not loaded yet.
+  Address containers_class = 0;
+  Address root_container_class = 0;
 
   Address interpreter_start = 0;
   Address interpreter_end = 0;
   Address call_stub_return = 0;  // where Java code returns to when the JVM or native code has called it
 };
-
-// Whether the JVM is far enough into its start-up to be discovered. Throws if it is of a release that we do
-// not know.
-bool has_started(const VmTables& tables, const Memory& memory);
 
 }  // namespace pintrace::hotspot

@@ -13,11 +13,23 @@ std::uint64_t required(const NameTable& table, std::string_view name) {
   return found->second;
 }
 
+std::uint32_t within_bounds(std::uint64_t size, std::string_view name) {
+  constexpr std::uint64_t kLargestStructure = std::uint64_t{1024} * 1024;
+  if (size > kLargestStructure) throw unknown_layout(fmt::format("its {} is out of bounds", name));
+  return static_cast<std::uint32_t>(size);
+}
+
 }  // namespace
 
-Error unknown_layout(std::string_view detail) {
-  return Error(
-      fmt::format("this JVM's layout is unknown: {}; use a product build of HotSpot 21 or 25", detail));
+UnknownLayout unknown_layout(std::string_view detail) {
+  return UnknownLayout(
+      fmt::format("this JVM's layout is unknown: {}; use a product build of HotSpot 21 or later", detail));
+}
+
+std::uint32_t Member::read_or_zero(const Memory& memory, Address object) const {
+  if (size == 0) return 0;
+  return size == 2 ? memory.read_or_zero<std::uint16_t>(object + offset)
+                   : memory.read_or_zero<std::uint32_t>(object + offset);
 }
 
 NameTable find_table_symbols(const MappedFile& file) {
@@ -36,10 +48,10 @@ NameTable find_table_symbols(const MappedFile& file) {
 
 VmTables::VmTables(const Memory& memory, const NameTable& symbols, Address bias) {
   const auto variable = [&](const std::string& name) {
-    return memory.value<Address>(bias + required(symbols, name));
+    return memory.require(bias + required(symbols, name));
   };
   const auto text = [&](Address pointer) {
-    return memory.read_text(memory.value<Address>(pointer)).value_or("");
+    return memory.read_text(memory.require(pointer)).or_if_absent("");
   };
   // Each table is an array that ends with an entry without a name.
   const auto for_each = [&](const std::string& table, const std::string& name_column, auto take) {
@@ -57,17 +69,24 @@ VmTables::VmTables(const Memory& memory, const NameTable& symbols, Address bias)
   const Address is_static = variable("StructEntryIsStaticOffset");
   const Address offset = variable("StructEntryOffsetOffset");
   const Address address = variable("StructEntryAddressOffset");
+  const Address member_type = variable("StructEntryTypeStringOffset");
   for_each("Struct", "TypeName", [&](const std::string& type, Address entry) {
-    const Address column = memory.value<std::int32_t>(entry + is_static) != 0 ? address : offset;
-    fields_[type + "::" + text(entry + member)] = memory.value<Address>(entry + column);
+    const Address column = memory.require<std::int32_t>(entry + is_static) != 0 ? address : offset;
+    const std::string name = type + "::" + text(entry + member);
+    fields_[name] = memory.require(entry + column);
+    const std::string its_type = text(entry + member_type);
+    if (its_type.ends_with("u2") || its_type.ends_with("int16_t")) short_fields_[name] = 2;
   });
   const Address size = variable("TypeEntrySizeOffset");
-  for_each("Type", "TypeName", [&](const std::string& type, Address entry) {
-    sizes_[type] = memory.value<Address>(entry + size);
-  });
+  for_each("Type", "TypeName",
+           [&](const std::string& type, Address entry) { sizes_[type] = memory.require(entry + size); });
   const Address value = variable("IntConstantEntryValueOffset");
   for_each("IntConstant", "Name", [&](const std::string& name, Address entry) {
-    constants_[name] = memory.value<std::uint32_t>(entry + value);
+    constants_[name] = static_cast<std::uint64_t>(memory.require<std::int32_t>(entry + value));
+  });
+  const Address long_value = variable("LongConstantEntryValueOffset");
+  for_each("LongConstant", "Name", [&](const std::string& name, Address entry) {
+    constants_[name] = memory.require(entry + long_value);
   });
 }
 
@@ -76,14 +95,34 @@ std::optional<std::uint64_t> VmTables::find(std::string_view field) const {
   return found != fields_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-std::uint64_t VmTables::field(std::string_view name, std::string_view other_name) const {
+std::optional<std::uint32_t> VmTables::find_size(std::string_view type) const {
+  return sizes_.contains(type) ? std::optional(size_of(type)) : std::nullopt;
+}
+
+std::optional<std::int64_t> VmTables::find_constant(std::string_view name) const {
+  return constants_.contains(name) ? std::optional(constant(name)) : std::nullopt;
+}
+
+std::uint32_t VmTables::offset_or_zero(std::string_view name) const { return find(name) ? offset(name) : 0; }
+
+Address VmTables::address(std::string_view name, std::string_view other_name) const {
   return required(fields_, fields_.contains(other_name) && !fields_.contains(name) ? other_name : name);
 }
 
-std::uint64_t VmTables::size_of(std::string_view type) const { return required(sizes_, type); }
+std::uint32_t VmTables::offset(std::string_view name, std::string_view other_name) const {
+  return within_bounds(address(name, other_name), name);
+}
 
-std::int32_t VmTables::constant(std::string_view name) const {
-  return static_cast<std::int32_t>(required(constants_, name));
+Member VmTables::member(std::string_view name) const {
+  return {offset(name), short_fields_.contains(name) ? 2U : 4U};
+}
+
+std::uint32_t VmTables::size_of(std::string_view type) const {
+  return within_bounds(required(sizes_, type), type);
+}
+
+std::int64_t VmTables::constant(std::string_view name) const {
+  return static_cast<std::int64_t>(required(constants_, name));
 }
 
 }  // namespace pintrace::hotspot

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/time.hpp"
-#include "bpf/records.h"
+#include "bpf/abi/records.h"
 #include "system/process/memory.hpp"
 
 namespace pintrace {
@@ -21,17 +21,16 @@ struct Capture {
   [[nodiscard]] bool holds_carrier() const { return header.kind <= KIND_BUSY; }
   [[nodiscard]] bool has(capture_flag flag) const { return (header.flags & flag) != 0; }
 
-  [[nodiscard]] std::optional<kernel_side> kernel() const {
+  Read<kernel_side> kernel() const {
     const auto later = memory.read<kernel_side>(kLaterKernelSide);
     return later ? later : memory.read<kernel_side>(KERNEL_SIDE_ADDRESS);
   }
 
+  [[nodiscard]] bool is_event() const { return !has(CAPTURE_FOR_NAMES) && !has(CAPTURE_SAMPLE); }
   // The address of the path that a blocked call opens, or 0.
-  [[nodiscard]] Address opened_path() const {
-    return header.kind == KIND_BLOCKED ? ::opened_path(header.system_call, std::data(header.arguments)) : 0;
-  }
+  [[nodiscard]] Address opened_path() const { return header.kind == KIND_BLOCKED ? header.opened_path : 0; }
 
-  // Brings an open event up to a later look at it.
+  // Brings an open event up to a later header of it.
   void update_times(const capture_header& later) {
     header.end_ns = later.end_ns;
     header.sleep_ns = later.sleep_ns;
@@ -40,10 +39,12 @@ struct Capture {
     header.fault_wait_ns = later.fault_wait_ns;
   }
 
-  // For one without user memory. Its own kernel side is the later one, and stays.
+  // For one without user memory. What the kernel knows of it is newer than in `earlier`, and stays.
   void take_memory_of(const Capture& earlier) {
     const auto side = kernel();
+    const auto releaser = memory.read<waker>(RELEASER_ADDRESS);
     memory = earlier.memory;
+    if (releaser) memory.add(RELEASER_ADDRESS, std::as_bytes(std::span(&*releaser, 1)));
     if (side) memory.add(kLaterKernelSide, std::as_bytes(std::span(&*side, 1)));
     header.thread = earlier.header.thread;
     header.flags &= static_cast<std::uint16_t>(~CAPTURE_NO_COPY);

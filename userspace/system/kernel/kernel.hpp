@@ -1,20 +1,14 @@
+// What a runtime may ask of the kernel.
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <memory>
 #include <optional>
-#include <utility>
-#include <vector>
+#include <span>
 
 #include "base/fd.hpp"
-#include "bpf/hotspot_layout.h"
 #include "system/kernel/capture.hpp"
 #include "system/kernel/links.hpp"
-#include "system/kernel/rings.hpp"
 #include "system/process/mapped_file.hpp"
-
-struct tracer_bpf;
 
 namespace pintrace {
 
@@ -25,9 +19,10 @@ struct KernelSettings {
   bool all_processes = false;
   std::uint64_t cgroup = 0;  // the id of the one that narrows that
   bool follow_children = false;
-  bool probes = true;         // without them, a pin is known only as of its carrier's last adoption
-  bool jvms = true;           // without them, the programs load much sooner
-  std::size_t ring_size = 0;  // for each CPU; 0 chooses
+  bool probes = true;               // without them, a pin is known only as of its carrier's last registration
+  bool probes_per_process = false;  // then other processes that run the same file do not even hit them
+  bool layouts = true;              // without them, the programs load much sooner
+  std::size_t ring_size = 0;        // for each CPU; 0 chooses
   bool verbose = false;
   bool copy_early = false;  // as on a kernel without the hook for copying late
 
@@ -40,76 +35,34 @@ struct KernelSettings {
   }
 };
 
-struct KernelCounts {
-  std::uint64_t lost = 0;
-  std::uint64_t classes_unloaded = 0;
-  std::uint64_t below_threshold = 0;
-  Nanos below_threshold_bound{};
+// A USDT probe, and what its firing means.
+struct Probe {
+  enum class Meaning { carrier_start, pin_end, wait_start, wait_end, class_unload };
+
+  const char* provider = "";
+  const char* name = "";
+  Meaning meaning = Meaning::pin_end;
+  capture_kind kind = KIND_PINNED;  // of the event that it starts
 };
 
-// The BPF programs and their maps.
+// A carrier that the kernel has not seen start, as userspace has found it.
+struct CarrierSeed {
+  Pid own_tid = 0;  // as the process's namespace sees it
+  carrier_seed state{};
+};
+
 class Kernel {
  public:
-  explicit Kernel(const KernelSettings& settings);
-  Kernel(const Kernel&) = delete;
-  Kernel& operator=(const Kernel&) = delete;
-  ~Kernel();
+  virtual ~Kernel() = default;
 
-  [[nodiscard]] const KernelSettings& settings() const { return settings_; }
-
-  // Puts a process, given by its pidfd, in scope.
-  void follow(const Fd& process);
-  [[nodiscard]] bool is_followed(const Fd& process) const;
-
-  // Attaches to the probes of pintrace/probes.h, in one process or in all that map the file.
-  [[nodiscard]] Links attach_probes(const MappedFile& file, std::optional<Pid> pid);
-  // From now on, the kernel looks at every sleep of this JVM's threads.
-  void watch_jvm(const Fd& process, const jvm_layout& layout);
-  // Tells the kernel of a carrier that was there before its probes were attached. It takes effect at the next
-  // adopt_offered().
-  void offer_carrier(const adoption_key& key, const adoption& carrier);
-  void adopt_offered();
-
-  [[nodiscard]] std::vector<int> fds() const { return rings_.fds(); }
-  // Returns the horizon: every capture that ends before it has now been taken.
-  Nanos drain(const std::function<void(Capture)>& take);
-
-  // The events that are open now, without user memory. Monitor events are among them only for JVMs.
-  std::vector<Capture> open_events();
-  // What holds each carrier. It changes as it is read.
-  [[nodiscard]] std::span<const board_entry> board() const;
-  // Returns the name of a function of the kernel's.
-  std::string function_at(Address address);
-  // Takes away the monitor enters and waits that began by `until`, in the processes that `of` accepts.
-  std::vector<std::pair<wait_key, open_wait>> take_open_waits(const std::function<bool(Pid)>& of,
-                                                              Nanos until);
-
-  // The end of tracing comes in three steps: no event begins, no open pin is reported, no program runs.
-  void stop_new_events();
-  std::vector<Capture> close_open_events() { return scan(SCAN_CLOSE); }
-  void detach() { hooks_.detach(); }
-
-  [[nodiscard]] KernelCounts counts() const;
-
- private:
-  struct Destroy {
-    void operator()(tracer_bpf* programs) const;
-  };
-
-  void open(const Fd& types);
-  void load();
-  void start_ticks();
-  std::vector<Capture> scan(scan_mode mode);
-  bool find_polled_descriptor(const Capture& capture);
-
-  KernelSettings settings_;
-  int cpus_;
-  Rings rings_;
-  std::unique_ptr<tracer_bpf, Destroy> programs_;
-  Links hooks_;
-  bpf_link* scan_ = nullptr;
-  std::vector<adoption_key> offered_;
-  Nanos horizon_{};
+  [[nodiscard]] virtual const KernelSettings& settings() const = 0;
+  // In one process, or in all that map the file. The probe is attached for as long as `links` keeps it.
+  virtual void attach_probe(const Probe& probe, const MappedFile& file, std::optional<Pid> pid,
+                            Links& links) = 0;
+  // From now on, the kernel asks the layout's runtime about every sleep in the process, given by its pidfd.
+  virtual void store_layout(const Fd& process, const process_layout& layout) = 0;
+  virtual void drop_layout(const Fd& process) noexcept = 0;
+  virtual void register_carriers(Pid pid, std::span<const CarrierSeed> carriers) = 0;
 };
 
 }  // namespace pintrace

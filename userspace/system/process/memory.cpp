@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <tuple>
+#include <thread>
 
-#include "bpf/records.h"
+#include "bpf/abi/records.h"
 
 namespace pintrace {
 namespace {
@@ -16,11 +16,12 @@ std::size_t padded(std::size_t size) { return (size + 7) / 8 * 8; }
 
 }  // namespace
 
-std::optional<std::string> Memory::read_text(Address address) const {
+Read<std::string> Memory::read_text(Address address) const {
+  if (address == 0) return Absent();
   std::array<char, 255> text{};
-  const std::size_t size = address != 0 ? read_some(address, std::as_writable_bytes(std::span(text))) : 0;
+  const std::size_t size = read_some(address, std::as_writable_bytes(std::span(text)));
   const std::size_t length = strnlen(text.data(), size);
-  if (length == size && size < text.size()) return std::nullopt;
+  if (length == size && size < text.size()) return Failed();
   return std::string(text.data(), length);
 }
 
@@ -30,6 +31,8 @@ std::size_t LiveMemory::read_some(Address address, std::span<std::byte> into) co
   return static_cast<std::size_t>(
       std::max(process_vm_readv(static_cast<pid_t>(pid_), &local, 1, &remote, 1, 0), 0L));
 }
+
+void LiveMemory::wait(Nanos time) const { std::this_thread::sleep_for(time); }
 
 std::size_t PagedMemory::read_some(Address address, std::span<std::byte> into) const {
   std::size_t done = 0;
@@ -88,17 +91,6 @@ void MemoryImage::add(Address address, std::span<const std::byte> bytes) {
   packed_.resize(at + sizeof region + padded(bytes.size()));
   std::memcpy(&packed_[at], &region, sizeof region);
   std::memcpy(&packed_[at + sizeof region], bytes.data(), bytes.size());
-}
-
-std::size_t CopyingMemory::read_some(Address address, std::span<std::byte> into) const {
-  const std::size_t size = source_.read_some(address, into);
-  copy_.add(address, into.first(size));
-  return size;
-}
-
-void CopyingMemory::copy_range(Address start, std::size_t size) const {
-  std::vector<std::byte> bytes(size);
-  std::ignore = read_some(start, bytes);
 }
 
 }  // namespace pintrace

@@ -12,6 +12,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/read.hpp"
+#include "base/time.hpp"
+
 namespace pintrace {
 
 using Address = std::uint64_t;
@@ -26,29 +29,41 @@ class Memory {
   // Fills as much of `into` as can be read without a gap, and returns how much that is.
   [[nodiscard]] virtual std::size_t read_some(Address address, std::span<std::byte> into) const = 0;
 
+  // Lets the process go on for a while. A copy has nothing to wait for.
+  virtual void wait(Nanos /*time*/) const {}
+
+  // What a null pointer points to is absent.
   template <class T>
     requires std::is_trivially_copyable_v<T>
-  [[nodiscard]] std::optional<T> read(Address address) const {
+  Read<T> read(Address address) const {
+    if (address == 0) return Absent();
     T value{};
-    if (address == 0 || read_some(address, std::as_writable_bytes(std::span(&value, 1))) != sizeof value)
-      return {};
+    if (read_some(address, std::as_writable_bytes(std::span(&value, 1))) != sizeof value) return Failed();
     return value;
   }
 
-  // Zero if it cannot be read, which suits a chase of pointers that is checked at its end.
-  template <class T>
-  [[nodiscard]] T value(Address address) const {
+  // Throws ReadError unless it is there.
+  template <class T = Address>
+  [[nodiscard]] T require(Address address) const {
+    return read<T>(address).require();
+  }
+
+  // Only for a chase of pointers whose end is checked, and shown as unreadable if it is wrong. Nothing that
+  // decides a verdict may use it.
+  template <class T = Address>
+  [[nodiscard]] T read_or_zero(Address address) const {
     return read<T>(address).value_or(T{});
   }
 
   // A C string, of which at most 255 bytes are read.
-  [[nodiscard]] std::optional<std::string> read_text(Address address) const;
+  Read<std::string> read_text(Address address) const;
 };
 
 class LiveMemory final : public Memory {
  public:
   explicit LiveMemory(Pid pid) : pid_(pid) {}
   [[nodiscard]] std::size_t read_some(Address address, std::span<std::byte> into) const override;
+  void wait(Nanos time) const override;
 
  private:
   Pid pid_;
@@ -59,6 +74,7 @@ class PagedMemory final : public Memory {
  public:
   explicit PagedMemory(const Memory& source) : source_(source) {}
   [[nodiscard]] std::size_t read_some(Address address, std::span<std::byte> into) const override;
+  void wait(Nanos time) const override { source_.wait(time); }
   void forget() { ++generation_; }
 
  private:
@@ -82,6 +98,7 @@ class MemoryImage final : public Memory {
 
   [[nodiscard]] std::size_t read_some(Address address, std::span<std::byte> into) const override;
   [[nodiscard]] std::size_t size() const { return packed_.size(); }
+  [[nodiscard]] std::span<const std::byte> packed() const { return packed_; }
   void add(Address address, std::span<const std::byte> bytes);
 
  private:
@@ -90,19 +107,6 @@ class MemoryImage final : public Memory {
 
   std::vector<std::byte> packed_;
   mutable std::size_t last_piece_ = 0;  // reads mostly go in the order of the pieces
-};
-
-// Reads from a source, and keeps a copy of all that it read.
-class CopyingMemory final : public Memory {
- public:
-  CopyingMemory(const Memory& source, MemoryImage& copy) : source_(source), copy_(copy) {}
-  [[nodiscard]] std::size_t read_some(Address address, std::span<std::byte> into) const override;
-  // Copies what can be read of a range.
-  void copy_range(Address start, std::size_t size) const;
-
- private:
-  const Memory& source_;
-  MemoryImage& copy_;
 };
 
 }  // namespace pintrace

@@ -8,8 +8,10 @@
 #include <sys/sysmacros.h>
 
 #include <charconv>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "system/process/privileges.hpp"
 
@@ -27,10 +29,10 @@ std::string status_field(const std::string& path, std::string_view label) {
 }
 
 template <class Number>
-std::optional<Number> number_in(std::string_view text) {
+std::optional<Number> number_in(std::string_view text, int base = 10) {
   Number number = 0;
-  return std::from_chars(text.begin(), text.end(), number).ec == std::errc() ? std::optional(number)
-                                                                             : std::nullopt;
+  return std::from_chars(text.begin(), text.end(), number, base).ec == std::errc() ? std::optional(number)
+                                                                                   : std::nullopt;
 }
 
 std::vector<Pid> numbered_entries(const std::string& folder) {
@@ -100,6 +102,23 @@ std::optional<Pid> find_namespace_pid(Pid pid) {
 
 bool is_stopped(Pid pid) {
   return status_field(proc_path(pid, "status"), "State:").find("stop") != std::string::npos;
+}
+
+// A fatal signal is pending for each thread until that thread takes it, which then sets its flags.
+bool is_ending(Pid pid) {
+  constexpr std::uint64_t kExitingOrSignalled = 0x4 | 0x400;
+  constexpr int kFieldsBeforeFlags = 6;
+  for (const std::string_view label : {"ShdPnd:", "SigPnd:"}) {
+    const auto pending = number_in<std::uint64_t>(status_field(proc_path(pid, "status"), label), 16);
+    if (!pending || (*pending >> (SIGKILL - 1) & 1U) != 0) return true;
+  }
+  std::string stat;
+  std::getline(std::ifstream(proc_path(pid, "stat")), stat, '\0');
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::string skipped;
+  for (int count = 0; count < kFieldsBeforeFlags; ++count) fields >> skipped;
+  std::uint64_t flags = 0;
+  return !(fields >> flags) || (flags & kExitingOrSignalled) != 0;
 }
 
 std::optional<std::uint64_t> count_of_sleeps(Pid pid, Pid tid) {

@@ -39,6 +39,8 @@ std::string process_name(Pid pid);
 std::string thread_name(Pid pid, Pid tid);
 // By a signal or a debugger.
 bool is_stopped(Pid pid);
+// Whether the process has gone, or has been killed and is on its way.
+bool is_ending(Pid pid);
 // The pid that the process has in its own namespace, if that differs.
 std::optional<Pid> find_namespace_pid(Pid pid);
 // The process's threads, by the ids that they have in its own namespace.

@@ -28,10 +28,15 @@ class Evaluator {
   std::optional<Address> find_saved(const std::vector<Dwarf_Op>& expression) {
     const auto result = run(expression);
     if (!result || expression.back().atom == DW_OP_stack_value) return result;
-    return stack_.read<Address>(*result);
+    return word_at(*result);
   }
 
  private:
+  [[nodiscard]] std::optional<Address> word_at(Address address) const {
+    const auto word = stack_.read<Address>(address);
+    return word ? std::optional(*word) : std::nullopt;
+  }
+
   std::optional<Address> run(const std::vector<Dwarf_Op>& expression) {
     depth_ = 0;
     for (const Dwarf_Op& operation : expression) {
@@ -52,7 +57,7 @@ class Evaluator {
     const auto right = pop();
     if (!right) return false;
     if (atom == DW_OP_plus_uconst) return push(*right + operation.number);
-    if (atom == DW_OP_deref) return push(stack_.read<Address>(*right));
+    if (atom == DW_OP_deref) return push(word_at(*right));
     const auto left = pop();
     return left && push(combine(atom, *left, *right));
   }

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "bpf/records.h"
+#include "bpf/abi/records.h"
 #include "system/process/memory.hpp"
 
 namespace pintrace {

@@ -74,8 +74,14 @@ Trace TracerVia::result() {
   EXPECT_EQ(finish(), 0) << err();
   Words messages = lines_of(err());
   std::erase_if(messages, [](const std::string& line) { return !line.starts_with("pintrace: "); });
-  EXPECT_THAT(messages, ElementsAre(HasSubstr("tracing"), HasSubstr("nothing lost")));
-  return Trace(out());
+  // A program that we have not launched does not wait for its probes.
+  const auto late = std::erase_if(
+      messages, [](const std::string& line) { return line.starts_with("pintrace: attached too late"); });
+  EXPECT_THAT(messages,
+              ElementsAre(HasSubstr("tracing"), HasSubstr(late > 0 ? "Attached too late" : "nothing lost")));
+  Trace trace(out());
+  EXPECT_EQ(trace.summary["lost"], 0);
+  return trace;
 }
 
 void expect_refusal(const Words& command, const std::string& cause) {

@@ -1,0 +1,72 @@
+/* What the BPF programs and the decoder both know of a HotSpot JVM. Userspace discovers the layout. */
+#ifndef PINTRACE_BPF_ABI_HOTSPOT_H
+#define PINTRACE_BPF_ABI_HOTSPOT_H
+
+#include <stdint.h>
+
+/* These are checked against each JVM's own tables. */
+enum {
+  JVM_IN_NATIVE = 4,
+  JVM_BLOCKED = 10,
+  JVM_OS_OBJECT_WAIT = 5,
+  JVM_ANONYMOUS_OWNER = 1,
+  JVM_LAST_OWNER_MARK = 2, /* higher owners are threads */
+  JVM_ENTRY_SIZE = 64,     /* no ContinuationEntry is larger */
+  JVM_LOCK_STACK_SIZE = 8,
+  ZGC_GRANULE_SHIFT = 21
+};
+
+/* How much is copied. */
+enum {
+  JVM_MOST_THREADS = 16384,
+  JVM_MOST_CHUNKS = 16,
+  JVM_MOST_HEADERS = 1024,
+  JVM_OBJECT_HEADER_SIZE = 16,
+  JVM_STRING_SIZE = 32,
+  JVM_MOST_NAME_BYTES = 512
+};
+
+/* How the collector lets a pointer outlive its object's move. */
+enum jvm_forwarding {
+  JVM_NO_FORWARDING,   /* it mends all pointers while the threads are stopped */
+  JVM_FORWARD_BY_MARK, /* Shenandoah: the old copy's mark word has the new address */
+  JVM_ZGC_SINGLE,      /* a table has it, and a pointer's high bits say whether to look there */
+  JVM_ZGC_GENERATIONAL /* one of two tables has it, and the low bits say which */
+};
+
+struct zgc_layout {
+  uint64_t stale_bits; /* the address of the variable with the bits that mark a pointer as stale */
+  uint64_t offset_mask;
+  uint64_t young_table, old_table; /* a ZForwarding* for each granule of the heap */
+  uint64_t granules;
+  /* In a ZForwarding. */
+  uint32_t start, alignment_shift, length, entries;
+};
+
+/* An offset of 0 stands for a member that this JVM lacks, or that failed its check. */
+struct jvm_layout {
+  uint64_t thread_vtable;
+  uint64_t oop_base, heap_start, heap_end;
+  /* Addresses of the JVM's variables. */
+  uint64_t thread_list, collections, unloads;
+  struct zgc_layout zgc;
+
+  uint32_t thread_slot; /* from the thread pointer to the JavaThread* */
+  uint32_t thread_size, thread_state, os_thread, os_state, anchor, pending_monitor, waiting_monitor;
+  uint32_t vthread, thread_object, continuation_entry, stack_base, stack_size, lock_stack, lock_stack_base;
+  uint32_t park_condition; /* -1 there unless the thread is parked */
+  uint32_t park_mutex, awaited_class;
+  uint32_t statistics; /* they start with the count of contended enters */
+  uint32_t owner_id;   /* without it, a monitor's owner is an OS thread, not a thread id */
+  uint32_t monitor_object, monitor_owner, stack_locker, class_init_thread, list_length, list_threads;
+
+  /* Java fields. */
+  uint32_t thread_id, thread_name, string_value, string_coder, array_length, array_base;
+  uint32_t continuation, tail, chunk_sp, chunk_parent, chunk_base;
+  uint32_t chunk_end, chunk_arguments; /* a chunk's frames end at the first's value less the second's */
+  uint32_t carrier_object_size;
+
+  uint32_t compressed_oops, oop_shift, forwarding;
+};
+
+#endif

@@ -1,0 +1,27 @@
+/* The kernel's types and libbpf's helpers, for every BPF header.
+ *
+ * Global (`__noinline`) functions are verified once, not at every call, which keeps loading quick. On
+ * Linux 6.1, a chain of calls may be 8 deep and use 512 bytes of stack, with each frame rounded up to 32. */
+#pragma once
+
+#include "bpf/arch/kernel_types.h"
+/* The order matters: libbpf's headers need the types above and those of linux/bpf.h. */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bpf/abi/records.h"
+
+static __always_inline __u64 smaller(__u64 a, __u64 b) { return a < b ? a : b; }
+static __always_inline __u64 larger(__u64 a, __u64 b) { return a > b ? a : b; }
+
+/* A pointer as a number, which the verifier lets us pass to a global function or calculate with. */
+static __always_inline __u64 address_of(const void* pointer) {
+  __u64 address = 0;
+  bpf_probe_read_kernel(&address, sizeof address, &pointer);
+  return address;
+}
+
+/* For bitmaps of threads or processes, which spare all other tasks a lookup in a map. */
+enum { MOST_TIDS = 4 * 1024 * 1024, TID_WORDS = MOST_TIDS / 64 };

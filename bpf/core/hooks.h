@@ -1,0 +1,165 @@
+/* The kernel's hooks, which every runtime shares. */
+#pragma once
+
+#include <linux/bpf_perf_event.h>
+
+#include "bpf/core/pins.h"
+#include "bpf/core/runs.h"
+
+/* For the current task. Its memory is still the one that can be read. */
+static __always_inline void on_sleep(struct task_struct* task, __u32 state) {
+  const int sleep = thread_sleeps(state);
+  struct carrier* carrier = find_carrier(task);
+  if (!carrier) return;
+  if (sleep != SLEEP_IS_NO_EVENT && carrier->wait.mapped_file)
+    carrier->fault_address = fault_address_of(carrier, task); /* for further sleeps, on any CPU */
+  if (sleep == SLEEP_NEEDS_COPY) {
+    carrier->wait.slot = begin_own_wait_capture();
+    copy_current_thread(carrier->wait.slot);
+  }
+  if (is_wanted(KIND_BUSY) && carrier->run.mounted.identity && run_sleeps(sleep != SLEEP_IS_NO_EVENT)) {
+    /* With interrupts off, the kernel looks up only one mapping. */
+    const __u64 file =
+        sleep != SLEEP_IS_NO_EVENT ? carrier->wait.mapped_file : file_mapped_at(carrier->fault_address);
+    const __u32 index = begin_sample(true, file);
+    copy_current_thread(index);
+    send_sample(index);
+  }
+}
+
+static __always_inline void on_arrival(struct carrier* carrier, __u64 now_ns) {
+  run_wakes(carrier, end_off_cpu_time(carrier, now_ns), now_ns);
+}
+
+/* For the current task. Some kernels leave a switch untraced now and then. Unless the next hook makes up for
+ * it, two sleeps become one. */
+__noinline int catch_up(struct carrier* carrier) {
+  if (!carrier) return 0;
+  if (carrier->off_cpu_since_ns) on_arrival(carrier, bpf_ktime_get_ns());
+  if (!copy_on_waking) thread_wakes(carrier, bpf_get_current_task_btf());
+  return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(__u64* context) {
+  struct task_struct* previous = (struct task_struct*)context[1];
+  struct task_struct* next = (struct task_struct*)context[2];
+  const bool preempted = (__u8)context[0];
+  const __u32 state = preempted ? 0 : context[3];
+  struct carrier* leaving = find_carrier(previous);
+  __u64 now_ns = 0;
+  if (leaving) {
+    if (leaving->off_cpu_since_ns || !copy_on_waking) catch_up(leaving);
+    now_ns = bpf_ktime_get_ns();
+    if (with_probes) notice_pin(leaving, now_ns, state != 0);
+  }
+  if (state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE)) {
+    /* A pin is the most common sleep, and leaves nothing to find out. */
+    const bool known = with_probes && leaving && is_open(leaving->sequence) &&
+                       !leaving->run.mounted.identity && (leaving->phase & PHASE_MASK) == PHASE_NONE;
+    if (!known && (leaving || layout_of(previous)) && is_own_sleep(previous, state)) {
+      on_sleep(previous, state);
+      leaving = find_carrier(previous);
+      now_ns = bpf_ktime_get_ns();
+    }
+  }
+  if (leaving) {
+    leaving->asleep = state != 0;
+    leaving->off_cpu_since_ns = now_ns;
+  }
+  struct carrier* arriving = find_carrier(next);
+  if (arriving) {
+    on_arrival(arriving, now_ns ?: bpf_ktime_get_ns());
+    if (!copy_on_waking) thread_wakes(arriving, next);
+  }
+  return 0;
+}
+
+/* Linux 6.16 and later. */
+SEC("tp_btf/sched_exit_tp")
+int on_resumed(__u64* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = find_carrier(task);
+  if (!carrier) return 0;
+  if (carrier->off_cpu_since_ns) catch_up(carrier);
+  thread_wakes(carrier, task);
+  return 0;
+}
+
+SEC("perf_event")
+int on_tick(struct bpf_perf_event_data* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = find_carrier(task);
+  if (!carrier && !layout_of(task)) return 0;
+  catch_up(carrier);
+  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns(), false);
+  const bool in_kernel = is_kernel_address(PT_REGS_IP(&context->regs));
+  if (!is_wanted(KIND_BUSY) || !run_ticks(in_kernel)) return 0;
+  const __u32 index = begin_sample(in_kernel, 0);
+  copy_current_thread(index);
+  send_sample(index);
+  return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int on_waking(__u64* context) {
+  struct carrier* carrier = find_carrier((struct task_struct*)context[0]);
+  if (!carrier) return 0;
+  carrier->woken_ns = bpf_ktime_get_ns();
+  const struct wait* wait = &carrier->wait;
+  if ((carrier->phase & PHASE_MASK) != PHASE_ASLEEP || carrier->woken_ns - wait->start_ns < threshold_ns / 2)
+    return 0;
+  const bool first_release = wait->sleep.operation == OPERATION_MONITOR_ENTER && !carrier->waker.tid;
+  if (wait->kind == KIND_BLOCKED || first_release) note_waker(&carrier->waker);
+  return 0;
+}
+
+SEC("tp_btf/page_fault_user")
+int on_page_fault(__u64* context) {
+  note_fault(bpf_get_current_task_btf(), context[0]);
+  return 0;
+}
+
+/* When a process exits, crashes or calls exec, its other threads get SIGKILL, with their memory still there.
+ */
+SEC("tp_btf/signal_deliver")
+int on_signal(__u64* context) {
+  if ((int)context[0] != SIGKILL) return 0;
+  catch_up(find_carrier(bpf_get_current_task_btf()));
+  close_last_pin();
+  end_last_run();
+  return 0;
+}
+
+/* For the current task, which has no open pin. */
+static __always_inline void retire_carrier(struct carrier* carrier, struct task_struct* task) {
+  settle_wait(carrier, phase_of(carrier));
+  end_run(0);
+  __sync_fetch_and_and(tid_word(task), ~tid_bit(task));
+  leave_board(carrier);
+}
+
+/* A pin is still open here only if the thread itself exited or crashed. Its memory may be gone. */
+SEC("tp_btf/sched_process_exit")
+int on_task_exit(__u64* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = find_carrier(task);
+  if (!carrier) return 0;
+  catch_up(carrier);
+  close_last_pin();
+  retire_carrier(carrier, task);
+  return 0;
+}
+
+/* The memory is the new program's by now, and a thread that was not the leader has taken the leader's tid. */
+SEC("tp_btf/sched_process_exec")
+int on_exec(__u64* context) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = bpf_task_storage_get(&carriers, task, NULL, 0);
+  if (!carrier) return 0;
+  __sync_fetch_and_or(tid_word(task), tid_bit(task));
+  lose_pin(carrier, SEQUENCE_CLOSED);
+  retire_carrier(carrier, task);
+  bpf_task_storage_delete(&carriers, task);
+  return 0;
+}

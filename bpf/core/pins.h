@@ -1,0 +1,215 @@
+/* Pins that a runtime announces. A probe is a trap, and costs more than all else here, so only the end of a
+ * pin has one. The start is read from the carrier's record, at the first switch or
+ * tick inside the pin, or else at its end. */
+#pragma once
+
+#include "bpf/core/carriers.h"
+#include "bpf/core/rings.h"
+#include "bpf/core/usdt.h"
+
+/* Without probes, all that is known of pins is what userspace last read. */
+const volatile __u8 with_probes = true;
+
+/* The sequence of a carrier that is to report no more pins, because it or the trace is ending. */
+#define SEQUENCE_CLOSED (~1ULL)
+
+static __always_inline bool is_open(__u64 sequence) { return sequence & 1; }
+
+/* The start that the record gives, on our clock; 0 if that cannot be true. */
+static __always_inline __u64 credible_start(const struct carrier* carrier, struct task_struct* task,
+                                            __u64 recorded_ns, __u64 now_ns) {
+  const __u64 start_ns = from_task_clock(task, recorded_ns);
+  return recorded_ns && carrier->unpinned_ns <= start_ns && start_ns <= now_ns ? start_ns : 0;
+}
+
+/* For the current task, whose totals were `at_start` when the pin began. */
+static __always_inline void note_start(struct carrier* carrier, __u64 sequence, __u64 recorded_ns,
+                                       struct off_cpu_time at_start, __u64 now_ns) {
+  if (carrier->started_sequence == sequence) return;
+  const __u64 start_ns = credible_start(carrier, bpf_get_current_task_btf(), recorded_ns, now_ns);
+  if (start_ns ? start_ns < carrier->watched_since_ns : !carrier->unpinned_ns) {
+    carrier->found_start_ns = start_ns;
+    return;
+  }
+  carrier->start_ns = start_ns ?: now_ns;
+  carrier->at_start = at_start;
+  carrier->started_sequence = sequence;
+}
+
+static __always_inline __u64 pin_start_ns(const struct carrier* carrier, __u64 sequence) {
+  if (carrier->started_sequence == sequence) return carrier->start_ns;
+  return carrier->found_start_ns ?: carrier->watched_since_ns;
+}
+
+/* The header's start and end are set, and `total` is as of that end. */
+static __always_inline void describe_pin(struct capture_header* header, const struct carrier* carrier,
+                                         __u64 sequence, struct off_cpu_time total) {
+  __u64 sleep_ns = total.sleep_ns - carrier->at_start.sleep_ns;
+  if (carrier->started_sequence != sequence) {
+    if (!carrier->found_start_ns) header->flags |= CAPTURE_LOWER_BOUND;
+    /* Before we watched, it was doing what we found it doing. */
+    if (carrier->found_asleep && header->start_ns < carrier->watched_since_ns) {
+      sleep_ns += carrier->watched_since_ns - header->start_ns;
+    }
+  }
+  split_duration(header, sleep_ns, total.runqueue_ns - carrier->at_start.runqueue_ns);
+  header->subject = carrier->record;
+  header->sequence = sequence;
+  header->runtime = RUNTIME_WITH_PROBES;
+  describe_carrier(header, carrier);
+}
+
+/* By the carrier itself, having closed the pin. */
+static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
+                                       struct capture_registers registers, __u16 flags) {
+  const struct off_cpu_time total = carrier->total;
+  const __u64 now_ns = carrier->unpinned_ns = bpf_ktime_get_ns();
+  __u32 index = 0;
+  struct slot* slot = begin_capture(pin_start_ns(carrier, sequence), now_ns, &index);
+  if (slot) {
+    slot->header.flags = flags;
+    slot->header.registers = registers;
+    describe_pin(&slot->header, carrier, sequence, total);
+    copy_announced_pin(index, carrier->record, registers.sp);
+    send_slot(index);
+  }
+  carrier->at_start = total;
+  post_hold(carrier, KIND_PINNED, 0);
+}
+
+/* For the current task, whose open pin will get no end probe. */
+static __always_inline void lose_pin(struct carrier* carrier, __u64 next_sequence) {
+  if (is_open(__sync_lock_test_and_set(&carrier->sequence, next_sequence))) count_lost();
+  post_hold(carrier, KIND_PINNED, 0);
+}
+
+/* For the current task, at each switch and tick. */
+static __always_inline void notice_pin(struct carrier* carrier, __u64 now_ns, bool sleeps) {
+  if (!carrier || draining || !carrier->record) return;
+  const struct pin_state pin = pin_state_of(carrier->record);
+  if (pin.own_tid != carrier->own_tid) return; /* the record is another carrier's by now */
+  const __u64 known = carrier->sequence;
+  /* No system call comes between closing a pin in the record and firing its probe, so that probe is lost. */
+  if (is_open(known) && !is_open(pin.sequence) && sleeps &&
+      system_call_of(bpf_get_current_task_btf()).number >= 0)
+    return lose_pin(carrier, pin.sequence);
+  const __u64 latest = (pin.sequence - 1) | 1;
+  if (!pin.sequence || known == latest || known == latest + 1 || known == SEQUENCE_CLOSED) return;
+  note_start(carrier, latest, pin.start_ns, carrier->total, now_ns);
+  if (!is_open(pin.sequence)) return;
+  post_hold(carrier, KIND_PINNED, pin_start_ns(carrier, latest));
+  if (is_open(known)) count_lost();
+  asm volatile("" ::: "memory"); /* a scan goes by the sequence */
+  carrier->sequence = latest;
+}
+
+static __always_inline void follow_record(struct carrier* carrier, __u64 record,
+                                          const struct pin_state* pin) {
+  carrier->record = record;
+  carrier->own_tid = pin->own_tid;
+  carrier->started_sequence = 0;
+  join_pool(carrier, pin->pool);
+}
+
+SEC("usdt")
+int on_carrier_start(struct pt_regs* context) {
+  keep_on_task_stack(context);
+  const __u64 record = probe_argument(context, 0);
+  struct carrier* carrier = watch_carrier(bpf_get_current_task_btf(), record, false);
+  if (!carrier || draining || is_open(carrier->sequence)) return 0;
+  /* The task may have been a carrier before. */
+  const struct pin_state pin = pin_state_of(record);
+  follow_record(carrier, record, &pin);
+  carrier->unpinned_ns = bpf_ktime_get_ns();
+  carrier->sequence = pin.sequence & ~1ULL; /* so that a pin from then is not reported again */
+  return 0;
+}
+
+/* For the current task, at the end of a pin that no switch or tick has opened. */
+__noinline int note_start_late(struct carrier* carrier, __u64 record, __u64 sequence) {
+  if (!carrier) return 0;
+  const struct pin_state pin = pin_state_of(record);
+  /* In a forked child, or beside another library, the hooks read the wrong record and may have missed sleeps.
+   */
+  const bool was_followed = carrier->record == record && carrier->own_tid == pin.own_tid;
+  if (!was_followed || carrier->pool != pin.pool) follow_record(carrier, record, &pin);
+  note_start(carrier, sequence, pin.start_ns, was_followed ? carrier->total : carrier->at_start,
+             bpf_ktime_get_ns());
+  carrier->found_asleep = true; /* if it began before the attach, and ended before the scan found it */
+  return 0;
+}
+
+SEC("usdt")
+int on_pin_end(struct pt_regs* context) {
+  keep_on_task_stack(context);
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = find_carrier(task);
+  __u64 record = carrier ? carrier->record : 0;
+  __u64 sequence = carrier ? carrier->sequence : 0;
+  /* Compilers leave the arguments where the probe's function got them, which spares us looking them up. */
+  if (!is_open(sequence) || !has_parameters(context, record, sequence)) {
+    record = probe_argument(context, 0);
+    sequence = probe_argument(context, 1);
+    carrier = watch_carrier(task, record, false);
+  }
+  if (!carrier) return 0;
+  if (is_open(carrier->sequence) && carrier->record != record) return 0; /* inside another library's pin */
+  if (carrier->off_cpu_since_ns) end_off_cpu_time(carrier, bpf_ktime_get_ns()); /* see catch_up */
+  if (carrier->sequence != sequence && !draining) note_start_late(carrier, record, sequence);
+  if (__sync_lock_test_and_set(&carrier->sequence, sequence + 1) != sequence && draining) return 0;
+  report_pin(carrier, sequence, registers_of(context), 0);
+  return 0;
+}
+
+/* For the current task, which is dying. */
+__noinline int close_last_pin(void) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct carrier* carrier = find_carrier(task);
+  if (!carrier) return 0;
+  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns(), false);
+  const __u64 sequence = __sync_lock_test_and_set(&carrier->sequence, SEQUENCE_CLOSED);
+  if (is_open(sequence))
+    report_pin(carrier, sequence, system_call_of(task).registers, CAPTURE_ONGOING | CAPTURE_LAST);
+  return 0;
+}
+
+static __always_inline void register_open_pin(struct carrier* carrier, const struct carrier_seed* found,
+                                              struct task_struct* task) {
+  if (!with_probes) {
+    carrier->sequence = 0;
+    post_hold(carrier, KIND_PINNED, 0);
+  }
+  if (!is_open(found->pin_sequence)) __sync_val_compare_and_swap(&carrier->unpinned_ns, 0, found->read_ns);
+  if (carrier->sequence != 0 || !is_open(found->pin_sequence) || !is_wanted(KIND_PINNED)) return;
+  carrier->found_start_ns = credible_start(carrier, task, found->pin_start_ns, bpf_ktime_get_ns());
+  uint64_t* posted_ns = &entry_at(carrier->board_place)->since_ns[KIND_PINNED];
+  const __u64 start_ns = pin_start_ns(carrier, found->pin_sequence);
+  __sync_val_compare_and_swap(posted_ns, 0, start_ns);
+  /* If the carrier has gone past this pin since userspace read it, the carrier's sequence stays. */
+  const __u64 known = __sync_val_compare_and_swap(&carrier->sequence, 0, found->pin_sequence);
+  if (known != 0 && known != found->pin_sequence) __sync_val_compare_and_swap(posted_ns, start_ns, 0);
+}
+
+/* Returns whether the carrier has an open pin, which it then describes. */
+static __always_inline bool scan_pin(struct capture_header* header, struct carrier* carrier,
+                                     struct task_struct* task, bool closing) {
+  const __u64 sequence = closing ? __sync_lock_test_and_set(&carrier->sequence, SEQUENCE_CLOSED)
+                                 : __sync_fetch_and_add(&carrier->sequence, 0);
+  if (!is_open(sequence)) return false;
+  header->start_ns = pin_start_ns(carrier, sequence);
+  header->end_ns = larger(header->end_ns, header->start_ns);
+  describe_pin(header, carrier, sequence, off_cpu_now(carrier, task, header->end_ns));
+  header->registers = system_call_of(task).registers;
+  if (task->__state == 0 && !carrier->off_cpu_since_ns) header->flags |= CAPTURE_NO_REGISTERS;
+  BPF_CORE_READ_STR_INTO(&header->task_name, task, comm);
+  /* If the pin ended meanwhile, the fields may be the next one's. */
+  return closing || __sync_fetch_and_add(&carrier->sequence, 0) == sequence;
+}
+
+SEC("usdt")
+int on_class_unload(struct pt_regs* context) {
+  keep_on_task_stack(context);
+  struct counters* counts = this_cpu_counters();
+  if (counts && traced_pid_of(bpf_get_current_task_btf())) __sync_fetch_and_add(&counts->classes_unloaded, 1);
+  return 0;
+}

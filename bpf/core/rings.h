@@ -1,0 +1,102 @@
+/* Claims a slot for a capture, and sends it through this CPU's ring. */
+#pragma once
+
+#include "bpf/copying/slots.h"
+#include "bpf/core/settings.h"
+
+const volatile __u32 slot_count = 1;
+const volatile __u64 ring_wakeup_bytes = 0;
+
+/* When each slot was claimed, or 0. An event's end is stamped after its slot is claimed, so nothing that ends
+ * before the oldest claim is still on its way: that lets userspace order events exactly. */
+struct {
+  __u64 since_ns;
+  __u64 rest_of_cache_line[7];
+} slot_claims[MOST_CAPTURE_SLOTS];
+
+struct ring {
+  __uint(type, BPF_MAP_TYPE_RINGBUF);
+  __uint(max_entries, PAGE_SIZE);
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+  __uint(max_entries, 1); /* one for each CPU */
+  __type(key, __u32);
+  __array(values, struct ring);
+} rings SEC(".maps");
+
+/* The claim of a slot whose event has not ended, and so delays no other. */
+#define SLOT_OF_OPEN_EVENT (~0ULL >> 1)
+
+/* A time of 0 frees the slot. */
+static __always_inline void mark_slot(__u64 index, __u64 since_ns) {
+  barrier_var(index);
+  __sync_lock_test_and_set(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, since_ns);
+}
+
+static __always_inline bool claim_if_free(__u64 index, __u64 since_ns) {
+  barrier_var(index);
+  return __sync_val_compare_and_swap(&slot_claims[index % MOST_CAPTURE_SLOTS].since_ns, 0, since_ns) == 0;
+}
+
+struct slot_search {
+  __u64 since_ns;
+  __u32 first, found;
+};
+
+static long try_slot(__u32 step, struct slot_search* search) {
+  const __u32 index = (search->first + step) % slot_count;
+  if (!claim_if_free(index, search->since_ns)) return 0;
+  search->found = index;
+  return 1;
+}
+
+/* Returns the slot's index, or slot_count if all are taken. */
+__noinline __u32 claim_slot(__u64 since_ns) {
+  struct slot_search search = {since_ns, bpf_get_smp_processor_id(), slot_count};
+  if (search.first < slot_count && claim_if_free(search.first, since_ns)) return search.first;
+  bpf_loop(slot_count, try_slot, &search, 0);
+  return search.found;
+}
+
+/* Returns whether there was room. Userspace reads the rings on a timer. It is woken only when one is filling
+ * up, or for names that can be read only while the process lives. */
+__noinline int output_slot(__u32 index) {
+  const __u32 cpu = bpf_get_smp_processor_id();
+  void* ring = bpf_map_lookup_elem(&rings, &cpu);
+  struct slot* slot = slot_at(index);
+  if (!slot || !ring) return false;
+  __u64 size = sizeof slot->header + slot->header.body_size;
+  barrier_var(size);
+  if (size > sizeof *slot) return false;
+  const __u64 waiting = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
+  const bool filling =
+      waiting / ring_wakeup_bytes != (waiting + size + BPF_RINGBUF_HDR_SZ) / ring_wakeup_bytes;
+  const bool urgent = filling || (waiting == 0 && names_need_live_process(slot->header.runtime));
+  return bpf_ringbuf_output(ring, slot, size, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
+}
+
+/* Frees the slot. */
+static __always_inline int send_slot(__u32 index) {
+  if (!output_slot(index)) count_lost();
+  mark_slot(index, 0);
+  return 0;
+}
+
+/* For an event that is ending now. Returns its empty slot, or null when it has been counted instead. */
+static __always_inline struct slot* begin_capture(__u64 start_ns, __u64 now_ns, __u32* index) {
+  if (now_ns - start_ns < threshold_ns) {
+    count_below_threshold(now_ns - start_ns);
+    return NULL;
+  }
+  *index = claim_slot(now_ns);
+  struct slot* slot = slot_at(*index);
+  if (!slot) {
+    count_lost();
+    return NULL;
+  }
+  slot->header = (struct capture_header){.start_ns = start_ns, .end_ns = bpf_ktime_get_ns()};
+  __builtin_memcpy(slot->header.task_name, bpf_get_current_task_btf()->comm, sizeof slot->header.task_name);
+  return slot;
+}

@@ -1,0 +1,39 @@
+/* Settings, and the counts of the events that are not sent. */
+#pragma once
+
+#include "bpf/arch/helpers.h"
+
+const volatile __u64 threshold_ns = 0;
+const volatile __u64 busy_threshold_ns = 0;
+const volatile __u64 tick_ns = 0;
+const volatile __u32 wanted_kinds = 0; /* a bit for each capture_kind */
+static __always_inline bool is_wanted(enum capture_kind kind) { return wanted_kinds >> kind & 1; }
+
+/* Set when tracing is about to end: events already open may finish, and no new ones begin. */
+volatile __u8 draining = false;
+
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct counters);
+} counters SEC(".maps");
+
+/* The additions are atomic because a program on a user probe can be preempted by another. */
+static __always_inline struct counters* this_cpu_counters(void) {
+  const __u32 only = 0;
+  return bpf_map_lookup_elem(&counters, &only);
+}
+
+static __always_inline void count_lost(void) {
+  struct counters* counts = this_cpu_counters();
+  if (counts) __sync_fetch_and_add(&counts->lost, 1);
+}
+
+static __always_inline void count_below_threshold(__u64 duration_ns) {
+  struct counters* counts = this_cpu_counters();
+  if (!counts) return;
+  __sync_fetch_and_add(&counts->below_threshold, 1);
+  if (duration_ns > counts->short_duration_bits)
+    __sync_fetch_and_or(&counts->short_duration_bits, duration_ns);
+}

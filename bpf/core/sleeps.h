@@ -1,0 +1,347 @@
+/* Waits that no probe announces: `blocked` on any runtime, and all waits of one without probes. One begins
+ * when a carrier goes to sleep with a thread mounted. */
+#pragma once
+
+#include "bpf/core/faults.h"
+#include "bpf/core/kernel_side.h"
+
+/* The kernel has a hook that runs in a task that has just woken, when we know whether its wait was long
+ * enough to be worth copying. Without it, every wait is copied as it begins. */
+const volatile __u8 copy_on_waking = false;
+
+/* Where a new wait is put together, to spare the stack. Nothing interrupts a switch. */
+struct {
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, struct wait);
+} new_waits SEC(".maps");
+
+/* The low bits of a carrier's `phase`; the rest count its changes. Whoever moves it out of WOKEN reports the
+ * wait. */
+enum {
+  PHASE_NONE,
+  PHASE_ASLEEP,
+  PHASE_WAKING,
+  PHASE_WOKEN, /* over, unless the carrier goes straight back to sleep in the same wait */
+  PHASE_CLOSED,
+  PHASE_MASK = 7
+};
+
+/* CPU time between two sleeps of one wait. Spinning, signal handlers and interrupts can take milliseconds,
+ * but where only the gap tells two waits apart, it has to be short. */
+enum { LONGEST_GAP_NS = 20 * 1000 * 1000, SHORT_GAP_NS = 1000 * 1000 };
+/* Events are written in order, so one whose carrier gets no CPU, or was stopped, must not delay them for
+ * long. */
+enum { LONGEST_DOUBT_NS = 500 * 1000 * 1000 };
+
+static __always_inline bool change_phase(struct carrier* carrier, __u64 seen, __u64 phase) {
+  return __sync_val_compare_and_swap(&carrier->phase, seen, (seen | PHASE_MASK) + 1 + phase) == seen;
+}
+
+static __always_inline __u64 phase_of(struct carrier* carrier) { return *(volatile __u64*)&carrier->phase; }
+
+static __always_inline void post_wait(const struct carrier* carrier) {
+  if (carrier->wait.kind <= KIND_BUSY) post_hold(carrier, KIND_BLOCKED, carrier->wait.start_ns);
+  entry_at(carrier->board_place)->awaited_fd = carrier->wait.fd;
+}
+
+/* Only some system calls sleep more than once: reads and writes, whose ends the kernel counts, and those that
+ * wait for a disk. */
+static __always_inline void identify_native_wait(struct wait* wait, const struct system_call* call,
+                                                 __u32 state) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  const bool counted = bpf_core_field_exists(task->ioac.syscr);
+  wait->sleep.may_sleep_again = wait->sleep.may_continue_previous =
+      counted && (is_read_or_write(call->number) || (state & TASK_UNINTERRUPTIBLE));
+  wait->may_repeat = !is_read_or_write(call->number);
+  wait->sleep.identity = mix(mix(wait->sleep.identity, call->number), call->registers.pc);
+  if (counted) wait->sleep.identity = mix(wait->sleep.identity, task->ioac.syscr + task->ioac.syscw);
+  const __u64 fault_address = call->number < 0 ? fault_address_of(find_carrier(task), task) : 0;
+  wait->sleep.identity = mix(wait->sleep.identity, call->number < 0 ? fault_address : call->argument);
+  wait->mapped_file = fault_address ? file_mapped_at(fault_address) : 0;
+  wait->fd = descriptor_of(call);
+}
+
+static __always_inline enum capture_kind monitor_event_of(__u32 operation) {
+  return operation == OPERATION_MONITOR_ENTER ? KIND_MONITOR_ENTER : KIND_MONITOR_WAIT;
+}
+
+/* Returns whether any event is wanted for the wait. */
+static __always_inline bool choose_kind(struct wait* wait) {
+  const __u32 operation = wait->sleep.operation;
+  const bool on_monitor = operation == OPERATION_MONITOR_ENTER || operation == OPERATION_MONITOR_WAIT;
+  const bool as_monitor_event = on_monitor && is_wanted(monitor_event_of(operation));
+  const enum capture_kind hold = operation == OPERATION_NATIVE ? KIND_BLOCKED : KIND_PINNED;
+  const bool as_hold = wait->sleep.on_carrier && is_wanted(hold);
+  wait->kind = as_hold ? hold : monitor_event_of(operation);
+  wait->also_monitor_event = as_hold && as_monitor_event;
+  return as_hold || as_monitor_event;
+}
+
+/* Fills in `wait` for the current task, which is going to sleep. */
+__noinline int describe_sleep(struct wait* wait, __u32 state) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  const struct carrier* carrier = is_wanted(KIND_BLOCKED) ? find_carrier(task) : NULL;
+  if (!wait) return 0;
+  *wait = (struct wait){.slot = NO_SLOT, .fd = -1};
+  classify_sleep(&wait->sleep, record_of(carrier), own_tid_in(carrier), layout_of(task),
+                 is_wanted(KIND_MONITOR_ENTER) || is_wanted(KIND_MONITOR_WAIT));
+  if (!wait->sleep.operation || !choose_kind(wait)) {
+    wait->sleep = (struct sleep){};
+  } else if (wait->sleep.operation == OPERATION_NATIVE) {
+    const struct system_call call = system_call_of(task);
+    identify_native_wait(wait, &call, state);
+  }
+  return 0;
+}
+
+static __always_inline void describe_call(struct capture_header* header, struct task_struct* task) {
+  const struct system_call call = system_call_of(task);
+  header->registers = call.registers;
+  header->system_call = call.number;
+  header->arguments[0] = call.argument;
+  header->arguments[1] = call.second_argument;
+  header->opened_path = opened_path_of(&call);
+  BPF_CORE_READ_STR_INTO(&header->task_name, task, comm);
+}
+
+static __always_inline void describe_wait(struct capture_header* header, const struct carrier* carrier) {
+  const struct wait* wait = &carrier->wait;
+  header->subject = wait->sleep.subject;
+  header->thread_id = wait->sleep.thread_id;
+  header->operation = wait->sleep.operation;
+  header->runtime = wait->sleep.runtime;
+  header->kind = wait->kind;
+  describe_carrier(header, carrier);
+  header->flags |=
+      wait->found_open * CAPTURE_LOWER_BOUND | wait->also_monitor_event * CAPTURE_ALSO_MONITOR_EVENT;
+}
+
+static __always_inline void time_wait(struct capture_header* header, const struct wait* wait, __u64 end_ns,
+                                      struct off_cpu_time total) {
+  header->start_ns = wait->start_ns;
+  header->end_ns = end_ns;
+  split_duration(header, total.sleep_ns - wait->at_start.sleep_ns,
+                 total.runqueue_ns - wait->at_start.runqueue_ns);
+}
+
+/* Returns the slot, which stays claimed, or NO_SLOT. */
+static __always_inline __u32 begin_wait_capture(const struct carrier* carrier, struct task_struct* task) {
+  const __u32 index = claim_slot(SLOT_OF_OPEN_EVENT);
+  struct slot* slot = slot_at(index);
+  if (!slot) return NO_SLOT;
+  slot->header = (struct capture_header){};
+  describe_wait(&slot->header, carrier);
+  describe_call(&slot->header, task);
+  if (carrier->wait.kind == KIND_BLOCKED)
+    copy_kernel_side(index, slot, task, entry_at(carrier->board_place)->awaited_fd,
+                     carrier->wait.mapped_file);
+  return index;
+}
+
+/* For the current task. */
+__noinline __u32 begin_own_wait_capture(void) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  const struct carrier* carrier = find_carrier(task);
+  return carrier ? begin_wait_capture(carrier, task) : NO_SLOT;
+}
+
+/* The user memory of the current task, whose wait or run the slot's header describes. */
+static __always_inline void copy_current_thread(__u32 index) {
+  const struct slot* slot = slot_at(index);
+  if (!slot) return;
+  if (slot->header.kind == KIND_BLOCKED) copy_text(index, slot->header.opened_path);
+  copy_mounted(index, &slot->header, layout_of(bpf_get_current_task_btf()));
+}
+
+__noinline int report_wait(const struct wait* wait, __u32 flags) {
+  if (!wait) return 0;
+  struct slot* slot = slot_at(wait->slot);
+  const __u64 duration_ns = wait->end_ns - wait->start_ns;
+  bool sent = false;
+  if (slot && duration_ns >= threshold_ns) {
+    slot->header.flags |= flags;
+    time_wait(&slot->header, wait, wait->end_ns, wait->at_end);
+    sent = output_slot(wait->slot);
+  }
+  if (slot) mark_slot(wait->slot, 0);
+  for (int count = 0; !sent && count < (wait->also_monitor_event ? 2 : 1); count++) {
+    if (duration_ns < threshold_ns) {
+      count_below_threshold(duration_ns);
+    } else {
+      count_lost();
+    }
+  }
+  return 0;
+}
+
+/* Reports a wait that is over, unless someone else just has. */
+static __noinline void settle_wait(struct carrier* carrier, __u64 phase) {
+  if ((phase & PHASE_MASK) != PHASE_WOKEN) return;
+  const struct wait wait = carrier->wait;
+  if (!change_phase(carrier, phase, PHASE_NONE)) return;
+  report_wait(&wait, 0);
+  __sync_val_compare_and_swap(&entry_at(carrier->board_place)->since_ns[KIND_BLOCKED], wait.start_ns, 0);
+}
+
+/* Both clocks must say so, since each can overstate: ours by time that a hypervisor took, and the
+ * scheduler's by our own copying. */
+static __always_inline bool has_run_since_waking(const struct carrier* carrier, struct task_struct* task,
+                                                 struct off_cpu_time total, __u64 now_ns) {
+  const struct wait* wait = &carrier->wait;
+  const __s64 on_cpu_ns = now_ns - wait->end_ns - (total.sleep_ns - wait->at_end.sleep_ns) -
+                          (total.runqueue_ns - wait->at_end.runqueue_ns);
+  const __s64 executed_ns = task->se.sum_exec_runtime - carrier->executed_ns;
+  const __s64 gap_ns = wait->may_repeat ? SHORT_GAP_NS : LONGEST_GAP_NS;
+  return on_cpu_ns >= gap_ns && executed_ns >= gap_ns;
+}
+
+enum sleep_outcome { SLEEP_IS_NO_EVENT, SLEEP_IS_EVENT, SLEEP_NEEDS_COPY };
+
+/* For the current task. Returns a sleep_outcome. */
+__noinline int thread_sleeps(__u32 state) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  const __u32 only = 0;
+  struct wait* wait = bpf_map_lookup_elem(&new_waits, &only);
+  if (!wait) return SLEEP_IS_NO_EVENT;
+  describe_sleep(wait, state);
+  struct carrier* carrier = wait->sleep.operation ? watch_carrier(task, 0, false) : find_carrier(task);
+  if (!carrier) return SLEEP_IS_NO_EVENT;
+  const __u64 now_ns = bpf_ktime_get_ns();
+  __u64 phase = phase_of(carrier);
+  const struct wait* last = &carrier->wait;
+  if ((phase & PHASE_MASK) == PHASE_WOKEN && wait->sleep.may_continue_previous &&
+      last->sleep.identity == wait->sleep.identity &&
+      !has_run_since_waking(carrier, bpf_get_current_task_btf(), carrier->total, now_ns) &&
+      change_phase(carrier, phase, PHASE_ASLEEP)) {
+    post_wait(carrier);
+    if (last->slot != NO_SLOT) mark_slot(last->slot, SLOT_OF_OPEN_EVENT);
+    return SLEEP_IS_EVENT;
+  }
+  settle_wait(carrier, phase);
+  phase = phase_of(carrier);
+  if (!wait->sleep.operation || draining || (phase & PHASE_MASK) != PHASE_NONE) return SLEEP_IS_NO_EVENT;
+
+  wait->start_ns = now_ns;
+  wait->at_start = carrier->total;
+  carrier->wait = *wait;
+  carrier->waker.tid = 0;
+  post_wait(carrier);
+  change_phase(carrier, phase, PHASE_ASLEEP);
+  /* The owner of a monitor, or the thread that initializes a class, can be seen only now. */
+  const bool has_owner =
+      wait->sleep.operation == OPERATION_MONITOR_ENTER || wait->sleep.operation == OPERATION_CLASS_INIT;
+  return !copy_on_waking || has_owner ? SLEEP_NEEDS_COPY : SLEEP_IS_EVENT;
+}
+
+/* It takes a while to be sure that a wait is over, and the process may exit meanwhile. */
+static __always_inline void send_for_names(struct wait* wait, struct slot* slot) {
+  if (!names_need_live_process(wait->sleep.runtime) || !wait->sleep.may_sleep_again || wait->sent_for_names)
+    return;
+  wait->sent_for_names = true;
+  slot->header.flags |= CAPTURE_FOR_NAMES;
+  output_slot(wait->slot);
+  slot->header.flags &= ~CAPTURE_FOR_NAMES;
+}
+
+static __always_inline void capture_long_wait(struct carrier* carrier, struct task_struct* task) {
+  struct wait* wait = &carrier->wait;
+  /* A wait that was found open may have had an owner then. Without probes, userspace has kept a copy. */
+  const bool copies = copy_on_waking && !(wait->found_open && wait->sleep.runtime != RUNTIME_WITH_PROBES);
+  const bool begins = wait->slot == NO_SLOT && (copy_on_waking || wait->found_open);
+  if (begins) wait->slot = copy_on_waking ? begin_own_wait_capture() : begin_wait_capture(carrier, task);
+  struct slot* slot = slot_at(wait->slot);
+  if (!slot) return;
+  if (begins && copies) copy_current_thread(wait->slot);
+  if (begins && !copies) slot->header.flags |= CAPTURE_NO_COPY;
+  if (wait->kind == KIND_BLOCKED) kernel_side_of(slot)->waker = carrier->waker;
+  if (wait->sleep.operation == OPERATION_MONITOR_ENTER && carrier->waker.tid && !wait->has_releaser)
+    wait->has_releaser = copy_releaser(wait->slot, &carrier->waker);
+  send_for_names(wait, slot);
+  mark_slot(wait->slot, wait->end_ns);
+  wait->end_ns = bpf_ktime_get_ns();
+}
+
+/* With `copy_on_waking`, the task is the current one. */
+static __always_inline void thread_wakes(struct carrier* carrier, struct task_struct* task) {
+  const __u64 asleep = phase_of(carrier);
+  if ((asleep & PHASE_MASK) != PHASE_ASLEEP || !change_phase(carrier, asleep, PHASE_WAKING)) return;
+  const __u64 waking = (asleep | PHASE_MASK) + 1 + PHASE_WAKING;
+  struct wait* wait = &carrier->wait;
+  wait->end_ns = bpf_ktime_get_ns();
+  wait->at_end = carrier->total;
+  carrier->executed_ns = task->se.sum_exec_runtime;
+  if (wait->end_ns - wait->start_ns >= threshold_ns) {
+    capture_long_wait(carrier, task);
+  } else {
+    post_hold(carrier, KIND_BLOCKED, 0);
+  }
+  const bool killed = is_being_killed(task);
+  if (wait->sleep.may_sleep_again && !killed && change_phase(carrier, waking, PHASE_WOKEN)) return;
+  report_wait(wait, killed ? CAPTURE_ONGOING | CAPTURE_LAST : 0);
+  post_hold(carrier, KIND_BLOCKED, 0);
+  change_phase(carrier, waking, PHASE_NONE);
+}
+
+/* Whether the carrier is still in the sleep during which userspace read it. Without probes it is not
+ * watched before that, so userspace gives its count of sleeps. */
+static __always_inline bool is_in_found_sleep(const struct carrier* carrier, const struct carrier_seed* found,
+                                              struct task_struct* task) {
+  const __u64 since_ns = *(volatile const __u64*)&carrier->off_cpu_since_ns;
+  if (found->runtime != RUNTIME_WITH_PROBES)
+    return since_ns && *(volatile unsigned long*)&task->nvcsw == found->sleeps;
+  return since_ns == carrier->watched_since_ns;
+}
+
+static __always_inline void register_open_wait(struct carrier* carrier, const struct carrier_seed* found,
+                                               struct task_struct* task) {
+  struct wait* wait = &carrier->wait;
+  const enum capture_kind kind = found->operation == OPERATION_NATIVE ? KIND_BLOCKED : KIND_PINNED;
+  if (!found->operation || !is_wanted(kind) || !is_own_sleep(task, task->__state) ||
+      !is_in_found_sleep(carrier, found, task) || !change_phase(carrier, 0, PHASE_WAKING))
+    return;
+  const struct system_call call = system_call_of(task);
+  const __u64 before_ns = smaller(least_time_asleep(task), bpf_ktime_get_ns() - 1);
+  const __u64 start_ns = smaller(bpf_ktime_get_ns() - before_ns, carrier->watched_since_ns);
+  *wait = (struct wait){.start_ns = start_ns,
+                        .at_start = {.sleep_ns = start_ns - carrier->watched_since_ns},
+                        .slot = NO_SLOT,
+                        .fd = takes_descriptor(call.number) ? (__s32)call.argument : -1,
+                        .kind = kind,
+                        .found_open = true};
+  wait->sleep = (struct sleep){
+      .subject = found->subject,
+      .thread_id = found->thread_id,
+      .identity = found->identity,
+      .operation = found->operation,
+      .runtime = found->runtime,
+      .on_carrier = true,
+      .may_sleep_again = found->operation != OPERATION_PARK && found->operation != OPERATION_NATIVE};
+  post_wait(carrier);
+  change_phase(carrier, phase_of(carrier), PHASE_ASLEEP);
+  /* If it woke meanwhile, its hook found no wait to end. */
+  const __u64 phase = phase_of(carrier);
+  if (!is_in_found_sleep(carrier, found, task) && (phase & PHASE_MASK) == PHASE_ASLEEP &&
+      change_phase(carrier, phase, PHASE_NONE))
+    post_hold(carrier, KIND_BLOCKED, 0);
+}
+
+/* Settles a wait that is over, and returns whether there is an open one, which it then describes. */
+static __always_inline bool scan_wait(struct capture_header* header, struct carrier* carrier,
+                                      struct task_struct* task, bool closing) {
+  const __u64 phase = closing ? __sync_lock_test_and_set(&carrier->phase, PHASE_CLOSED) : phase_of(carrier);
+  const struct off_cpu_time total = off_cpu_now(carrier, task, header->end_ns);
+  if ((phase & PHASE_MASK) == PHASE_WOKEN) {
+    if (closing) report_wait(&carrier->wait, 0);
+    const bool over = has_run_since_waking(carrier, task, total, header->end_ns) ||
+                      (__s64)(header->end_ns - carrier->wait.end_ns) >= LONGEST_DOUBT_NS;
+    if (!closing && over) settle_wait(carrier, phase);
+  }
+  if ((phase & PHASE_MASK) != PHASE_ASLEEP) return false;
+  header->sequence = task->nvcsw;
+  describe_wait(header, carrier);
+  describe_call(header, task);
+  time_wait(header, &carrier->wait, larger(header->end_ns, carrier->wait.start_ns), total);
+  return closing || phase_of(carrier) == phase;
+}

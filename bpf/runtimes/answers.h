@@ -1,0 +1,30 @@
+/* The terms in which a runtime answers the core's questions about the current task. */
+#pragma once
+
+#include "bpf/arch/x86_64.h"
+
+/* What a carrier is running. */
+struct mounted {
+  __u64 identity; /* differs for each mount; 0 if nothing is mounted */
+  __u64 subject, thread_id;
+  __u32 collections; /* when this count changes, so may the identity of one mount */
+  __u8 runtime, in_pin;
+};
+
+/* What a sleep is for. */
+struct sleep {
+  __u64 subject, thread_id;
+  __u64 identity;             /* a hash that all sleeps of one wait share */
+  __u8 operation;             /* OPERATION_NONE if the sleep can be no event */
+  __u8 runtime, on_carrier;   /* a green thread is mounted */
+  __u8 may_sleep_again;       /* waking need not be the end of this wait */
+  __u8 may_continue_previous; /* this need not be the wait's first sleep */
+};
+
+/* What the record of a carrier with probes says of its pins. */
+struct pin_state {
+  __u64 sequence; /* odd while a pin is open */
+  __u64 start_ns; /* of the latest pin, on the process's clock */
+  __u64 pool;
+  __u32 own_tid;
+};

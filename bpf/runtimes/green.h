@@ -1,0 +1,60 @@
+/* Any library that keeps the records of pintrace/probes.h. */
+#pragma once
+
+#include "bpf/runtimes/answers.h"
+#include "bpf/runtimes/green_copy.h"
+
+/* The start of a pintrace_carrier, which one read fetches. */
+struct carrier_head {
+  __u32 size, tid;
+  __u64 next, scheduler, mounted, mounts, queue, pin_sequence, pin_start_ns;
+};
+_Static_assert(sizeof(struct carrier_head) == offsetof(struct pintrace_carrier, pin_causes), "a whole head");
+
+/* All zero if the record cannot be read. */
+static __always_inline struct pin_state green_pin_state(__u64 record) {
+  struct carrier_head head;
+  bpf_probe_read_user(&head, sizeof head, (const void*)record);
+  return (struct pin_state){head.pin_sequence, head.pin_start_ns, head.scheduler, head.tid};
+}
+
+/* The task may have stopped being a carrier, and its record may be another's by now. */
+__noinline int find_green_mounted(struct mounted* mounted, __u64 record, __u32 own_tid) {
+  struct carrier_head head;
+  if (!mounted || !record || bpf_probe_read_user(&head, sizeof head, (const void*)record) != 0 ||
+      head.tid != own_tid || !head.mounted)
+    return 0;
+  mounted->identity = head.mounts | 1ULL << 63;
+  mounted->subject = record;
+  mounted->thread_id = READ_FIELD(NO_SLOT, pintrace_thread, head.mounted, id);
+  mounted->runtime = RUNTIME_GREEN;
+  mounted->in_pin = head.pin_sequence & 1;
+  return 0;
+}
+
+/* Returns whether a thread is mounted. A sleep inside a pin is part of that pin, and no event of its own. */
+static __always_inline bool classify_green_sleep(struct sleep* sleep, __u64 record, __u32 own_tid) {
+  struct mounted mounted = {};
+  find_green_mounted(&mounted, record, own_tid);
+  if (mounted.identity && !mounted.in_pin) {
+    *sleep = (struct sleep){.subject = record,
+                            .thread_id = mounted.thread_id,
+                            .identity = mounted.identity,
+                            .operation = OPERATION_NATIVE,
+                            .runtime = RUNTIME_GREEN,
+                            .on_carrier = true};
+  }
+  return mounted.identity;
+}
+
+static __always_inline void name_green_waker(struct waker* waker, __u64 record, __u32 own_tid) {
+  struct mounted mounted = {};
+  find_green_mounted(&mounted, record, own_tid);
+  const __u64 thread = mounted.identity ? READ_FIELD(NO_SLOT, pintrace_carrier, record, mounted) : 0;
+  if (!thread) return;
+  const long size = bpf_probe_read_user_str(waker->thread_name, sizeof waker->thread_name,
+                                            (const void*)READ_FIELD(NO_SLOT, pintrace_thread, thread, name));
+  waker->thread_id = mounted.thread_id;
+  waker->name_size = size > 0 ? size - 1 : 0;
+  waker->name_encoding = ENCODING_UTF8;
+}

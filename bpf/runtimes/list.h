@@ -1,0 +1,62 @@
+/* The core's questions about the current task, each passed on to the runtime that can answer it.
+ *
+ * A runtime with probes has a record for each carrier, which is 0 for other tasks. One without has a layout
+ * for each process. */
+#pragma once
+
+#include "bpf/abi/runtime_list.h"
+#include "bpf/runtimes/green.h"
+#include "bpf/runtimes/hotspot.h"
+
+/* A second object is built without the runtimes that have a layout, which are most of the verifier's work. */
+#ifndef WITH_LAYOUTS
+#define WITH_LAYOUTS 1
+#endif
+
+static __always_inline const struct jvm_layout* jvm_in(const struct process_layout* layout) {
+  return WITH_LAYOUTS && layout && layout->runtime == RUNTIME_HOTSPOT ? &layout->jvm : NULL;
+}
+
+/* What is this thread running? Leaves `mounted` as it is if the answer is no green thread. */
+static __always_inline void find_mounted(struct mounted* mounted, __u64 record, __u32 own_tid,
+                                         const struct process_layout* layout) {
+  if (record) find_green_mounted(mounted, record, own_tid);
+  if (!mounted->identity && jvm_in(layout)) find_java_mounted(mounted, &layout->jvm);
+}
+
+/* What is this sleep? Leaves `sleep` as it is if it can be no event. */
+static __always_inline void classify_sleep(struct sleep* sleep, __u64 record, __u32 own_tid,
+                                           const struct process_layout* layout, bool os_threads_too) {
+  if (record && classify_green_sleep(sleep, record, own_tid)) return;
+  if (!jvm_in(layout)) return;
+  const struct system_call call = system_call_of(bpf_get_current_task_btf());
+  classify_java_sleep(sleep, &layout->jvm, call.argument, call.number < 0, os_threads_too);
+}
+
+/* What must be copied for the sleep or run that the slot's header describes? */
+static __always_inline void copy_mounted(__u32 index, const struct capture_header* header,
+                                         const struct process_layout* layout) {
+  if (header->runtime == RUNTIME_GREEN) {
+    copy_green_mounted(index, header->subject, header->registers.sp);
+  } else if (jvm_in(layout)) {
+    copy_current_java_thread(index, &layout->jvm);
+  }
+}
+
+/* Which green thread is waking another carrier? Leaves `waker` as it is if none is. */
+static __always_inline void name_waker(struct waker* waker, __u64 record, __u32 own_tid,
+                                       const struct process_layout* layout) {
+  if (record) name_green_waker(waker, record, own_tid);
+  if (!waker->thread_id && jvm_in(layout)) name_java_waker(waker, &layout->jvm);
+}
+
+/* These are for RUNTIME_WITH_PROBES alone. */
+static __always_inline struct pin_state pin_state_of(__u64 record) { return green_pin_state(record); }
+
+static __always_inline void copy_announced_pin(__u32 index, __u64 record, __u64 sp) {
+  copy_green_pin(index, record, sp);
+}
+
+static __always_inline void copy_announced_wait(__u32 index, __u64 wait, __u64 thread, __u64 sp) {
+  copy_green_monitor_wait(index, wait, thread, sp);
+}

@@ -1,0 +1,130 @@
+#include "runtimes/hotspot/hotspot_attachment.hpp"
+
+#include <algorithm>
+
+#include "bpf/runtimes/hotspot_copy.h"
+#include "runtimes/hotspot/hotspot_decoder.hpp"
+#include "runtimes/hotspot/java_threads.hpp"
+#include "runtimes/hotspot/scheduler.hpp"
+#include "system/process/copier.hpp"
+
+namespace pintrace::hotspot {
+namespace {
+
+// The capture thread never waits for a collector. Whoever asked will ask again.
+constexpr Nanos kNoPatience{};
+
+}  // namespace
+
+HotspotAttachment::HotspotAttachment(Pid pid, Library library, std::shared_ptr<const Memory> live)
+    : pid_(pid),
+      library_(std::move(library)),
+      live_(std::move(live)),
+      vm_(std::make_shared<const Vm>(library_, PagedMemory(*live_))),
+      decoder_(std::make_shared<HotspotDecoder>(library_, vm_, live_)) {
+  check_object_headers();
+}
+
+// If a collection is in the way, this proves nothing, and is left to each later read of an object.
+void HotspotAttachment::check_object_headers() {
+  using namespace std::chrono_literals;
+  SteadyReader steady(*vm_, *live_, 4ms);
+  const auto outcome = steady.run([&] {
+    const Address oldest = vm_->threads(steady.memory()).front();
+    Objects objects(*vm_, steady.memory(), classes_);
+    const Address thread = objects.follow_handle(oldest + vm_->layout.thread_object);
+    if (thread != 0 && !objects.has(thread, "tid")) throw ReadError();
+  });
+  if (outcome == SteadyReader::Outcome::failed && vm_->blind_spots.empty())
+    throw unknown_layout("its objects have other headers");
+}
+
+bool HotspotAttachment::is_late() const {
+  return try_read([&] { return vm_->is_initialized(*live_, vm_->virtual_thread_class); }) != false;
+}
+
+std::optional<CarrierSeed> HotspotAttachment::read_carrier(Address java_thread, std::map<Pid, Pid>& tids) {
+  const jvm_layout& layout = vm_->layout;
+  if (live_->require(java_thread + layout.continuation_entry) == 0) return std::nullopt;
+  const auto own_tid =
+      live_->require<Pid>(live_->require(java_thread + layout.os_thread) + vm_->offsets.own_tid);
+  if (tids.empty()) tids = tids_by_own_tid(pid_);
+  // Read first: if the kernel later finds the same count, all that follows was read during this one sleep.
+  const auto sleeps = count_of_sleeps(pid_, tids[own_tid]);
+  Copier reader(*live_);
+  carrier_seed seed{};
+  const bool is_mounted = has_virtual_thread(&reader, &layout, java_thread, &seed.thread_id);
+  // Java code, which has no anchor, sleeps in nothing but a page fault.
+  const bool in_page_fault = read_word(&reader, java_thread + layout.anchor) == 0;
+  const capture_operation operation =
+      sleeps ? java_operation_of(&reader, &layout, java_thread, in_page_fault) : OPERATION_NONE;
+  seed.subject = java_thread;
+  seed.sleeps = sleeps.value_or(0);
+  seed.identity = identify_java_wait(&reader, &layout, java_thread, operation, seed.thread_id);
+  seed.operation = operation;
+  seed.runtime = RUNTIME_HOTSPOT;
+  if (reader.has_failed()) throw ReadError();
+  return is_mounted ? std::optional(CarrierSeed{own_tid, seed}) : std::nullopt;
+}
+
+FoundCarriers HotspotAttachment::find_carriers() {
+  FoundCarriers found;
+  std::map<Pid, Pid> tids;
+  SteadyReader steady(*vm_, *live_, kNoPatience);
+  const auto outcome = steady.attempt([&] {
+    for (const Address java_thread : vm_->threads(*live_)) {
+      const auto carrier = read_carrier(java_thread, tids);
+      if (!carrier) continue;
+      found.seeds.push_back(*carrier);
+      if (carrier->state.operation == OPERATION_NONE) continue;
+      Capture& capture = first_copies_[java_thread] = {};
+      capture.header.subject = java_thread;
+      capture.header.operation = static_cast<std::uint16_t>(carrier->state.operation);
+      found.complete &= copy(capture);
+    }
+  });
+  if (outcome != SteadyReader::Outcome::done || !found.complete) return {.seeds = {}, .complete = false};
+  return found;
+}
+
+Read<std::vector<Load>> HotspotAttachment::read_loads() {
+  std::vector<Load> loads;
+  SteadyReader steady(*vm_, *live_, kNoPatience);
+  Objects objects(*vm_, steady.memory(), classes_);
+  if (steady.attempt([&] { loads = hotspot::read_loads(*vm_, objects); }) != SteadyReader::Outcome::done)
+    return Failed();
+  return loads;
+}
+
+bool HotspotAttachment::copy(Capture& capture) const {
+  constexpr Address kNativeFramesSize = Address{64} * 1024;
+  SteadyReader steady(*vm_, *live_, kNoPatience);
+  const auto outcome = steady.attempt([&] {
+    capture_header header = capture.header;
+    // Before the kernel watches a thread, we do not know where its native frames start.
+    if (header.registers.sp == 0)
+      header.registers.sp = steady.memory().require(header.subject + vm_->layout.anchor) - kNativeFramesSize;
+    Copier copier(steady.memory(), capture.memory);
+    copy_java_event(&copier, &vm_->layout, &header);
+    capture.header.thread = header.thread;
+  });
+  return outcome == SteadyReader::Outcome::done;
+}
+
+bool HotspotAttachment::copy_open_event(Capture& capture) {
+  Capture filled = capture;
+  if (!copy(filled) || count_of_sleeps(pid_, capture.header.tid) != capture.header.sequence) return false;
+  capture = std::move(filled);
+  return true;
+}
+
+const Capture* HotspotAttachment::first_copy_of(const capture_header& header) const {
+  const auto found = first_copies_.find(header.subject);
+  return found != first_copies_.end() ? &found->second : nullptr;
+}
+
+std::unique_ptr<ThreadReader> HotspotAttachment::thread_reader(const ProcessView& /*process*/) const {
+  return make_thread_reader(library_, live_);
+}
+
+}  // namespace pintrace::hotspot

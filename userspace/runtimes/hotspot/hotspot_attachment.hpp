@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "runtimes/hotspot/objects.hpp"
+#include "runtimes/hotspot/steady_reader.hpp"
+#include "runtimes/runtime.hpp"
+
+namespace pintrace::hotspot {
+
+// Reads one JVM.
+class HotspotAttachment : public Attachment {
+ public:
+  // Throws if it cannot be read with confidence.
+  HotspotAttachment(Pid pid, Library library, std::shared_ptr<const Memory> live);
+
+  [[nodiscard]] const Vm& vm() const { return *vm_; }
+
+  [[nodiscard]] bool is_late() const override;
+  [[nodiscard]] std::vector<std::string> limits() const override { return vm_->limits; }
+  [[nodiscard]] std::optional<RuntimeBuild> build() const override { return vm_->build; }
+  FoundCarriers find_carriers() override;
+  Read<std::vector<Load>> read_loads() override;
+  [[nodiscard]] bool copy_open_event(Capture& capture) override;
+  [[nodiscard]] const Capture* first_copy_of(const capture_header& header) const override;
+  [[nodiscard]] std::shared_ptr<Decoder> decoder() override { return decoder_; }
+  [[nodiscard]] std::unique_ptr<ThreadReader> thread_reader(const ProcessView& process) const override;
+
+  // For a capture whose header has a JavaThread that is asleep, and its operation. Returns false if a
+  // collection was in the way.
+  bool copy(Capture& capture) const;
+
+ private:
+  void check_object_headers();
+  std::optional<CarrierSeed> read_carrier(Address java_thread, std::map<Pid, Pid>& tids);
+
+  Pid pid_;
+  Library library_;
+  std::shared_ptr<const Memory> live_;
+  std::shared_ptr<const Vm> vm_;
+  std::shared_ptr<Decoder> decoder_;
+  ClassCache classes_;
+  std::map<Address, Capture> first_copies_;  // by JavaThread
+};
+
+}  // namespace pintrace::hotspot

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtimes/hotspot/live_jvm.hpp"
+
+namespace pintrace::hotspot {
+
+// A census, and where its threads were found.
+struct JavaCensus {
+  Census census;
+  std::unordered_map<ThreadKey, Address> objects;  // their java.lang.Threads, which may have moved since
+  std::unordered_map<Address, ThreadKey> hidden_owners;  // by ObjectMonitor
+  std::uint64_t first_epoch = 0;
+};
+
+// Reads platform threads from the JVM's own list, and virtual ones from the JDK's thread containers.
+JavaCensus take_java_census(LiveJvm& jvm);
+
+}  // namespace pintrace::hotspot

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "model/census.hpp"
+#include "runtimes/hotspot/virtual_threads.hpp"
+
+namespace pintrace::hotspot {
+
+// What a thread waits for.
+struct Awaited {
+  ResourceKind kind = ResourceKind::lock;
+  Address address = 0;  // of the object or the class; 0 if it waits for nothing that can have an owner
+  Address monitor = 0;  // the ObjectMonitor
+};
+
+struct JavaThreadState {
+  ThreadState state;  // its handle is its JavaThread if it has one, and otherwise its object
+  Address object = 0;
+  Awaited awaited;
+};
+
+struct JavaResourceState {
+  ResourceState state;
+  // Threads that it leads to, and that may be in no list.
+  std::vector<Address> threads;
+  // Of a monitor that was locked before anyone waited, so that only its owner knows. That one has unmounted.
+  bool owner_is_hidden = false;
+};
+
+// Reads one thread or one resource from the live JVM. Like Objects, it throws ReadError.
+class JavaWaits {
+ public:
+  JavaWaits(const Vm& vm, Objects& objects) : vm_(vm), objects_(objects), virtual_(vm, objects) {}
+
+  VirtualThreads& virtual_threads() { return virtual_; }
+  std::uint64_t id_of(Address thread) { return objects_.number<std::uint64_t>(thread, "tid"); }
+
+  // Of the thread that it runs. Nothing while it has no java.lang.Thread yet.
+  std::optional<JavaThreadState> read_java_thread(Address java_thread);
+  // Nothing unless it is a virtual thread that is unmounted.
+  std::optional<JavaThreadState> read_unmounted(Address thread);
+  JavaResourceState read_resource(const Awaited& awaited);
+  Awaited read_monitor(Address monitor);
+
+ private:
+  Awaited lock_awaited_by(Address thread);
+  Awaited class_awaited_by(Address thread);
+  std::uint64_t id_on(Address java_thread);
+  JavaResourceState read_monitor_owner(const Awaited& awaited);
+  JavaResourceState read_lock_owner(Address synchronizer);
+
+  const Vm& vm_;
+  Objects& objects_;
+  VirtualThreads virtual_;
+};
+
+}  // namespace pintrace::hotspot

@@ -1,0 +1,19 @@
+#include "runtimes/list/all_runtimes.hpp"
+
+#include "runtimes/green/green_runtime.hpp"
+#include "runtimes/hotspot/hotspot_runtime.hpp"
+
+namespace pintrace {
+
+static_assert(RUNTIME_GREEN == static_cast<int>(RuntimeKind::green) &&
+              RUNTIME_HOTSPOT == static_cast<int>(RuntimeKind::hotspot) &&
+              RUNTIME_COUNT == kRuntimeNames.size());
+
+Runtimes all_runtimes() {
+  Runtimes runtimes(RUNTIME_COUNT);
+  runtimes[RUNTIME_GREEN] = std::make_unique<green::GreenRuntime>();
+  runtimes[RUNTIME_HOTSPOT] = std::make_unique<hotspot::HotspotRuntime>();
+  return runtimes;
+}
+
+}  // namespace pintrace

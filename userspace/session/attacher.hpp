@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <set>
+
+#include "model/summary.hpp"
+#include "runtimes/runtime.hpp"
+
+namespace pintrace {
+
+// How one runtime stands in one process.
+struct RuntimeState {
+  enum class Stage {
+    settled,   // attached, or not there
+    starting,  // to be asked again at every turn
+    failed,    // to be tried again at `retry_at`
+    refused    // it has no green threads
+  };
+
+  std::unique_ptr<Attachment> attachment;
+  Stage stage = Stage::settled;
+  bool has_carriers_to_find = false;
+  int failures = 0;
+  Nanos retry_at{};
+  Nanos starting_since{};
+};
+
+// The runtimes of one process, by `enum capture_runtime`.
+struct Attachments {
+  std::array<RuntimeState, RUNTIME_COUNT> runtimes;
+  bool is_new = false;  // it started while we traced, so every event of its is owed
+  bool counted_missed = false;
+  bool counted_skipped = false;
+
+  [[nodiscard]] bool has_any() const;
+  [[nodiscard]] bool has_work_left() const;
+  // The oldest runtime that is starting has been since then.
+  [[nodiscard]] std::optional<Nanos> starting_since() const;
+};
+
+// Attaches the runtimes that processes have, tries again where that fails, and counts each gap that it
+// leaves.
+class Attacher {
+ public:
+  // What has changed since the last call for a process.
+  enum class Occasion { time_passed, code_changed };
+
+  Attacher(const Runtimes& runtimes, Kernel& kernel) : runtimes_(runtimes), kernel_(kernel) {}
+
+  // With `strict`, it throws instead of trying again later.
+  void attach(const ProcessView& process, const std::string& name, Attachments& attachments,
+              Occasion occasion, bool strict);
+  // For a process that has had an event, and whose carriers the kernel therefore knows. Never throws.
+  void attach_for_event(const ProcessView& process, RuntimeState& state, std::size_t runtime);
+  void find_carriers(Pid pid, RuntimeState& state);
+  void note_missed(Pid pid, const std::string& name, Attachments& attachments);
+
+  void count(Summary& summary) const;
+
+ private:
+  // Returns whether events may have been missed.
+  bool advance(const ProcessView& process, RuntimeState& state, Runtime& runtime, Occasion occasion);
+  void introduce(Pid pid, const Attachment& attachment);
+  void note_failure(Pid pid, const std::string& name, Attachments& attachments, RuntimeState& state,
+                    const Error& error);
+  // The same words are not said for every process.
+  void say_once(const std::string& about, const std::string& text);
+
+  const Runtimes& runtimes_;
+  Kernel& kernel_;
+  std::set<std::string> said_;
+  std::vector<RuntimeBuild> builds_;
+  std::uint64_t skipped_ = 0;
+  std::uint64_t missed_ = 0;
+};
+
+}  // namespace pintrace

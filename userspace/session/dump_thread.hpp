@@ -1,0 +1,30 @@
+#pragma once
+
+#include <thread>
+
+#include "session/reporter.hpp"
+
+namespace pintrace {
+
+// Reads stalled processes, which can take seconds, without delaying any event.
+class DumpThread {
+ public:
+  explicit DumpThread(Reporter& reporter) : reporter_(reporter), thread_([this] { run(); }) {}
+  DumpThread(const DumpThread&) = delete;
+  DumpThread& operator=(const DumpThread&) = delete;
+  ~DumpThread() { queue_.close(); }
+
+  // For a job that the reporter has been sent. It gets the job again, with its inspection.
+  void add(std::shared_ptr<DumpJob> job) { queue_.push(std::move(job), 0); }
+  // Waits until all are done.
+  void finish();
+
+ private:
+  void run();
+
+  Reporter& reporter_;
+  Queue<std::shared_ptr<DumpJob>> queue_;
+  std::jthread thread_;
+};
+
+}  // namespace pintrace

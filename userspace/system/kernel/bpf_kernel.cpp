@@ -1,0 +1,346 @@
+#include "system/kernel/bpf_kernel.hpp"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <fmt/core.h>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+
+#include "system/kernel/kernel_types.hpp"
+#include "system/kernel/load_log.hpp"
+#include "system/process/perf_events.hpp"
+#include "system/process/privileges.hpp"
+#include "system/process/proc.hpp"
+
+// The skeleton is C, and only g++ knows this type in C++.
+#ifndef _Bool
+#define _Bool bool
+#endif
+#include "tracer.skel.h"
+#include "tracer_without_layouts.skel.h"
+
+namespace pintrace {
+namespace {
+
+constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
+constexpr std::uint32_t kMostOpenWaits = 256 * 1024;
+
+// Runs before anything else is asked of the kernel, so that the first error names the real cause.
+KernelSettings prepared(KernelSettings settings) {
+  listen_to_libbpf(settings.verbose);
+  require_privileges(settings.all_processes);
+  if (settings.ring_size == 0) {
+    const auto cpus = static_cast<std::size_t>(libbpf_num_possible_cpus());
+    settings.ring_size = std::clamp(std::bit_floor(16 * kMebibyte / cpus), kMebibyte, 4 * kMebibyte);
+  }
+  return settings;
+}
+
+// Twenty ticks to the busy threshold keep the error of a run's length near 5%.
+__u64 tick_ns(Nanos busy_threshold) {
+  using namespace std::chrono_literals;
+  return static_cast<__u64>(std::clamp<Nanos>(busy_threshold / 20, 250us, 10ms).count());
+}
+
+Capture capture_of(const wait_key& key, const open_wait& wait, Nanos end) {
+  Capture capture;
+  capture_header& header = capture.header;
+  header.start_ns = wait.start_ns;
+  header.end_ns = std::max(wait.start_ns, static_cast<std::uint64_t>(end.count()));
+  header.subject = key.wait;
+  header.thread = wait.thread;
+  header.thread_id = wait.thread_id;
+  header.arguments[0] = wait.monitor;
+  header.pid = static_cast<Pid>(key.pid);
+  header.tid = wait.tid;
+  header.runtime = RUNTIME_WITH_PROBES;
+  header.kind = static_cast<std::uint8_t>(wait.kind);
+  header.flags = CAPTURE_ONGOING | CAPTURE_LAST | CAPTURE_NO_REGISTERS;
+  return capture;
+}
+
+}  // namespace
+
+void BpfKernel::Destroy::operator()(tracer_bpf* programs) const { tracer_bpf__destroy(programs); }
+
+BpfKernel::BpfKernel(const KernelSettings& settings)
+    : settings_(prepared(settings)), cpus_(libbpf_num_possible_cpus()), rings_(cpus_, settings_.ring_size) {
+  load();
+  rings_.install(bpf_map__fd(programs_->maps.rings));
+  const auto& programs = programs_->progs;
+  for (bpf_program* hook :
+       {programs.follow_child, programs.on_task_exit, programs.on_exec, programs.on_signal,
+        programs.on_page_fault, programs.on_waking, programs.on_resumed, programs.on_switch}) {
+    if (bpf_program__autoload(hook)) {
+      hooks_.add(bpf_program__attach(hook), fmt::format("attach to {}", bpf_program__section_name(hook)));
+    }
+  }
+  scan_ = hooks_.add(bpf_program__attach_iter(programs.scan_tasks, nullptr), "attach the task iterator");
+  if (bpf_program__autoload(programs.on_tick)) start_ticks();
+  watcher_.emplace();
+}
+
+// They time the runs, and find the pins that never leave their CPU.
+void BpfKernel::start_ticks() {
+  perf_event_attr attributes{};
+  attributes.sample_period = tick_ns(settings_.busy_threshold);
+  attributes.exclude_idle = 1;
+  for (const Fd& timer :
+       open_on_each_cpu(PERF_COUNT_SW_CPU_CLOCK, attributes, "start a timer with perf_event_open")) {
+    hooks_.add(
+        bpf_program__attach_perf_event(programs_->progs.on_tick, fcntl(timer.get(), F_DUPFD_CLOEXEC, 0)),
+        "attach to a timer");
+  }
+}
+
+BpfKernel::~BpfKernel() = default;
+
+// The two objects differ in their code alone, so one skeleton serves both.
+void BpfKernel::open(const Fd& types) {
+  static_assert(sizeof(*tracer_bpf::rodata) == sizeof(*tracer_without_layouts_bpf::rodata) &&
+                sizeof(*tracer_bpf::bss) == sizeof(*tracer_without_layouts_bpf::bss));
+  programs_.reset(static_cast<tracer_bpf*>(calloc(1, sizeof(tracer_bpf))));
+  if (!programs_ || tracer_bpf__create_skeleton(programs_.get()) != 0)
+    throw system_error("open the BPF programs", ENOMEM);
+  bpf_object_skeleton* skeleton = programs_->skeleton;
+  if (!settings_.layouts) skeleton->data = tracer_without_layouts_bpf__elf_bytes(&skeleton->data_sz);
+  const std::string path = types.path();
+  bpf_object_open_opts options{};
+  options.sz = sizeof options;
+  options.btf_custom_path = path.c_str();
+  if (bpf_object__open_skeleton(skeleton, &options) != 0) throw system_error("open the BPF programs");
+}
+
+void BpfKernel::load() {
+  const Fd excerpt = Fd::checked(memfd_create("kernel-types", MFD_CLOEXEC), "copy the kernel's types");
+  open(excerpt);
+  auto& constants = *programs_->rodata;
+  constants.threshold_ns = static_cast<__u64>(settings_.threshold.count());
+  constants.trace_all = settings_.all_processes;
+  constants.tracer_pid_namespace = own_pid_namespace();
+  constants.busy_threshold_ns = static_cast<__u64>(settings_.busy_threshold.count());
+  constants.tick_ns = tick_ns(settings_.busy_threshold);
+  constants.wanted_kinds = settings_.kinds;
+  constants.traced_cgroup = settings_.cgroup;
+  constants.with_probes = settings_.probes && settings_.wants(KIND_PINNED);
+  {
+    const KernelTypes types;
+    types.write_excerpt(bpf_object__btf(programs_->obj), excerpt);
+    constants.copy_on_waking = !settings_.copy_early && types.has_tracepoint("sched_exit_tp");
+  }
+  // A carrier whose wait is copied as it begins keeps a slot for as long as it sleeps.
+  const __u32 fewest_slots = settings_.layouts || constants.copy_on_waking == 0 ? 64 : 16;
+  constants.slot_count = std::clamp<__u32>(4 * static_cast<__u32>(cpus_), fewest_slots, MOST_CAPTURE_SLOTS);
+  constants.ring_wakeup_bytes = settings_.ring_size / 8;
+
+  const bool waits = settings_.wants_monitor_events();
+  const auto& maps = programs_->maps;
+  bpf_map__set_max_entries(maps.slots, constants.slot_count);
+  bpf_map__set_max_entries(maps.rings, static_cast<__u32>(cpus_));
+  bpf_map__set_max_entries(maps.open_waits, waits ? kMostOpenWaits : 1);
+  bpf_program__set_autoload(programs_->progs.follow_child, settings_.follow_children);
+  bpf_program__set_autoload(programs_->progs.on_resumed, constants.copy_on_waking != 0);
+  bpf_program__set_autoload(programs_->progs.on_tick,
+                            settings_.wants(KIND_BUSY) || constants.with_probes != 0);
+  bpf_program__set_autoload(programs_->progs.on_pin_end, constants.with_probes != 0);
+  bpf_program__set_autoload(programs_->progs.on_wait_start, waits);
+  bpf_program__set_autoload(programs_->progs.on_wait_end, waits);
+
+  take_libbpf_warnings();
+  if (const int error = -tracer_bpf__load(programs_.get()); error != 0) {
+    utsname names{};
+    uname(&names);
+    throw load_error(error, take_libbpf_warnings(), std::data(names.release));
+  }
+}
+
+void BpfKernel::follow(const Fd& process) {
+  const int key = process.get();
+  const __u32 mark = 1;
+  if (bpf_map_update_elem(bpf_map__fd(programs_->maps.followed), &key, &mark, BPF_ANY) != 0 &&
+      !has_exited(process)) {
+    throw system_error("mark the process for tracing");
+  }
+}
+
+bool BpfKernel::is_followed(const Fd& process) const {
+  const int key = process.get();
+  __u32 mark = 0;
+  return bpf_map_lookup_elem(bpf_map__fd(programs_->maps.followed), &key, &mark) == 0;
+}
+
+void BpfKernel::attach_probe(const Probe& probe, const MappedFile& file, std::optional<Pid> pid,
+                             Links& links) {
+  require_user_probes();
+  const auto& all = programs_->progs;
+  const std::array by_meaning{all.on_carrier_start, all.on_pin_end, all.on_wait_start, all.on_wait_end,
+                              all.on_class_unload};
+  bpf_usdt_opts options{};
+  options.sz = sizeof options;
+  options.usdt_cookie = probe.kind;
+  const std::string action = fmt::format("attach to the probe {} in {}", probe.name, file.path);
+  links.add(bpf_program__attach_usdt(by_meaning.at(static_cast<std::size_t>(probe.meaning)),
+                                     pid ? static_cast<pid_t>(*pid) : -1, file.fd.path().c_str(),
+                                     probe.provider, probe.name, &options),
+            action);
+}
+
+void BpfKernel::store_layout(const Fd& process, const process_layout& layout) {
+  if (!settings_.layouts) throw Error("it had no JVM when tracing began; start pintrace again");
+  const int key = process.get();
+  if (bpf_map_update_elem(bpf_map__fd(programs_->maps.layouts), &key, &layout, BPF_ANY) != 0)
+    throw system_error("tell the kernel of the process");
+  scan(SCAN_REGISTER);
+}
+
+void BpfKernel::drop_layout(const Fd& process) noexcept {
+  const int key = process.get();
+  bpf_map_delete_elem(bpf_map__fd(programs_->maps.layouts), &key);
+}
+
+void BpfKernel::register_carriers(Pid pid, std::span<const CarrierSeed> carriers) {
+  const int map = bpf_map__fd(programs_->maps.seeds);
+  while (!carriers.empty()) {
+    const auto some =
+        carriers.first(std::min<std::size_t>(carriers.size(), bpf_map__max_entries(programs_->maps.seeds)));
+    carriers = carriers.subspan(some.size());
+    int error = 0;
+    for (const CarrierSeed& carrier : some) {
+      const seed_key key{pid, carrier.own_tid};
+      if (bpf_map_update_elem(map, &key, &carrier.state, BPF_ANY) != 0) error = errno;
+    }
+    scan(SCAN_REGISTER);
+    for (const CarrierSeed& carrier : some) {
+      const seed_key key{pid, carrier.own_tid};
+      bpf_map_delete_elem(map, &key);
+    }
+    if (error != 0) throw system_error("register a carrier", error);
+  }
+}
+
+std::vector<Capture> BpfKernel::scan(scan_mode mode) {
+  programs_->data->scan_mode = mode;
+  const Fd output = Fd::checked(bpf_iter_create(bpf_link__fd(scan_)), "scan the tasks");
+  std::vector<std::byte> bytes;
+  // Small reads: were the kernel's buffer to overflow, it would run the program on that task a second time.
+  std::array<std::byte, kPageSize> some{};
+  for (ssize_t size = 0; (size = read(output.get(), some.data(), some.size())) != 0;) {
+    if (size < 0 && errno != EAGAIN) throw system_error("scan the tasks");
+    bytes.insert(bytes.end(), some.begin(), some.begin() + std::max(size, 0L));
+  }
+  std::vector<Capture> captures;
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof(capture_header) + captures.back().header.body_size)
+    captures.push_back(Capture::unpack(std::span(bytes).subspan(at)));
+  return captures;
+}
+
+// A scan cannot read another task's memory, which is where poll has its descriptor. Returns whether the
+// kernel did not know it yet.
+bool BpfKernel::find_polled_descriptor(const Capture& capture) {
+  const capture_header& header = capture.header;
+  const bool polls = header.system_call == SYS_poll || header.system_call == SYS_ppoll;
+  if (header.kind != KIND_BLOCKED || !capture.has(CAPTURE_LOWER_BOUND) || !polls || header.arguments[1] != 1)
+    return false;
+  const std::int32_t fd = LiveMemory(header.pid).read<std::int32_t>(header.arguments[0]).value_or(-1);
+  std::int32_t unknown = -1;
+  return fd >= 0 && std::atomic_ref(programs_->bss->board[header.board_place].awaited_fd)
+                        .compare_exchange_strong(unknown, fd);
+}
+
+std::vector<Capture> BpfKernel::open_events() {
+  std::vector<Capture> open = scan(SCAN_LIST);
+  const auto found =
+      std::ranges::count_if(open, [&](const Capture& capture) { return find_polled_descriptor(capture); });
+  return found > 0 ? scan(SCAN_LIST) : open;
+}
+
+std::span<const board_entry> BpfKernel::board() const {
+  return std::span(programs_->bss->board)
+      .subspan(1, __atomic_load_n(&programs_->bss->board_last, __ATOMIC_ACQUIRE));
+}
+
+std::string BpfKernel::function_at(Address address) {
+  bpf_test_run_opts run{};
+  run.sz = sizeof run;
+  run.ctx_in = &address;
+  run.ctx_size_in = sizeof address;
+  if (bpf_prog_test_run_opts(bpf_program__fd(programs_->progs.name_kernel_address), &run) != 0)
+    throw system_error("name a function of the kernel");
+  return std::data(programs_->bss->kernel_name);
+}
+
+std::vector<int> BpfKernel::fds() const {
+  std::vector<int> fds = rings_.fds();
+  std::ranges::copy(watcher_->fds(), std::back_inserter(fds));
+  return fds;
+}
+
+News BpfKernel::drain() {
+  Nanos horizon = monotonic_now();
+  for (const auto& claim : programs_->bss->slot_claims) {
+    const Nanos since(__atomic_load_n(&claim.since_ns, __ATOMIC_SEQ_CST));
+    if (since != Nanos::zero()) horizon = std::min(horizon, since);
+  }
+  News news;
+  if (rings_.drain([&](Capture capture) { news.captures.push_back(std::move(capture)); }))
+    horizon_ = std::max(horizon_, horizon);
+  watcher_->drain([&](ProcessChange change) { news.changes.push_back(std::move(change)); });
+  news.horizon = horizon_;
+  return news;
+}
+
+std::vector<Capture> BpfKernel::take_open_waits(const std::function<bool(Pid)>& of, Nanos until) {
+  const int map = bpf_map__fd(programs_->maps.open_waits);
+  std::vector<Capture> taken;
+  // In batches, because a walk from key to key starts over whenever its key is deleted.
+  constexpr __u32 kBatch = 4096;
+  std::vector<wait_key> keys(kBatch);
+  std::vector<open_wait> waits(kBatch);
+  __u32 position = 0;
+  for (bool first = true, more = true; more; first = false) {
+    __u32 count = kBatch;
+    more = bpf_map_lookup_batch(map, first ? nullptr : &position, &position, keys.data(), waits.data(),
+                                &count, nullptr) == 0;
+    if (!more && errno != ENOENT) throw system_error("list the open monitor waits");
+    for (std::size_t index = 0; index < count; ++index) {
+      const wait_key& key = keys[index];
+      open_wait wait{};
+      if (of(static_cast<Pid>(key.pid)) && Nanos(waits[index].start_ns) <= until &&
+          bpf_map_lookup_and_delete_elem(map, &key, &wait) == 0)
+        taken.push_back(capture_of(key, wait, until));
+    }
+  }
+  return taken;
+}
+
+void BpfKernel::stop_new_events() { programs_->bss->draining = true; }
+
+KernelCounts BpfKernel::counts() const {
+  std::vector<counters> per_cpu(static_cast<std::size_t>(cpus_));
+  const __u32 only = 0;
+  if (bpf_map_lookup_elem(bpf_map__fd(programs_->maps.counters), &only, per_cpu.data()) != 0) {
+    throw system_error("read the BPF counters");
+  }
+  KernelCounts total;
+  std::uint64_t bits = 0;
+  for (const counters& cpu : per_cpu) {
+    total.lost += cpu.lost;
+    total.classes_unloaded += cpu.classes_unloaded;
+    total.below_threshold += cpu.below_threshold;
+    bits |= cpu.short_duration_bits;
+  }
+  const auto bound =
+      std::min(std::bit_ceil(bits + 1), static_cast<std::uint64_t>(settings_.threshold.count()));
+  if (total.below_threshold != 0) total.below_threshold_bound = Nanos(bound);
+  return total;
+}
+
+}  // namespace pintrace
