@@ -61,6 +61,6 @@ pintrace_run_alone(e2e_tests
   # The tracer has to keep up with a flood.
   Events.AHundredThousandPinsOnTwoCarriersAreAllShown
   OpenPins.AttachingAndLeavingInAStormLosesNothing)
-foreach(folder hangs recording report exports serve production)
+foreach(folder hangs jvms recording report exports serve production)
   add_subdirectory(${folder})
 endforeach()

@@ -1,0 +1,50 @@
+#include "support/replayed_kernel.hpp"
+
+namespace pintrace {
+
+ReplayedKernel::ReplayedKernel() {
+  chosen.threshold = std::chrono::milliseconds(20);
+  chosen.busy_threshold = std::chrono::milliseconds(100);
+  chosen.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY;
+}
+
+void ReplayedKernel::hold(Pid pid, Pid tid, Nanos since) {
+  board_entry& entry = board_.emplace_back();
+  entry.pid = pid;
+  entry.tid = tid;
+  entry.since_ns[KIND_PINNED] = static_cast<std::uint64_t>(since.count());
+  capture_header& header = open_.emplace_back().header;
+  header.pid = pid;
+  header.tid = tid;
+  header.start_ns = entry.since_ns[KIND_PINNED];
+  header.board_place = static_cast<std::uint16_t>(board_.size());
+  header.flags = CAPTURE_ONGOING;
+}
+
+void ReplayedKernel::attach_probe(const Probe& probe, const MappedFile& /*file*/, std::optional<Pid> /*pid*/,
+                                  Links& /*links*/) {
+  if (attaches_to_refuse > 0 && attaches_to_refuse-- > 0) throw system_error("attach to a probe", EMFILE);
+  probes.emplace_back(probe.name);
+}
+
+void ReplayedKernel::register_carriers(Pid /*pid*/, std::span<const CarrierSeed> carriers) {
+  seeds.insert(seeds.end(), carriers.begin(), carriers.end());
+}
+
+News ReplayedKernel::drain() {
+  next.horizon = horizon.value_or(monotonic_now());
+  return std::exchange(next, {});
+}
+
+std::vector<Capture> ReplayedKernel::open_events() {
+  for (Capture& capture : open_) capture.header.end_ns = static_cast<std::uint64_t>(monotonic_now().count());
+  return open_;
+}
+
+std::vector<Capture> ReplayedKernel::close_open_events() {
+  std::vector<Capture> closed = open_events();
+  open_.clear();
+  return closed;
+}
+
+}  // namespace pintrace
