@@ -22,6 +22,8 @@ pintrace_run_alone(production_e2e_tests
   Harmless.ThreadsThatYieldMigrateAndThrowComputeTheSameWhileTracersComeAndGo
   # The kernel counts locked memory for each user, and other tests run as the same one.
   Privileges.ASecondTracerWithNoMemoryToLockSaysSo
+  # It takes a CPU at real-time priority.
+  RareTimings.TimeThatAHypervisorStealsIsAWaitForACpuAndNotBusy
   # The tracer has to keep up with a flood.
   Processes.TwoHundredAtOnceAreEachCountedAndNamed
   Stacks.TwentyThousandDifferentOnesEachStayWithTheirPin)
