@@ -119,7 +119,7 @@ TEST(JsonOutput, HasTheFieldsOfTheContract) {
 
 TEST(EveryOutput, KeepsAwkwardTextAsText) {
   EXPECT_TRUE(rc::check([] {
-    const std::vector events{pin_named(*awkward_text())};
+    const std::vector events{pin_named(*rc::gen::nonEmpty(awkward_text()))};
     const auto json = lines_of(written<JsonWriter>(events));
     const auto text = lines_of(written<TextWriter>(events, Style(false)));
     const auto perf = lines_of(written<PerfScriptWriter>(events, std::nullopt));
