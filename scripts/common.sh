@@ -151,9 +151,9 @@ start_job() {
   job_pids[$name]=$!
 }
 
-# when_idle COMMAND...: for start_job. The job gets only the processor time that nothing else wants.
-when_idle() {
-  chrt --idle --pid 0 "$BASHPID"
+# at_low_priority COMMAND...: for start_job. The job gets little more than the time that the tests leave.
+at_low_priority() {
+  renice --priority 10 --pid "$BASHPID" >/dev/null 2>&1 || true # it may be lower already
   "$@"
 }
 

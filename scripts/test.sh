@@ -88,7 +88,7 @@ start_job build compile "$build"
 "$root/scripts/install-prometheus.sh"
 find_jdks
 finish_job build
-start_job sanitizer-builds when_idle build_with_sanitizers
+start_job sanitizer-builds at_low_priority build_with_sanitizers
 
 announce "Tests that need no root"
 env "${environment[@]}" ctest --test-dir "$build" --output-on-failure --no-tests=error --label-exclude e2e_tests \
@@ -102,7 +102,7 @@ finish_job sanitizer-builds
 run_with_sanitizers
 
 if $full; then
-  start_job build-types when_idle "$root/scripts/test-build-types.sh" --build-only
+  start_job build-types at_low_priority "$root/scripts/test-build-types.sh" --build-only
   announce "Soaks"
   end_to_end --tests-regex '^Soak\.' --parallel "$(nproc)"
 

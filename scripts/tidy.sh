@@ -30,6 +30,8 @@ with_original_places() {
       rest = substr($0, length(batch) + 2)
       $0 = place[rest + 0] substr(rest, index(rest, ":"))
     }
+    # The line numbers beside a quoted line are those of the batch.
+    { sub(/^ *[0-9]+ \| /, "      | ") }
     !/ generated\.$/' "$1" -
 }
 
