@@ -48,8 +48,9 @@ build_with_sanitizers() {
   local sanitizers folder
   for sanitizers in "${sanitizer_sets[@]}"; do
     folder=$build/sanitize-${sanitizers%,*}
-    configure "$folder" -DPINTRACE_BUILD_TRACER=ON -DCMAKE_BUILD_TYPE=None \
-      "-DCMAKE_CXX_FLAGS=-Og -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all"
+    # The instrumented code draws false warnings from GCC. The other builds report the true ones.
+    configure "$folder" -DPINTRACE_BUILD_TRACER=ON -DCMAKE_BUILD_TYPE=Debug -DPINTRACE_WERROR=OFF \
+      "-DCMAKE_CXX_FLAGS=-Og -fsanitize=$sanitizers -fno-sanitize-recover=all"
     compile "$folder" "${sanitized_tests[@]}"
   done
 }
