@@ -14,7 +14,7 @@ esac
 # JDK 17 is there to be refused.
 jdk_versions=(17 21.0.2 21 22 23 24 25)
 sanitizer_sets=('address,undefined' thread)
-sanitized_tests=(runtime_tests)
+sanitized_tests=(runtime_tests replay_tests)
 if $full; then sanitized_tests+=(tracer_tests); fi
 
 environment=("CI=${CI:-}")
