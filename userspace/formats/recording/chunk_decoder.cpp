@@ -43,7 +43,7 @@ class RowReader {
 
  private:
   std::uint64_t& slot() {
-    if (next_ == row_->size()) row_->push_back(0);
+    if (next_ == row_->size()) row_->resize(next_ + 1);
     return (*row_)[next_++];
   }
 

@@ -94,7 +94,8 @@ void read_explanation(const schema::Shape& shape, Event& event) {
   }
   if (shape.has_waker()) {
     const schema::Waker& waker = shape.waker();
-    event.waker = {{0, waker.os_thread()}, thread_if(waker.has_thread(), waker.thread())};
+    event.waker.emplace().os_thread.name = waker.os_thread();
+    event.waker->thread = thread_if(waker.has_thread(), waker.thread());
   }
   event.spare_carrier = value_if(shape.has_spare_carrier(), shape.spare_carrier());
   for (const schema::HeldMonitor& held : shape.held_monitors())
