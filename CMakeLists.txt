@@ -21,6 +21,10 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion $<$<BOOL:${PINTRACE_WERROR}>:-Werror>)
+# At -O3, GCC 12 sees an overlap in a literal added to a temporary string.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options($<$<CONFIG:Release>:-Wno-restrict>)
+endif()
 include(GNUInstallDirs)
 
 add_subdirectory(runtime)
