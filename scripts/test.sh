@@ -14,7 +14,7 @@ esac
 # JDK 17 is there to be refused.
 jdk_versions=(17 21.0.2 21 22 23 24 25)
 sanitizer_sets=('address,undefined' thread)
-sanitized_tests=(runtime_tests)
+sanitized_tests=(runtime_tests replay_tests)
 if $full; then sanitized_tests+=(tracer_tests); fi
 
 environment=("CI=${CI:-}")
@@ -48,8 +48,9 @@ build_with_sanitizers() {
   local sanitizers folder
   for sanitizers in "${sanitizer_sets[@]}"; do
     folder=$build/sanitize-${sanitizers%,*}
-    configure "$folder" -DPINTRACE_BUILD_TRACER=ON -DCMAKE_BUILD_TYPE=None \
-      "-DCMAKE_CXX_FLAGS=-Og -g1 -fsanitize=$sanitizers -fno-sanitize-recover=all"
+    # The instrumented code draws false warnings from GCC. The other builds report the true ones.
+    configure "$folder" -DPINTRACE_BUILD_TRACER=ON -DCMAKE_BUILD_TYPE=Debug -DPINTRACE_WERROR=OFF \
+      "-DCMAKE_CXX_FLAGS=-Og -fsanitize=$sanitizers -fno-sanitize-recover=all"
     compile "$folder" "${sanitized_tests[@]}"
   done
 }
@@ -88,7 +89,7 @@ start_job build compile "$build"
 "$root/scripts/install-prometheus.sh"
 find_jdks
 finish_job build
-start_job sanitizer-builds when_idle build_with_sanitizers
+start_job sanitizer-builds at_low_priority build_with_sanitizers
 
 announce "Tests that need no root"
 env "${environment[@]}" ctest --test-dir "$build" --output-on-failure --no-tests=error --label-exclude e2e_tests \
@@ -102,7 +103,7 @@ finish_job sanitizer-builds
 run_with_sanitizers
 
 if $full; then
-  start_job build-types when_idle "$root/scripts/test-build-types.sh" --build-only
+  start_job build-types at_low_priority "$root/scripts/test-build-types.sh" --build-only
   announce "Soaks"
   end_to_end --tests-regex '^Soak\.' --parallel "$(nproc)"
 
