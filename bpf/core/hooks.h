@@ -36,7 +36,7 @@ static __always_inline void on_arrival(struct carrier* carrier, __u64 now_ns) {
 __noinline int catch_up(struct carrier* carrier) {
   if (!carrier) return 0;
   if (carrier->off_cpu_since_ns) on_arrival(carrier, bpf_ktime_get_ns());
-  if (!copy_on_waking) thread_wakes(carrier, bpf_get_current_task_btf());
+  if (!copy_on_waking) thread_wakes(carrier, bpf_get_current_task_btf(), false);
   return 0;
 }
 
@@ -70,7 +70,7 @@ int on_switch(__u64* context) {
   struct carrier* arriving = find_carrier(next);
   if (arriving) {
     on_arrival(arriving, now_ns ?: bpf_ktime_get_ns());
-    if (!copy_on_waking) thread_wakes(arriving, next);
+    if (!copy_on_waking) thread_wakes(arriving, next, false);
   }
   return 0;
 }
@@ -82,7 +82,7 @@ int on_resumed(__u64* context) {
   struct carrier* carrier = find_carrier(task);
   if (!carrier) return 0;
   if (carrier->off_cpu_since_ns) catch_up(carrier);
-  thread_wakes(carrier, task);
+  thread_wakes(carrier, task, true);
   return 0;
 }
 

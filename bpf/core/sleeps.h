@@ -245,12 +245,13 @@ static __always_inline void send_for_names(struct wait* wait, struct slot* slot)
   slot->header.flags &= ~CAPTURE_FOR_NAMES;
 }
 
-static __always_inline void capture_long_wait(struct carrier* carrier, struct task_struct* task) {
+static __always_inline void capture_long_wait(struct carrier* carrier, struct task_struct* task,
+                                              bool resumed) {
   struct wait* wait = &carrier->wait;
   /* A wait that was found open may have had an owner then. Without probes, userspace has kept a copy. */
-  const bool copies = copy_on_waking && !(wait->found_open && wait->sleep.runtime != RUNTIME_WITH_PROBES);
-  const bool begins = wait->slot == NO_SLOT && (copy_on_waking || wait->found_open);
-  if (begins) wait->slot = copy_on_waking ? begin_own_wait_capture() : begin_wait_capture(carrier, task);
+  const bool copies = resumed && !(wait->found_open && wait->sleep.runtime != RUNTIME_WITH_PROBES);
+  const bool begins = wait->slot == NO_SLOT && (resumed || wait->found_open);
+  if (begins) wait->slot = resumed ? begin_own_wait_capture() : begin_wait_capture(carrier, task);
   struct slot* slot = slot_at(wait->slot);
   if (!slot) return;
   if (begins && copies) copy_current_thread(wait->slot);
@@ -263,8 +264,9 @@ static __always_inline void capture_long_wait(struct carrier* carrier, struct ta
   wait->end_ns = bpf_ktime_get_ns();
 }
 
-/* With `copy_on_waking`, the task is the current one. */
-static __always_inline void thread_wakes(struct carrier* carrier, struct task_struct* task) {
+/* `resumed` is for the hook of `copy_on_waking`, where the task is the current one. It is a constant, so the
+ * other hooks are spared the stack that copying takes. */
+static __always_inline void thread_wakes(struct carrier* carrier, struct task_struct* task, bool resumed) {
   const __u64 asleep = phase_of(carrier);
   if ((asleep & PHASE_MASK) != PHASE_ASLEEP || !change_phase(carrier, asleep, PHASE_WAKING)) return;
   const __u64 waking = (asleep | PHASE_MASK) + 1 + PHASE_WAKING;
@@ -273,7 +275,7 @@ static __always_inline void thread_wakes(struct carrier* carrier, struct task_st
   wait->at_end = carrier->total;
   carrier->executed_ns = task->se.sum_exec_runtime;
   if (wait->end_ns - wait->start_ns >= threshold_ns) {
-    capture_long_wait(carrier, task);
+    capture_long_wait(carrier, task, resumed);
   } else {
     post_hold(carrier, KIND_BLOCKED, 0);
   }
