@@ -34,6 +34,9 @@ struct Attachments {
       const std::string text = read_file(entry.path());
       if (const std::size_t at = text.find("prog_id:\t"); at != std::string::npos)
         programs.insert(static_cast<__u32>(std::stoul(text.substr(text.find('\t', at)))));
+      // A newer libbpf attaches through links that the query below does not know.
+      if (text.find("link_type:\tuprobe_multi") != std::string::npos) kinds.insert(BPF_FD_TYPE_UPROBE);
+      if (text.find("link_type:\turetprobe_multi") != std::string::npos) kinds.insert(BPF_FD_TYPE_URETPROBE);
       __u32 size = 0;
       __u32 program = 0;
       __u32 kind = 0;

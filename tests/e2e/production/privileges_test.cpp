@@ -157,7 +157,7 @@ TEST_F(Privileges, EachSystemCallThatAFilterRefusesIsNamed) {
 }
 
 TEST_F(Privileges, RootInAUserNamespaceIsToldThatItIsNotEnough) {
-  expect_to_refuse_a_hang({"unshare", "--map-root-user", PINTRACE}, 0, "rootless container");
+  expect_to_refuse_a_hang({"unshare", "--map-root-user", scratch / "pintrace"}, 0, "rootless container");
 }
 
 using Doctor = OrdinaryUsers;
