@@ -9,6 +9,7 @@ function(pintrace_add_bpf name)
   add_custom_command(
     OUTPUT ${out}.skel.h
     COMMAND ${PINTRACE_BPF_CLANG} @${PROJECT_SOURCE_DIR}/bpf/compile_flags.txt ${ARGN}
+            $<IF:$<BOOL:${PINTRACE_WERROR}>,-Werror,-Wno-error>
             -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/runtime/include
             -MD -MF ${out}.d -MT ${out}.skel.h -c ${source} -o ${out}.o
     COMMAND ${PINTRACE_BPFTOOL} gen object ${out}.bpf.o ${out}.o

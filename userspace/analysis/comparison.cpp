@@ -28,7 +28,7 @@ std::string stable_name(std::string_view function) {
   return name;
 }
 
-void add_sites(std::map<Key, SiteChange>& changes, std::span<const Site> sites, Tally SiteChange::*side) {
+void add_sites(std::map<Key, SiteChange>& changes, std::span<const Site> sites, Tally SiteChange::* side) {
   for (const Site& site : sites) {
     SiteChange& change = changes[{site.type, site.reason, stable_name(site.frame.function),
                                   std::string(base_name(site.frame.file))}];
@@ -91,7 +91,7 @@ std::vector<SiteChange> compare_sites(std::span<const Site> before, nanoseconds 
     changes.push_back(std::move(change));
   }
   std::ranges::stable_sort(changes, std::greater<>(), [&](const SiteChange& change) {
-    const auto shift = [&](nanoseconds Tally::*time) {
+    const auto shift = [&](nanoseconds Tally::* time) {
       return std::abs(rate(change.after.*time, watched_after) - rate(change.before.*time, watched_before));
     };
     return std::tuple(change.trend != Trend::same, shift(&Tally::all_held), shift(&Tally::total));

@@ -71,7 +71,7 @@ bool FileOutput::overwrites(const std::string& input_path) const {
 }
 
 bool FileOutput::is_regular_file() const {
-  struct stat status {};
+  struct stat status{};
   return file_ && fstat(fd(), &status) == 0 && S_ISREG(status.st_mode);
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kSignalStackSize = std::size_t{64} * 1024;
 
-struct sigaction previous_action {};
+struct sigaction previous_action{};
 
 void say(std::string_view text) noexcept { std::ignore = write(STDERR_FILENO, text.data(), text.size()); }
 
@@ -54,7 +54,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
 StackOverflowReporter::StackOverflowReporter() : signal_stack_(kSignalStackSize) {
   static std::once_flag installed;
   std::call_once(installed, [] {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = on_fault;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     sigaction(SIGSEGV, &action, &previous_action);

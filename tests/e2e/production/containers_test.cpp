@@ -160,7 +160,7 @@ TEST_F(Containers, NorDoesOneOnceTheProcessIsGone) {
   run({"strip", "-o", scratch / "stripped", PLAIN_C});
   add_link(scratch / "stripped", ".gnu_debuglink", "outside/app.debug", scratch / "app");
   pintrace::FileRegistry files;
-  struct stat status {};
+  struct stat status{};
   stat((scratch / "app").c_str(), &status);
   const auto file = files.open(4194305, {0, 0, 0, status.st_dev, status.st_ino, scratch / "app"});
   ASSERT_NE(file, nullptr);

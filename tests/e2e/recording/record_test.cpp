@@ -120,7 +120,7 @@ TEST_F(Record, AFloodStaysUnderMaxSizeAndIsWholeWheneverItIsRead) {
   for (int trimmed = 0; trimmed < 5;) {
     ASSERT_FALSE(recorder.has_ended()) << recorder.err();
     if (trimmed == 4) recorder.signal(SIGKILL);
-    struct stat status {};
+    struct stat status{};
     ASSERT_EQ(stat(path.c_str(), &status), 0);
     EXPECT_LE(status.st_size, 16'384);
     EXPECT_EQ(status.st_mode & ALLPERMS, 0600);

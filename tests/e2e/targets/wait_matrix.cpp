@@ -53,8 +53,7 @@ void run_case(const std::string& cause, const std::string& operation, const Acti
 }
 
 void run_operations(const std::string& cause) {
-  run_case(
-      cause, "park", [] { green::park(); }, [](const green::Thread& thread) { thread.unpark(); });
+  run_case(cause, "park", [] { green::park(); }, [](const green::Thread& thread) { thread.unpark(); });
 
   const auto sleep = [] {
     try {
@@ -95,8 +94,7 @@ void run_operations(const std::string& cause) {
     slow.ensure_initialized();
   });
   await([&] { return slow.state() == green::ClassState::initializing; });
-  run_case(
-      cause, "class_init", [&] { slow.ensure_initialized(); }, [&](const auto&) { finish.release(); });
+  run_case(cause, "class_init", [&] { slow.ensure_initialized(); }, [&](const auto&) { finish.release(); });
 }
 
 }  // namespace

@@ -45,8 +45,7 @@ TEST_P(Classes, TheSuperclassGoesFirst) {
   std::vector<std::string> order;
   Class base("Base", [&] { order.emplace_back("Base"); });
   Class middle("Middle", {}, &base);
-  Class derived(
-      "Derived", [&] { order.emplace_back("Derived"); }, &middle);
+  Class derived("Derived", [&] { order.emplace_back("Derived"); }, &middle);
   run_together(4, [&](int) { derived.ensure_initialized(); });
   EXPECT_THAT(order, ElementsAre("Base", "Derived"));
 }
@@ -56,8 +55,7 @@ TEST_P(Classes, AFailureLeavesTheClassAndItsSubclassErroneousForAll) {
     green::park();
     throw std::range_error("the cause");
   });
-  Class derived(
-      "Derived", [] { ADD_FAILURE(); }, &broken);
+  Class derived("Derived", [] { ADD_FAILURE(); }, &broken);
   const OsThread initializer([&] { EXPECT_THROW(derived.ensure_initialized(), std::range_error); });
   await_state(initializer.handle(), ThreadState::waiting);
   const Thread waiter = spawn([&] { broken.ensure_initialized(); });

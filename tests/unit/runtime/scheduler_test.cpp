@@ -68,8 +68,7 @@ TEST_P(Scheduling, ShutdownInterruptsOnlyItsOwnStragglers) {
 TEST_P(Scheduling, TimersRepeatUntilCancelled) {
   std::atomic<int> ticks = 0;
   const green::Timer never(scheduler, 1h, [&] { ticks = -1000; });
-  green::Timer timer(
-      scheduler, 0ms, [&] { ++ticks; }, 200us);
+  green::Timer timer(scheduler, 0ms, [&] { ++ticks; }, 200us);
   await([&] { return ticks >= 5; });
   timer.cancel();
   const int at_cancel = ticks;

@@ -96,9 +96,7 @@ TEST(CommandLine, SaysWhatToTypeInstead) {
   EXPECT_THAT(usage_error_of([] { parse({"./app"}); }), HasSubstr("put a command after --"));
   EXPECT_THAT(usage_error_of([] { parse({"-a", "--fast"}); }), HasSubstr("unknown option --fast"));
   EXPECT_THAT(usage_error_of([] { parse({"-a", "-d", "0"}); }), HasSubstr("--duration: '0' is too short"));
-  EXPECT_THAT(usage_error_of([] {
-                parse({"-a", "--sample-interval", "1ms"});
-              }),
+  EXPECT_THAT(usage_error_of([] { parse({"-a", "--sample-interval", "1ms"}); }),
               HasSubstr("add -f perf-script"));
 }
 

@@ -233,7 +233,7 @@ void read_settings(const schema::Settings& settings, Summary& summary) {
 }
 
 void write_difference(const Progress& from, const Progress& to, schema::Counts& counts) {
-  const auto change = [&](auto Summary::*field) {
+  const auto change = [&](auto Summary::* field) {
     return static_cast<std::int64_t>(bits_of(to.summary.*field) - bits_of(from.summary.*field));
   };
   counts.set_events(change(&Summary::events));

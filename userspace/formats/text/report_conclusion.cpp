@@ -189,7 +189,7 @@ void add_warnings(std::vector<std::string>& warnings, const Findings& findings) 
 }
 
 template <class Setting>
-bool differ(const Findings& first, const Findings& second, Setting Summary::*setting) {
+bool differ(const Findings& first, const Findings& second, Setting Summary::* setting) {
   const auto values = [&](const Findings& findings) {
     std::set<Setting> found;
     for (const Source& source : findings.sources) found.insert(source.summary.*setting);

@@ -62,7 +62,7 @@ std::string count_a_minute(std::uint64_t count, const Findings& findings) {
   return rate < 10 ? fmt::format("{:.2g}", rate) : fmt::format("{:.0f}", rate);
 }
 
-std::string describe_shift(std::string_view what, Nanos Findings::*time, const Report& report) {
+std::string describe_shift(std::string_view what, Nanos Findings::* time, const Report& report) {
   const Findings &before = *report.baseline, &after = report.findings;
   const double old_rate = per_minute(static_cast<double>((before.*time).count()), before.watched);
   const double new_rate = per_minute(static_cast<double>((after.*time).count()), after.watched);

@@ -15,6 +15,7 @@ struct Part {
   std::vector<ThreadState> threads;
   std::vector<Address> objects;  // of those threads
   std::unordered_map<Address, std::pair<Awaited, JavaResourceState>> resources;
+  std::unordered_map<ThreadKey, std::string> names;
   std::vector<CarrierState> carriers;
   std::size_t failures = 0;
 };
@@ -81,7 +82,15 @@ class CensusTaker {
       }
       part_.threads.push_back(thread.state);
       part_.objects.push_back(thread.object);
+      if (thread.awaited.address != 0 || thread.state.activity <= Activity::runnable) add_name(thread);
     }
+  }
+
+  void add_name(const JavaThreadState& thread) {
+    constexpr std::size_t kMostNames = 2048;
+    if (result_.names.size() + part_.names.size() >= kMostNames) return;
+    if (auto name = jvm_.objects.heap().name_of(thread.object))
+      part_.names.emplace(thread.state.key, *std::move(name));
   }
 
   void read_java_thread(Address java_thread) {
@@ -135,6 +144,7 @@ class CensusTaker {
         thread.resource = found->second;
       if (result_.objects.emplace(thread.key, part.objects[index]).second) census_.threads.push_back(thread);
     }
+    result_.names.merge(part.names);
     std::ranges::move(part.carriers, std::back_inserter(census_.carriers));
   }
 

@@ -9,6 +9,8 @@ struct JavaCensus {
   Census census;
   std::unordered_map<ThreadKey, Address> objects;  // their java.lang.Threads, which may have moved since
   std::unordered_map<Address, ThreadKey> hidden_owners;  // by ObjectMonitor
+  // Of some that a dump is likely to show, since they may have ended by then.
+  std::unordered_map<ThreadKey, std::string> names;
   std::uint64_t first_epoch = 0;
 };
 

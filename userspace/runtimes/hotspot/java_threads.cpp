@@ -60,6 +60,8 @@ class JavaThreads final : public ThreadReader {
       });
       for (std::size_t index = first; index < end; ++index) {
         if (!was_read) names[index] = kUnreadable;
+        if (const auto known = found_.names.find(threads[index]->key); known != found_.names.end())
+          names[index] = known->second;
         if (names[index] == kUnreadable) missing.emplace(threads[index]->key, index);
       }
     }

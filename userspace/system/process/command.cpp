@@ -67,7 +67,7 @@ bool prepare_child(const Command::Options& options, const Plan& plan) {
 
 Inheritance Inheritance::of_this_process() {
   Inheritance inheritance;
-  struct sigaction action {};
+  struct sigaction action{};
   getrlimit(RLIMIT_NOFILE, &inheritance.open_files);
   pthread_sigmask(SIG_BLOCK, nullptr, &inheritance.blocked_signals);
   sigaction(SIGPIPE, nullptr, &action);

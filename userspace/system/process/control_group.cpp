@@ -35,7 +35,7 @@ ControlGroup::ControlGroup(std::string_view path) {
   std::error_code error;
   const std::string folder =
       std::filesystem::canonical(is_within(given, mount) ? given : mount + "/" + given, error);
-  struct stat status {};
+  struct stat status{};
   if (!is_within(folder, mount) || stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
     throw Error(
         fmt::format("there is no control group {} in {}; /proc/PID/cgroup shows a process's", given, mount));

@@ -33,7 +33,7 @@ std::uint64_t stored_size(const Fd& file) {
 
 // Nothing if the range is outside the file, since libelf refuses that before it allocates.
 std::uint64_t claim_of_range(const Fd& file, std::uint64_t size) {
-  struct stat status {};
+  struct stat status{};
   const bool outside = fstat(file.get(), &status) == 0 && size > static_cast<std::uint64_t>(status.st_size);
   return outside ? 0 : std::min(size, kLargestClaim);
 }

@@ -33,7 +33,7 @@ Fd place_in_root(const Fd& root, const std::string& path) {
 }
 
 std::optional<FileId> regular_file_at(const Fd& place) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return FileId{status.st_dev, status.st_ino, status.st_size,
                 status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
@@ -43,7 +43,7 @@ std::optional<FileId> regular_file_at(const Fd& place) {
 Fd open_place(const Fd& place) { return Fd(::open(place.path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); }
 
 bool is_on_overlay(const Fd& place) {
-  struct statfs status {};
+  struct statfs status{};
   return fstatfs(place.get(), &status) == 0 && status.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 

@@ -55,7 +55,7 @@ void require_all(std::string_view purpose, std::initializer_list<unsigned> wante
 
 bool is_in_user_namespace() {
   constexpr ino_t kInitialNamespace = 0xEFFFFFFD;
-  struct stat status {};
+  struct stat status{};
   return stat("/proc/self/ns/user", &status) == 0 && status.st_ino != kInitialNamespace;
 }
 

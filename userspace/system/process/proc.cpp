@@ -57,7 +57,7 @@ std::string proc_path(Pid pid, std::string_view entry) { return fmt::format("/pr
 
 std::uint32_t own_pid_namespace() {
   std::error_code ignored;
-  struct stat status {};
+  struct stat status{};
   if (std::filesystem::read_symlink("/proc/self", ignored) != std::to_string(getpid()) ||
       stat("/proc/self/ns/pid", &status) != 0) {
     throw Error("/proc does not show this pid namespace; mount it with: mount -t proc proc /proc");

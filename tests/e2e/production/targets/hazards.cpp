@@ -157,7 +157,9 @@ void migrate() {
     times[0] = green::Clock::now();
     const green::Synchronized guard(monitor);
     times[3] = green::Clock::now();
-    { const green::DeclaredPin pin("Arrived"); }
+    {
+      const green::DeclaredPin pin("Arrived");
+    }
     times[4] = green::Clock::now();
     carriers[1] = gettid();
   });

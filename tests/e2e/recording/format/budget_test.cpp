@@ -80,9 +80,7 @@ TEST(Budget, BlindnessNeverPassesAndNeverHidesAFailure) {
       {BlindSpot::skipped, [](CheckResult& result) { result.summary.skipped = 1; }},
       {BlindSpot::no_process, [](CheckResult& result) { result.summary.processes = 0; }},
       {BlindSpot::no_events_watched, [](CheckResult& result) { result.summary.watched.clear(); }},
-      {BlindSpot::interrupted, [](CheckResult& result) {
-         result.command = {std::nullopt, true};
-       }}};
+      {BlindSpot::interrupted, [](CheckResult& result) { result.command = {std::nullopt, true}; }}};
   for (const auto& [spot, blind] : ways) {
     CheckResult clean = check(kNone, {});
     CheckResult pinned = check(kNone, {pin_in("take", 30ms)});
