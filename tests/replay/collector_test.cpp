@@ -69,6 +69,7 @@ class Collecting : public testing::Test {
   Summary finish() {
     Summary summary;
     collector->finish(summary);
+    collector->await_dumps();
     reporter->finish();
     return summary;
   }

@@ -135,7 +135,7 @@ class SavedJvm : public testing::Test {
       return nullptr;
     }
     run({home + std::string("/bin/javac"), "-J-XX:TieredStopAtLevel=1", "-d", scratch_ / "classes",
-         SOURCE_DIR "/tests/e2e/java/Moving.java"});
+         std::string(SOURCE_DIR) + "/tests/e2e/java/Moving.java"});
     return std::make_unique<SavedDeadlock>(Words{home + std::string("/bin/java"), collector, "-Xmx64m",
                                                  "-Djdk.virtualThreadScheduler.parallelism=4", "-cp",
                                                  scratch_ / "classes", "Moving", "deadlock"},

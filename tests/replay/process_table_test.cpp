@@ -73,6 +73,22 @@ TEST_F(ProcessTables, ANewProcessThatAlreadyHasCarriersIsCountedAsMissed) {
   EXPECT_EQ(counts().missed, 1);
 }
 
+TEST_F(ProcessTables, AnExecWhoseNewsWasLostIsFoundByReloading) {
+  Child shell({"sh", "-c", R"(echo ready; read go; exec "$0" monitors)", INCIDENTS});
+  shell.await_out("ready");
+  const auto its_pid = static_cast<Pid>(shell.pid());
+  kernel.followed = its_pid;
+  ProcessTable listed({}, runtimes, kernel);
+  listed.load(its_pid);
+  shell.send_line();
+  shell.await_out("stuck");
+  for (int count = 0; count < 2; ++count) listed.reload();
+  Summary summary;
+  listed.count(summary);
+  EXPECT_EQ(summary.processes, 1);
+  EXPECT_EQ(summary.missed, 1);
+}
+
 TEST_F(ProcessTables, TheLoadOfADeadProcessIsAFailureAndNotAnEmptyList) {
   table.require(pid);
   EXPECT_FALSE(is_ending(pid));

@@ -46,6 +46,8 @@ void Attacher::find_carriers(Pid pid, RuntimeState& state) {
     kernel_.register_carriers(pid, found.seeds);
     state.has_carriers_to_find = !found.complete;
   }
+  state.searches = state.has_carriers_to_find ? state.searches + 1 : 0;
+  state.next_search = monotonic_now() + std::min<Nanos>(state.searches * 1ms, 1s);
 }
 
 void Attacher::introduce(Pid pid, const Attachment& attachment) {
@@ -99,12 +101,14 @@ void Attacher::attach(const ProcessView& process, const std::string& name, Attac
                       Occasion occasion, bool strict) {
   // A thread that starts or ends as we read can spoil one try.
   constexpr int kMostQuickTries = 3;
+  constexpr int kMostSearches = 100;  // they take 5 s
   for (std::size_t runtime = 0; runtime < runtimes_.size(); ++runtime) {
     RuntimeState& state = attachments.runtimes.at(runtime);
     const bool is_due =
         state.stage == Stage::failed
             ? monotonic_now() >= state.retry_at || (state.attachment && occasion == Occasion::code_changed)
-            : state.stage == Stage::starting || state.has_carriers_to_find ||
+            : state.stage == Stage::starting ||
+                  (state.has_carriers_to_find && monotonic_now() >= state.next_search) ||
                   occasion == Occasion::code_changed;
     for (int tries = 1; is_due && state.stage != Stage::refused; ++tries) {
       try {
@@ -116,6 +120,12 @@ void Attacher::attach(const ProcessView& process, const std::string& name, Attac
         note_failure(process.pid, name, attachments, state, error);
       }
       break;
+    }
+    if (state.searches >= kMostSearches && !attachments.counted_skipped && !is_ending(process.pid)) {
+      attachments.counted_skipped = true;
+      ++skipped_;
+      notice(fmt::format("the carriers of pid {} ({}) cannot be read so far, so its stalls go unseen",
+                         process.pid, name));
     }
   }
 }

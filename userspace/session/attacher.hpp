@@ -20,6 +20,8 @@ struct RuntimeState {
   std::unique_ptr<Attachment> attachment;
   Stage stage = Stage::settled;
   bool has_carriers_to_find = false;
+  int searches = 0;  // for carriers, in a row, that were not complete
+  Nanos next_search{};
   int failures = 0;
   Nanos retry_at{};
   Nanos starting_since{};

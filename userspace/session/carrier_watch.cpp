@@ -17,13 +17,13 @@ void CarrierWatch::read_loads(Pid pid, Watched& watched, Batch& batch) {
   const Nanos start = monotonic_now();
   if (start < watched.next_read) return;
   Read<std::vector<Load>> loads = processes_.read_loads(pid);
+  // The first read of a JVM is slow, and we may have been preempted.
+  watched.next_read = start + std::clamp<Nanos>(kLoadTimeDivisor * (monotonic_now() - start), 5ms, 50ms);
   if (!loads) return;
   for (const Load& load : *loads) batch.loads.push_back({pid, start, load});
   watched.loads = *std::move(loads);
   watched.is_known = true;
   watched.read_at = start;
-  // The first read of a JVM is slow, and we may have been preempted.
-  watched.next_read = start + std::clamp<Nanos>(kLoadTimeDivisor * (monotonic_now() - start), 5ms, 50ms);
 }
 
 void CarrierWatch::read_board(Batch& batch) {

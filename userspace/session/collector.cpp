@@ -161,7 +161,6 @@ void Collector::finish(Summary& summary) {
   advance_to(Nanos::max());
   events_.abandon_all(batch_);
   reporter_.send(batch_);
-  dump_thread_.finish();
   count(summary);
 }
 

@@ -35,6 +35,8 @@ class Collector {
   void request_dump(Pid pid, std::vector<std::string> not_checked = {});
   // Reports what is still open, detaches, and fills in the counts.
   void finish(Summary& summary);
+  // After that, and before the reporter finishes.
+  void await_dumps() { dump_thread_.finish(); }
 
  private:
   using Item = std::variant<Capture, ProcessChange, ProcessCheck, std::vector<Fd>>;

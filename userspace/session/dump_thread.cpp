@@ -12,14 +12,10 @@ void DumpThread::finish() {
 void DumpThread::run() {
   while (auto next = queue_.pop()) {
     DumpJob& job = **next;
-    try {
-      Inspection inspection = inspect(job.request, *std::exchange(job.reader, nullptr));
-      // Death ends a stall, and must not pass for a recovery.
-      if (inspection.dump.diagnosis.verdict >= Verdict::starved || !is_ending(job.request.pid))
-        job.inspection = std::move(inspection);
-    } catch (...) {
-      job.failure = std::current_exception();
-    }
+    Inspection inspection = inspect(job.request, *std::exchange(job.reader, nullptr));
+    // Death ends a stall, and must not pass for a recovery.
+    if (inspection.dump.diagnosis.verdict >= Verdict::starved || !is_ending(job.request.pid))
+      job.inspection = std::move(inspection);
     reporter_.add_inspected(std::move(*next));
   }
 }

@@ -61,6 +61,7 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
     if (!observe(collector, pid, options))
       not_checked.emplace_back(
           "what holds the carriers, since they could not be read, or a collection was in the way");
+    if (kernel.counts().lost > 0) not_checked.emplace_back("events that the kernel had no room for");
     collector.request_dump(pid, std::move(not_checked));
     kernel.detach();
   }

@@ -156,7 +156,7 @@ Inspection begin_inspection(const DumpRequest& request) {
 }  // namespace
 
 // A wrong read can hide a problem without failing, so an all-clear takes two independent readings.
-Inspection inspect(const DumpRequest& request, ThreadReader& reader) {
+Inspection inspect(const DumpRequest& request, ThreadReader& reader) try {
   constexpr int kReadingsForAllClear = 2;
   for (int reading = 1;; ++reading) {
     Inspection inspection = begin_inspection(request);
@@ -184,6 +184,12 @@ Inspection inspect(const DumpRequest& request, ThreadReader& reader) {
     list_waits(reader, census, graph, cycle, pinned, inspection);
     return inspection;
   }
+} catch (const std::exception& error) {
+  // One process must not end the tracing of all the others.
+  Inspection failed = begin_inspection(request);
+  failed.dump.diagnosis.verdict = Verdict::unknown;
+  failed.dump.not_checked = {std::string("any thread, since reading them failed with: ") + error.what()};
+  return failed;
 }
 
 Dump complete_dump(Inspection inspection, std::vector<Event> pins) {

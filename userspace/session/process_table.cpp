@@ -13,6 +13,20 @@ namespace pintrace {
 using namespace std::chrono_literals;
 using Occasion = Attacher::Occasion;
 
+namespace {
+
+// Each exec places the program anew.
+bool has_same_program(Pid pid, const AddressSpace& space) {
+  const auto maps = read_executable_maps(pid).value_or(std::vector<MapEntry>());
+  if (maps.empty()) return true;  // it is exiting, and may still have events
+  const Mapping* first = space.find(maps.front().start);
+  return first != nullptr && first->start == maps.front().start &&
+         (!first->file || first->file->path == maps.front().path ||
+          first->file->id.inode == maps.front().inode);
+}
+
+}  // namespace
+
 ProcessView ProcessTable::view_of(Pid pid, const Process& process) {
   return {pid, process.space, std::make_shared<const LiveMemory>(pid)};
 }
@@ -97,8 +111,10 @@ void ProcessTable::load(Pid pid) {
 void ProcessTable::reload() {
   for (const Pid pid : list_processes()) {
     if (scope_.kind != Scope::everything && !kernel_.is_followed(try_open_process(pid))) continue;
-    Process& process = processes_[pid];
-    if (!process.attachments.has_any()) process.attachments.is_new = true;
+    // The lost news may have been of an exec, or of another process that has taken the pid.
+    const auto known = processes_.find(pid);
+    if (known == processes_.end() || !has_same_program(pid, *known->second.space))
+      replace(pid, Process{.name = {}, .counted = is_traced(pid)});
     load(pid);
   }
 }
@@ -196,6 +212,7 @@ Attachment* ProcessTable::attachment_of(const capture_header& header) {
   RuntimeState& state = process.attachments.runtimes.at(header.runtime);
   if (!state.attachment && attaching_)
     attacher_.attach_for_event(view_of(header.pid, process), state, header.runtime);
+  if (state.stage == RuntimeState::Stage::failed) unfinished_.insert(header.pid);
   if (!process.counted) begin_tracing(header.pid, process);
   return state.attachment.get();
 }
@@ -251,8 +268,8 @@ Read<std::vector<Load>> ProcessTable::read_loads(Pid pid) {
   if (found == processes_.end()) return all;
   for (const RuntimeState& state : found->second.attachments.runtimes) {
     if (!state.attachment) continue;
-    const auto loads = state.attachment->read_loads();
-    if (!loads || state.has_carriers_to_find) return Failed();
+    const auto loads = state.has_carriers_to_find ? Failed() : state.attachment->read_loads();
+    if (!loads) return Failed();
     std::ranges::copy(*loads, std::back_inserter(all));
   }
   return all;

@@ -30,7 +30,6 @@ struct DumpJob {
   DumpRequest request;
   std::unique_ptr<ThreadReader> reader;
   std::optional<Inspection> inspection;  // none if the process ended first
-  std::exception_ptr failure;
 
   // For the decoding thread.
   std::vector<Report> pin_reports;

@@ -74,7 +74,6 @@ void Reporter::write(const Batch& batch, EventMaker& maker) {
 }
 
 void Reporter::write(DumpJob& job) {
-  if (job.failure) std::rethrow_exception(job.failure);
   if (!job.inspection) return;
   sink_.diagnose(complete_dump(std::move(*job.inspection), std::move(job.pins)));
   sink_.flush();

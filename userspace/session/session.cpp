@@ -63,7 +63,8 @@ class Session {
     if (targets_exited && command_) result.command_status = command_->collect_status();
     summary.elapsed = monotonic_now() - start;
     collector_.finish(summary);
-    loop_.restore_signals();  // with nothing attached, a second Ctrl-C may end a wait for a stalled reader
+    loop_.restore_signals();  // with nothing attached, a second Ctrl-C may end a wait for a dump or a reader
+    collector_.await_dumps();
     reporter_.finish();
     return result;
   }

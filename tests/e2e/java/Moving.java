@@ -2,6 +2,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -73,6 +74,27 @@ final class Moving {
     BALLAST.add(never);
   }
 
+  /** Threads start, contend for monitors, unmount while they own them, and end, without a pause. */
+  static void bustle() {
+    Object[] desks = {new Stock(), new Orders(), new Stock(), new Orders()};
+    for (int count = 0; count < 400; count++) {
+      Object desk = desks[count % desks.length];
+      Thread.ofVirtual().name("clerk").start(() -> {
+        for (; ; ) {
+          synchronized (desk) {
+            LockSupport.parkNanos(50_000);
+          }
+        }
+      });
+    }
+    Thread.ofPlatform().daemon().start(() -> {
+      for (; ; LockSupport.parkNanos(500_000)) {
+        Thread.ofPlatform().daemon().start(() -> LockSupport.parkNanos(1_000_000));
+        Thread.ofVirtual().start(() -> LockSupport.parkNanos(1_000_000));
+      }
+    });
+  }
+
   static void churn(boolean fully) {
     for (; ; ) {
       for (int round = 0; round < 4; round++) litter();
@@ -88,6 +110,7 @@ final class Moving {
   public static void main(String[] arguments) throws Exception {
     if (arguments[0].equals("deadlock")) crossMonitors();
     if (arguments[0].equals("crowd")) waitInCrowd(20_000);
+    if (arguments[0].equals("bustle")) bustle();
     String heap = arguments.length > 1 ? arguments[1] : "";
     litter();
     System.gc();

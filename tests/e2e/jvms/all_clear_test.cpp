@@ -116,6 +116,10 @@ TEST_F(MovingJvms, ACrowdUnderFrequentCollectionsIsHealthyAndComplete) {
   }
 }
 
+TEST_F(MovingJvms, ThreadsThatComeAndGoAreNeitherADeadlockNorUnknown) {
+  expect_never_deadlocked(moving("25", {"-XX:+UseG1GC"}, {"bustle", "churn"}), 6);
+}
+
 TEST_F(MovingJvms, ThreadsThatTheJdkDoesNotListLeaveTheVerdictUnknown) {
   Child jvm(moving("25", {"-Djdk.trackAllThreads=false"}, {"deadlock"}));
   EXPECT_THAT(await_verdict(jvm, "unknown")["diagnosis"], HasSubstr("jdk.trackAllThreads is false"));

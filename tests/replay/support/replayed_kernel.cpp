@@ -1,5 +1,7 @@
 #include "support/replayed_kernel.hpp"
 
+#include "e2e/harness/child.hpp"
+
 namespace pintrace {
 
 ReplayedKernel::ReplayedKernel() {
@@ -23,12 +25,20 @@ void ReplayedKernel::hold(Pid pid, Pid tid, Nanos since) {
 
 void ReplayedKernel::attach_probe(const Probe& probe, const MappedFile& /*file*/, std::optional<Pid> /*pid*/,
                                   Links& /*links*/) {
-  if (attaches_to_refuse > 0 && attaches_to_refuse-- > 0) throw system_error("attach to a probe", EMFILE);
+  if (attaches_to_refuse > 0) {
+    --attaches_to_refuse;
+    throw system_error("attach to a probe", EMFILE);
+  }
   probes.emplace_back(probe.name);
 }
 
 void ReplayedKernel::register_carriers(Pid /*pid*/, std::span<const CarrierSeed> carriers) {
   seeds.insert(seeds.end(), carriers.begin(), carriers.end());
+}
+
+bool ReplayedKernel::is_followed(const Fd& process) const {
+  return process && read_file("/proc/self/fdinfo/" + std::to_string(process.get()))
+                            .find("\nPid:\t" + std::to_string(followed) + "\n") != std::string::npos;
 }
 
 News ReplayedKernel::drain() {

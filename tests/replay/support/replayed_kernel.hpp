@@ -22,7 +22,7 @@ class ReplayedKernel final : public CaptureSource {
   void register_carriers(Pid pid, std::span<const CarrierSeed> carriers) override;
 
   void follow(const Fd& /*process*/) override {}
-  [[nodiscard]] bool is_followed(const Fd& /*process*/) const override { return false; }
+  [[nodiscard]] bool is_followed(const Fd& process) const override;
   [[nodiscard]] std::vector<int> fds() const override { return {}; }
   News drain() override;
   std::vector<Capture> open_events() override;
@@ -40,6 +40,7 @@ class ReplayedKernel final : public CaptureSource {
   News next;                     // for the next drain
   std::optional<Nanos> horizon;  // otherwise the present
   int attaches_to_refuse = 0;
+  Pid followed = 0;
 
   std::vector<std::string> probes;
   std::vector<CarrierSeed> seeds;

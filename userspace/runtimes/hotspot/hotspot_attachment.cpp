@@ -12,7 +12,7 @@ namespace pintrace::hotspot {
 namespace {
 
 // The capture thread never waits for a collector. Whoever asked will ask again.
-constexpr Nanos kNoPatience{};
+constexpr Patience kNoPatience{{}, std::chrono::milliseconds(200)};
 
 }  // namespace
 
@@ -25,17 +25,18 @@ HotspotAttachment::HotspotAttachment(Pid pid, Library library, std::shared_ptr<c
   check_object_headers();
 }
 
-// If a collection is in the way, this proves nothing, and is left to each later read of an object.
+// If a collection is or may be in the way, a failure proves nothing, and is left to each later read of an
+// object.
 void HotspotAttachment::check_object_headers() {
   using namespace std::chrono_literals;
-  SteadyReader steady(*vm_, *live_, 4ms);
+  SteadyReader steady(*vm_, *live_, {4ms, 200ms});
   const auto outcome = steady.run([&] {
     const Address oldest = vm_->threads(steady.memory()).front();
     Objects objects(*vm_, steady.memory(), classes_);
     const Address thread = objects.follow_handle(oldest + vm_->layout.thread_object);
     if (thread != 0 && !objects.has(thread, "tid")) throw ReadError();
   });
-  if (outcome == SteadyReader::Outcome::failed && vm_->blind_spots.empty())
+  if (outcome == SteadyReader::Outcome::failed && vm_->layout.forwarding == JVM_NO_FORWARDING)
     throw unknown_layout("its objects have other headers");
 }
 
@@ -43,14 +44,11 @@ bool HotspotAttachment::is_late() const {
   return try_read([&] { return vm_->is_initialized(*live_, vm_->virtual_thread_class); }) != false;
 }
 
-std::optional<CarrierSeed> HotspotAttachment::read_carrier(Address java_thread, std::map<Pid, Pid>& tids) {
+std::optional<CarrierSeed> HotspotAttachment::read_carrier(Address java_thread, Pid own_tid, Pid tid) {
   const jvm_layout& layout = vm_->layout;
-  if (live_->require(java_thread + layout.continuation_entry) == 0) return std::nullopt;
-  const auto own_tid =
-      live_->require<Pid>(live_->require(java_thread + layout.os_thread) + vm_->offsets.own_tid);
-  if (tids.empty()) tids = tids_by_own_tid(pid_);
   // Read first: if the kernel later finds the same count, all that follows was read during this one sleep.
-  const auto sleeps = count_of_sleeps(pid_, tids[own_tid]);
+  const auto sleeps = count_of_sleeps(pid_, tid);
+  if (sleeps.has_failed()) throw ReadError();
   Copier reader(*live_);
   carrier_seed seed{};
   const bool is_mounted = has_virtual_thread(&reader, &layout, java_thread, &seed.thread_id);
@@ -59,7 +57,7 @@ std::optional<CarrierSeed> HotspotAttachment::read_carrier(Address java_thread, 
   const capture_operation operation =
       sleeps ? java_operation_of(&reader, &layout, java_thread, in_page_fault) : OPERATION_NONE;
   seed.subject = java_thread;
-  seed.sleeps = sleeps.value_or(0);
+  seed.sleeps = sleeps ? *sleeps : 0;
   seed.identity = identify_java_wait(&reader, &layout, java_thread, operation, seed.thread_id);
   seed.operation = operation;
   seed.runtime = RUNTIME_HOTSPOT;
@@ -67,23 +65,44 @@ std::optional<CarrierSeed> HotspotAttachment::read_carrier(Address java_thread, 
   return is_mounted ? std::optional(CarrierSeed{own_tid, seed}) : std::nullopt;
 }
 
+void HotspotAttachment::add_carrier(Address java_thread, std::map<Pid, Pid>& tids, FoundCarriers& found) {
+  constexpr std::size_t kMostCopiedBytes = std::size_t{64} * 1024 * 1024;
+  const jvm_layout& layout = vm_->layout;
+  if (seeded_.contains(java_thread) || live_->require(java_thread + layout.continuation_entry) == 0) return;
+  const auto own_tid =
+      live_->require<Pid>(live_->require(java_thread + layout.os_thread) + vm_->offsets.own_tid);
+  if (tids.empty())
+    tids = find_namespace_pid(pid_) ? tids_by_own_tid(pid_) : std::map<Pid, Pid>{{pid_, pid_}};
+  const Pid tid = tids.contains(own_tid) ? tids[own_tid] : own_tid;
+  std::optional<CarrierSeed> carrier;
+  Capture capture;
+  // Each carrier by itself, so that it fits between two collections.
+  const auto outcome = SteadyReader(*vm_, *live_, kNoPatience).attempt([&] {
+    carrier = read_carrier(java_thread, own_tid, tid);
+    if (!carrier || carrier->state.operation == OPERATION_NONE || copied_bytes_ > kMostCopiedBytes) return;
+    capture.header.subject = java_thread;
+    capture.header.operation = static_cast<std::uint16_t>(carrier->state.operation);
+    if (!copy(capture)) throw ReadError();
+  });
+  if (outcome != SteadyReader::Outcome::done) throw ReadError();
+  seeded_.insert(java_thread);
+  if (carrier) found.seeds.push_back(*carrier);
+  copied_bytes_ += capture.memory.size();
+  if (capture.header.subject != 0) first_copies_.emplace(java_thread, std::move(capture));
+}
+
 FoundCarriers HotspotAttachment::find_carriers() {
+  const auto threads = try_read([&] { return vm_->threads(*live_); });
+  if (!threads) return {.seeds = {}, .complete = false};
   FoundCarriers found;
   std::map<Pid, Pid> tids;
-  SteadyReader steady(*vm_, *live_, kNoPatience);
-  const auto outcome = steady.attempt([&] {
-    for (const Address java_thread : vm_->threads(*live_)) {
-      const auto carrier = read_carrier(java_thread, tids);
-      if (!carrier) continue;
-      found.seeds.push_back(*carrier);
-      if (carrier->state.operation == OPERATION_NONE) continue;
-      Capture& capture = first_copies_[java_thread] = {};
-      capture.header.subject = java_thread;
-      capture.header.operation = static_cast<std::uint16_t>(carrier->state.operation);
-      found.complete &= copy(capture);
+  for (const Address java_thread : *threads) {
+    try {
+      add_carrier(java_thread, tids, found);
+    } catch (const ReadError&) {
+      found.complete = false;
     }
-  });
-  if (outcome != SteadyReader::Outcome::done || !found.complete) return {.seeds = {}, .complete = false};
+  }
   return found;
 }
 

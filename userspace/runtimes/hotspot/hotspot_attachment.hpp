@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "runtimes/hotspot/objects.hpp"
 #include "runtimes/hotspot/steady_reader.hpp"
@@ -32,7 +33,9 @@ class HotspotAttachment : public Attachment {
 
  private:
   void check_object_headers();
-  std::optional<CarrierSeed> read_carrier(Address java_thread, std::map<Pid, Pid>& tids);
+  std::optional<CarrierSeed> read_carrier(Address java_thread, Pid own_tid, Pid tid);
+  // Throws ReadError if it cannot be read just now.
+  void add_carrier(Address java_thread, std::map<Pid, Pid>& tids, FoundCarriers& found);
 
   Pid pid_;
   Library library_;
@@ -40,7 +43,9 @@ class HotspotAttachment : public Attachment {
   std::shared_ptr<const Vm> vm_;
   std::shared_ptr<Decoder> decoder_;
   ClassCache classes_;
+  std::set<Address> seeded_;                 // JavaThreads
   std::map<Address, Capture> first_copies_;  // by JavaThread
+  std::size_t copied_bytes_ = 0;
 };
 
 }  // namespace pintrace::hotspot

@@ -58,11 +58,19 @@ class CensusTaker {
   template <class ReadOne>
   void read_each(std::span<const Address> threads, ReadOne read_one) {
     constexpr std::size_t kMostFailures = 100;
+    constexpr int kMostTries = 3;
     for (const Address thread : threads) {
-      try {
-        read_one(thread);
-      } catch (const ReadError&) {
-        if (++part_.failures > kMostFailures) break;
+      for (int tries = 1; part_.failures <= kMostFailures; ++tries) {
+        try {
+          read_one(thread, /*again=*/tries > 1);
+          break;
+        } catch (const ReadError&) {
+          // Its wait may have ended since its page was read.
+          jvm_.steady.refresh();
+          if (tries < kMostTries) continue;
+          ++part_.failures;
+          break;
+        }
       }
     }
     if (part_.failures > 0) throw ReadError();
@@ -109,9 +117,12 @@ class CensusTaker {
 
   void read_java_threads() {
     part_ = {};
-    const std::vector<Address> threads = vm_.threads(jvm_.steady.memory());
+    const std::vector<Address> threads = vm_.threads(jvm_.steady.live());
     listed_most_ = threads.size() == JVM_MOST_THREADS;
-    read_each(threads, [&](Address java_thread) { read_java_thread(java_thread); });
+    read_each(threads, [&](Address java_thread, bool again) {
+      const bool has_ended = again && std::ranges::count(vm_.threads(jvm_.steady.live()), java_thread) == 0;
+      if (!has_ended) read_java_thread(java_thread);
+    });
   }
 
   void read_unmounted(std::span<const Address> threads) {
@@ -119,7 +130,7 @@ class CensusTaker {
     part_.threads.reserve(threads.size());
     part_.objects.reserve(threads.size());
     listed_most_ |= threads.size() >= ThreadReader::kMostThreads;
-    read_each(threads, [&](Address object) {
+    read_each(threads, [&](Address object, bool /*again*/) {
       if (const auto thread = jvm_.waits.read_unmounted(object)) add(*thread);
     });
   }

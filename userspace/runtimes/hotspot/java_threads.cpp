@@ -95,7 +95,7 @@ class JavaThreads final : public ThreadReader {
   // Returns what went wrong, if anything did. A thread that starts or ends can spoil one try.
   std::optional<std::string> discover() {
     constexpr int kMostTries = 3;
-    constexpr Nanos kPatience = 2s;
+    constexpr Patience kPatience{2s, 60s};
     names_.reset();
     for (int tries = 1;; ++tries) {
       try {

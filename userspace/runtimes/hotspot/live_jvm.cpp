@@ -9,8 +9,13 @@ LiveJvm::Outcome LiveJvm::for_each_part(const std::function<void(std::span<const
   constexpr std::uint32_t kParts = 4;
   constexpr std::uint32_t kFinest = 1024;
   const auto read_slice = [&] { read(waits.virtual_threads().list(ThreadReader::kMostThreads, slice)); };
-  Outcome outcome = steady.attempt(read_slice);
-  if (outcome == Outcome::disturbed && slice.divisor < kFinest && steady.has_patience()) {
+  Outcome outcome = Outcome::disturbed;
+  // Any part can meet a collection once.
+  for (int tries = 0; tries < 2 && outcome == Outcome::disturbed && slice.divisor >= least_divisor; ++tries)
+    outcome = steady.attempt(read_slice);
+  if (outcome == Outcome::disturbed && slice.divisor < kFinest &&
+      (steady.has_patience() || slice.divisor < least_divisor)) {
+    least_divisor = std::max(least_divisor, slice.divisor * kParts);
     outcome = Outcome::done;
     for (std::uint32_t part = 0; part < kParts; ++part) {
       const Slice smaller{slice.divisor * kParts, slice.remainder + part * slice.divisor};

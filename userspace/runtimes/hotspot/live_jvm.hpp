@@ -10,7 +10,7 @@ struct LiveJvm {
   using Outcome = SteadyReader::Outcome;
 
   // Throws what Vm throws.
-  LiveJvm(const Library& library, const Memory& live, Nanos patience)
+  LiveJvm(const Library& library, const Memory& live, Patience patience)
       : vm(library, PagedMemory(live)), steady(vm, live, patience) {}
 
   // Goes through the virtual threads. A large list takes longer to read than a busy collector leaves us, so
@@ -28,6 +28,7 @@ struct LiveJvm {
   ClassCache classes;
   Objects objects{vm, steady.memory(), classes};
   JavaWaits waits{vm, objects};
+  std::uint32_t least_divisor = 1;  // larger parts have been seen not to fit
 };
 
 }  // namespace pintrace::hotspot

@@ -7,7 +7,8 @@
 namespace pintrace::hotspot {
 
 // Names the owners of monitors that have unmounted, and so are on no OS thread that the kernel could copy
-// them from. It searches the live JVM's virtual threads, for at most a tenth of the time.
+// them from. It searches the live JVM's virtual threads, and all its instances together take at most a tenth
+// of their thread's time.
 class OwnerNames {
  public:
   OwnerNames(Library library, const Memory& live) : library_(std::move(library)), live_(live) {}
@@ -22,7 +23,6 @@ class OwnerNames {
   Library library_;
   const Memory& live_;
   std::map<std::uint64_t, std::string> names_;
-  Nanos next_search_{};
 };
 
 }  // namespace pintrace::hotspot

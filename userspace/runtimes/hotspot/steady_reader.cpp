@@ -19,7 +19,14 @@ Read<std::uint64_t> SteadyReader::read_epoch() const {
   return mix(*collections, stale_bits ? *stale_bits << 32U | *stale_bits >> 32U : 0);
 }
 
-void SteadyReader::wait(Nanos time) {
+std::size_t SteadyReader::read_some(Address address, std::span<std::byte> into) const {
+  constexpr std::uint64_t kReadsPerCheck = 16'384;
+  if (++reads_ % kReadsPerCheck == 0 && (read_epoch() != epoch_ || monotonic_now() > deadline_))
+    is_cut_short_ = true;
+  return is_cut_short_ ? 0 : paged_.read_some(address, into);
+}
+
+void SteadyReader::spend_waiting(Nanos time) {
   const Nanos start = monotonic_now();
   live_.wait(time);
   patience_ -= std::max(time, monotonic_now() - start);
@@ -27,10 +34,11 @@ void SteadyReader::wait(Nanos time) {
 
 SteadyReader::Outcome SteadyReader::attempt(const std::function<void()>& read) {
   Read<std::uint64_t> before = read_epoch();
-  for (; before.is_absent() && has_patience(); before = read_epoch()) wait(200us);
+  for (; before.is_absent() && has_patience(); before = read_epoch()) spend_waiting(200us);
   if (!before) return before.is_absent() ? Outcome::disturbed : Outcome::failed;
   epoch_ = *before;
   paged_.forget();
+  is_cut_short_ = false;
   const Nanos start = monotonic_now();
   const bool was_read = try_read([&] {
                           read();
@@ -38,7 +46,7 @@ SteadyReader::Outcome SteadyReader::attempt(const std::function<void()>& read) {
                         }) == true;
   const Read<std::uint64_t> after = read_epoch();
   if (after.has_failed()) return Outcome::failed;
-  if (after == *before) return was_read ? Outcome::done : Outcome::failed;
+  if (after == *before) return was_read && !is_cut_short_ ? Outcome::done : Outcome::failed;
   patience_ -= std::max<Nanos>(monotonic_now() - start, 200us);
   return Outcome::disturbed;
 }
@@ -51,7 +59,7 @@ SteadyReader::Outcome SteadyReader::run(const std::function<void()>& read) {
     if (outcome == Outcome::done || !has_patience()) return outcome;
     if (outcome == Outcome::disturbed) continue;
     if (++failures == most_failures) return outcome;
-    wait(250us * (1 << failures));
+    spend_waiting(250us * (1 << failures));
   }
 }
 

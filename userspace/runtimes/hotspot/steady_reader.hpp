@@ -6,19 +6,31 @@
 
 namespace pintrace::hotspot {
 
+// For how long a SteadyReader may go on.
+struct Patience {
+  Nanos for_collector{};  // in all, waiting for it and repeating what it has disturbed
+  Nanos overall{};        // after this every read fails, whatever the heap claims to have
+};
+
 // Reads the Java heap between two moves of the collector's. The JVM is never stopped, so a read that such a
 // move overlaps may have followed a pointer to where something else is now, and has to be made again.
-class SteadyReader {
+class SteadyReader : private Memory {
  public:
   enum class Outcome { done, disturbed, failed };
 
-  // `patience` is for how long, in all, it may wait for the collector and repeat what that disturbed.
-  SteadyReader(const Vm& vm, const Memory& live, Nanos patience)
-      : vm_(vm), live_(live), paged_(live), patience_(patience) {}
+  SteadyReader(const Vm& vm, const Memory& live, Patience patience)
+      : vm_(vm),
+        live_(live),
+        paged_(live),
+        patience_(patience.for_collector),
+        deadline_(monotonic_now() + patience.overall) {}
 
-  // What the functions that are given to it must read.
-  [[nodiscard]] const Memory& memory() const { return paged_; }
-  [[nodiscard]] bool has_patience() const { return patience_ > Nanos::zero(); }
+  // What the functions that are given to it must read. It fails soon after an attempt has been disturbed.
+  [[nodiscard]] const Memory& memory() const { return *this; }
+  [[nodiscard]] const Memory& live() const { return live_; }
+  // Drops the pages that this attempt has read so far.
+  void refresh() { paged_.forget(); }
+  [[nodiscard]] bool has_patience() const { return patience_ > Nanos::zero() && monotonic_now() < deadline_; }
   // Differs once objects may have moved. As of the last attempt.
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
 
@@ -28,15 +40,19 @@ class SteadyReader {
   Outcome run(const std::function<void()>& read);
 
  private:
+  [[nodiscard]] std::size_t read_some(Address address, std::span<std::byte> into) const override;
   // Absent during a pause.
   Read<std::uint64_t> read_epoch() const;
-  void wait(Nanos time);
+  void spend_waiting(Nanos time);
 
   const Vm& vm_;
   const Memory& live_;
   PagedMemory paged_;
   Nanos patience_;
+  Nanos deadline_;
   std::uint64_t epoch_ = 0;
+  mutable std::uint64_t reads_ = 0;
+  mutable bool is_cut_short_ = false;
 };
 
 // For a census: `what` went unchecked, and why.

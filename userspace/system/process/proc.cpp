@@ -121,10 +121,12 @@ bool is_ending(Pid pid) {
   return !(fields >> flags) || (flags & kExitingOrSignalled) != 0;
 }
 
-std::optional<std::uint64_t> count_of_sleeps(Pid pid, Pid tid) {
+Read<std::uint64_t> count_of_sleeps(Pid pid, Pid tid) {
   const std::string state = status_field(thread_status(pid, tid), "State:");
-  if (!state.starts_with('S') && !state.starts_with('D')) return std::nullopt;
-  return number_in<std::uint64_t>(status_field(thread_status(pid, tid), "voluntary_ctxt_switches:"));
+  if (!state.empty() && !state.starts_with('S') && !state.starts_with('D')) return Absent();
+  const auto count =
+      number_in<std::uint64_t>(status_field(thread_status(pid, tid), "voluntary_ctxt_switches:"));
+  return count && !state.empty() ? Read<std::uint64_t>(*count) : Failed();
 }
 
 std::string thread_name(Pid pid, Pid tid) {

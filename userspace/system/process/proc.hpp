@@ -45,8 +45,8 @@ bool is_ending(Pid pid);
 std::optional<Pid> find_namespace_pid(Pid pid);
 // The process's threads, by the ids that they have in its own namespace.
 std::map<Pid, Pid> tids_by_own_tid(Pid pid);
-// How often a thread has gone to sleep. Returns nothing unless it is asleep now.
-std::optional<std::uint64_t> count_of_sleeps(Pid pid, Pid tid);
+// How often a thread has gone to sleep. Absent unless it is asleep now.
+Read<std::uint64_t> count_of_sleeps(Pid pid, Pid tid);
 // Returns nothing if the process is gone or not ours to read.
 std::optional<std::vector<MapEntry>> read_executable_maps(Pid pid);
 
