@@ -145,6 +145,7 @@ start_job() {
   local name=$1
   shift
   [[ -n $job_logs ]] || job_logs=$(mktemp -d)
+  : >"$job_logs/$name" # so that finish_job finds it at once
   set -m # a process group of its own, which can be ended as a whole
   "$@" </dev/null >"$job_logs/$name" 2>&1 &
   set +m

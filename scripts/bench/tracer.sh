@@ -67,7 +67,7 @@ detach() {
   wait "$tracer" 2>/dev/null || true
 }
 
-# pace NAME: adds fifteen runs, each longer than the time between two of pintrace's looks at its rings.
+# pace NAME: adds fifteen runs, each longer than the time between two of pintrace's reads of its rings.
 pace() {
   local run
   for ((run = 0; run < 15; run++)); do make_pins 2000; done | tee --append "$scratch/$1.ns" >"$scratch/latest"

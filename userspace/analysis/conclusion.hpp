@@ -10,8 +10,8 @@ struct Evidence {
   Nanos threshold{};
   Nanos busy_threshold{};
   std::optional<ThreadName> in_cycle;  // where to start describing a deadlock
-  std::optional<ThreadName> queued;  // a holder that stands for the threads that queue for saturated carriers
-  bool missed_wake_up = false;       // threads stay queued, though a carrier is idle
+  std::optional<ThreadName> queued;    // it stands for the threads that queue for saturated carriers
+  bool missed_wake_up = false;         // threads stay queued, though a carrier is idle
 };
 
 // Whether the thread gave up its carrier of its own accord, and is runnable at once.

@@ -6,7 +6,7 @@
 
 namespace pintrace {
 
-// Who waits for whom. A thread waits for the holder of its resource, or if that is free, for a waiter that
+// Who waits for whom. A thread waits for the owner of its resource, or if that is free, for a waiter that
 // was woken and has no carrier. A runnable thread waits for any one of its scheduler's carriers.
 class WaitGraph {
  public:

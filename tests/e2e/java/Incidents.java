@@ -202,7 +202,7 @@ final class Incidents {
     }
   }
 
-  /** The order of two locks keeps changing, under a third, so that looks at different times fit together as a cycle. */
+  /** The order of two locks keeps changing, under a third, so that reads at different times fit together as a cycle. */
   static void workHealthily() {
     Lock[] locks = {new ReentrantLock(), new ReentrantLock()};
     for (int count = 0; count < 16; count++) {

@@ -243,7 +243,7 @@ void queue_behind_sleeper() {
   });
 }
 
-// The order of two locks keeps changing, under a third, so that looks at different times fit together as a
+// The order of two locks keeps changing, under a third, so that reads at different times fit together as a
 // cycle.
 void work_healthily() {
   for (int index = 0; index < 16; ++index) {

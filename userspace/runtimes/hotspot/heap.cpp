@@ -34,18 +34,19 @@ Address Heap::follow_locked(Address pointer) const {
   return mark && (*mark & 3U) != kUnlocked ? result(moved) : pointer;
 }
 
-bool Heap::has_moved(Address object) const {
-  return jvm_forwarded(object, memory_.read_or_zero(object)) != object;
-}
-
-Read<Address> Heap::class_of(Address object) const {
+Read<Address> Heap::class_of(Address object, OldCopies old_copies) const {
   if (object == 0) return Absent();
-  const auto header = memory_.read<std::array<Address, 2>>(object);
-  // A compact header has room for only one of the class and the new address. Its object may be one word long.
-  if (vm_.compact_headers ? !memory_.read<Address>(object) || has_moved(object) : !header) return Failed();
-  if (!vm_.compressed_classes) return (*header)[1];
-  const Address narrow = vm_.compact_headers ? memory_.read_or_zero(object) >> vm_.offsets.class_in_mark_shift
-                                             : static_cast<std::uint32_t>((*header)[1]);
+  // An object with a compact header may be one word long.
+  std::array<Address, 2> header{};
+  const auto bytes = std::as_writable_bytes(std::span(header).first(vm_.compact_headers ? 1 : 2));
+  if (memory_.read_some(object, bytes) != bytes.size()) return Failed();
+  const auto [mark, second] = header;
+  // A compact header has room for only one of the class and the new address.
+  if ((vm_.compact_headers || old_copies == OldCopies::refused) && jvm_forwarded(object, mark) != object)
+    return Failed();
+  if (!vm_.compressed_classes) return second;
+  const Address narrow =
+      vm_.compact_headers ? mark >> vm_.offsets.class_in_mark_shift : static_cast<std::uint32_t>(second);
   if (narrow == 0) return Failed();
   return vm_.class_base + (narrow << vm_.class_shift);
 }

@@ -34,9 +34,9 @@ class Heap {
   Read<Address> follow_pointer(Address pointer) const;
   // Where an object that a stack has locked is now. A stack's pointer does not say whether it is stale.
   [[nodiscard]] Address follow_locked(Address pointer) const;
-  Read<Address> class_of(Address object) const;
-  // Whether the collector has left a forwarding address in the object's place.
-  [[nodiscard]] bool has_moved(Address object) const;
+  // An old copy is what the collector has left in the place of an object that it has moved.
+  enum class OldCopies { accepted, refused };
+  Read<Address> class_of(Address object, OldCopies old_copies = OldCopies::accepted) const;
 
   // Of the java.lang.Thread that a JavaThread's handle leads to. Nothing if even its id cannot be read.
   [[nodiscard]] std::optional<ThreadName> thread_at(Address handle) const;

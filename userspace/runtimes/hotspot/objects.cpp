@@ -10,31 +10,25 @@ KnownClass& Objects::known(Address klass) {
   if (const auto found = classes_.find(klass); found != classes_.end()) return found->second;
   auto name = metadata_.class_name(klass);
   if (!name || classes_.size() == kMostRemembered) throw ReadError();
-  return classes_[klass] = {std::move(*name), {}};
+  return classes_[klass] = {klass, std::move(*name), {}};
 }
 
-Address Objects::class_of(Address object) {
-  const Address klass = heap_.class_of(object).require();
-  if (heap_.has_moved(object)) throw ReadError();
-  known(klass);
-  return klass;
-}
-
-std::uint32_t Objects::offset_of(Address klass, std::string_view field) {
+std::uint32_t Objects::offset_in(KnownClass& klass, std::string_view field) {
   constexpr int kDeepest = 64;
-  auto& fields = known(klass).fields;
-  if (const auto found = fields.find(field); found != fields.end()) return found->second;
+  for (const auto& [name, offset] : klass.fields) {
+    if (name == field.data()) return offset;
+  }
   std::uint32_t offset = 0;
-  Address level = klass;
+  Address level = klass.address;
   for (int depth = 0; depth < kDeepest && level != 0 && !known(level).name.starts_with('['); ++depth) {
     offset = metadata_.find_field(level, field).or_if_absent(offset);
     level = memory_.require(level + vm_.offsets.super);
   }
-  return fields[field] = offset;
+  return klass.fields.emplace_back(field.data(), offset).second;
 }
 
-std::uint32_t Objects::required(Address klass, std::string_view field) {
-  const std::uint32_t offset = offset_of(klass, field);
+std::uint32_t Objects::required(KnownClass& klass, std::string_view field) {
+  const std::uint32_t offset = offset_in(klass, field);
   if (offset == 0) throw ReadError();
   return offset;
 }

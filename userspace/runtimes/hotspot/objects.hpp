@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <unordered_map>
 
 #include "runtimes/hotspot/heap.hpp"
@@ -10,8 +9,10 @@ namespace pintrace::hotspot {
 
 // What is known of a class that is never unloaded, or not while the cache lives.
 struct KnownClass {
+  Address address = 0;
   std::string name;
-  std::map<std::string_view, std::uint32_t> fields;  // 0 for one that it lacks
+  // By the address of the name's literal, which is quicker to compare. 0 for a field that it lacks.
+  std::vector<std::pair<const char*, std::uint32_t>> fields;
 };
 using ClassCache = std::unordered_map<Address, KnownClass>;
 
@@ -36,23 +37,24 @@ class Objects {
   [[nodiscard]] const Memory& memory() const { return memory_; }
   [[nodiscard]] const Heap& heap() const { return heap_; }
 
-  Address class_of(Address object);
-  const std::string& class_name(Address object) { return known(class_of(object)).name; }
+  Address class_of(Address object) { return known_class_of(object).address; }
+  const std::string& class_name(Address object) { return known_class_of(object).name; }
   // In the class or a superclass; the topmost counts, since that is the JDK's. 0 if there is no such field.
-  std::uint32_t offset_of(Address klass, std::string_view field);
-  bool has(Address object, std::string_view field) { return offset_of(class_of(object), field) != 0; }
+  std::uint32_t offset_of(Address klass, std::string_view field) { return offset_in(known(klass), field); }
+  bool has(Address object, std::string_view field) { return offset_in(known_class_of(object), field) != 0; }
 
   // Null leads to null.
   Address follow(Address object, std::string_view field) {
-    return object != 0 ? heap_.follow_field(object, required(class_of(object), field)).or_if_absent(0) : 0;
+    return object != 0 ? heap_.follow_field(object, required(known_class_of(object), field)).or_if_absent(0)
+                       : 0;
   }
   Address follow_static(Address klass, std::string_view field) {
-    return heap_.follow_field(mirror_of(klass), required(klass, field)).or_if_absent(0);
+    return heap_.follow_field(mirror_of(klass), required(known(klass), field)).or_if_absent(0);
   }
   Address follow_handle(Address handle) { return heap_.follow_handle(handle).or_if_absent(0); }
   template <class T>
   T number(Address object, std::string_view field) {
-    return memory_.require<T>(object + required(class_of(object), field));
+    return memory_.require<T>(object + required(known_class_of(object), field));
   }
   // Nothing if the class has no such constant.
   std::optional<std::int32_t> constant(Address klass, std::string_view field);
@@ -64,7 +66,11 @@ class Objects {
 
  private:
   KnownClass& known(Address klass);
-  std::uint32_t required(Address klass, std::string_view field);
+  KnownClass& known_class_of(Address object) {
+    return known(heap_.class_of(object, Heap::OldCopies::refused).require());
+  }
+  std::uint32_t offset_in(KnownClass& klass, std::string_view field);
+  std::uint32_t required(KnownClass& klass, std::string_view field);
   Address mirror_of(Address klass);
 
   const Vm& vm_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "runtimes/hotspot/objects.hpp"
 
 namespace pintrace::hotspot {

@@ -39,7 +39,7 @@ std::optional<FileId> regular_file_at(const Fd& place) {
                 status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
-// O_NONBLOCK, so that a lease on the file cannot hold us up.
+// O_NONBLOCK, so that a lease on the file cannot delay us.
 Fd open_place(const Fd& place) { return Fd(::open(place.path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); }
 
 bool is_on_overlay(const Fd& place) {
