@@ -62,14 +62,15 @@ class Collecting : public testing::Test {
  protected:
   void start(std::size_t queue_bytes = Reporter::kMostQueuedBytes) {
     runtimes.push_back(std::make_unique<PlainRuntime>(reader_gate));
-    collector.emplace(kernel, runtimes, Scope(), reporter.emplace(sink, 100ms, queue_bytes));
+    dump_thread.emplace(reporter.emplace(sink, 100ms, queue_bytes));
+    collector.emplace(kernel, runtimes, Scope(), *reporter, *dump_thread);
     collector->processes().require(pid);
   }
 
   Summary finish() {
     Summary summary;
     collector->finish(summary);
-    collector->await_dumps();
+    dump_thread->finish();
     reporter->finish();
     return summary;
   }
@@ -106,6 +107,7 @@ class Collecting : public testing::Test {
   ReplayedKernel kernel;
   Runtimes runtimes;
   std::optional<Reporter> reporter;
+  std::optional<DumpThread> dump_thread;
   std::optional<Collector> collector;
 };
 

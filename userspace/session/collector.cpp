@@ -10,14 +10,15 @@ constexpr Nanos kEpoch = 2s;
 
 }  // namespace
 
-Collector::Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scope, Reporter& reporter)
+Collector::Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scope, Reporter& reporter,
+                     DumpThread& dump_thread)
     : kernel_(kernel),
       runtimes_(runtimes),
       reporter_(reporter),
+      dump_thread_(dump_thread),
       processes_(std::move(scope), runtimes, kernel),
       carriers_(kernel, processes_),
       events_(kernel, processes_),
-      dump_thread_(reporter),
       next_epoch_(monotonic_now() + kEpoch) {
   batch_.room = reporter.room();
 }

@@ -18,7 +18,8 @@ namespace pintrace {
 class Collector {
  public:
   // The arguments must outlive it. It detaches the runtimes.
-  Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scope, Reporter& reporter);
+  Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scope, Reporter& reporter,
+            DumpThread& dump_thread);
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
   ~Collector();
@@ -35,8 +36,6 @@ class Collector {
   void request_dump(Pid pid, std::vector<std::string> not_checked = {});
   // Reports what is still open, detaches, and fills in the counts.
   void finish(Summary& summary);
-  // After that, and before the reporter finishes.
-  void await_dumps() { dump_thread_.finish(); }
 
  private:
   using Item = std::variant<Capture, ProcessChange, ProcessCheck, std::vector<Fd>>;
@@ -52,6 +51,7 @@ class Collector {
   CaptureSource& kernel_;
   const Runtimes& runtimes_;
   Reporter& reporter_;
+  DumpThread& dump_thread_;
   ProcessTable processes_;
   CarrierWatch carriers_;
   OpenEvents events_;
@@ -59,7 +59,6 @@ class Collector {
   Batch batch_;
   std::map<Pid, std::vector<std::string>> wanted_dumps_;  // with what they will leave unchecked
   std::map<Pid, std::weak_ptr<DumpJob>> unwritten_dumps_;
-  DumpThread dump_thread_;
   Nanos released_{};  // the timeline, up to here
   Nanos next_scan_{};
   Nanos next_epoch_{};

@@ -52,9 +52,11 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
   settings.probes = false;  // they are slow to detach, and the records tell of every pin
   DumpSink sink;
   Reporter reporter(sink, options.busy_threshold);
+  DumpThread dump_thread(reporter);
+  // The kernel's memory is given back while the threads are read.
   {
     BpfKernel kernel(settings);
-    Collector collector(kernel, runtimes, {}, reporter);
+    Collector collector(kernel, runtimes, {}, reporter, dump_thread);
     kernel.follow(process);
     collector.processes().require(pid);
     std::vector<std::string> not_checked;
@@ -63,8 +65,8 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
           "what holds the carriers, since they could not be read, or a collection was in the way");
     if (kernel.counts().lost > 0) not_checked.emplace_back("events that the kernel had no room for");
     collector.request_dump(pid, std::move(not_checked));
-    kernel.detach();
   }
+  dump_thread.finish();
   reporter.finish();
   return std::move(sink.dump);
 }

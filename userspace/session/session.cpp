@@ -39,7 +39,7 @@ class Session {
         scope_(scope_of(options.target)),
         reporter_(sink, options.busy_threshold),
         kernel_(kernel_settings(options, runtimes, scope_)),
-        collector_(kernel_, runtimes, scope_, reporter_) {}
+        collector_(kernel_, runtimes, scope_, reporter_, dump_thread_) {}
 
   TraceResult run(const std::function<void()>& on_attached) {
     TraceResult result;
@@ -64,7 +64,7 @@ class Session {
     summary.elapsed = monotonic_now() - start;
     collector_.finish(summary);
     loop_.restore_signals();  // with nothing attached, a second Ctrl-C may end a wait for a dump or a reader
-    collector_.await_dumps();
+    dump_thread_.finish();
     reporter_.finish();
     return result;
   }
@@ -120,6 +120,7 @@ class Session {
   Scope scope_;
   EventLoop loop_;  // before any thread starts, since it blocks signals
   Reporter reporter_;
+  DumpThread dump_thread_{reporter_};
   BpfKernel kernel_;
   Collector collector_;
   std::optional<LaunchGate> gate_;

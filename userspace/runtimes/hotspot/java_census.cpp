@@ -127,7 +127,7 @@ class CensusTaker {
 
   void read_unmounted(std::span<const Address> threads) {
     part_ = {};
-    part_.threads.reserve(threads.size());
+    part_.threads.reserve(threads.size() + census_.threads.size());
     part_.objects.reserve(threads.size());
     listed_most_ |= threads.size() >= ThreadReader::kMostThreads;
     read_each(threads, [&](Address object, bool /*again*/) {
@@ -147,14 +147,18 @@ class CensusTaker {
       if (census_.resources.try_emplace(first, resource.state).second && resource.owner_is_hidden)
         without_owner_.push_back(awaited.monitor);
     }
-    census_.threads.reserve(census_.threads.size() + part.threads.size());
-    result_.objects.reserve(census_.threads.capacity());
+    std::size_t kept = 0;
+    if (part.threads.size() > result_.objects.size()) result_.objects.reserve(part.threads.capacity());
     for (std::size_t index = 0; index < part.threads.size(); ++index) {
       ThreadState& thread = part.threads[index];
       if (const auto found = renamed.find(thread.resource); found != renamed.end())
         thread.resource = found->second;
-      if (result_.objects.emplace(thread.key, part.objects[index]).second) census_.threads.push_back(thread);
+      if (result_.objects.emplace(thread.key, part.objects[index]).second) part.threads[kept++] = thread;
     }
+    part.threads.resize(kept);
+    // The larger list takes in the smaller, so that no large one exists twice.
+    if (kept > census_.threads.size()) std::swap(part.threads, census_.threads);
+    std::ranges::copy(part.threads, std::back_inserter(census_.threads));
     result_.names.merge(part.names);
     std::ranges::move(part.carriers, std::back_inserter(census_.carriers));
   }
