@@ -11,6 +11,6 @@ function(pintrace_add_fuzzer name)
   target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
 endfunction()
 
-pintrace_add_fuzzer(recording pintrace_formats_recording)
+pintrace_add_fuzzer(recording pintrace_formats_recording pintrace_formats_json)
 pintrace_add_fuzzer(green pintrace_session pintrace_runtimes_green pintrace_formats_text)
 pintrace_add_fuzzer(hotspot pintrace_session pintrace_runtimes_hotspot pintrace_formats_text)
