@@ -18,6 +18,9 @@ for group in "$@"; do
       packages+=(bash-completion binutils busybox-static ca-certificates chromium curl fonts-dejavu-core git golang-go
         libcap2-bin "libclang-rt$clang-dev" libdevel-nytprof-perl libgmock-dev libgtest-dev librapidcheck-dev
         libxml2-utils "lld$clang" man-db qemu-system-x86 systemd util-linux xz-utils zsh)
+      # The test service.
+      packages+=(libcaffeine-java libcommons-dbcp-java libhikaricp-java libjakarta-annotation-api-java liblog4j1.2-java
+        libpostgresql-jdbc-java libtomcat10-embed-java postgresql wrk)
       # Debian's npm conflicts with Node.js from elsewhere.
       command -v npm >/dev/null || packages+=(nodejs npm)
       ;;

@@ -23,7 +23,8 @@ files '*.go' | xargs gofmt -d | diff /dev/null -
 files '*.go' | xargs --max-args 1 go vet
 scripts/lint-js.sh
 jdk=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
-files '*.java' | xargs "$jdk/bin/javac" -Xlint:all -Werror --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED \
+files '*.java' | xargs "$jdk/bin/javac" -Xlint:all,-path,-classfile -Werror -proc:none \
+  --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED -cp "$(paste -sd: tests/e2e/java/service/libraries.txt)" \
   -d "$build/lint-classes"
 scripts/tidy.sh
 echo "Format and lint are clean."

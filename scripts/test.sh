@@ -96,7 +96,7 @@ env "${environment[@]}" ctest --test-dir "$build" --output-on-failure --no-tests
   --parallel "$(nproc)"
 
 announce "End-to-end tests"
-end_to_end --exclude-regex '^Soak\.' --parallel $(($(nproc) + 1))
+end_to_end --exclude-regex 'Soak\.' --parallel $(($(nproc) + 1))
 
 announce "Building with the sanitizers"
 finish_job sanitizer-builds
@@ -105,7 +105,7 @@ run_with_sanitizers
 if $full; then
   start_job build-types at_low_priority "$root/scripts/test-build-types.sh" --build-only
   announce "Soaks"
-  end_to_end --tests-regex '^Soak\.' --parallel "$(nproc)"
+  end_to_end --tests-regex 'Soak\.' --parallel "$(nproc)"
 
   announce "Repeats of the runtime's tests, beside the unit under systemd"
   start_job repeats "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat=30

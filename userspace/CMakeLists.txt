@@ -43,7 +43,7 @@ list(APPEND formats formats/recording formats/exports formats/page)
 pintrace_add_layer(commands/report USES ${formats})
 add_subdirectory(commands/serve)
 pintrace_add_layer(commands/doctor USES ${system} runtimes runtimes/list session formats/text)
-pintrace_add_layer(commands USES ${system} ${formats} runtimes/list session commands/report commands/serve commands/doctor
+pintrace_add_layer(commands USES ${system} ${formats} runtimes runtimes/list session commands/report commands/serve commands/doctor
                    LINKS CLI11::CLI11)
 target_compile_definitions(pintrace_commands PRIVATE PINTRACE_RELEASE="${PROJECT_VERSION}")
 

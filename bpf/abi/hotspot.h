@@ -13,6 +13,7 @@ enum {
   JVM_LAST_OWNER_MARK = 2, /* higher owners are threads */
   JVM_ENTRY_SIZE = 64,     /* no ContinuationEntry is larger */
   JVM_LOCK_STACK_SIZE = 8,
+  JVM_THIN_LIBRARIES = 2,
   ZGC_GRANULE_SHIFT = 21
 };
 
@@ -34,6 +35,9 @@ enum jvm_forwarding {
   JVM_ZGC_GENERATIONAL /* one of two tables has it, and the low bits say which */
 };
 
+/* The monitor that an object's mark word leads to, or 0. It gets one when a thread has to wait for it. */
+static inline uint64_t jvm_monitor_in(uint64_t mark) { return (mark & 3) == 2 ? mark - 2 : 0; }
+
 struct zgc_layout {
   uint64_t stale_bits; /* the address of the variable with the bits that mark a pointer as stale */
   uint64_t offset_mask;
@@ -50,14 +54,19 @@ struct jvm_layout {
   /* Addresses of the JVM's variables. */
   uint64_t thread_list, collections, unloads;
   struct zgc_layout zgc;
+  /* The code of the JDK's libraries whose every native call is one system call. */
+  struct {
+    uint64_t start, end;
+  } thin_natives[JVM_THIN_LIBRARIES];
 
   uint32_t thread_slot; /* from the thread pointer to the JavaThread* */
   uint32_t thread_size, thread_state, os_thread, os_state, anchor, pending_monitor, waiting_monitor;
   uint32_t vthread, thread_object, continuation_entry, stack_base, stack_size, lock_stack, lock_stack_base;
   uint32_t park_condition; /* -1 there unless the thread is parked */
   uint32_t park_mutex, awaited_class;
-  uint32_t statistics; /* they start with the count of contended enters */
-  uint32_t owner_id;   /* without it, a monitor's owner is an OS thread, not a thread id */
+  uint32_t statistics;  /* they start with the count of contended enters */
+  uint32_t owner_id;    /* without it, a monitor's owner is an OS thread, not a thread id */
+  uint32_t contentions; /* in a monitor, if monitors pin: the count of the threads that are entering it */
   uint32_t monitor_object, monitor_owner, stack_locker, class_init_thread, list_length, list_threads;
 
   /* Java fields. */

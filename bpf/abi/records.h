@@ -13,10 +13,19 @@ enum {
   LONGEST_TEXT = 256,
   BOARD_SIZE = 8192,
   KERNEL_STACK_DEPTH = 48,
-  LONGEST_PATH = 512
+  LONGEST_PATH = 512,
+  MOST_POLLED_IN_PIN = 2,     /* what the pin waits for, and what interrupts it */
+  SAMPLE_GAP_NS = 2500 * 1000 /* on average, after a short burst */
 };
 
-enum capture_kind { KIND_PINNED, KIND_BLOCKED, KIND_BUSY, KIND_MONITOR_ENTER, KIND_MONITOR_WAIT };
+enum capture_kind {
+  KIND_PINNED,
+  KIND_BLOCKED,
+  KIND_BUSY,
+  KIND_MONITOR_ENTER,
+  KIND_MONITOR_WAIT,
+  KIND_LONG_TURN
+};
 
 /* What a thread that no probe speaks for is doing. */
 enum capture_operation {
@@ -35,8 +44,9 @@ enum capture_flag {
   CAPTURE_NO_REGISTERS = 8,        /* the thread was running */
   CAPTURE_ALSO_MONITOR_EVENT = 16, /* this pin is to be reported as a monitor event too */
   CAPTURE_FOR_NAMES = 32,          /* no event: decode it now, so that its names are known later */
-  CAPTURE_SAMPLE = 64,             /* no event: the stack of a busy thread, whose own capture has no memory */
-  CAPTURE_NO_COPY = 128            /* it was open before the attach, and the kernel has none of its memory */
+  CAPTURE_FOR_RUN = 64,            /* no event: a stack during a run, whose own capture has no memory */
+  CAPTURE_NO_COPY = 128,           /* it was open before the attach, and the kernel has none of its memory */
+  CAPTURE_HAS_FD = 256             /* of a pin: `awaited_fd` is what it waits on */
 };
 
 struct capture_registers {
@@ -48,15 +58,19 @@ struct capture_registers {
 struct capture_header {
   uint64_t start_ns, end_ns, sleep_ns, runqueue_ns;
   uint64_t kernel_cpu_ns, fault_wait_ns; /* of a busy event */
+  uint64_t weight_ns;                    /* of a sample of the waits under the threshold, or 0 */
   uint64_t pool;                         /* address of the scheduler's record, if it has one */
   uint64_t subject;                      /* address of the carrier's record, the wait's, or the JavaThread */
   uint64_t thread;   /* of the waiting thread's record, or of the JavaThread that owns what is awaited */
-  uint64_t sequence; /* of the pin on its carrier, or the carrier's count of sleeps */
+  uint64_t sequence; /* of the pin on its carrier, or the count of sleeps of the carrier or the run */
   uint64_t thread_id;
-  uint64_t arguments[2]; /* of the system call; of an open monitor event, the first is the monitor */
-  uint64_t opened_path;  /* the address of the path that the call opens, or 0 */
-  int32_t system_call;   /* negative in a page fault */
-  uint16_t operation;    /* a capture_operation */
+  uint64_t arguments[2];         /* of the system call; of an open monitor event, the first is the monitor */
+  uint64_t opened_path;          /* the address of the path that the call opens, or 0 */
+  uint64_t interpreter_position; /* of a running thread: the register in which an interpreter has that */
+  int32_t awaited_fd;
+  uint32_t reserved;
+  int32_t system_call; /* negative in a page fault */
+  uint16_t operation;  /* a capture_operation */
   uint16_t board_place;
   struct capture_registers registers;
   uint32_t pid, tid; /* as the tracer's namespace sees them */
@@ -85,6 +99,9 @@ struct awaited_object {
   char path[2 * LONGEST_PATH]; /* its parts from the last to the first, each ending in a zero */
 };
 
+/* The region with an awaited_object that a pin may be waiting on. No process has that address. */
+static inline uint64_t address_of_descriptor(uint32_t fd) { return UINT64_C(5) << 61 | (uint64_t)fd << 12; }
+
 enum text_encoding { ENCODING_UTF8, ENCODING_LATIN1, ENCODING_UTF16 };
 
 struct waker {
@@ -98,7 +115,7 @@ struct waker {
 /* The region with the waker of a monitor enter, who owned the monitor until then. */
 #define RELEASER_ADDRESS (UINT64_C(3) << 62)
 
-/* The first region of a blocked event or a sample, at an address that no process has. */
+/* The first region of a blocked event or a run's stack, at an address that no process has. */
 #define KERNEL_SIDE_ADDRESS (UINT64_C(1) << 63)
 struct kernel_side {
   uint64_t stack[KERNEL_STACK_DEPTH];
@@ -110,19 +127,23 @@ struct kernel_side {
  * share entry 0. */
 struct board_entry {
   uint64_t since_ns[KIND_BUSY + 1]; /* the start of an announced pin, a sleep and a run; 0 for none */
+  uint64_t
+      ended_ns[KIND_BLOCKED + 1]; /* the sums of its pins and blocked calls that are over, however short */
+  uint64_t undecided_since_ns;    /* its run may turn out to have ended then */
   uint64_t pool;
   uint32_t tid; /* 0 while the place is free */
   uint32_t pid;
   int32_t awaited_fd; /* userspace fills it in for a poll that was found open */
-  uint64_t ever_taken, rest_of_cache_line;
+  uint64_t ever_taken, rest_of_cache_lines[6];
 };
 
 /* For each CPU. */
 struct counters {
   uint64_t lost;
   uint64_t classes_unloaded;
-  uint64_t below_threshold;
-  uint64_t short_duration_bits; /* the durations of those, ORed, which bounds the longest */
+  uint64_t below_threshold, below_threshold_ns;
+  uint64_t short_duration_bits;               /* the durations of those, ORed, which bounds the longest */
+  uint64_t since_mark_ns, sample_distance_ns; /* see draw_sample */
 };
 
 /* A carrier that started before the attach, which userspace has found in the target's records. */
@@ -157,7 +178,8 @@ struct open_wait {
 enum scan_mode {
   SCAN_REGISTER, /* starts to watch the processes that have a layout, and the carriers that have a seed */
   SCAN_LIST,     /* writes a capture without user memory for each open event */
-  SCAN_CLOSE     /* the same, and makes sure that nothing else will report the event */
+  SCAN_CLOSE,    /* the same, and makes sure that nothing else will report the event */
+  SCAN_DESCRIBE  /* writes a capture with one descriptor of one carrier */
 };
 
 /* Adds a value to the hash that identifies a mount or a wait. */

@@ -46,6 +46,10 @@ struct thread_struct {
   unsigned long fsbase;
 };
 
+struct thread_info {
+  unsigned long flags;
+};
+
 struct task_io_accounting {
   __u64 syscr, syscw;
 };
@@ -177,6 +181,7 @@ struct css_set {
 };
 
 struct task_struct {
+  struct thread_info thread_info;
   struct css_set* cgroups;
   void* stack;
   struct sched_entity se;

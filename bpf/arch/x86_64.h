@@ -38,6 +38,27 @@ static __always_inline struct system_call system_call_of(struct task_struct* tas
   return call;
 }
 
+static __always_inline __s32 call_number_of(struct task_struct* task) {
+  __s32 number = 0;
+  bpf_probe_read_kernel(&number, sizeof number, &((const struct pt_regs*)bpf_task_pt_regs(task))->orig_rax);
+  return number;
+}
+
+static __always_inline bool is_in_system_call(struct task_struct* task) { return call_number_of(task) >= 0; }
+
+/* HotSpot's interpreter has the address of its bytecode there. */
+static __always_inline __u64 interpreter_position_of(struct task_struct* task) {
+  __u64 position = 0;
+  bpf_probe_read_kernel(&position, sizeof position, &((const struct pt_regs*)bpf_task_pt_regs(task))->r13);
+  return position;
+}
+
+/* A switch flags the task's floating-point registers as unloaded, and only the way back to user mode clears
+ * that flag. Its number differs between kernels, so any that was cleared counts. */
+static __always_inline bool has_left_kernel(struct task_struct* task, __u64 flags_on_arrival) {
+  return flags_on_arrival & ~task->thread_info.flags;
+}
+
 static __always_inline bool is_read_or_write(__s32 number) {
   return number == __NR_read || number == __NR_write || (number >= __NR_pread64 && number <= __NR_writev);
 }
@@ -53,7 +74,7 @@ static __always_inline bool is_kernel_address(__u64 address) { return address >>
  */
 static __always_inline bool is_in_own_call(struct task_struct* task, __u64 kernel_sp) {
   enum { LARGEST_STACK = 16 * 1024 };
-  return kernel_sp - (__u64)BPF_CORE_READ(task, stack) < LARGEST_STACK && system_call_of(task).number >= 0;
+  return kernel_sp - (__u64)BPF_CORE_READ(task, stack) < LARGEST_STACK && is_in_system_call(task);
 }
 
 /* Whether the call's first argument is the descriptor that it waits on. */
@@ -82,10 +103,17 @@ __noinline int takes_descriptor(__s32 number) {
   }
 }
 
-/* For the current task. Returns the one descriptor that the call waits on, or -1. */
-static __always_inline __s32 descriptor_of(const struct system_call* call) {
+static __always_inline bool is_poll(__s32 number) { return number == __NR_poll || number == __NR_ppoll; }
+
+static __always_inline bool may_wait_on_descriptor(struct task_struct* task) {
+  const __s32 number = call_number_of(task);
+  return number != __NR_futex && (is_poll(number) || takes_descriptor(number));
+}
+
+/* For the current task. Returns the descriptor that the call waits on, or -1. Of a poll, it is the first. */
+static __always_inline __s32 descriptor_of(const struct system_call* call, __u64 most_polled) {
   __s32 fd = -1;
-  if ((call->number == __NR_poll || call->number == __NR_ppoll) && call->second_argument == 1) {
+  if (is_poll(call->number) && call->second_argument - 1 < most_polled) {
     if (bpf_probe_read_user(&fd, sizeof fd, (const void*)call->argument) != 0) return -1;
   }
   return takes_descriptor(call->number) ? (__s32)call->argument : fd;

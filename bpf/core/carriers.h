@@ -14,22 +14,31 @@ struct wait {
   __u64 start_ns, end_ns;
   struct off_cpu_time at_start, at_end;
   __u64 mapped_file; /* of a page fault */
+  __u64 weight_ns;   /* of its sample, should it stay under the threshold */
   __u32 slot;
   __s32 fd;
-  __u8 kind, also_monitor_event;
+  __u16 board_place;
+  __u8 kind, also_monitor_event, is_wanted;
   __u8 may_repeat; /* the next wait could have the same identity */
   __u8 found_open, sent_for_names, has_releaser;
 };
 
-/* The time for which the timer has found one mount. */
+/* The time for which ticks and sleeps have found one mount. */
 struct run {
   struct mounted mounted; /* whoever swaps the identity for 0 is the one to report the run */
-  __u64 start_ns, fault_wait_ns, next_sample_ns;
-  __u64 seen_ns; /* at the last tick, or on arriving at a CPU */
+  __u64 start_ns, fault_wait_ns;
+  __u64 waited_ns;        /* asleep in its short waits */
+  __u64 next_stack_ns[2]; /* while it works, and while it waits */
+  __u64 seen_ns;          /* at the last tick, or on arriving at a CPU */
   struct off_cpu_time at_start;
-  __u32 ticks, kernel_ticks;
-  __u32 found_open;
+  __u32 ticks, kernel_ticks, sleeps;
+  __u8 kind; /* 0 while it is no event */
+  __u8 found_open;
+  char task_name[16];
 };
+
+/* What a carrier's time off its CPU is to its run. */
+enum { RUN_IS_PAUSED, RUN_FAULTS, RUN_WAITS };
 
 struct carrier {
   __u32 pid, tid, board_place;
@@ -42,6 +51,8 @@ struct carrier {
   __u64 found_start_ns;             /* of a pin that was already open; 0 if unknown */
   __u64 unpinned_ns;                /* when it was last known to be in no pin */
   struct off_cpu_time at_start;
+  __u64 pin_file; /* the last that the open pin slept on, or 0 */
+  __s32 pin_fd;
 
   __u64 phase;
   struct wait wait;
@@ -49,6 +60,7 @@ struct carrier {
   struct waker waker;
 
   struct run run;
+  __u64 paused_ns;       /* whoever swaps it for 0 decides whether the run ended then */
   __u64 found_thread_id; /* mounted at the attach, until the first tick */
   __u64 fault_address;   /* of the latest page fault */
 
@@ -58,7 +70,9 @@ struct carrier {
   struct off_cpu_time total;
   __u32 asleep; /* as opposed to preempted */
   __u32 found_asleep;
-  __u32 in_fault;
+  __u32 run_sleep;
+  __u32 kernel_entries; /* it stays the same for all sleeps of one system call */
+  __u64 flags_on_arrival;
 };
 
 struct {
@@ -141,6 +155,7 @@ __noinline __u32 take_board_place(__u32 pid, __u32 tid) {
 static __always_inline void leave_board(const struct carrier* carrier) {
   struct board_entry* entry = entry_at(carrier->board_place);
   entry->since_ns[KIND_PINNED] = entry->since_ns[KIND_BLOCKED] = entry->since_ns[KIND_BUSY] = entry->pool = 0;
+  entry->ended_ns[KIND_PINNED] = entry->ended_ns[KIND_BLOCKED] = entry->undecided_since_ns = 0;
   __sync_lock_test_and_set(&entry->tid, 0);
 }
 
@@ -191,14 +206,12 @@ static __always_inline struct off_cpu_time off_cpu_until(const struct carrier* c
   return time;
 }
 
-/* For a carrier that is on a CPU again. Returns for how long it slept. */
-static __always_inline __u64 end_off_cpu_time(struct carrier* carrier, __u64 now_ns) {
+/* For a carrier that is on a CPU again. */
+static __always_inline void end_off_cpu_time(struct carrier* carrier, __u64 now_ns) {
   const struct off_cpu_time total = off_cpu_until(carrier, carrier->woken_ns, now_ns);
-  const __u64 slept_ns = total.sleep_ns - carrier->total.sleep_ns;
   carrier->off_cpu_since_ns = 0;
   carrier->woken_ns = 0;
   carrier->total = total;
-  return slept_ns;
 }
 
 /* The totals for any carrier, seen from outside. */

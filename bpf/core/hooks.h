@@ -10,25 +10,26 @@
 static __always_inline void on_sleep(struct task_struct* task, __u32 state) {
   const int sleep = thread_sleeps(state);
   struct carrier* carrier = find_carrier(task);
-  if (!carrier) return;
+  const struct wait* wait = new_wait();
+  if (!carrier || !wait) return;
+  if (wait->sleep.in_pin) note_pin_descriptor(carrier);
   if (sleep != SLEEP_IS_NO_EVENT && carrier->wait.mapped_file)
     carrier->fault_address = fault_address_of(carrier, task); /* for further sleeps, on any CPU */
   if (sleep == SLEEP_NEEDS_COPY) {
     carrier->wait.slot = begin_own_wait_capture();
     copy_current_thread(carrier->wait.slot);
   }
-  if (is_wanted(KIND_BUSY) && carrier->run.mounted.identity && run_sleeps(sleep != SLEEP_IS_NO_EVENT)) {
-    /* With interrupts off, the kernel looks up only one mapping. */
-    const __u64 file =
-        sleep != SLEEP_IS_NO_EVENT ? carrier->wait.mapped_file : file_mapped_at(carrier->fault_address);
-    const __u32 index = begin_sample(true, file);
-    copy_current_thread(index);
-    send_sample(index);
-  }
+  const bool is_wait = wait->sleep.operation && wait->sleep.on_carrier;
+  if (!wants_runs() || !(is_wait || carrier->run.mounted.identity) || !run_sleeps(is_wait)) return;
+  /* With interrupts off, the kernel looks up only one mapping. */
+  const __u32 index = begin_run_stack(true, wait->mapped_file, carrier->run_sleep == RUN_WAITS ? wait : NULL);
+  copy_current_thread(index);
+  send_run_stack(index);
 }
 
 static __always_inline void on_arrival(struct carrier* carrier, __u64 now_ns) {
-  run_wakes(carrier, end_off_cpu_time(carrier, now_ns), now_ns);
+  if (carrier->run.mounted.identity || carrier->paused_ns) run_wakes(carrier, now_ns);
+  end_off_cpu_time(carrier, now_ns);
 }
 
 /* For the current task. Some kernels leave a switch untraced now and then. Unless the next hook makes up for
@@ -51,17 +52,15 @@ int on_switch(__u64* context) {
   if (leaving) {
     if (leaving->off_cpu_since_ns || !copy_on_waking) catch_up(leaving);
     now_ns = bpf_ktime_get_ns();
+    leaving->kernel_entries += has_left_kernel(previous, leaving->flags_on_arrival);
+    leaving->flags_on_arrival = ~0ULL; /* should the arrival go untraced */
+    leaving->run_sleep = RUN_IS_PAUSED;
     if (with_probes) notice_pin(leaving, now_ns, state != 0);
   }
-  if (state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE)) {
-    /* A pin is the most common sleep, and leaves nothing to find out. */
-    const bool known = with_probes && leaving && is_open(leaving->sequence) &&
-                       !leaving->run.mounted.identity && (leaving->phase & PHASE_MASK) == PHASE_NONE;
-    if (!known && (leaving || layout_of(previous)) && is_own_sleep(previous, state)) {
-      on_sleep(previous, state);
-      leaving = find_carrier(previous);
-      now_ns = bpf_ktime_get_ns();
-    }
+  if ((leaving || layout_of(previous)) && is_own_sleep(previous, state)) {
+    on_sleep(previous, state);
+    leaving = find_carrier(previous);
+    now_ns = bpf_ktime_get_ns();
   }
   if (leaving) {
     leaving->asleep = state != 0;
@@ -69,6 +68,7 @@ int on_switch(__u64* context) {
   }
   struct carrier* arriving = find_carrier(next);
   if (arriving) {
+    arriving->flags_on_arrival = next->thread_info.flags;
     on_arrival(arriving, now_ns ?: bpf_ktime_get_ns());
     if (!copy_on_waking) thread_wakes(arriving, next, false);
   }
@@ -94,10 +94,10 @@ int on_tick(struct bpf_perf_event_data* context) {
   catch_up(carrier);
   if (with_probes) notice_pin(carrier, bpf_ktime_get_ns(), false);
   const bool in_kernel = is_kernel_address(PT_REGS_IP(&context->regs));
-  if (!is_wanted(KIND_BUSY) || !run_ticks(in_kernel)) return 0;
-  const __u32 index = begin_sample(in_kernel, 0);
+  if (!wants_runs() || !run_ticks(in_kernel)) return 0;
+  const __u32 index = begin_run_stack(in_kernel, 0, NULL);
   copy_current_thread(index);
-  send_sample(index);
+  send_run_stack(index);
   return 0;
 }
 
@@ -134,7 +134,8 @@ int on_signal(__u64* context) {
 /* For the current task, which has no open pin. */
 static __always_inline void retire_carrier(struct carrier* carrier, struct task_struct* task) {
   settle_wait(carrier, phase_of(carrier));
-  end_run(0);
+  decide_pause(carrier, false);
+  end_run(carrier, 0, 0);
   __sync_fetch_and_and(tid_word(task), ~tid_bit(task));
   leave_board(carrier);
 }

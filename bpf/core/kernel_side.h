@@ -5,20 +5,44 @@
 #include "bpf/core/carriers.h"
 #include "bpf/core/rings.h"
 
+static __always_inline void describe_call(struct capture_header* header, struct task_struct* task) {
+  const struct system_call call = system_call_of(task);
+  header->registers = call.registers;
+  header->system_call = call.number;
+  header->arguments[0] = call.argument;
+  header->arguments[1] = call.second_argument;
+  header->opened_path = opened_path_of(&call);
+  BPF_CORE_READ_STR_INTO(&header->task_name, task, comm);
+}
+
 static __always_inline struct kernel_side* kernel_side_of(struct slot* slot) {
   return (struct kernel_side*)(slot->body + sizeof(struct capture_region));
+}
+
+/* `place` is in the slot's body. */
+static __always_inline struct awaited_object* object_at(__u32 index, __u64 place) {
+  struct slot* slot = slot_at(index);
+  barrier_var(place);
+  return slot && place <= CAPTURE_BODY_SIZE ? (struct awaited_object*)(slot->body + place) : NULL;
+}
+
+static __always_inline struct file* file_of(struct task_struct* task, __s32 fd) {
+  struct file* file = NULL;
+  struct fdtable* table = BPF_CORE_READ(task, files, fdt);
+  if ((__u32)fd < BPF_CORE_READ(table, max_fds))
+    bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + fd);
+  return file;
 }
 
 struct path_walk {
   struct dentry *dentry, *root;
   struct vfsmount* mount;
-  __u32 index;
+  __u32 index, place;
 };
 
 static long add_path_part(__u32 step, struct path_walk* walk) {
-  struct slot* slot = slot_at(walk->index);
-  if (!slot) return 1;
-  struct awaited_object* object = &kernel_side_of(slot)->object;
+  struct awaited_object* object = object_at(walk->index, walk->place);
+  if (!object) return 1;
   struct dentry* dentry = walk->dentry;
   struct vfsmount* vfs = walk->mount;
   object->rooted = dentry == walk->root;
@@ -71,19 +95,15 @@ static __always_inline void describe_socket(struct awaited_object* object, struc
 }
 
 /* Describes the task's descriptor `fd`, or if that is negative, the file that it has mapped. */
-__noinline int describe_object(__u32 index, __u64 task_address, __s32 fd, __u64 mapped_file) {
+__noinline int describe_object(__u32 index, __u32 place, __u64 task_address, __s32 fd, __u64 mapped_file) {
   enum { TYPE_MASK = 0170000, TYPE_PIPE = 0010000, TYPE_SOCKET = 0140000, MOST_PARTS = 64 };
   struct task_struct* task = (struct task_struct*)task_address;
-  struct slot* slot = slot_at(index);
-  if (!slot) return 0;
-  struct awaited_object* object = &kernel_side_of(slot)->object;
+  struct awaited_object* object = object_at(index, place);
+  if (!object) return 0;
   object->kind = OBJECT_NONE;
   object->path_size = object->rooted = 0;
   object->fd = fd;
-  struct file* file = (struct file*)mapped_file;
-  struct fdtable* table = BPF_CORE_READ(task, files, fdt);
-  if ((__u32)fd < BPF_CORE_READ(table, max_fds))
-    bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + fd);
+  struct file* file = fd >= 0 ? file_of(task, fd) : (struct file*)mapped_file;
   if (!file) return 0;
   const __u32 type = BPF_CORE_READ(file, f_inode, i_mode) & TYPE_MASK;
   object->inode = BPF_CORE_READ(file, f_inode, i_ino);
@@ -94,7 +114,7 @@ __noinline int describe_object(__u32 index, __u64 task_address, __s32 fd, __u64 
   }
   object->kind = fd < 0 ? OBJECT_MAPPED_FILE : type == TYPE_PIPE ? OBJECT_PIPE : OBJECT_FILE;
   struct path_walk walk = {BPF_CORE_READ(file, f_path.dentry), BPF_CORE_READ(task, fs, root.dentry),
-                           BPF_CORE_READ(file, f_path.mnt), index};
+                           BPF_CORE_READ(file, f_path.mnt), index, place};
   bpf_loop(MOST_PARTS, add_path_part, &walk, 0);
   return 0;
 }
@@ -107,7 +127,8 @@ static __always_inline void copy_kernel_side(__u32 index, struct slot* slot, str
   slot->header.body_size = sizeof(struct capture_region) + sizeof *side;
   side->waker.tid = 0;
   bpf_get_task_stack(task, side->stack, sizeof side->stack, 0);
-  describe_object(index, address_of(task), fd, mapped_file);
+  describe_object(index, sizeof(struct capture_region) + offsetof(struct kernel_side, object),
+                  address_of(task), fd, mapped_file);
 }
 
 static long note_mapped_file(struct task_struct* task, struct vm_area_struct* area, __u64* file) {

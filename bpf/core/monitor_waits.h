@@ -1,10 +1,7 @@
 /* Contended monitor enters and monitor waits that a runtime announces, pinned or not. */
 #pragma once
 
-#include "bpf/core/rings.h"
-#include "bpf/core/scope.h"
-#include "bpf/core/usdt.h"
-#include "bpf/runtimes/list.h"
+#include "bpf/core/pins.h"
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -41,15 +38,18 @@ int on_wait_end(struct pt_regs* context) {
   const struct open_wait wait = *open;
   if (bpf_map_delete_elem(&open_waits, &key) != 0) return 0; /* userspace has taken it */
 
+  const __u64 now_ns = bpf_ktime_get_ns();
+  /* A short wait that is a pin too is counted as that. */
+  const struct carrier* carrier = find_carrier(task);
+  if (carrier && is_open(carrier->sequence) && now_ns - wait.start_ns < threshold_ns) return 0;
   __u32 index = 0;
-  struct slot* slot = begin_capture(wait.start_ns, bpf_ktime_get_ns(), &index);
+  struct slot* slot = begin_capture(wait.kind, wait.start_ns, now_ns, &index);
   if (!slot) return 0;
   slot->header.subject = key.wait;
   slot->header.thread = wait.thread;
   slot->header.registers = registers_of(context);
   slot->header.pid = key.pid;
   slot->header.tid = tid_of(task);
-  slot->header.kind = wait.kind;
   slot->header.runtime = RUNTIME_WITH_PROBES;
   copy_announced_wait(index, key.wait, wait.thread, slot->header.registers.sp);
   return send_slot(index);

@@ -3,12 +3,8 @@
  * tick inside the pin, or else at its end. */
 #pragma once
 
-#include "bpf/core/carriers.h"
-#include "bpf/core/rings.h"
+#include "bpf/core/descriptors.h"
 #include "bpf/core/usdt.h"
-
-/* Without probes, all that is known of pins is what userspace last read. */
-const volatile __u8 with_probes = true;
 
 /* The sequence of a carrier that is to report no more pins, because it or the trace is ending. */
 #define SEQUENCE_CLOSED (~1ULL)
@@ -65,15 +61,18 @@ static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
   const struct off_cpu_time total = carrier->total;
   const __u64 now_ns = carrier->unpinned_ns = bpf_ktime_get_ns();
   __u32 index = 0;
-  struct slot* slot = begin_capture(pin_start_ns(carrier, sequence), now_ns, &index);
+  struct slot* slot = begin_capture(KIND_PINNED, pin_start_ns(carrier, sequence), now_ns, &index);
   if (slot) {
     slot->header.flags = flags;
     slot->header.registers = registers;
     describe_pin(&slot->header, carrier, sequence, total);
+    copy_pin_descriptor(index, carrier);
     copy_announced_pin(index, carrier->record, registers.sp);
     send_slot(index);
   }
   carrier->at_start = total;
+  carrier->pin_file = 0;
+  entry_at(carrier->board_place)->ended_ns[KIND_PINNED] += now_ns - pin_start_ns(carrier, sequence);
   post_hold(carrier, KIND_PINNED, 0);
 }
 
@@ -90,8 +89,7 @@ static __always_inline void notice_pin(struct carrier* carrier, __u64 now_ns, bo
   if (pin.own_tid != carrier->own_tid) return; /* the record is another carrier's by now */
   const __u64 known = carrier->sequence;
   /* No system call comes between closing a pin in the record and firing its probe, so that probe is lost. */
-  if (is_open(known) && !is_open(pin.sequence) && sleeps &&
-      system_call_of(bpf_get_current_task_btf()).number >= 0)
+  if (is_open(known) && !is_open(pin.sequence) && sleeps && is_in_system_call(bpf_get_current_task_btf()))
     return lose_pin(carrier, pin.sequence);
   const __u64 latest = (pin.sequence - 1) | 1;
   if (!pin.sequence || known == latest || known == latest + 1 || known == SEQUENCE_CLOSED) return;
@@ -199,9 +197,10 @@ static __always_inline bool scan_pin(struct capture_header* header, struct carri
   header->start_ns = pin_start_ns(carrier, sequence);
   header->end_ns = larger(header->end_ns, header->start_ns);
   describe_pin(header, carrier, sequence, off_cpu_now(carrier, task, header->end_ns));
-  header->registers = system_call_of(task).registers;
+  describe_call(header, task);
+  header->awaited_fd = header->arguments[0];
+  if (takes_descriptor(header->system_call)) header->flags |= CAPTURE_HAS_FD;
   if (task->__state == 0 && !carrier->off_cpu_since_ns) header->flags |= CAPTURE_NO_REGISTERS;
-  BPF_CORE_READ_STR_INTO(&header->task_name, task, comm);
   /* If the pin ended meanwhile, the fields may be the next one's. */
   return closing || __sync_fetch_and_add(&carrier->sequence, 0) == sequence;
 }

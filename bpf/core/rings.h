@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/copying/slots.h"
-#include "bpf/core/settings.h"
+#include "bpf/core/sampling.h"
 
 const volatile __u32 slot_count = 1;
 const volatile __u64 ring_wakeup_bytes = 0;
@@ -73,30 +73,36 @@ __noinline int output_slot(__u32 index) {
   const __u64 waiting = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
   const bool filling =
       waiting / ring_wakeup_bytes != (waiting + size + BPF_RINGBUF_HDR_SZ) / ring_wakeup_bytes;
-  const bool urgent = filling || (waiting == 0 && names_need_live_process(slot->header.runtime));
+  const bool urgent =
+      filling || (waiting == 0 && names_need_live_process(slot->header.runtime) && !slot->header.weight_ns);
   return bpf_ringbuf_output(ring, slot, size, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
 }
 
-/* Frees the slot. */
+/* Frees the slot. A sample that finds no room is no lost event. */
 static __always_inline int send_slot(__u32 index) {
-  if (!output_slot(index)) count_lost();
+  const struct slot* slot = slot_at(index);
+  if (!output_slot(index) && slot && !slot->header.weight_ns) count_lost();
   mark_slot(index, 0);
   return 0;
 }
 
-/* For an event that is ending now. Returns its empty slot, or null when it has been counted instead. */
-static __always_inline struct slot* begin_capture(__u64 start_ns, __u64 now_ns, __u32* index) {
-  if (now_ns - start_ns < threshold_ns) {
+/* For a wait that is ending now. Returns its empty slot, or null when it has only been counted. */
+static __always_inline struct slot* begin_capture(enum capture_kind kind, __u64 start_ns, __u64 now_ns,
+                                                  __u32* index) {
+  __u64 weight_ns = 0;
+  if (now_ns - start_ns < threshold_of(kind)) {
     count_below_threshold(now_ns - start_ns);
-    return NULL;
+    weight_ns = draw_sample(now_ns - start_ns, now_ns);
+    if (!weight_ns) return NULL;
   }
   *index = claim_slot(now_ns);
   struct slot* slot = slot_at(*index);
   if (!slot) {
-    count_lost();
+    if (!weight_ns) count_lost();
     return NULL;
   }
-  slot->header = (struct capture_header){.start_ns = start_ns, .end_ns = bpf_ktime_get_ns()};
+  slot->header = (struct capture_header){
+      .start_ns = start_ns, .end_ns = bpf_ktime_get_ns(), .weight_ns = weight_ns, .kind = kind};
   __builtin_memcpy(slot->header.task_name, bpf_get_current_task_btf()->comm, sizeof slot->header.task_name);
   return slot;
 }

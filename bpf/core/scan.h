@@ -5,6 +5,9 @@
 #include "bpf/core/runs.h"
 
 volatile __u32 scan_mode = SCAN_LIST;
+/* For SCAN_DESCRIBE. */
+volatile __u32 described_tid = 0;
+volatile __s32 described_fd = 0;
 
 struct {
   __uint(type, BPF_MAP_TYPE_HASH);
@@ -48,6 +51,16 @@ static __always_inline void list_wait(struct seq_file* output, const struct capt
   mark_slot(index, 0);
 }
 
+static __always_inline void list_descriptor(struct seq_file* output, struct task_struct* task) {
+  const __u32 index = claim_slot(SLOT_OF_OPEN_EVENT);
+  struct slot* slot = slot_at(index);
+  if (!slot) return;
+  slot->header.body_size = 0;
+  if (copy_descriptor(index, address_of(task), described_fd))
+    bpf_seq_write(output, slot, sizeof slot->header + DESCRIPTOR_REGION_SIZE);
+  mark_slot(index, 0);
+}
+
 static __always_inline struct capture_header* begin_listing(struct capture_header* header) {
   *header = (struct capture_header){.end_ns = bpf_ktime_get_ns(), .flags = CAPTURE_ONGOING};
   return header;
@@ -67,6 +80,10 @@ int scan_tasks(struct bpf_iter__task* context) {
   }
   struct carrier* carrier = find_carrier(task);
   if (!carrier) return 0;
+  if (scan_mode == SCAN_DESCRIBE) {
+    if (carrier->tid == described_tid) list_descriptor(output, task);
+    return 0;
+  }
   const bool closing = scan_mode == SCAN_CLOSE;
   if (scan_pin(begin_listing(&listed), carrier, task, closing)) bpf_seq_write(output, &listed, sizeof listed);
   if (scan_run(begin_listing(&listed), carrier, task, closing)) bpf_seq_write(output, &listed, sizeof listed);

@@ -4,10 +4,19 @@
 #include "bpf/arch/helpers.h"
 
 const volatile __u64 threshold_ns = 0;
+const volatile __u64 pin_threshold_ns = 0;
 const volatile __u64 busy_threshold_ns = 0;
 const volatile __u64 tick_ns = 0;
 const volatile __u32 wanted_kinds = 0; /* a bit for each capture_kind */
 static __always_inline bool is_wanted(enum capture_kind kind) { return wanted_kinds >> kind & 1; }
+
+/* Of a wait. */
+static __always_inline __u64 threshold_of(enum capture_kind kind) {
+  return kind == KIND_PINNED ? pin_threshold_ns : threshold_ns;
+}
+
+/* Without probes, all that is known of announced pins is what userspace last read. */
+const volatile __u8 with_probes = true;
 
 /* Set when tracing is about to end: events already open may finish, and no new ones begin. */
 volatile __u8 draining = false;
@@ -34,6 +43,7 @@ static __always_inline void count_below_threshold(__u64 duration_ns) {
   struct counters* counts = this_cpu_counters();
   if (!counts) return;
   __sync_fetch_and_add(&counts->below_threshold, 1);
+  __sync_fetch_and_add(&counts->below_threshold_ns, duration_ns);
   if (duration_ns > counts->short_duration_bits)
     __sync_fetch_and_or(&counts->short_duration_bits, duration_ns);
 }

@@ -2,8 +2,8 @@
  * when a carrier goes to sleep with a thread mounted. */
 #pragma once
 
+#include "bpf/core/descriptors.h"
 #include "bpf/core/faults.h"
-#include "bpf/core/kernel_side.h"
 
 /* The kernel has a hook that runs in a task that has just woken, when we know whether its wait was long
  * enough to be worth copying. Without it, every wait is copied as it begins. */
@@ -42,25 +42,27 @@ static __always_inline bool change_phase(struct carrier* carrier, __u64 seen, __
 static __always_inline __u64 phase_of(struct carrier* carrier) { return *(volatile __u64*)&carrier->phase; }
 
 static __always_inline void post_wait(const struct carrier* carrier) {
-  if (carrier->wait.kind <= KIND_BUSY) post_hold(carrier, KIND_BLOCKED, carrier->wait.start_ns);
+  if (carrier->wait.kind <= KIND_BUSY && !carrier->wait.sleep.in_pin)
+    post_hold(carrier, KIND_BLOCKED, carrier->wait.start_ns);
   entry_at(carrier->board_place)->awaited_fd = carrier->wait.fd;
 }
 
-/* Only some system calls sleep more than once: reads and writes, whose ends the kernel counts, and those that
- * wait for a disk. */
+/* The calls that sleep more than once are those on a descriptor, and those that wait for a disk. The kernel
+ * counts the ends of reads and writes. Any other is over once its task has been in user mode. */
 static __always_inline void identify_native_wait(struct wait* wait, const struct system_call* call,
                                                  __u32 state) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const bool counted = bpf_core_field_exists(task->ioac.syscr);
-  wait->sleep.may_sleep_again = wait->sleep.may_continue_previous =
-      counted && (is_read_or_write(call->number) || (state & TASK_UNINTERRUPTIBLE));
-  wait->may_repeat = !is_read_or_write(call->number);
-  wait->sleep.identity = mix(mix(wait->sleep.identity, call->number), call->registers.pc);
-  if (counted) wait->sleep.identity = mix(wait->sleep.identity, task->ioac.syscr + task->ioac.syscw);
-  const __u64 fault_address = call->number < 0 ? fault_address_of(find_carrier(task), task) : 0;
-  wait->sleep.identity = mix(wait->sleep.identity, call->number < 0 ? fault_address : call->argument);
+  const struct carrier* carrier = find_carrier(task);
+  const __u64 fault_address = call->number < 0 ? fault_address_of(carrier, task) : 0;
+  __u64 which = carrier && !fault_address ? carrier->kernel_entries : fault_address;
+  if (bpf_core_field_exists(task->ioac.syscr) && is_read_or_write(call->number))
+    which = task->ioac.syscr + task->ioac.syscw;
+  wait->sleep.identity = mix(mix(mix(wait->sleep.identity, call->number), call->registers.pc), which);
   wait->mapped_file = fault_address ? file_mapped_at(fault_address) : 0;
-  wait->fd = descriptor_of(call);
+  wait->fd = descriptor_of(call, 1);
+  wait->may_repeat = call->number < 0;
+  wait->sleep.may_continue_previous = wait->fd >= 0 || (state & TASK_UNINTERRUPTIBLE);
+  wait->sleep.may_sleep_again = wait->sleep.may_continue_previous || wait->sleep.call.site;
 }
 
 static __always_inline enum capture_kind monitor_event_of(__u32 operation) {
@@ -82,28 +84,18 @@ static __always_inline bool choose_kind(struct wait* wait) {
 /* Fills in `wait` for the current task, which is going to sleep. */
 __noinline int describe_sleep(struct wait* wait, __u32 state) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const struct carrier* carrier = is_wanted(KIND_BLOCKED) ? find_carrier(task) : NULL;
+  const struct carrier* carrier = find_carrier(task);
   if (!wait) return 0;
   *wait = (struct wait){.slot = NO_SLOT, .fd = -1};
   classify_sleep(&wait->sleep, record_of(carrier), own_tid_in(carrier), layout_of(task),
                  is_wanted(KIND_MONITOR_ENTER) || is_wanted(KIND_MONITOR_WAIT));
-  if (!wait->sleep.operation || !choose_kind(wait)) {
-    wait->sleep = (struct sleep){};
-  } else if (wait->sleep.operation == OPERATION_NATIVE) {
+  /* With probes, a sleep in an announced pin is part of that. Without, it is what there is to sample. */
+  wait->is_wanted = wait->sleep.operation && choose_kind(wait) && !(wait->sleep.in_pin && with_probes);
+  if (wait->sleep.operation == OPERATION_NATIVE) {
     const struct system_call call = system_call_of(task);
     identify_native_wait(wait, &call, state);
   }
   return 0;
-}
-
-static __always_inline void describe_call(struct capture_header* header, struct task_struct* task) {
-  const struct system_call call = system_call_of(task);
-  header->registers = call.registers;
-  header->system_call = call.number;
-  header->arguments[0] = call.argument;
-  header->arguments[1] = call.second_argument;
-  header->opened_path = opened_path_of(&call);
-  BPF_CORE_READ_STR_INTO(&header->task_name, task, comm);
 }
 
 static __always_inline void describe_wait(struct capture_header* header, const struct carrier* carrier) {
@@ -152,27 +144,41 @@ static __always_inline void copy_current_thread(__u32 index) {
   const struct slot* slot = slot_at(index);
   if (!slot) return;
   if (slot->header.kind == KIND_BLOCKED) copy_text(index, slot->header.opened_path);
-  copy_mounted(index, &slot->header, layout_of(bpf_get_current_task_btf()));
+  struct task_struct* task = bpf_get_current_task_btf();
+  copy_mounted(index, &slot->header, layout_of(task));
+  if (slot->header.kind != KIND_PINNED) return;
+  const __u64 frames = frames_with_descriptor(&slot->header, layout_of(task));
+  if (frames) copy_descriptors_in_frames(index, frames);
+  copy_pin_descriptor(index, find_carrier(task));
 }
+
+static __always_inline bool is_long(const struct wait* wait) {
+  return wait->end_ns - wait->start_ns >= threshold_of(wait->kind);
+}
+
+/* A sleep in an announced pin is never an event of its own. */
+static __always_inline bool is_event(const struct wait* wait) { return is_long(wait) && !wait->sleep.in_pin; }
 
 __noinline int report_wait(const struct wait* wait, __u32 flags) {
   if (!wait) return 0;
   struct slot* slot = slot_at(wait->slot);
   const __u64 duration_ns = wait->end_ns - wait->start_ns;
+  const __u64 weight_ns = is_long(wait) ? 0 : wait->weight_ns;
   bool sent = false;
-  if (slot && duration_ns >= threshold_ns) {
+  if (slot && (is_event(wait) || weight_ns)) {
     slot->header.flags |= flags;
+    slot->header.weight_ns = weight_ns;
     time_wait(&slot->header, wait, wait->end_ns, wait->at_end);
     sent = output_slot(wait->slot);
   }
   if (slot) mark_slot(wait->slot, 0);
-  for (int count = 0; !sent && count < (wait->also_monitor_event ? 2 : 1); count++) {
-    if (duration_ns < threshold_ns) {
-      count_below_threshold(duration_ns);
-    } else {
-      count_lost();
-    }
+  if (!is_long(wait)) count_below_threshold(duration_ns);
+  if (is_event(wait) && !sent) {
+    count_lost();
+    if (wait->also_monitor_event) count_lost();
   }
+  if (wait->kind <= KIND_BLOCKED)
+    __sync_fetch_and_add(&entry_at(wait->board_place)->ended_ns[wait->kind == KIND_BLOCKED], duration_ns);
   return 0;
 }
 
@@ -193,8 +199,21 @@ static __always_inline bool has_run_since_waking(const struct carrier* carrier, 
   const __s64 on_cpu_ns = now_ns - wait->end_ns - (total.sleep_ns - wait->at_end.sleep_ns) -
                           (total.runqueue_ns - wait->at_end.runqueue_ns);
   const __s64 executed_ns = task->se.sum_exec_runtime - carrier->executed_ns;
-  const __s64 gap_ns = wait->may_repeat ? SHORT_GAP_NS : LONGEST_GAP_NS;
+  __s64 gap_ns = wait->may_repeat ? SHORT_GAP_NS : LONGEST_GAP_NS;
+  if (wait->sleep.call.site) gap_ns = larger(gap_ns, busy_threshold_ns);
   return on_cpu_ns >= gap_ns && executed_ns >= gap_ns;
+}
+
+/* Once a call into native code has become an event, its further sleeps belong to that. */
+static __always_inline bool continues(const struct wait* last, const struct sleep* next) {
+  const struct native_call *then = &last->sleep.call, *now = &next->call;
+  return (next->may_continue_previous && last->sleep.identity == next->identity) ||
+         (is_long(last) && now->site && then->site == now->site && then->state == now->state);
+}
+
+static __always_inline struct wait* new_wait(void) {
+  const __u32 only = 0;
+  return bpf_map_lookup_elem(&new_waits, &only);
 }
 
 enum sleep_outcome { SLEEP_IS_NO_EVENT, SLEEP_IS_EVENT, SLEEP_NEEDS_COPY };
@@ -202,29 +221,31 @@ enum sleep_outcome { SLEEP_IS_NO_EVENT, SLEEP_IS_EVENT, SLEEP_NEEDS_COPY };
 /* For the current task. Returns a sleep_outcome. */
 __noinline int thread_sleeps(__u32 state) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const __u32 only = 0;
-  struct wait* wait = bpf_map_lookup_elem(&new_waits, &only);
+  struct wait* wait = new_wait();
   if (!wait) return SLEEP_IS_NO_EVENT;
   describe_sleep(wait, state);
-  struct carrier* carrier = wait->sleep.operation ? watch_carrier(task, 0, false) : find_carrier(task);
+  const bool may_be_turn = wait->sleep.operation && wait->sleep.on_carrier && is_wanted(KIND_LONG_TURN);
+  struct carrier* carrier =
+      wait->is_wanted || may_be_turn ? watch_carrier(task, 0, false) : find_carrier(task);
   if (!carrier) return SLEEP_IS_NO_EVENT;
   const __u64 now_ns = bpf_ktime_get_ns();
   __u64 phase = phase_of(carrier);
   const struct wait* last = &carrier->wait;
-  if ((phase & PHASE_MASK) == PHASE_WOKEN && wait->sleep.may_continue_previous &&
-      last->sleep.identity == wait->sleep.identity &&
+  if ((phase & PHASE_MASK) == PHASE_WOKEN && wait->is_wanted && continues(last, &wait->sleep) &&
       !has_run_since_waking(carrier, bpf_get_current_task_btf(), carrier->total, now_ns) &&
       change_phase(carrier, phase, PHASE_ASLEEP)) {
+    carrier->wait.sleep.call = wait->sleep.call;
     post_wait(carrier);
     if (last->slot != NO_SLOT) mark_slot(last->slot, SLOT_OF_OPEN_EVENT);
     return SLEEP_IS_EVENT;
   }
   settle_wait(carrier, phase);
   phase = phase_of(carrier);
-  if (!wait->sleep.operation || draining || (phase & PHASE_MASK) != PHASE_NONE) return SLEEP_IS_NO_EVENT;
+  if (!wait->is_wanted || draining || (phase & PHASE_MASK) != PHASE_NONE) return SLEEP_IS_NO_EVENT;
 
   wait->start_ns = now_ns;
   wait->at_start = carrier->total;
+  wait->board_place = carrier->board_place;
   carrier->wait = *wait;
   carrier->waker.tid = 0;
   post_wait(carrier);
@@ -237,7 +258,8 @@ __noinline int thread_sleeps(__u32 state) {
 
 /* It takes a while to be sure that a wait is over, and the process may exit meanwhile. */
 static __always_inline void send_for_names(struct wait* wait, struct slot* slot) {
-  if (!names_need_live_process(wait->sleep.runtime) || !wait->sleep.may_sleep_again || wait->sent_for_names)
+  if (!names_need_live_process(wait->sleep.runtime) || !wait->sleep.may_sleep_again || wait->sent_for_names ||
+      !is_long(wait))
     return;
   wait->sent_for_names = true;
   slot->header.flags |= CAPTURE_FOR_NAMES;
@@ -245,8 +267,7 @@ static __always_inline void send_for_names(struct wait* wait, struct slot* slot)
   slot->header.flags &= ~CAPTURE_FOR_NAMES;
 }
 
-static __always_inline void capture_long_wait(struct carrier* carrier, struct task_struct* task,
-                                              bool resumed) {
+static __always_inline void capture_wait(struct carrier* carrier, struct task_struct* task, bool resumed) {
   struct wait* wait = &carrier->wait;
   /* A wait that was found open may have had an owner then. Without probes, userspace has kept a copy. */
   const bool copies = resumed && !(wait->found_open && wait->sleep.runtime != RUNTIME_WITH_PROBES);
@@ -271,14 +292,15 @@ static __always_inline void thread_wakes(struct carrier* carrier, struct task_st
   if ((asleep & PHASE_MASK) != PHASE_ASLEEP || !change_phase(carrier, asleep, PHASE_WAKING)) return;
   const __u64 waking = (asleep | PHASE_MASK) + 1 + PHASE_WAKING;
   struct wait* wait = &carrier->wait;
+  const __u64 drawn_until_ns = wait->end_ns ?: wait->start_ns;
   wait->end_ns = bpf_ktime_get_ns();
   wait->at_end = carrier->total;
   carrier->executed_ns = task->se.sum_exec_runtime;
-  if (wait->end_ns - wait->start_ns >= threshold_ns) {
-    capture_long_wait(carrier, task, resumed);
-  } else {
-    post_hold(carrier, KIND_BLOCKED, 0);
-  }
+  if (!is_long(wait) && !wait->found_open)
+    wait->weight_ns += draw_sample(wait->end_ns - drawn_until_ns, wait->end_ns);
+  if (!is_event(wait)) post_hold(carrier, KIND_BLOCKED, 0);
+  if (is_event(wait) || wait->weight_ns) capture_wait(carrier, task, resumed);
+  if (resumed && wait->sleep.call.site && is_long(wait)) identify_call_again(&wait->sleep, layout_of(task));
   const bool killed = is_being_killed(task);
   if (wait->sleep.may_sleep_again && !killed && change_phase(carrier, waking, PHASE_WOKEN)) return;
   report_wait(wait, killed ? CAPTURE_ONGOING | CAPTURE_LAST : 0);
@@ -310,6 +332,7 @@ static __always_inline void register_open_wait(struct carrier* carrier, const st
                         .at_start = {.sleep_ns = start_ns - carrier->watched_since_ns},
                         .slot = NO_SLOT,
                         .fd = takes_descriptor(call.number) ? (__s32)call.argument : -1,
+                        .board_place = carrier->board_place,
                         .kind = kind,
                         .found_open = true};
   wait->sleep = (struct sleep){
@@ -340,7 +363,7 @@ static __always_inline bool scan_wait(struct capture_header* header, struct carr
                       (__s64)(header->end_ns - carrier->wait.end_ns) >= LONGEST_DOUBT_NS;
     if (!closing && over) settle_wait(carrier, phase);
   }
-  if ((phase & PHASE_MASK) != PHASE_ASLEEP) return false;
+  if ((phase & PHASE_MASK) != PHASE_ASLEEP || carrier->wait.sleep.in_pin) return false;
   header->sequence = task->nvcsw;
   describe_wait(header, carrier);
   describe_call(header, task);

@@ -11,12 +11,21 @@ struct mounted {
   __u8 runtime, in_pin;
 };
 
+/* One call from managed code into native code, which may make many system calls. */
+struct native_call {
+  __u64 site; /* 0 if the runtime cannot tell its calls apart */
+  __u64
+      state; /* differs from that of the next call from there, and once a collector has changed the frames */
+};
+
 /* What a sleep is for. */
 struct sleep {
   __u64 subject, thread_id;
-  __u64 identity;             /* a hash that all sleeps of one wait share */
+  __u64 identity; /* a hash that all sleeps of one wait share */
+  struct native_call call;
   __u8 operation;             /* OPERATION_NONE if the sleep can be no event */
   __u8 runtime, on_carrier;   /* a green thread is mounted */
+  __u8 in_pin;                /* it is part of an announced pin */
   __u8 may_sleep_again;       /* waking need not be the end of this wait */
   __u8 may_continue_previous; /* this need not be the wait's first sleep */
 };

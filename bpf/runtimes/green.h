@@ -32,17 +32,18 @@ __noinline int find_green_mounted(struct mounted* mounted, __u64 record, __u32 o
   return 0;
 }
 
-/* Returns whether a thread is mounted. A sleep inside a pin is part of that pin, and no event of its own. */
+/* Returns whether a thread is mounted. */
 static __always_inline bool classify_green_sleep(struct sleep* sleep, __u64 record, __u32 own_tid) {
   struct mounted mounted = {};
   find_green_mounted(&mounted, record, own_tid);
-  if (mounted.identity && !mounted.in_pin) {
+  if (mounted.identity) {
     *sleep = (struct sleep){.subject = record,
                             .thread_id = mounted.thread_id,
                             .identity = mounted.identity,
-                            .operation = OPERATION_NATIVE,
+                            .operation = mounted.in_pin ? OPERATION_PARK : OPERATION_NATIVE,
                             .runtime = RUNTIME_GREEN,
-                            .on_carrier = true};
+                            .on_carrier = true,
+                            .in_pin = mounted.in_pin};
   }
   return mounted.identity;
 }

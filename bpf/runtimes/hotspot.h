@@ -10,18 +10,22 @@ static __always_inline __u64 current_java_thread(const struct jvm_layout* layout
   return thread && read_word(NO_SLOT, thread) == layout->thread_vtable ? thread : 0;
 }
 
-/* A JVM does not count mounts. But each is a new task object of the scheduler's, which the carrier's own
- * frames point to, and nothing else writes to those frames until the thread unmounts. */
-__noinline __u64 hash_carrier_frames(__u64 entry) {
-  enum { PIECES = 8, WORDS = 12 };
+enum { HASHED_SIZE = 768 };
+
+__noinline __u64 hash_frames(__u64 start) {
+  enum { WORDS = 12 };
   __u64 hash = 0;
-  for (__u64 piece = 0; piece < PIECES; piece++) {
+  for (__u64 offset = 0; offset < HASHED_SIZE; offset += WORDS * sizeof(__u64)) {
     __u64 words[WORDS];
-    bpf_probe_read_user(words, sizeof words, (const void*)(entry + JVM_ENTRY_SIZE + piece * sizeof words));
+    bpf_probe_read_user(words, sizeof words, (const void*)(start + offset));
     for (int at = 0; at < WORDS; at++) hash = mix(hash, words[at]);
   }
   return hash | 1;
 }
+
+/* A JVM does not count mounts. But each is a new task object of the scheduler's, which the carrier's own
+ * frames point to, and nothing else writes to those frames until the thread unmounts. */
+static __always_inline __u64 hash_carrier_frames(__u64 entry) { return hash_frames(entry + JVM_ENTRY_SIZE); }
 
 __noinline int find_java_mounted(struct mounted* mounted, const struct jvm_layout* layout) {
   if (!layout || !mounted) return 0;
@@ -64,6 +68,40 @@ __noinline int classify_java_sleep(struct sleep* sleep, const struct jvm_layout*
         (__u32)read_word(NO_SLOT, os_thread + layout->os_state) != JVM_OS_OBJECT_WAIT;
   }
   return 0;
+}
+
+/* Whether the C library's function, whose frame is at `sp`, has one of the JDK's thin wrappers as its caller.
+ */
+static __always_inline bool is_thin_native(const struct jvm_layout* layout, __u64 sp) {
+  enum { LIBC_FRAME_WORDS = 16 };
+  for (__u64 at = 0; at < LIBC_FRAME_WORDS; at++) {
+    const __u64 word = read_word(NO_SLOT, sp + at * sizeof word);
+    for (int library = 0; library < JVM_THIN_LIBRARIES; library++) {
+      if (layout->thin_natives[library].start <= word && word < layout->thin_natives[library].end)
+        return true;
+    }
+  }
+  return false;
+}
+
+/* Nor does a JVM count native calls. But the Java frames stand still during one, and between two, they have
+ * other arguments or another count. A loop that has neither passes for one call. */
+__noinline int identify_java_call(struct sleep* sleep, const struct jvm_layout* layout, __u64 sp) {
+  enum { MOST_PIECES = 3 };
+  if (!sleep || !layout || !sleep->on_carrier || is_thin_native(layout, sp)) return 0;
+  const __u64 entry = read_word(NO_SLOT, sleep->subject + layout->continuation_entry);
+  __u64 frames = read_word(NO_SLOT, sleep->subject + layout->anchor);
+  sleep->call.site = mix(frames, sleep->thread_id) | 1;
+  sleep->call.state = hash_carrier_frames(entry);
+  for (int piece = 0; piece < MOST_PIECES && frames < entry; piece++, frames += HASHED_SIZE)
+    sleep->call.state = mix(sleep->call.state, hash_frames(frames));
+  return 0;
+}
+
+/* A virtual thread waits for a socket by parking, while a poller thread watches it. */
+static __always_inline __u64 parked_java_frames(const struct capture_header* header,
+                                                const struct jvm_layout* layout) {
+  return header->operation == OPERATION_PARK ? read_word(NO_SLOT, header->subject + layout->anchor) : 0;
 }
 
 __noinline int copy_current_java_thread(__u32 index, const struct jvm_layout* layout) {

@@ -51,7 +51,10 @@ COPY_FUNCTION uint32_t copy_header_if_object(copy_target to, const struct jvm_la
     const uint64_t moved = follow_stack_pointer(to, layout, address);
     if (moved != address) copy_region(to, moved, JVM_OBJECT_HEADER_SIZE);
   }
-  return copy_region(to, address, JVM_OBJECT_HEADER_SIZE) != 0;
+  const uint32_t header = copy_region(to, address, JVM_OBJECT_HEADER_SIZE);
+  const uint64_t monitor = layout->contentions ? jvm_monitor_in(copied_word(to, header, 0)) : 0;
+  if (monitor) copy_word(to, monitor + layout->contentions);
+  return header != 0;
 }
 
 struct header_copy {

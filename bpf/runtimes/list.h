@@ -31,16 +31,33 @@ static __always_inline void classify_sleep(struct sleep* sleep, __u64 record, __
   if (!jvm_in(layout)) return;
   const struct system_call call = system_call_of(bpf_get_current_task_btf());
   classify_java_sleep(sleep, &layout->jvm, call.argument, call.number < 0, os_threads_too);
+  if (sleep->operation == OPERATION_NATIVE && call.number >= 0)
+    identify_java_call(sleep, &layout->jvm, call.registers.sp);
+}
+
+/* The same for a native call that has just woken, whose frames may have changed while it slept. */
+static __always_inline void identify_call_again(struct sleep* sleep, const struct process_layout* layout) {
+  if (jvm_in(layout))
+    identify_java_call(sleep, &layout->jvm, system_call_of(bpf_get_current_task_btf()).registers.sp);
 }
 
 /* What must be copied for the sleep or run that the slot's header describes? */
 static __always_inline void copy_mounted(__u32 index, const struct capture_header* header,
                                          const struct process_layout* layout) {
-  if (header->runtime == RUNTIME_GREEN) {
+  if (header->runtime == RUNTIME_GREEN && header->kind == KIND_PINNED) {
+    copy_green_pin(index, header->subject, header->registers.sp);
+  } else if (header->runtime == RUNTIME_GREEN) {
     copy_green_mounted(index, header->subject, header->registers.sp);
   } else if (jvm_in(layout)) {
     copy_current_java_thread(index, &layout->jvm);
   }
+}
+
+/* If the header's pin may be a wait for a descriptor that no system call names, where do the frames start
+ * that have it? */
+static __always_inline __u64 frames_with_descriptor(const struct capture_header* header,
+                                                    const struct process_layout* layout) {
+  return header->runtime == RUNTIME_HOTSPOT && jvm_in(layout) ? parked_java_frames(header, &layout->jvm) : 0;
 }
 
 /* Which green thread is waking another carrier? Leaves `waker` as it is if none is. */

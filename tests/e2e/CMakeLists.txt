@@ -7,6 +7,10 @@ add_executable(incidents targets/incidents.cpp)
 target_link_libraries(incidents PRIVATE pintrace::green)
 target_compile_options(incidents PRIVATE -O2 -g -fomit-frame-pointer)
 
+add_executable(blamed targets/blamed.cpp)
+target_link_libraries(blamed PRIVATE pintrace::green)
+target_compile_options(blamed PRIVATE -O2 -g -fomit-frame-pointer)
+
 # The probe contract alone, in strict C: as a program, and as a library for a program that has no probes.
 add_executable(plain_c targets/plain_fibers.c targets/plain_main.c)
 add_library(plain_fibers MODULE targets/plain_fibers.c)
@@ -61,6 +65,6 @@ pintrace_run_alone(e2e_tests
   # The tracer has to keep up with a flood.
   Events.AHundredThousandPinsOnTwoCarriersAreAllShown
   OpenPins.AttachingAndLeavingInAStormLosesNothing)
-foreach(folder hangs jvms recording report exports serve production)
+foreach(folder blame hangs jvms recording report exports serve production)
   add_subdirectory(${folder})
 endforeach()

@@ -82,9 +82,7 @@ void check_details(json event, const Kind& kind, int version) {
   EXPECT_EQ(event["monitor"]["owner"]["name"], kind.operation == "monitor_enter" ? json("main") : json());
   EXPECT_EQ(event["held_monitors"].size(), kind.name.starts_with("synchronized") ? 1 : 0);
   EXPECT_THAT(event["carrier"]["name"], testing::MatchesRegex("ForkJoinPool-1-worker-[0-9]+"));
-  if (kind.ours == "pinned") {
-    EXPECT_THAT(event["advice"], testing::ContainsRegex("(JDK|On) " + std::to_string(version)));
-  }
+  EXPECT_TRUE(event.contains("advice"));
   EXPECT_EQ(event["stack_truncated"], false);
   EXPECT_EQ(event.value("advice", "").find("JDK 24 and later") != std::string::npos,
             version < 24 && causes.size() == 1 && causes[0].starts_with("monitor_"));

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <random>
 
+#include "analysis/culprit_finder.hpp"
 #include "formats/json/json_writer.hpp"
 #include "formats/recording/framing.hpp"
 #include "formats/recording/limits.hpp"
@@ -105,9 +106,10 @@ void rearrange(std::vector<Item>& items, std::minstd_rand& random) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   Consumer consumer;
+  CulpritFinder finder(consumer);
   bool opened = false;
   try {
-    read_recording(file_of(data, size).path(), consumer, [&](const RecordingInfo&) { opened = true; });
+    read_recording(file_of(data, size).path(), finder, [&](const RecordingInfo&) { opened = true; });
   } catch (const Error&) {
     // A refusal is a right answer to bad input.
   }

@@ -41,6 +41,7 @@ struct PlainRuntime final : Runtime {
     FoundCarriers find_carriers() override { return {}; }
     Read<std::vector<Load>> read_loads() override { return std::vector{kOneBusyCarrier}; }
     bool copy_open_event(Capture&) override { return true; }
+    std::optional<int> awaited_descriptor(const Capture&) override { return std::nullopt; }
     std::shared_ptr<Decoder> decoder() override { return std::make_shared<green::GreenDecoder>(); }
     std::unique_ptr<ThreadReader> thread_reader(const ProcessView&) const override {
       return std::make_unique<GatedReader>(gate);
@@ -62,7 +63,7 @@ class Collecting : public testing::Test {
  protected:
   void start(std::size_t queue_bytes = Reporter::kMostQueuedBytes) {
     runtimes.push_back(std::make_unique<PlainRuntime>(reader_gate));
-    dump_thread.emplace(reporter.emplace(sink, 100ms, queue_bytes));
+    dump_thread.emplace(reporter.emplace(sink, 100ms, OwnCode(), queue_bytes));
     collector.emplace(kernel, runtimes, Scope(), *reporter, *dump_thread);
     collector->processes().require(pid);
   }

@@ -1,12 +1,23 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
-#include "model/event.hpp"
+#include "analysis/blame.hpp"
 
 namespace pintrace {
 
-// What to do about an event: its decoder's advice, or else what helps against its cause.
+// What to do about an event. It follows from the cause that was seen, and is empty where that is unknown.
 std::string advice_on(const Event& event);
+
+inline constexpr std::string_view kLockOrderAdvice =
+    "These threads take the same locks in different orders: take them in one order everywhere.";
+
+// The parts of advice_on() for each runtime.
+std::string advice_on_green(const Event& event, const Blame& blame);
+std::string advice_on_java(const Event& event, const Blame& blame);
+
+// " NAME pins here too.", for another frame than the one that the advice is about, or else empty.
+std::string mention_other_pinner(const Event& event, const Pinner& advised);
 
 }  // namespace pintrace

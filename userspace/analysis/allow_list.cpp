@@ -1,40 +1,30 @@
 #include "analysis/allow_list.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "analysis/blame.hpp"
+#include "analysis/pasted_frame.hpp"
 #include "base/text.hpp"
 
 namespace pintrace {
 namespace {
 
-constexpr std::size_t kMostAnswers = 4096;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kPinnedBy = "pinned-by:";
 constexpr auto kNowhere = std::string_view::npos;
-
-std::string_view without_prefix(std::string_view text, std::string_view prefix) {
-  return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
-}
 
 // A "#" inside a word, as in "{lambda#1}", does not start a comment.
 std::string without_comment(std::string_view text) {
-  std::string line = ' ' + std::string(without_prefix(text, kByteOrderMark));
-  std::ranges::replace(line, '\t', ' ');
+  const std::string line = ' ' + with_plain_spaces(text);
   return std::string(trimmed(std::string_view(line).substr(0, line.find(" #"))));
 }
 
-// Splits "> load  app.cpp:22  <- holds Pool", "read  in libc.so.6" and "at java.base/Pool.take(Pool.java:7)".
-std::pair<std::string_view, std::string_view> name_and_place(std::string_view line) {
-  line = without_prefix(without_prefix(line, "> "), "at ");
-  if (const std::size_t open = line.find('('); open != kNowhere && line.ends_with(')')) {
-    const std::string_view name = line.substr(0, open);
-    const std::string_view place = line.substr(open + 1, line.size() - open - 2);
-    if (name.find('.') != kNowhere && name.find(' ') == kNowhere)
-      return {name.substr(name.rfind('/') + 1), place.find(':') != kNowhere ? place : ""};
-  }
-  const std::size_t gap = line.find("  ");
-  if (gap == kNowhere) return {line, ""};
-  const std::string_view place = line.substr(line.find_first_not_of(' ', gap));
-  return {line.substr(0, gap), without_prefix(place.substr(0, place.find("  ")), "in ")};
+bool has_pinned_by(std::string_view line) {
+  return std::ranges::equal(line.substr(0, kPinnedBy.size()), kPinnedBy, [](char typed, char wanted) {
+    return std::tolower(static_cast<unsigned char>(typed)) == wanted ||
+           (wanted == '-' && (typed == '_' || typed == ' '));
+  });
 }
 
 // A long name is printed with "<...>" for its template arguments.
@@ -47,7 +37,8 @@ NamePattern pattern_for(std::string_view name) {
 }  // namespace
 
 bool AllowList::Entry::matches(const Frame& frame) const {
-  return name.found_in(frame) &&
+  return (name.found_in(frame) || (only_what_pins && name.found_in(frame.module))) &&
+         (line_number <= 0 || frame.line == line_number) &&
          (place.text().empty() || place.found_in(frame) || place.found_in(frame.module));
 }
 
@@ -55,23 +46,77 @@ void AllowList::add_lines(std::string_view text) {
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     const std::string line = without_comment(text.substr(start, end - start));
-    const auto [name, place] = name_and_place(line);
-    if (!line.empty()) entries_.push_back({line, pattern_for(name), NamePattern(place)});
+    const bool only_what_pins = has_pinned_by(line);
+    const PastedFrame pasted(std::string_view(line).substr(only_what_pins ? kPinnedBy.size() : 0));
+    if (!line.empty())
+      entries_.push_back(
+          {line, only_what_pins, pattern_for(pasted.name), NamePattern(pasted.place), pasted.line});
     start = end + 1;
   }
-  answers_.clear();
+  matching_ = {};
 }
 
-bool AllowList::allows(const std::shared_ptr<const Stack>& stack) {
-  if (const auto known = answers_.find(stack); known != answers_.end()) return known->second;
-  bool allowed = false;
-  for (Entry& entry : entries_) {
-    if (std::ranges::any_of(stack->frames, [&](const Frame& frame) { return entry.matches(frame); }))
-      allowed = entry.used = true;
+// What keeps the carrier in any other event is the code that waits or computes.
+bool AllowList::allows_pinners(const Event& event) {
+  const Stack& stack = *event.stack;
+  std::vector<Pinner> pinners = pinners_of(event);
+  if (event.causes.empty() && !stack.frames.empty()) pinners.push_back({.depth = waiting_frame(stack)});
+  bool allows_all = !pinners.empty();
+  for (const Pinner& pinner : pinners) {
+    // The runtime's code pins on behalf of the library that has called it.
+    const std::size_t caller = waiting_frame(stack, pinner.depth);
+    const bool is_for_library = stack.frames[caller].origin == FrameOrigin::library;
+    bool allowed = false;
+    for (Entry& entry : entries_) {
+      if (entry.only_what_pins && (entry.matches(stack.frames[pinner.depth]) ||
+                                   (is_for_library && entry.matches(stack.frames[caller]))))
+        allowed = entry.used = true;
+    }
+    allows_all &= allowed;
   }
-  if (answers_.size() == kMostAnswers) answers_.clear();
-  answers_.emplace(stack, allowed);
-  return allowed;
+  return allows_all;
+}
+
+void AllowList::note_own_pin(const Event& event, const std::vector<std::size_t>& matching) {
+  Entry& first = entries_[matching.front()];
+  if (!first.excused.empty()) return;
+  for (const Pinner& pinner : pinners_of(event)) {
+    const Frame& frame = event.stack->frames[pinner.depth];
+    const auto names_it = [&](std::size_t index) { return entries_[index].matches(frame); };
+    if (frame.origin == FrameOrigin::own && std::ranges::none_of(matching, names_it))
+      first.excused = frame.function;
+  }
+}
+
+bool AllowList::allows(const Event& event) {
+  if (entries_.empty()) return false;
+  const std::vector<std::size_t>& matching = matching_.get(event.stack, [&](const Stack& stack) {
+    std::vector<std::size_t> found;
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      Entry& entry = entries_[index];
+      if (entry.only_what_pins ||
+          std::ranges::none_of(stack.frames, [&](const Frame& frame) { return entry.matches(frame); }))
+        continue;
+      entry.used = true;
+      found.push_back(index);
+    }
+    return found;
+  });
+  if (allows_pinners(event)) return true;
+  if (!matching.empty()) note_own_pin(event, matching);
+  return !matching.empty();
+}
+
+std::vector<std::string> AllowList::warnings() const {
+  std::vector<std::string> lines;
+  for (const Entry& entry : entries_) {
+    if (entry.excused.empty()) continue;
+    lines.push_back(
+        fmt::format("the allow list's line \"{0}\" also excuses a pin in your own {1}; to allow only what "
+                    "that code pins itself, write \"{2} {0}\"",
+                    entry.line, entry.excused, kPinnedBy));
+  }
+  return lines;
 }
 
 std::vector<std::string> AllowList::unused() const {

@@ -104,8 +104,8 @@ void BlockerTable::add(const Event& event) {
                                     : std::ranges::min_element(entries_, {}, &Entry::weight);
     entry->blocker = {seen.kind, std::string(seen.name), seen.role, std::string(seen.thread)};
   }
-  add_capped(entry->blocker.total, event.duration);
-  add_capped(entry->weight, event.duration);
+  add_capped(entry->blocker.total, event.weight());
+  add_capped(entry->weight, event.weight());
 }
 
 std::vector<Blocker> BlockerTable::by_total() const {

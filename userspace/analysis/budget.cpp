@@ -1,5 +1,7 @@
 #include "analysis/budget.hpp"
 
+#include "analysis/chance.hpp"
+
 namespace pintrace {
 
 std::vector<BlindSpot> CheckResult::blind_spots() const {
@@ -27,31 +29,43 @@ bool BudgetTally::is_too_long(std::chrono::nanoseconds duration) const {
 }
 
 void BudgetTally::add(const Event& event) {
-  if (event.provisional) return;
+  if (event.provisional || event.sample || event.repeats_pin) return;
   if (allows(event)) {
     ++counts_.allowed;
     return;
   }
   const Budget& budget = counts_.budget;
   const bool too_long = is_too_long(event.duration);
-  const auto threshold = event.type == EventType::busy ? budget.busy_threshold : budget.threshold;
+  if (budget.strict && !too_long && happens_by_chance(event, budget.threshold)) {
+    ++counts_.by_chance;
+    return;
+  }
+  const auto threshold = is_run(event.type)                                 ? budget.busy_threshold
+                         : budget.strict && event.type == EventType::pinned ? std::chrono::nanoseconds()
+                                                                            : budget.threshold;
   if (too_long) ++counts_.too_long;
   if (!too_long || event.duration >= threshold) ++counts_.counted;
 
-  const std::size_t number = sites_.number_of(event);
-  sites_.add(event, number);
-  if (number == longest_.size()) longest_.push_back(event);
-  if (event.duration > longest_[number].duration) longest_[number] = event;
+  const bool as_victim = event.culprit && !allows(*event.culprit);
+  const Event& charged = as_victim ? *event.culprit : event;
+  const std::size_t number = sites_.number_of(charged);
+  sites_.add(event, number, as_victim);
+  if (number == longest_.size()) longest_.push_back(charged);
+  if (charged.duration > longest_[number].duration) longest_[number] = charged;
+  has_too_long_.resize(longest_.size());
+  if (too_long) has_too_long_[number] = true;
 }
 
 CheckResult BudgetTally::result(const Summary& summary, const std::optional<CommandResult>& command) const {
   CheckResult result = counts_;
   for (const Site& site : sites_.by_harm()) {
-    if (result.too_many() || is_too_long(site.longest))
+    if (result.too_many() || has_too_long_[site.number])
       result.offences.push_back({site, longest_[site.number]});
   }
   result.unused_patterns = allowed_.unused();
+  result.warnings = allowed_.warnings();
   result.summary = summary;
+  if (counts_.budget.strict) result.summary.threshold = {};  // pins had none
   result.command = command;
   return result;
 }

@@ -18,11 +18,12 @@ struct Budget {
   // events past these count towards `max_events`.
   std::chrono::nanoseconds threshold{};
   std::chrono::nanoseconds busy_threshold{};
+  bool strict = false;  // every pin counts, and nothing does that happens by chance
 };
 
 struct Offence {
   Site site;
-  Event longest;
+  Event longest;  // of its own, or else its victims' culprit
 };
 
 struct CommandResult {
@@ -38,8 +39,10 @@ struct CheckResult {
   std::uint64_t counted = 0;
   std::uint64_t too_long = 0;
   std::uint64_t allowed = 0;
+  std::uint64_t by_chance = 0;
   std::vector<Offence> offences;  // by harm
   std::vector<std::string> unused_patterns;
+  std::vector<std::string> warnings;
   Summary summary;
   std::optional<CommandResult> command;
 
@@ -55,8 +58,8 @@ class BudgetTally {
  public:
   BudgetTally(const Budget& budget, AllowList allowed);
 
-  [[nodiscard]] bool allows(const Event& event) { return allowed_.allows(event.stack); }
-  // Provisional reports are ignored, so each event counts once.
+  [[nodiscard]] bool allows(const Event& event) { return allowed_.allows(event); }
+  // Provisional reports, samples and the monitor events of pins are ignored, so each wait counts once.
   void add(const Event& event);
   [[nodiscard]] CheckResult result(const Summary& summary, const std::optional<CommandResult>& command) const;
 
@@ -66,7 +69,9 @@ class BudgetTally {
   AllowList allowed_;
   CheckResult counts_;
   SiteTable sites_;
-  std::vector<Event> longest_;  // of each site, by its number
+  // Of each site, by its number.
+  std::vector<Event> longest_;
+  std::vector<bool> has_too_long_;
 };
 
 }  // namespace pintrace

@@ -11,4 +11,9 @@ inline void add_capped(std::chrono::nanoseconds& sum, std::chrono::nanoseconds m
   sum = overflows ? std::chrono::nanoseconds::max() : std::chrono::nanoseconds(result);
 }
 
+inline std::chrono::nanoseconds capped_sum(std::chrono::nanoseconds sum, std::chrono::nanoseconds more) {
+  add_capped(sum, more);
+  return sum;
+}
+
 }  // namespace pintrace

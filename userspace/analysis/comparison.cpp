@@ -18,6 +18,7 @@ using Key = std::tuple<EventType, std::string, std::string, std::string>;
 constexpr double kNotableFactor = 1.25;
 // If three events are expected, there is a 5% chance of seeing none. With fewer, a change may well be chance.
 constexpr double kFewEvents = 3;
+constexpr nanoseconds kWellSampled = std::chrono::milliseconds(100);
 
 // Removes what a rebuild changes: the offset in "app+0x1f40", and the numbers in "Shop$2.lambda$pay$0".
 std::string stable_name(std::string_view function) {
@@ -33,7 +34,7 @@ void add_sites(std::map<Key, SiteChange>& changes, std::span<const Site> sites, 
     SiteChange& change = changes[{site.type, site.reason, stable_name(site.frame.function),
                                   std::string(base_name(site.frame.file))}];
     Tally& tally = change.*side;
-    if (tally.count == 0) {
+    if (tally.is_empty()) {
       change.type = site.type;
       change.reason = site.reason;
       change.frame = site.frame;
@@ -43,6 +44,8 @@ void add_sites(std::map<Key, SiteChange>& changes, std::span<const Site> sites, 
       tally.lines.insert(place, site.frame.line);
     tally.count += site.count;
     add_capped(tally.total, site.total);
+    add_capped(tally.sampled, site.sampled);
+    tally.victims += site.victims;
     tally.longest = std::max(tally.longest, site.longest);
     tally.all_held = std::max(tally.all_held, site.all_held);
   }
@@ -53,11 +56,11 @@ double rate(nanoseconds time, nanoseconds watched) {
 }
 
 void judge(SiteChange& change, nanoseconds watched_before, nanoseconds watched_after) {
-  const double before = rate(change.before.total, watched_before);
-  const double after = rate(change.after.total, watched_after);
-  if (change.after.count == 0) {
+  const double before = rate(change.before.time(), watched_before);
+  const double after = rate(change.after.time(), watched_after);
+  if (change.after.is_empty()) {
     change.trend = Trend::gone;
-  } else if (change.before.count == 0) {
+  } else if (change.before.is_empty()) {
     change.trend = Trend::appeared;
   } else if (after * kNotableFactor < before) {
     change.trend = Trend::better;
@@ -67,7 +70,8 @@ void judge(SiteChange& change, nanoseconds watched_before, nanoseconds watched_a
   // At the higher of the two rates, how many events would the shorter recording have?
   const double most_a_minute = std::max(per_minute(static_cast<double>(change.before.count), watched_before),
                                         per_minute(static_cast<double>(change.after.count), watched_after));
-  change.few_events = change.trend != Trend::same &&
+  const bool is_sampled = std::max(change.before.sampled, change.after.sampled) >= kWellSampled;
+  change.few_events = change.trend != Trend::same && !is_sampled &&
                       (std::min(watched_before, watched_after) <= nanoseconds(0) ||
                        most_a_minute < per_minute(kFewEvents, std::min(watched_before, watched_after)));
 }
@@ -94,7 +98,8 @@ std::vector<SiteChange> compare_sites(std::span<const Site> before, nanoseconds 
     const auto shift = [&](nanoseconds Tally::* time) {
       return std::abs(rate(change.after.*time, watched_after) - rate(change.before.*time, watched_before));
     };
-    return std::tuple(change.trend != Trend::same, shift(&Tally::all_held), shift(&Tally::total));
+    return std::tuple(change.trend != Trend::same, shift(&Tally::all_held),
+                      shift(&Tally::total) + shift(&Tally::sampled));
   });
   return changes;
 }

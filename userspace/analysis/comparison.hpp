@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/capped_sum.hpp"
 #include "analysis/sites.hpp"
 
 namespace pintrace {
@@ -23,6 +24,11 @@ struct Tally {
   std::chrono::nanoseconds longest{};
   // the largest among its lines; their times may overlap, so they are not added
   std::chrono::nanoseconds all_held{};
+  std::chrono::nanoseconds sampled{};
+  std::uint64_t victims = 0;
+
+  [[nodiscard]] bool is_empty() const { return count == 0 && victims == 0 && sampled.count() == 0; }
+  [[nodiscard]] std::chrono::nanoseconds time() const { return capped_sum(total, sampled); }
 };
 
 struct SiteChange {

@@ -4,15 +4,15 @@
 #include <span>
 #include <utility>
 
+#include "analysis/blame.hpp"
 #include "analysis/mixed_hash.hpp"
-#include "analysis/sites.hpp"
 
 namespace pintrace {
 namespace {
 
 std::size_t place_of(const Stack& stack) {
   std::size_t hash = 0;
-  for (const Frame& frame : std::span(stack.frames).subspan(site_frame(stack).value_or(0)))
+  for (const Frame& frame : std::span(stack.frames).subspan(own_frame_from(stack).value_or(0)))
     hash = mixed_hash(hash, frame.function);
   return hash;
 }

@@ -93,6 +93,15 @@ std::optional<Pressure> PressureMeter::measure(const Event& event, std::uint64_t
   return pressure;
 }
 
+void PressureMeter::weigh(Sample& sample, std::uint32_t pid, std::uint64_t pool) const {
+  const auto found = pools_.find({pid, pool});
+  if (found == pools_.end() || found->second.samples.empty()) return;
+  const LoadSample& latest = found->second.samples.back();
+  const std::uint32_t carriers = std::max(latest.load.carriers, 1U);
+  if (latest.load.idle == 0 || carriers == 1 || latest.is_starved) sample.harm = sample.weight / carriers;
+  sample.starving = latest.is_starved;
+}
+
 void PressureMeter::forget_before(Nanos time) {
   for (auto entry = pools_.begin(); entry != pools_.end();) {
     Pool& pool = entry->second;

@@ -22,6 +22,7 @@ struct LoadSample {
   std::uint32_t pid = 0;
   Nanos time{};
   Load load;
+  bool is_starved = false;  // by holds, over the last second
 };
 
 // Works out how many carriers were held during each event. It must be told of every hold that overlaps an
@@ -38,6 +39,8 @@ class PressureMeter {
 
   // Returns nothing if the size of the event's scheduler is unknown.
   std::optional<Pressure> measure(const Event& event, std::uint64_t pool);
+  // Fills in the harm of a sample, by the latest load.
+  void weigh(Sample& sample, std::uint32_t pid, std::uint64_t pool) const;
   // Forgets what ended before `time`, unless a hold that was open since the last call overlaps it.
   void forget_before(Nanos time);
 

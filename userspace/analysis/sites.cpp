@@ -5,34 +5,37 @@
 #include "analysis/advice.hpp"
 #include "analysis/capped_sum.hpp"
 #include "analysis/mixed_hash.hpp"
+#include "base/time.hpp"
 
 namespace pintrace {
 namespace {
 
-auto site_key(const Event& event, const Frame& blamed) {
-  return std::tie(event.type, event.reason, blamed.function, blamed.file, blamed.line);
+// One line may call into two libraries that pin.
+auto site_key(const Event& event, const Blame& blame) {
+  static const Frame kNoFrame;
+  const Frame& frame = blame.depth ? event.stack->frames[*blame.depth] : kNoFrame;
+  const std::string_view library = blame.pinned_by ? library_of(*event.stack, blame.pinned_by->depth) : "";
+  return std::tuple<EventType, std::string_view, std::string_view, std::string_view, int, std::string_view>(
+      event.type, event.reason, frame.function, frame.file, frame.line, library);
+}
+
+auto harm_of(const Event& event) {
+  const Pressure pressure = event.pressure.value_or(Pressure());
+  const bool threads_queued = pressure.runnable.value_or(0) > 0;
+  return std::tuple(!event.sample, !event.provisional, threads_queued ? pressure.all_held : Nanos(),
+                    pressure.all_held, event.duration);
 }
 
 }  // namespace
 
-std::optional<std::size_t> site_frame(const Stack& stack) {
-  if (stack.frames.empty()) return std::nullopt;
-  const auto own = std::ranges::find(stack.frames, FrameOrigin::application, &Frame::origin);
-  return own != stack.frames.end() ? static_cast<std::size_t>(own - stack.frames.begin()) : 0;
-}
-
-const Frame& blamed_frame(const Stack& stack) {
-  static const Frame kNoFrame;
-  const auto index = site_frame(stack);
-  return index ? stack.frames[*index] : kNoFrame;
-}
-
 std::size_t site_hash(const Event& event) {
   std::size_t hash = 0;
   std::apply([&](const auto&... part) { ((hash = mixed_hash(hash, part)), ...); },
-             site_key(event, blamed_frame(*event.stack)));
+             site_key(event, blame_of(event)));
   return hash;
 }
+
+Nanos Site::time() const { return capped_sum(capped_sum(total, sampled), victims_time); }
 
 void add_harm(std::chrono::nanoseconds& all_held, const Event& event) {
   if (!event.pressure) return;
@@ -42,28 +45,37 @@ void add_harm(std::chrono::nanoseconds& all_held, const Event& event) {
 }
 
 void SiteTable::add(const Event& event) {
-  if (!event.provisional) add(event, number_of(event));
+  if (!event.provisional && !event.repeats_pin)
+    add(event, number_of(charged_event(event)), event.culprit != nullptr);
 }
 
-std::size_t SiteTable::number_of(const Event& event) {
-  const Frame& frame = blamed_frame(*event.stack);
-  const auto key = site_key(event, frame);
+std::size_t SiteTable::number_of(const Event& event, const Blame& blame) {
+  const auto key = site_key(event, blame);
   if (const auto found = numbers_.find(key); found != numbers_.end()) return found->second;
   if (sites_.size() < kMostSites) {
     numbers_.emplace(key, sites_.size());
-    sites_.push_back({.type = event.type,
-                      .reason = event.reason,
-                      .advice = advice_on(event),
-                      .frame = frame,
-                      .number = sites_.size()});
+    sites_.push_back(
+        {.type = event.type, .reason = event.reason, .frame = blamed_frame(event), .number = sites_.size()});
   } else if (sites_.size() == kMostSites) {
-    sites_.push_back({.reason = "(further sites)", .advice = {}, .frame = {}, .number = kMostSites});
+    sites_.push_back({.reason = "(further sites)", .number = kMostSites});
   }
   return sites_.back().number;
 }
 
-void SiteTable::add(const Event& event, std::size_t number) {
+void SiteTable::add(const Event& event, std::size_t number, bool as_victim) {
   Site& site = sites_[number];
+  if (event.sample) add_capped(site.sampled_harm, event.sample->harm);
+  if (as_victim) {
+    site.victims += event.sample ? 0 : 1;
+    add_capped(site.victims_time, event.weight());
+    // While it waited, so did its culprit, which has that time already.
+    if (event.pressure) site.all_held = std::max(site.all_held, event.pressure->all_held);
+    if (!site.example) site.example = event.culprit;
+    return;
+  }
+  if (!site.example || harm_of(event) > harm_of(*site.example))
+    site.example = std::make_shared<const Event>(event);
+  if (event.sample) return add_capped(site.sampled, event.sample->weight);
   ++site.count;
   site.ongoing += event.ongoing ? 1 : 0;
   add_capped(site.total, event.duration);
@@ -76,8 +88,19 @@ std::vector<Site> SiteTable::by_harm() const {
   ranked.reserve(sites_.size());
   for (const auto& [key, number] : numbers_) ranked.push_back(sites_[number]);
   if (sites_.size() > kMostSites) ranked.push_back(sites_.back());
-  std::ranges::stable_sort(ranked, std::greater<>(),
-                           [](const Site& site) { return std::pair(site.all_held, site.total); });
+  std::erase_if(ranked, [](const Site& site) { return !site.example; });
+  Nanos most{};
+  for (Site& site : ranked) {
+    if (site.number != kMostSites) site.advice = advice_on(*site.example);
+    most = std::max(most, site.time());
+  }
+  // On a busy scheduler, the least of waits does some harm. That must not put it ahead of a large site.
+  constexpr int kLeastShare = 16;
+  std::ranges::stable_sort(ranked, std::greater<>(), [&](const Site& site) {
+    Nanos harm = site.all_held;
+    if (site.time() >= most / kLeastShare) add_capped(harm, site.sampled_harm);
+    return std::pair(harm, site.time());
+  });
   return ranked;
 }
 

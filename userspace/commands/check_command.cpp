@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -19,8 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Flags::Help kCheckHelp{
-    "pintrace check",
-    "Fails a build that pins: by default, on any pinned or blocked event over the threshold.",
+    "pintrace check", "Fails a build that pins: by default, on any pinned, blocked or long_turn event.",
     R"(Usage: pintrace check [OPTIONS] -- COMMAND...
        pintrace check [OPTIONS] -p PID[,PID...] -d TIME
        pintrace check [OPTIONS] -a -d TIME
@@ -28,6 +28,7 @@ constexpr Flags::Help kCheckHelp{
 Exit status: 0 passed; 1 over the budget, or the command failed; 3 not everything was seen)",
     R"(Examples:
   sudo pintrace check -- mvn test
+  sudo pintrace check --strict -- mvn test                   also when the database answers at once
   sudo pintrace check --allow known-pins.txt --junit pins.xml -- ctest
   sudo pintrace check --max-duration 200ms -p 4242 -d 5m     during a load test)"};
 
@@ -58,6 +59,8 @@ std::optional<CheckCommand> parse_check_command(Arguments arguments) {
   TraceOptions& trace = command.trace;
   Budget& budget = command.budget;
   Flags flags(kCheckHelp);
+  flags.add_switch("--strict", "Fail on a wait that pins, however short, and on none that is up to timing",
+                   budget.strict);
   flags.add_value("--max-pins", "N", "Accept this many events (default: 0, unless --max-duration is given)",
                   [&](const std::string& text) { budget.max_events = count_of_at_least(0, text); });
   flags.add_value("--max-duration", "TIME", "Fail if any one event lasts longer",
@@ -70,19 +73,22 @@ std::optional<CheckCommand> parse_check_command(Arguments arguments) {
                  });
   flags.add_value("--junit", "FILE", "Also write the result as a JUnit report",
                   [&](const std::string& path) { command.junit_path = path; });
-  add_trace_flags(flags, trace, {EventType::pinned, EventType::blocked});
+  add_trace_flags(flags, trace, {EventType::pinned, EventType::blocked, EventType::long_turn});
   if (!flags.parse(arguments)) return std::nullopt;
   check_target(flags, trace.target);
   if (command.junit_path == "-") flags.refuse("--junit needs a file, since standard output has the verdict");
 
+  if (budget.strict && std::ranges::count(trace.events, EventType::pinned) == 0)
+    flags.refuse("--strict is about pins, so add pinned to --events");
+
+  trace.every_pin = budget.strict;
   budget.threshold = trace.threshold;
   budget.busy_threshold = trace.busy_threshold;
   if (budget.max_duration) {
     trace.threshold = std::min(trace.threshold, *budget.max_duration);
     trace.busy_threshold = std::clamp<Nanos>(*budget.max_duration, 1ms, trace.busy_threshold);
-  } else if (!budget.max_events) {
-    budget.max_events = 0;
   }
+  if (!budget.max_events && (!budget.max_duration || budget.strict)) budget.max_events = 0;
   return command;
 }
 
@@ -95,7 +101,7 @@ class TallySink final : public EventSink {
     tally_.add(event);
     if (!event.provisional || tally_.allows(event)) return;
     notice(fmt::format("still going on after {} in pid {}: {}, at {}", format_duration(event.duration),
-                       event.pid, event.reason, describe_frame(blamed_frame(*event.stack))));
+                       event.pid, event.reason, describe_frame(blamed_frame(charged_event(event)))));
   }
   void diagnose(const Dump& dump) override { notice(dump.diagnosis.sentence); }
   void flush() override {}

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/pasted_frame.hpp"
 #include "commands/values.hpp"
 
 namespace pintrace {
@@ -34,6 +35,7 @@ void add_trace_flags(Flags& flags, TraceOptions& options, std::vector<EventType>
   });
   flags.add_command(target.command);
   add_threshold_flags(flags, options);
+  add_own_flag(flags, options.own);
   flags.add_list(
       "--events", "LIST",
       fmt::format("Any of {} (default: {})", fmt::join(kEventTypeNames, ", "), fmt::join(defaults, ",")),
@@ -45,6 +47,14 @@ void add_trace_flags(Flags& flags, TraceOptions& options, std::vector<EventType>
   flags.add_switch("-v,--verbose", "Show libbpf's messages and the verifier's log", options.verbose);
 }
 
+void add_own_flag(Flags& flags, std::vector<NamePattern>& patterns) {
+  flags.add_list("--own", "PATTERN", "Your own package, namespace, file or jar, in place of the guess",
+                 [&](const std::string& list) {
+                   for (const std::string& text : values_in(with_plain_spaces(list), ","))
+                     patterns.emplace_back(text);
+                 });
+}
+
 void add_format_flags(Flags& flags, FormatOptions& options) {
   flags.add_value("-f,--format", "FORMAT",
                   fmt::format("One of {} (default: text)", fmt::join(kFormatNames, ", ")),
@@ -52,6 +62,7 @@ void add_format_flags(Flags& flags, FormatOptions& options) {
   flags.add_value(
       "--sample-interval", "TIME", "perf-script: repeat each event at this interval",
       [&](const std::string& text) { options.sample_interval = duration_of_at_least(10us, text); });
+  flags.add_switch("--samples", "Include samples of the waits under the threshold", options.samples);
 }
 
 void add_output_flag(Flags& flags, std::string& path) {

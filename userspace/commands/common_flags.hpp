@@ -11,8 +11,9 @@ namespace pintrace {
 void add_threshold_flags(Flags& flags, TraceOptions& options);
 // The target, the thresholds, and all else that says how to trace.
 void add_trace_flags(Flags& flags, TraceOptions& options,
-                     std::vector<EventType> events = {EventType::pinned, EventType::blocked,
-                                                      EventType::busy});
+                     std::vector<EventType> events = {EventType::pinned, EventType::blocked, EventType::busy,
+                                                      EventType::long_turn});
+void add_own_flag(Flags& flags, std::vector<NamePattern>& patterns);
 void add_format_flags(Flags& flags, FormatOptions& options);
 void add_output_flag(Flags& flags, std::string& path);
 

@@ -33,6 +33,7 @@ int run_dump(Arguments arguments) {
   Flags flags(kDumpHelp);
   flags.add_list("-p,--pid", "PID", "The process", [&](const std::string& list) { pids = parse_pids(list); });
   add_threshold_flags(flags, options);
+  add_own_flag(flags, options.own);
   flags.add_value("-f,--format", "FORMAT", "One of text, json (default: text)",
                   [&](const std::string& name) { json = index_of_name(name, kDumpFormats) == 1; });
   add_output_flag(flags, path);

@@ -1,6 +1,6 @@
 #include "commands/common_flags.hpp"
+#include "commands/revision.hpp"
 #include "commands/subcommands.hpp"
-#include "formats/recording/reader.hpp"
 #include "formats/text/text_writer.hpp"
 
 namespace pintrace {
@@ -20,10 +20,12 @@ int run_export(Arguments arguments) {
   std::vector<std::string> paths;
   FormatOptions format;
   std::string output_path;
+  RevisionOptions revisions;
   Flags flags(kExportHelp);
   flags.add_files(paths);
   add_format_flags(flags, format);
   add_output_flag(flags, output_path);
+  add_revision_flags(flags, revisions);
   if (!flags.parse(arguments)) return 0;
   if (paths.empty()) flags.refuse("name the recording to export");
   if (paths.size() > 1)
@@ -34,8 +36,10 @@ int run_export(Arguments arguments) {
   FileOutput output(output_path);
   if (output.overwrites(path)) flags.refuse("that would overwrite the recording; give --output another file");
   const auto writer = make_writer(format, output);
-  const RecordingInfo info = read_recording(path, *writer, [&](const RecordingInfo&) { output.begin(); });
+  Revision revision(revisions);
+  const RecordingInfo info = revision.read(path, *writer, [&](const RecordingInfo&) { output.begin(); });
   for (const std::string& warning : info.warnings) notice("warning: " + warning);
+  revision.finish();
   // Most formats cannot say that events were lost, so standard error does.
   if (info.summary.lost > 0 && (format.format != Format::text || !output.is_standard_output()))
     notice(describe_summary(info.summary));

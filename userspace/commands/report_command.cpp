@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <limits>
 #include <set>
-#include <sstream>
 
 #include "commands/common_flags.hpp"
 #include "commands/report/request.hpp"
+#include "commands/revision.hpp"
 #include "commands/subcommands.hpp"
 #include "commands/values.hpp"
 #include "formats/json/report_json.hpp"
@@ -26,7 +26,7 @@ constexpr Flags::Help kReportHelp{
     "pintrace report", "Ranks the sites in recordings by the harm that they did.",
     "Usage: pintrace report FILE... [OPTIONS]",
     R"(A TIME is like 14:05, '2026-01-05 14:05:30', '10m ago', or 90s for a time since the recording's start.
-A PATTERN is whole words of a name, with * for any text. --process and --frame may be repeated.
+A PATTERN is whole words of a name, with * for any text. --own, --process and --frame may be repeated.
 
 Examples:
   pintrace report app.rec                             the verdict, and the worst sites
@@ -42,20 +42,8 @@ struct ReportCommand {
   std::optional<ReportFormat> format;
   std::optional<std::size_t> top;
   std::string output_path;
+  RevisionOptions revisions;
 };
-
-// The values of a repeated flag, or with `separators`, also the items within each.
-std::vector<std::string> values_in(std::string list, std::string_view separators = {}) {
-  std::ranges::replace_if(
-      list, [&](char character) { return separators.find(character) != std::string_view::npos; }, '\n');
-  std::vector<std::string> values;
-  std::istringstream lines(list);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.find_first_not_of(" \t\r") != std::string::npos) values.push_back(line);
-  }
-  if (values.empty()) throw Error("the value is empty; give one, or leave the flag out", ExitStatus::usage);
-  return values;
-}
 
 void add_filter_flags(Flags& flags, ReportRequest& request) {
   EventFilter& filter = request.filter;
@@ -123,6 +111,7 @@ std::optional<ReportCommand> parse_report_command(Arguments arguments) {
                   [&](const std::string& text) { command.top = count_of_at_least(1, text); });
   flags.add_list("--baseline", "FILE...", "Show what has changed since these recordings",
                  [&](const std::string& list) { command.request.baseline_paths = values_in(list); });
+  add_revision_flags(flags, command.revisions);
   add_filter_flags(flags, command.request);
   if (!flags.parse(arguments)) return std::nullopt;
   if (command.request.paths.empty()) flags.refuse("name a recording; pintrace record makes one");
@@ -155,7 +144,10 @@ int run_report(Arguments arguments) {
   FileOutput output(command->output_path);
   check_paths(command->request.paths, output);
   check_paths(command->request.baseline_paths, output);
+  Revision revision(command->revisions);
+  command->request.read = std::bind_front(&Revision::read, &revision);
   const report::Report made = make_report(command->request);
+  revision.finish();
   const std::string text = render(made, format, command->top, output.wants_colour());
   output.begin();
   output.write(text);

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <span>
+#include <sstream>
 
 #include "base/text.hpp"
 
@@ -82,6 +83,18 @@ std::vector<EventType> parse_events(std::string_view list) {
   if (events.empty())
     throw usage_error(fmt::format("the list is empty; choose from {}", fmt::join(kEventTypeNames, ", ")));
   return without_repeats(std::move(events));
+}
+
+std::vector<std::string> values_in(std::string list, std::string_view separators) {
+  std::ranges::replace_if(
+      list, [&](char character) { return separators.find(character) != std::string_view::npos; }, '\n');
+  std::vector<std::string> values;
+  std::istringstream lines(list);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find_first_not_of(" \t\r") != std::string::npos) values.push_back(line);
+  }
+  if (values.empty()) throw Error("the value is empty; give one, or leave the flag out", ExitStatus::usage);
+  return values;
 }
 
 Format parse_format(std::string_view name) { return choose<Format>(name, kFormatNames); }

@@ -14,6 +14,8 @@ namespace pintrace {
 // Lists are separated by commas or white space, so that "$(pgrep app)" works. Repeats are dropped.
 std::vector<Pid> parse_pids(std::string_view list);
 std::vector<EventType> parse_events(std::string_view list);
+// The values of a repeated flag, or with `separators`, also the items within each.
+std::vector<std::string> values_in(std::string list, std::string_view separators = {});
 Format parse_format(std::string_view name);
 // Ignores case, white space, and the difference between "-" and "_".
 std::size_t index_of_name(std::string_view name, std::span<const std::string_view> names);

@@ -70,6 +70,12 @@ struct FreeCarrier {
   std::optional<ThreadName> thread;
 };
 
+// One site's part in the holds of the last moments.
+struct RecentSite {
+  Event example;
+  double share = 0;  // of the carriers' time, with that of its victims
+};
+
 struct Dump {
   Diagnosis diagnosis;
   std::optional<std::uint32_t> namespace_pid;
@@ -77,7 +83,10 @@ struct Dump {
   std::uint64_t threads = 0;
   std::uint64_t runnable = 0;
   std::optional<std::uint64_t> switches_per_second;
+  std::optional<Frame> blame;  // the line that the sentence names
+  std::string advice;
   std::vector<Event> pins;
+  std::vector<RecentSite> recent;  // the worst first; their holds may be over, and too short to be events
   std::vector<FreeCarrier> free_carriers;
   std::vector<WaitGroup> waits;  // those nearest to the carriers first
   std::vector<ThreadView> holders;

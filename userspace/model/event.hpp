@@ -13,9 +13,9 @@
 
 namespace pintrace {
 
-enum class EventType : std::uint8_t { pinned, blocked, busy, monitor_enter, monitor_wait };
-inline constexpr std::array<std::string_view, 5> kEventTypeNames{"pinned", "blocked", "busy", "monitor_enter",
-                                                                 "monitor_wait"};
+enum class EventType : std::uint8_t { pinned, blocked, busy, monitor_enter, monitor_wait, long_turn };
+inline constexpr std::array<std::string_view, 6> kEventTypeNames{
+    "pinned", "blocked", "busy", "monitor_enter", "monitor_wait", "long_turn"};
 
 enum class Operation : std::uint8_t {
   park,
@@ -57,8 +57,11 @@ inline constexpr std::array<std::string_view, 6> kObjectKindNames{"file",       
 
 // Whether the thread keeps a carrier from other threads during such an event.
 inline bool holds_carrier(EventType type) {
-  return type == EventType::pinned || type == EventType::blocked || type == EventType::busy;
+  return type != EventType::monitor_enter && type != EventType::monitor_wait;
 }
+
+// Whether it spans a whole run, and is measured against the busy threshold.
+inline bool is_run(EventType type) { return type == EventType::busy || type == EventType::long_turn; }
 
 inline std::string_view name_of(ObjectKind value) {
   return kObjectKindNames.at(static_cast<std::size_t>(value));
@@ -78,25 +81,41 @@ inline std::string_view name_of(RuntimeKind value) {
 inline constexpr std::string_view kUnreadable = "(unreadable)";
 
 enum class FrameOrigin : std::uint8_t {
-  application,
-  library,  // the language's and the system's own libraries
-  runtime,  // the green-thread runtime
+  own,      // the user's
+  library,  // what the program depends on
+  runtime,  // the green-thread runtime, and the language's and the system's own libraries
 };
+inline constexpr std::array<std::string_view, 3> kFrameOriginNames{"own", "library", "runtime"};
+inline std::string_view name_of(FrameOrigin value) {
+  return kFrameOriginNames.at(static_cast<std::size_t>(value));
+}
+
+enum class Language : std::uint8_t { native, java };
 
 struct Frame {
   std::string function;
   std::string file;
   int line = 0;
-  std::string module;
+  std::string module;  // a program, a shared library, a jar, a folder of classes or a module of the JDK
   std::uint64_t address = 0;  // in the module's own address space
-  FrameOrigin origin = FrameOrigin::application;
+  FrameOrigin origin = FrameOrigin::own;
+  Language language = Language::native;
 
   bool operator==(const Frame&) const = default;
+};
+
+// Tells whether a debug file belongs to a module.
+struct BuildId {
+  std::string module;
+  std::string bytes;
+
+  bool operator==(const BuildId&) const = default;
 };
 
 struct Stack {
   std::vector<Frame> frames;  // innermost first
   bool truncated = false;
+  std::vector<BuildId> build_ids{};  // of the modules that had no debug information
 
   bool operator==(const Stack&) const = default;
 };
@@ -123,7 +142,39 @@ struct LockName {
 struct HeldMonitor {
   std::string class_name;
   std::uint64_t address = 0;
-  int depth = -1;  // index of the frame that took it
+  int depth = -1;              // index of the frame that took it
+  bool awaited = false;        // by other threads
+  std::uint64_t taken_at = 0;  // the address, like a frame's, of native code that took it
+};
+
+// How a frame keeps its thread from unmounting.
+enum class PinKind : std::uint8_t {
+  monitor,  // it owns one
+  monitor_enter,
+  monitor_wait,
+  initializer,
+  class_wait,
+  class_loading,  // the JVM loads or links a class for it
+  native_frame,
+  critical_section,
+  declared,
+  suspended
+};
+
+struct PinningFrame {
+  PinKind kind = PinKind::monitor;
+  int depth = 0;
+  std::uint64_t taken_at = 0;  // as for a monitor
+};
+
+// Stands for the waits of one site that were under the threshold.
+struct Sample {
+  // Those of samples start here, so that events have theirs without gaps.
+  static constexpr std::uint64_t kFirstId = std::uint64_t{1} << 48U;
+
+  std::chrono::nanoseconds weight{};
+  std::chrono::nanoseconds harm{};  // its scheduler's share of the weight, if no carrier was idle
+  bool starving = false;            // holds were taking the carriers while threads queued
 };
 
 // The three add up to the event's duration.
@@ -167,6 +218,8 @@ struct Event {
   std::optional<TimeSplit> split;
   std::optional<KernelTime> kernel_time;
   std::optional<Pressure> pressure;
+  std::optional<Sample> sample;         // if so, it is no event, and `type` is that of its wait
+  std::optional<std::uint64_t> sleeps;  // of a long turn
   bool duration_is_lower_bound = false;
   bool ongoing = false;
   // Another report with this id will follow. Whatever counts events skips these.
@@ -176,6 +229,7 @@ struct Event {
   std::optional<std::uint32_t> namespace_pid;  // as the process knows itself, if that differs
   std::string process_name;
   RuntimeKind runtime = RuntimeKind::green;
+  std::uint32_t release = 0;  // the runtime's major version, if it has one and that is known
   ThreadName thread;
   OsThread os_thread;
   bool on_carrier = true;  // otherwise `thread` is that OS thread itself
@@ -183,7 +237,7 @@ struct Event {
   Operation operation = Operation::park;
   std::vector<Cause> causes;
   std::string reason;
-  std::string advice;
+  std::string advice;  // only what a recording of version 1 has stored; see advice_on()
   std::string system_call;
   std::string initializing;
   std::string awaited_class;
@@ -199,11 +253,23 @@ struct Event {
   std::optional<bool> spare_carrier;  // of a blocked JVM carrier: whether the JDK added one in its place
   std::vector<HeldMonitor> held_monitors;
   bool held_monitors_truncated = false;
+  std::vector<PinningFrame> pinning_frames;  // those that the held monitors do not tell
   // Events with equal stacks often share one, which writers use to render it once.
   std::shared_ptr<const Stack> stack;
   std::shared_ptr<const Stack> kernel_stack;  // may be null
 
+  // A CulpritFinder works these out from the events around it.
+  std::shared_ptr<const Event> culprit;  // it only waits behind that one
+  bool repeats_pin = false;              // a monitor event whose wait has been reported as a pin too
+  bool in_lock_cycle = false;
+
   [[nodiscard]] std::chrono::nanoseconds end() const { return start + duration; }
+  // The time that it stands for.
+  [[nodiscard]] std::chrono::nanoseconds weight() const { return sample ? sample->weight : duration; }
 };
+
+inline std::string_view type_name_of(const Event& event) {
+  return event.sample ? "sample" : name_of(event.type);
+}
 
 }  // namespace pintrace

@@ -6,8 +6,8 @@
 
 namespace pintrace {
 
-// Takes events in the order of their end times, ongoing ones aside, and then the summary. No two calls
-// overlap.
+// Takes events and samples in the order of their end times, ongoing ones aside, and then the summary. No two
+// calls overlap.
 class EventSink {
  public:
   virtual ~EventSink() = default;
@@ -19,6 +19,21 @@ class EventSink {
   // No more events are waiting just now.
   virtual void flush() = 0;
   virtual void finish(const Summary& summary) = 0;
+};
+
+// Passes everything on, or all that a subclass does not ask for.
+class Relay : public EventSink {
+ public:
+  explicit Relay(EventSink& next) : next_(next) {}
+
+  void write(const Event& event) override { next_.write(event); }
+  void diagnose(const Dump& dump) override { next_.diagnose(dump); }
+  void update(const Status& status) override { next_.update(status); }
+  void flush() override { next_.flush(); }
+  void finish(const Summary& summary) override { next_.finish(summary); }
+
+ private:
+  EventSink& next_;
 };
 
 }  // namespace pintrace

@@ -18,6 +18,8 @@ struct Summary {
   std::optional<std::uint64_t> carriers;
   std::uint64_t classes_unloaded = 0;
   std::chrono::nanoseconds below_threshold_bound{};  // all of those were shorter than this
+  // Their sum. Older recordings do not say.
+  std::optional<std::chrono::nanoseconds> below_threshold_time;
   std::chrono::nanoseconds threshold{};
   std::chrono::nanoseconds busy_threshold{};
   std::chrono::nanoseconds elapsed{};

@@ -12,6 +12,7 @@ namespace pintrace {
 namespace {
 
 std::string phrase_of(const Event& event) {
+  if (event.type == EventType::long_turn) return "Kept its carrier through short waits";
   switch (event.operation) {
     case Operation::sleep:
       return "Slept";
@@ -39,7 +40,7 @@ std::string phrase_of(const Event& event) {
 Event event_from_header(const capture_header& header) {
   Event event;
   static_assert(KIND_BUSY == static_cast<int>(EventType::busy) &&
-                KIND_MONITOR_WAIT == static_cast<int>(EventType::monitor_wait));
+                KIND_LONG_TURN == static_cast<int>(EventType::long_turn));
   event.type = static_cast<EventType>(header.kind);
   event.runtime = static_cast<RuntimeKind>(header.runtime);
   event.thread = {header.thread_id, std::string(kUnreadable)};
@@ -57,6 +58,8 @@ Event event_from_header(const capture_header& header) {
     event.operation = header.system_call >= 0 ? Operation::syscall : Operation::page_fault;
     if (header.system_call >= 0) event.system_call = system_call_name(header.system_call);
   }
+  if (event.type == EventType::long_turn) event.sleeps = header.sequence;
+  if (header.weight_ns != 0) event.sample = {Nanos(header.weight_ns)};
   event.duration_is_lower_bound = (header.flags & CAPTURE_LOWER_BOUND) != 0;
   event.ongoing = (header.flags & CAPTURE_ONGOING) != 0;
   event.provisional = event.ongoing && (header.flags & CAPTURE_LAST) == 0;

@@ -45,6 +45,8 @@ class Attachment {
   // Copies from the live process what the kernel would copy at the event's end. Returns false if the event is
   // no longer open.
   [[nodiscard]] virtual bool copy_open_event(Capture& capture) = 0;
+  // Of an open pin that has just been copied: the descriptor that it waits on.
+  [[nodiscard]] virtual std::optional<int> awaited_descriptor(const Capture& capture) = 0;
   // The copy that find_carriers() made of a wait that ends with CAPTURE_NO_COPY, or null.
   [[nodiscard]] virtual const Capture* first_copy_of(const capture_header& /*header*/) const {
     return nullptr;
@@ -77,6 +79,9 @@ class Runtime {
   [[nodiscard]] virtual bool foretells_layout(const MapEntry& /*entry*/) const { return false; }
   // For an event from a process that we know nothing of; null if that cannot be decoded.
   [[nodiscard]] virtual std::shared_ptr<Decoder> fallback_decoder() const { return nullptr; }
+  // For native frames that have got their names afterwards: marks those that are its own. Returns how many of
+  // the innermost to drop.
+  virtual std::size_t polish(std::span<Frame> /*frames*/, const Event& /*event*/) const { return 0; }
 
   // Probes belong to files, and outlive attachments, so a program that is run again has no gap. These drop
   // the probes that are for one process alone, that no process has used for a while, and all of them.

@@ -8,6 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos kStall = 1s;
+constexpr Nanos kLeastLongWait = 20ms;
 // Reading a process's load may take this share of our time.
 constexpr int kLoadTimeDivisor = 100;
 
@@ -20,18 +21,33 @@ void CarrierWatch::read_loads(Pid pid, Watched& watched, Batch& batch) {
   // The first read of a JVM is slow, and we may have been preempted.
   watched.next_read = start + std::clamp<Nanos>(kLoadTimeDivisor * (monotonic_now() - start), 5ms, 50ms);
   if (!loads) return;
-  for (const Load& load : *loads) batch.loads.push_back({pid, start, load});
+  for (const Load& load : *loads)
+    batch.loads.push_back({pid, start, load, watched.pools[load.pool].occupancy.is_starved()});
   watched.loads = *std::move(loads);
   watched.is_known = true;
   watched.read_at = start;
 }
 
+// A hold goes from open to ended in two steps, so one look may count it twice or not at all.
+void CarrierWatch::add_held_time(const board_entry& entry, Total& last, Nanos elapsed) {
+  Total now{entry.tid, Nanos(entry.ended_ns[KIND_PINNED] + entry.ended_ns[KIND_BLOCKED])};
+  const Nanos since(std::max(entry.since_ns[KIND_PINNED], entry.since_ns[KIND_BLOCKED]));
+  if (since != 0ns) now.held += now_ - since;
+  const Nanos before = last.tid == now.tid ? last.held : 0ns;
+  const Nanos more = entry.since_ns[KIND_BUSY] != 0 ? elapsed : std::clamp(now.held - before, 0ns, elapsed);
+  last = now;
+  if (entry.tid != 0 && more > 0ns) watched_[entry.pid].pools[entry.pool].held += more;
+}
+
 void CarrierWatch::read_board(Batch& batch) {
-  now_ = monotonic_now();
+  const Nanos before = std::exchange(now_, monotonic_now());
   holds_.clear();
   batch.open.clear();
-  for (const board_entry& shared : kernel_.board()) {
-    const board_entry entry = shared;
+  const std::span<const board_entry> board = kernel_.board();
+  totals_.resize(board.size());
+  for (std::size_t place = 0; place < board.size(); ++place) {
+    const board_entry entry = board[place];
+    add_held_time(entry, totals_[place], before != 0ns ? now_ - before : 0ns);
     Hold oldest{{entry.pid, entry.tid, entry.pool, Nanos::max()}};
     for (std::uint8_t kind = 0; kind <= KIND_BUSY && entry.tid != 0; ++kind) {
       const Nanos since(entry.since_ns[kind]);
@@ -68,7 +84,10 @@ bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) cons
       held_long += now_ - one.hold.start >= kStall ? 1 : 0;
       status.oldest_hold = std::max(status.oldest_hold, now_ - one.hold.start);
     }
-    stalled |= held_long >= load.carriers;
+    Pool& pool = watched.pools[load.pool];
+    pool.meter.add(now_, pool.held, load);
+    pool.occupancy = pool.meter.read(std::max<Nanos>(kernel_.settings().threshold, kLeastLongWait));
+    stalled |= held_long >= load.carriers || (pool.occupancy.is_starved() && pool.occupancy.span >= kStall);
     status.carriers += std::max(load.carriers, held);
     status.held += held;
     status.runnable += load.runnable;
@@ -76,6 +95,9 @@ bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) cons
                      watched.tally.switches + load.switches};
   }
   watched.tally.is_known = watched.is_known;
+  std::erase_if(watched.pools, [&](const auto& entry) {
+    return std::ranges::count(watched.loads, entry.first, &Load::pool) == 0;
+  });
   if (!stalled) return false;
   // One stall gets one diagnosis, even if its carriers go from one long hold to the next.
   const auto last_stalled = std::exchange(watched.last_stalled, now_);
@@ -95,7 +117,10 @@ std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {
     if (now_ - watched.read_at >= freshness) read_loads(process.pid, watched, batch);
     const std::uint32_t switches_before = watched.tally.switches;
     if (survey(process.pid, watched, process)) stalled.push_back(process.pid);
-    const bool is_saturated = process.held == 0 && std::ranges::any_of(watched.loads, &Load::is_saturated);
+    const bool is_saturated =
+        process.held == 0 && std::ranges::any_of(watched.loads, [&](const Load& load) {
+          return load.is_saturated() && !watched.pools[load.pool].occupancy.is_mostly_held();
+        });
     // Carriers that do not switch at all are on their way to being busy.
     const bool switching = watched.tally.switches != switches_before || watched.read_at < now_;
     if (std::exchange(watched.was_saturated, is_saturated) && is_saturated && switching)
@@ -107,6 +132,14 @@ std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {
   most_carriers_ = std::max(most_carriers_, carriers);
   std::erase_if(watched_, [&](const auto& entry) { return entry.second.surveyed_at != now_; });
   return stalled;
+}
+
+std::map<std::uint64_t, Occupancy> CarrierWatch::occupancy(Pid pid) const {
+  std::map<std::uint64_t, Occupancy> found;
+  if (const auto watched = watched_.find(pid); watched != watched_.end()) {
+    for (const auto& [address, pool] : watched->second.pools) found.emplace(address, pool.occupancy);
+  }
+  return found;
 }
 
 CarrierWatch::Tally CarrierWatch::tally(Pid pid) const {

@@ -25,17 +25,24 @@ class CarrierWatch {
   // For a finished event, which may have been too short to be seen on the board.
   void note_finished(const capture_header& header, Batch& batch);
   // Reads every process. Returns those that have just had all the carriers of a scheduler held for a
-  // second.
+  // second, or most of their time while threads queued.
   std::vector<Pid> survey(Batch& batch, Status& status);
 
   // As of the last survey.
   [[nodiscard]] Tally tally(Pid pid) const;
+  [[nodiscard]] std::map<std::uint64_t, Occupancy> occupancy(Pid pid) const;
   [[nodiscard]] Nanos saturated() const { return saturated_; }
   // The most that all schedulers together have had.
   [[nodiscard]] std::uint64_t most_carriers() const { return most_carriers_; }
 
  private:
+  struct Pool {
+    Nanos held{};  // a running total
+    OccupancyMeter meter;
+    Occupancy occupancy;
+  };
   struct Watched {
+    std::map<std::uint64_t, Pool> pools;
     std::vector<Load> loads;  // the last that could be read
     bool is_known = false;
     Nanos read_at{};
@@ -50,6 +57,13 @@ class CarrierWatch {
     bool past_threshold = false;
   };
 
+  // As of the last look at one place of the board.
+  struct Total {
+    Pid tid = 0;
+    Nanos held{};
+  };
+
+  void add_held_time(const board_entry& entry, Total& last, Nanos elapsed);
   void read_loads(Pid pid, Watched& watched, Batch& batch);
   // Returns whether a diagnosis is due.
   bool survey(Pid pid, Watched& watched, ProcessStatus& status) const;
@@ -57,6 +71,7 @@ class CarrierWatch {
   const CaptureSource& kernel_;
   ProcessTable& processes_;
   std::multimap<Pid, Hold> holds_;
+  std::vector<Total> totals_;
   std::map<Pid, Watched> watched_;
   Nanos now_{};
   Nanos saturated_{};

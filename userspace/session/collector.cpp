@@ -125,6 +125,8 @@ void Collector::begin_dumps() {
       wanted_dumps_.emplace(pid, std::move(not_checked));
     } else if (const auto job = processes_.begin_dump(pid)) {
       std::ranges::move(not_checked, std::back_inserter(job->request.not_checked));
+      job->request.time = monotonic_now();
+      job->request.occupancy = carriers_.occupancy(pid);
       events_.add_pins(*job, batch_);
       unwritten_dumps_.emplace(pid, job);
       begun.push_back(job);

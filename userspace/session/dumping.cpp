@@ -48,10 +48,10 @@ bool observe(Collector& collector, Pid pid, const TraceOptions& options) {
 std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& runtimes, const Fd& process) {
   const Pid pid = options.target.pids.front();
   KernelSettings settings = kernel_settings(options, runtimes, {});
-  settings.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY;
+  settings.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY | 1U << KIND_LONG_TURN;
   settings.probes = false;  // they are slow to detach, and the records tell of every pin
   DumpSink sink;
-  Reporter reporter(sink, options.busy_threshold);
+  Reporter reporter(sink, options.busy_threshold, OwnCode(options.own));
   DumpThread dump_thread(reporter);
   // The kernel's memory is given back while the threads are read.
   {

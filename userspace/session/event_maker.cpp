@@ -23,18 +23,21 @@ void EventMaker::begin(const Batch& batch) {
   }
 }
 
-void EventMaker::add_sample(Event sample) {
-  Run& run = runs_[sample.os_thread.tid];
-  if (run.start != sample.start) run = {sample.start, {}, {}};
-  run.last_sample = sample.end();
-  run.samples.add(std::move(sample));
+void EventMaker::add_to_run(Event moment) {
+  Run& run = runs_[moment.os_thread.tid];
+  if (run.start != moment.start) run = {moment.start, {}, {}, {}};
+  run.last_seen = moment.end();
+  (moment.type == EventType::busy ? run.working : run.waiting).add(std::move(moment));
 }
 
-void EventMaker::fill_in_from_samples(Event& event) {
+void EventMaker::fill_in_run(Event& event) {
   event.reason = reason_of(event);
   const auto run = runs_.find(event.os_thread.tid);
-  const Event* hottest =
-      run != runs_.end() && run->second.start == event.start ? run->second.samples.hottest() : nullptr;
+  const bool is_known = run != runs_.end() && run->second.start == event.start;
+  const bool is_busy = event.type == EventType::busy;
+  const Event* hottest = !is_known ? nullptr
+                         : is_busy ? run->second.working.hottest()
+                                   : run->second.waiting.hottest();
   if (hottest == nullptr) {
     event.stack = std::make_shared<const Stack>(Stack{{}, true});
     return;
@@ -45,15 +48,21 @@ void EventMaker::fill_in_from_samples(Event& event) {
   event.held_monitors = hottest->held_monitors;
   event.held_monitors_truncated = hottest->held_monitors_truncated;
   event.initializing = hottest->initializing;
-  event.advice = hottest->advice;
+  event.pinning_frames = hottest->pinning_frames;
+  event.release = hottest->release;
   // Any thread is found in the kernel now and then. That explains the run only if it is a good part of it.
   constexpr int kLeastShare = 5;
-  const Event* in_kernel = run->second.samples.in_kernel();
   const KernelTime time = event.kernel_time.value_or(KernelTime());
-  if (in_kernel != nullptr &&
-      kLeastShare * (time.on_cpu + time.fault_wait) >= event.duration - event.split.value().runqueue) {
+  const bool is_much =
+      kLeastShare * (time.on_cpu + time.fault_wait) >= event.duration - event.split.value().runqueue;
+  if (const Event* in_kernel = !is_busy ? hottest : is_much ? run->second.working.in_kernel() : nullptr) {
     event.kernel_stack = in_kernel->kernel_stack;
     event.waits_on = in_kernel->waits_on;
+  }
+  if (!is_busy) {
+    event.operation = hottest->operation;
+    event.system_call = hottest->system_call;
+    event.causes = hottest->causes;
   }
   if (!event.provisional) runs_.erase(run);
 }
@@ -66,17 +75,25 @@ std::optional<Event> EventMaker::make(const Report& report) {
   event.process_name = report.context.name;
   event.namespace_pid = report.context.namespace_pid;
   latest_ = std::max(latest_, event.end());
-  if (event.type == EventType::busy && !capture.has(CAPTURE_SAMPLE)) {
-    fill_in_from_samples(event);
+  if (is_run(event.type) && !capture.has(CAPTURE_FOR_RUN)) {
+    fill_in_run(event);
   } else {
     report.context.decoder->decode(capture, *report.context.space, symbolizer_, event);
     event.kernel_stack = report.kernel_stack;
-    if (event.type == EventType::blocked || event.type == EventType::busy) read_kernel_side(capture, event);
+    own_.apply(event.stack);
+    if (holds_carrier(event.type)) read_kernel_side(capture, event);
   }
   if (capture.has(CAPTURE_FOR_NAMES)) return std::nullopt;
-  if (capture.has(CAPTURE_SAMPLE)) {
-    add_sample(std::move(event));
+  if (capture.has(CAPTURE_FOR_RUN)) {
+    add_to_run(std::move(event));
     return std::nullopt;
+  }
+  if (event.sample) {
+    // Its process has ended, and has taken its names with it.
+    if (event.stack->frames.empty() || event.stack->frames.front().function == kUnreadable)
+      return std::nullopt;
+    if (holds_carrier(event.type)) pressure_.weigh(*event.sample, event.pid, capture.header.pool);
+    return event;
   }
   if (holds_carrier(event.type)) event.pressure = pressure_.measure(event, capture.header.pool);
   return event;
@@ -86,7 +103,7 @@ void EventMaker::end_epoch() {
   symbolizer_.end_epoch();
   // A run is on the board only once it is past the threshold, which takes longer if it has to share its CPU.
   pressure_.forget_before(latest_ - 2s - 4 * busy_threshold_);
-  std::erase_if(runs_, [&](const auto& entry) { return latest_ - entry.second.last_sample > 1min; });
+  std::erase_if(runs_, [&](const auto& entry) { return latest_ - entry.second.last_seen > 1min; });
 }
 
 }  // namespace pintrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/hottest_stack.hpp"
+#include "analysis/own_code.hpp"
 #include "session/report.hpp"
 
 namespace pintrace {
@@ -8,26 +9,27 @@ namespace pintrace {
 // Turns reports into events. For the decoding thread.
 class EventMaker {
  public:
-  explicit EventMaker(Nanos busy_threshold) : busy_threshold_(busy_threshold) {}
+  EventMaker(Nanos busy_threshold, OwnCode& own) : busy_threshold_(busy_threshold), own_(own) {}
 
   // Call before the batch's reports.
   void begin(const Batch& batch);
-  // Returns nothing for a capture that is no event.
+  // Returns nothing for a capture that is neither an event nor a sample.
   std::optional<Event> make(const Report& report);
   void end_epoch();
 
  private:
   struct Run {
     Nanos start{};
-    Nanos last_sample{};
-    HottestStack samples;
+    Nanos last_seen{};
+    HottestStack working, waiting;
   };
 
   void follow_wall_clock();
-  void add_sample(Event sample);
-  void fill_in_from_samples(Event& event);
+  void add_to_run(Event moment);
+  void fill_in_run(Event& event);
 
   Nanos busy_threshold_;
+  OwnCode& own_;
   Symbolizer symbolizer_;
   PressureMeter pressure_;
   std::map<Pid, Run> runs_;  // by carrier

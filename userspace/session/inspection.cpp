@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/culprit_finder.hpp"
 #include "session/wait_listing.hpp"
 #include "system/process/proc.hpp"
 
@@ -60,6 +61,7 @@ struct PoolState {
   std::uint32_t held = 0;
   Verdict verdict = Verdict::healthy;
   std::optional<std::uint64_t> switches_per_second;
+  Occupancy occupancy;
   bool missed_wake_up = false;
 
   [[nodiscard]] bool needs_another_read() const { return verdict == Verdict::saturated || missed_wake_up; }
@@ -74,10 +76,12 @@ Read<std::vector<PoolState>> judge_pools(ThreadReader& reader, const DumpRequest
   for (const Load& load : *first) {
     const auto held = static_cast<std::uint32_t>(std::ranges::count_if(
         request.held, [&](const auto& carrier) { return carrier.second == load.pool; }));
-    const Verdict verdict = held >= load.carriers ? Verdict::starved
-                            : load.is_saturated() ? Verdict::saturated
-                                                  : Verdict::healthy;
-    PoolState& pool = pools.emplace_back(PoolState{load, held, verdict, {}});
+    const auto measured = request.occupancy.find(load.pool);
+    const Occupancy occupancy = measured != request.occupancy.end() ? measured->second : Occupancy();
+    const Verdict verdict = held >= load.carriers || occupancy.is_starved()      ? Verdict::starved
+                            : load.is_saturated() && !occupancy.is_mostly_held() ? Verdict::saturated
+                                                                                 : Verdict::healthy;
+    PoolState& pool = pools.emplace_back(PoolState{load, held, verdict, {}, occupancy});
     pool.load.carriers = std::max(load.carriers, pool.held);
     pool.missed_wake_up =
         load.may_miss_wake_ups && verdict == Verdict::healthy && held > 0 && load.queues_while_idle();
@@ -105,7 +109,7 @@ Read<std::vector<PoolState>> judge_pools(ThreadReader& reader, const DumpRequest
 }
 
 // With several schedulers, the counts are those of the ones that are worst off.
-void count_carriers(const std::vector<PoolState>& pools, Dump& dump) {
+void count_carriers(const std::vector<PoolState>& pools, Dump& dump, Occupancy& occupancy) {
   Diagnosis& diagnosis = dump.diagnosis;
   for (const PoolState& pool : pools) diagnosis.verdict = std::max(diagnosis.verdict, pool.verdict);
   for (const PoolState& pool : pools) {
@@ -113,6 +117,9 @@ void count_carriers(const std::vector<PoolState>& pools, Dump& dump) {
     diagnosis.carriers += pool.load.carriers;
     diagnosis.held += pool.held;
     dump.runnable += pool.load.runnable;
+    occupancy.span = std::max(occupancy.span, pool.occupancy.span);
+    occupancy.capacity += pool.occupancy.capacity;
+    occupancy.held += pool.occupancy.held;
     if (pool.verdict == Verdict::saturated)
       dump.switches_per_second = dump.switches_per_second.value_or(0) + pool.switches_per_second.value_or(0);
   }
@@ -148,9 +155,22 @@ Inspection begin_inspection(const DumpRequest& request) {
   diagnosis.process_name = request.name;
   diagnosis.runtime = request.runtime;
   inspection.dump.namespace_pid = request.namespace_pid;
+  inspection.requested_at = request.time;
   inspection.evidence.threshold = request.threshold;
   inspection.evidence.busy_threshold = request.busy_threshold;
   return inspection;
+}
+
+void relate_holds(Inspection& inspection, RecentEvents recent) {
+  constexpr std::size_t kMostSites = 5;
+  Dump& dump = inspection.dump;
+  for (const Event& pin : dump.pins) recent.add(pin);
+  for (Event& pin : dump.pins) relate(pin, recent);
+  const Nanos span = std::max(inspection.evidence.occupancy.span, inspection.evidence.threshold);
+  const Nanos capacity =
+      std::max<Nanos>(inspection.evidence.occupancy.capacity, span * dump.diagnosis.carriers);
+  dump.recent = recent.sites_since(dump.diagnosis.pid, inspection.requested_at - span, capacity, dump.pins);
+  if (dump.recent.size() > kMostSites) dump.recent.resize(kMostSites);
 }
 
 }  // namespace
@@ -164,7 +184,7 @@ Inspection inspect(const DumpRequest& request, ThreadReader& reader) try {
     Census census;
     const auto [graph, cycle] = take_sound_census(reader, census);
     if (const auto pools = judge_pools(reader, request)) {
-      count_carriers(*pools, dump);
+      count_carriers(*pools, dump, inspection.evidence.occupancy);
       inspection.evidence.missed_wake_up = std::ranges::any_of(*pools, &PoolState::missed_wake_up);
       if (pools->empty() && !request.held.empty())
         census.note_unchecked("the scheduler of the held carriers");
@@ -192,7 +212,7 @@ Inspection inspect(const DumpRequest& request, ThreadReader& reader) try {
   return failed;
 }
 
-Dump complete_dump(Inspection inspection, std::vector<Event> pins) {
+Dump complete_dump(Inspection inspection, std::vector<Event> pins, const RecentEvents& recent) {
   Dump& dump = inspection.dump;
   dump.pins = std::move(pins);
   std::ranges::sort(dump.pins, {}, [](const Event& pin) { return pin.os_thread.tid; });
@@ -204,7 +224,8 @@ Dump complete_dump(Inspection inspection, std::vector<Event> pins) {
     if (resource.kind == ResourceKind::lock) pin.lock = {resource.name, resource.address, resource.holder};
     if (resource.kind == ResourceKind::monitor && pin.monitor) pin.monitor->owner = resource.holder;
   }
-  dump.diagnosis.sentence = conclude(dump, inspection.evidence);
+  relate_holds(inspection, recent);
+  conclude(dump, inspection.evidence);
   return std::move(dump);
 }
 

@@ -74,14 +74,28 @@ std::optional<AwaitedObject> lock_of(const Event& event) {
     if (calls("__cxa_guard_acquire")) return AwaitedObject{ObjectKind::static_guard, {}, {}};
     if (calls("pthread_mutex_") || calls("pthread_rwlock_"))
       return AwaitedObject{ObjectKind::os_mutex, {}, {}};
-    if (frame.origin == FrameOrigin::application) break;
+    if (frame.origin == FrameOrigin::own) break;
   }
   return std::nullopt;
+}
+
+// The decoder or the kernel has told which descriptor it is.
+std::optional<AwaitedObject> object_of_pin(const Capture& capture, const Event& pin) {
+  std::optional<int> fd = pin.waits_on ? pin.waits_on->fd : std::nullopt;
+  if (capture.has(CAPTURE_HAS_FD)) fd = capture.header.awaited_fd;
+  const auto object =
+      fd ? capture.memory.read<awaited_object>(address_of_descriptor(static_cast<std::uint32_t>(*fd)))
+         : Absent();
+  return object ? object_of(*object) : std::nullopt;
 }
 
 }  // namespace
 
 void read_kernel_side(const Capture& capture, Event& event) {
+  if (event.type == EventType::pinned) {
+    event.waits_on = object_of_pin(capture, event);
+    return;
+  }
   if (const auto side = capture.kernel()) {
     event.waits_on = object_of(side->object);
     if (const waker& by = side->waker; by.tid != 0 && !event.ongoing)

@@ -1,4 +1,4 @@
-// Reads what the kernel knows of a blocked event or of a sample.
+// Reads what the kernel knows of a hold.
 #pragma once
 
 #include "model/event.hpp"

@@ -13,7 +13,7 @@ bool leads_to_tracer(std::string_view function) {
 
 std::shared_ptr<const Stack> KernelStacks::of(const Capture& capture) {
   constexpr std::size_t kMostRemembered = 4096;
-  if (capture.header.kind != KIND_BLOCKED && !capture.has(CAPTURE_SAMPLE)) return nullptr;
+  if (capture.header.kind != KIND_BLOCKED && !capture.has(CAPTURE_FOR_RUN)) return nullptr;
   const auto side = capture.kernel();
   if (!side) return nullptr;
   const Addresses addresses = std::to_array(side->stack);
@@ -25,7 +25,7 @@ std::shared_ptr<const Stack> KernelStacks::of(const Capture& capture) {
     if (address == 0) break;
     // The addresses themselves are left out, since they would give away where the kernel is.
     const Frame& frame = stack.frames.emplace_back(
-        Frame{kernel_.function_at(address - 1), {}, 0, "[kernel]", 0, FrameOrigin::library});
+        Frame{kernel_.function_at(address - 1), {}, 0, "[kernel]", 0, FrameOrigin::runtime});
     if (leads_to_tracer(frame.function) || frame.function.starts_with("0x")) stack.frames.clear();
   }
   if (!stack.frames.empty()) entry->second = std::make_shared<const Stack>(std::move(stack));

@@ -40,7 +40,9 @@ void OpenEvents::add(Capture capture, Batch& batch) {
   std::optional<Capture> monitor_event;
   if (capture.is_event() && is_last && capture.has(CAPTURE_ALSO_MONITOR_EVENT))
     monitor_event = monitor_event_of(capture);
-  const std::uint64_t id = capture.is_event() ? ledger_.id_for(capture) : 0;
+  const std::uint64_t id = capture.is_event()    ? ledger_.id_for(capture)
+                           : capture.is_sample() ? next_sample_id_++
+                                                 : 0;
   auto kernel_stack = kernel_stacks_.of(capture);
   if (context.decoder) batch.add({id, std::move(capture), std::move(context), std::move(kernel_stack)});
   if (monitor_event) add(std::move(*monitor_event), batch);
@@ -52,7 +54,8 @@ bool OpenEvents::is_short(const Capture& capture) const {
 
 bool OpenEvents::count_if_short(const Capture& capture) {
   if (!is_short(capture)) return false;
-  own_counts_.below_threshold += events_in(capture);
+  ++own_counts_.below_threshold;
+  own_counts_.below_threshold_time += capture.duration();
   own_counts_.below_threshold_bound = kernel_.settings().threshold;
   return true;
 }
@@ -61,10 +64,24 @@ bool OpenEvents::count_if_short(const Capture& capture) {
 bool OpenEvents::copy(Capture& capture) {
   Attachment* attachment = processes_.attachment_of(capture.header);
   if (attachment == nullptr) return false;
-  if (capture.header.kind == KIND_BUSY) return true;  // its samples have told all that there is to copy
+  if (capture.is_run()) return true;  // its stacks have told all that there is to copy
   const LiveMemory live(capture.header.pid);
   Copier(live, capture.memory).copy_text(capture.opened_path());
   return attachment->copy_open_event(capture);
+}
+
+// Naming a descriptor takes a pass over all tasks, which is too much for a copy that is only for names.
+bool OpenEvents::copy_to_report(Capture& capture) {
+  if (!copy(capture)) return false;
+  if (capture.header.kind != KIND_PINNED) return true;
+  const auto fd = processes_.attachment_of(capture.header)->awaited_descriptor(capture);
+  if (const auto object = fd ? kernel_.describe_descriptor(capture.header.tid, *fd) : Absent()) {
+    capture.header.awaited_fd = object->fd;
+    capture.header.flags |= CAPTURE_HAS_FD;
+    capture.memory.add(address_of_descriptor(static_cast<std::uint32_t>(object->fd)),
+                       std::as_bytes(std::span(&*object, 1)));
+  }
+  return true;
 }
 
 void OpenEvents::add_long(Nanos released, Batch& batch) {
@@ -75,9 +92,8 @@ void OpenEvents::add_long(Nanos released, Batch& batch) {
     if (!capture.holds_carrier() || is_short(capture) || ledger_.find_open(capture.header) != nullptr)
       continue;
     // Should the process be killed in this wait, its names may be gone.
-    const bool for_names =
-        capture.header.kind != KIND_BUSY && names_need_live_process(capture.header.runtime);
-    if (!(due || for_names) || !copy(capture)) continue;
+    const bool for_names = !capture.is_run() && names_need_live_process(capture.header.runtime);
+    if (!(due ? copy_to_report(capture) : for_names && copy(capture))) continue;
     if (due) {
       ledger_.note_open(capture);
     } else {
@@ -104,7 +120,7 @@ OpenEvents::Copies OpenEvents::copy_open(std::optional<Pid> only) {
       });
       if (copied != earlier.end()) {
         copies.captures.emplace_back(*copied).update_times(capture.header);
-      } else if (copy(capture)) {
+      } else if (copy_to_report(capture)) {
         copies.captures.push_back(std::move(capture));
       } else {
         copies.complete = false;
@@ -151,7 +167,7 @@ std::vector<Capture> OpenEvents::close_all() {
     if (const Capture* known = ledger_.find_open(capture.header)) {
       const capture_header latest = std::exchange(capture, *known).header;
       capture.update_times(latest);
-    } else if (!copy(capture)) {
+    } else if (!copy_to_report(capture)) {
       own_counts_.lost += events_in(capture);
       continue;
     }
@@ -170,6 +186,7 @@ void OpenEvents::count(Summary& summary) const {
   summary.events = ledger_.events();
   summary.below_threshold = counts.below_threshold + own_counts_.below_threshold;
   summary.below_threshold_bound = std::max(counts.below_threshold_bound, own_counts_.below_threshold_bound);
+  summary.below_threshold_time = counts.below_threshold_time + own_counts_.below_threshold_time;
   summary.lost = own_counts_.lost + counts.lost - std::min(counts.lost, ledger_.lost_ends());
   summary.classes_unloaded = counts.classes_unloaded;
 }

@@ -41,6 +41,7 @@ class OpenEvents {
   [[nodiscard]] bool is_short(const Capture& capture) const;
   bool count_if_short(const Capture& capture);
   bool copy(Capture& capture);
+  bool copy_to_report(Capture& capture);
   Copies copy_open(std::optional<Pid> only);
 
   CaptureSource& kernel_;
@@ -48,6 +49,7 @@ class OpenEvents {
   KernelStacks kernel_stacks_;
   Ledger ledger_;
   KernelCounts own_counts_;
+  std::uint64_t next_sample_id_ = Sample::kFirstId;
 };
 
 }  // namespace pintrace

@@ -34,6 +34,7 @@ struct DumpJob {
   // For the decoding thread.
   std::vector<Report> pin_reports;
   std::vector<Event> pins;
+  RecentEvents recent;  // as of those pins
 };
 
 // The parts take effect in this order.

@@ -6,8 +6,12 @@
 
 namespace pintrace {
 
-Reporter::Reporter(EventSink& sink, Nanos busy_threshold, std::size_t most_bytes)
-    : sink_(sink), busy_threshold_(busy_threshold), most_bytes_(most_bytes), thread_([this] { run(); }) {}
+Reporter::Reporter(EventSink& sink, Nanos busy_threshold, OwnCode own, std::size_t most_bytes)
+    : sink_(sink),
+      own_(std::move(own)),
+      busy_threshold_(busy_threshold),
+      most_bytes_(most_bytes),
+      thread_([this] { run(); }) {}
 
 Reporter::~Reporter() { queue_.close(); }
 
@@ -44,6 +48,8 @@ void Reporter::finish() {
   queue_.close();
   thread_.join();
   if (failure_) std::rethrow_exception(failure_);
+  sink_.release(/*all=*/true);
+  for (const std::string& warning : own_.warnings()) notice("warning: " + warning);
 }
 
 void Reporter::write_status() {
@@ -65,6 +71,7 @@ void Reporter::write(const Batch& batch, EventMaker& maker) {
   for (const auto& job : batch.dumps_begun) {
     for (const Report& pin : std::exchange(job->pin_reports, {}))
       job->pins.push_back(maker.make(pin).value());
+    job->recent = sink_.recent();
   }
   if (batch.ends_epoch) {
     maker.end_epoch();
@@ -75,12 +82,13 @@ void Reporter::write(const Batch& batch, EventMaker& maker) {
 
 void Reporter::write(DumpJob& job) {
   if (!job.inspection) return;
-  sink_.diagnose(complete_dump(std::move(*job.inspection), std::move(job.pins)));
+  for (ThreadView& view : job.inspection->dump.holders) own_.apply(view.stack);
+  sink_.diagnose(complete_dump(std::move(*job.inspection), std::move(job.pins), job.recent));
   sink_.flush();
 }
 
 void Reporter::run() try {
-  EventMaker maker(busy_threshold_);
+  EventMaker maker(busy_threshold_, own_);
   while (const auto work = queue_.pop()) {
     if (const auto* batch = std::get_if<Batch>(&*work)) write(*batch, maker);
     if (const auto* job = std::get_if<std::shared_ptr<DumpJob>>(&*work)) write(**job);

@@ -6,6 +6,8 @@
 #include <thread>
 #include <variant>
 
+#include "analysis/culprit_finder.hpp"
+#include "analysis/own_code.hpp"
 #include "base/queue.hpp"
 #include "model/sink.hpp"
 #include "session/report.hpp"
@@ -20,7 +22,8 @@ class Reporter {
  public:
   static constexpr std::size_t kMostQueuedBytes = std::size_t{64} * 1024 * 1024;
 
-  Reporter(EventSink& sink, Nanos busy_threshold, std::size_t most_bytes = kMostQueuedBytes);
+  Reporter(EventSink& sink, Nanos busy_threshold, OwnCode own = {},
+           std::size_t most_bytes = kMostQueuedBytes);
   Reporter(const Reporter&) = delete;
   Reporter& operator=(const Reporter&) = delete;
   ~Reporter();
@@ -47,7 +50,8 @@ class Reporter {
   void write(DumpJob& job);
   void write_status();
 
-  EventSink& sink_;
+  CulpritFinder sink_;
+  OwnCode own_;
   Nanos busy_threshold_;
   std::size_t most_bytes_;
   Queue<Work> queue_;

@@ -37,7 +37,7 @@ class Session {
         inheritance_(take_over_process()),
         awaited_(open_processes(options.target.pids)),
         scope_(scope_of(options.target)),
-        reporter_(sink, options.busy_threshold),
+        reporter_(sink, options.busy_threshold, OwnCode(options.own)),
         kernel_(kernel_settings(options, runtimes, scope_)),
         collector_(kernel_, runtimes, scope_, reporter_, dump_thread_) {}
 

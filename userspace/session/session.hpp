@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/name_pattern.hpp"
 #include "base/time.hpp"
 #include "model/sink.hpp"
 #include "runtimes/runtime.hpp"
@@ -23,6 +24,8 @@ struct TraceOptions {
   Target target;
   Nanos threshold{};
   Nanos busy_threshold{};
+  bool every_pin = false;        // whatever the threshold
+  std::vector<NamePattern> own;  // which code is the user's, in place of the guess
   std::optional<Nanos> duration;
   std::vector<EventType> events;
   std::size_t ring_size = 0;  // 0 chooses

@@ -23,6 +23,7 @@ KernelSettings kernel_settings(const TraceOptions& options, const Runtimes& runt
   for (const EventType type : options.events) kinds |= 1U << static_cast<unsigned>(type);
   return {.threshold = options.threshold,
           .busy_threshold = options.busy_threshold,
+          .every_pin = options.every_pin,
           .kinds = kinds,
           .all_processes = options.target.all,
           .cgroup = scope.cgroup ? scope.cgroup->id() : 0,

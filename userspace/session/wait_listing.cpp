@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "analysis/sites.hpp"
+#include "analysis/blame.hpp"
 
 namespace pintrace {
 namespace {
@@ -132,7 +132,7 @@ class Lister {
     std::map<std::pair<std::string, int>, std::vector<ThreadView>> by_site;
     for (std::size_t next = 0; next < queued.size(); next += queued.size() / kSampled + 1) {
       ThreadView view = view_of(queued[next]);
-      const auto site = site_frame(*view.stack);
+      const auto site = own_frame_from(*view.stack);
       if (!site || view.stack->truncated) continue;
       const Frame frame = view.stack->frames[*site];
       by_site[{frame.function, frame.line}].push_back(std::move(view));

@@ -21,6 +21,7 @@ class NativeFrame {
 
  private:
   detail::Task* task_;
+  pintrace_scope scope_{};
 };
 
 // Keeps the thread on its carrier.
@@ -33,6 +34,7 @@ class CriticalSection {
 
  private:
   detail::Task* task_;
+  pintrace_scope scope_{};
 };
 
 // The whole scope is one pin: put it around a blocking call that the runtime cannot see. Traces show `phrase`
@@ -46,6 +48,7 @@ class DeclaredPin {
 
  private:
   detail::Task* task_;
+  pintrace_scope scope_{};
   pintrace_wait wait_{};
 };
 

@@ -64,6 +64,8 @@ enum pintrace_status {
 enum pintrace_resource_kind { PINTRACE_MONITOR = 1, PINTRACE_LOCK = 2, PINTRACE_CLASS = 3 };
 
 #define PINTRACE_OWNER_MASK (~UINT64_C(7))
+/* One of the other bits. If a library sets it while threads queue, a pin is blamed on that monitor first. */
+#define PINTRACE_OWNER_AWAITED UINT64_C(1)
 
 /* Something that one thread owns while others wait: a monitor, a lock, or a class being initialized. */
 struct pintrace_resource {
@@ -81,6 +83,15 @@ struct pintrace_hold {
   const struct pintrace_resource* monitor;
   const void* frame; /* any address inside the stack frame that took the monitor, or null */
   const void* pc;    /* a return address into the code that took it, which tells inlined frames apart */
+};
+
+/* A scope that keeps its thread from unmounting, in a list that starts with the newest. The record must be in
+ * the stack frame that opened the scope, which is how a tracer knows the line to blame. */
+struct pintrace_scope {
+  uint32_t size;
+  uint32_t cause; /* PINTRACE_CAUSE_NATIVE_FRAME, _CRITICAL_SECTION or _DECLARED */
+  struct pintrace_scope* next;
+  const void* pc; /* a return address into the code that opened it, or null */
 };
 
 struct pintrace_wait {
@@ -109,6 +120,7 @@ struct pintrace_thread {
   uint64_t stack_top; /* the end of the outermost frame; it spares the tracer copying more than it needs */
   const struct pintrace_scheduler* scheduler; /* null for an OS thread */
   uint64_t waits; /* how many it has begun, which tells a tracer that two reads found the same one */
+  struct pintrace_scope* scopes;
 };
 
 /* Thread records laid out as an array, so that a tracer can list a million threads in a few reads. */

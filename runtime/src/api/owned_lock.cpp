@@ -6,7 +6,7 @@
 namespace green::detail {
 namespace {
 
-constexpr std::uint64_t kQueued = 1;
+constexpr std::uint64_t kQueued = PINTRACE_OWNER_AWAITED;
 constexpr std::uint64_t kQueuesLocked = 2;
 
 // A newly arrived thread may take the lock before a woken one gets to it, which is good for throughput. Once

@@ -4,14 +4,44 @@
 #include "api/lifecycle.hpp"
 
 namespace green {
+namespace {
 
-NativeFrame::NativeFrame() : task_(&detail::current_task()) { ++task_->native_frames; }
-NativeFrame::~NativeFrame() { --task_->native_frames; }
+void open_scope(detail::Task& task, pintrace_scope& scope, pintrace_cause cause, const void* pc) noexcept {
+  scope = {.size = sizeof scope, .cause = cause, .next = task.record.scopes, .pc = pc};
+  __atomic_store_n(&task.record.scopes, &scope, __ATOMIC_RELEASE);
+}
 
-CriticalSection::CriticalSection() : task_(&detail::current_task()) { ++task_->critical_sections; }
-CriticalSection::~CriticalSection() { --task_->critical_sections; }
+// Scopes need not end in the order in which they began.
+void close_scope(detail::Task& task, const pintrace_scope& scope) noexcept {
+  pintrace_scope** link = &task.record.scopes;
+  while (*link != nullptr && *link != &scope) link = &(*link)->next;
+  if (*link != nullptr) *link = scope.next;
+}
 
-DeclaredPin::DeclaredPin(std::string_view phrase) : task_(&detail::current_task()) {
+}  // namespace
+
+[[gnu::noinline]] NativeFrame::NativeFrame() : task_(&detail::current_task()) {
+  ++task_->native_frames;
+  open_scope(*task_, scope_, PINTRACE_CAUSE_NATIVE_FRAME, __builtin_return_address(0));
+}
+
+NativeFrame::~NativeFrame() {
+  close_scope(*task_, scope_);
+  --task_->native_frames;
+}
+
+[[gnu::noinline]] CriticalSection::CriticalSection() : task_(&detail::current_task()) {
+  ++task_->critical_sections;
+  open_scope(*task_, scope_, PINTRACE_CAUSE_CRITICAL_SECTION, __builtin_return_address(0));
+}
+
+CriticalSection::~CriticalSection() {
+  close_scope(*task_, scope_);
+  --task_->critical_sections;
+}
+
+[[gnu::noinline]] DeclaredPin::DeclaredPin(std::string_view phrase) : task_(&detail::current_task()) {
+  open_scope(*task_, scope_, PINTRACE_CAUSE_DECLARED, __builtin_return_address(0));
   wait_.size = sizeof wait_;
   wait_.operation = PINTRACE_DECLARED;
   ++task_->declared_pins;
@@ -24,6 +54,7 @@ DeclaredPin::DeclaredPin(std::string_view phrase) : task_(&detail::current_task(
 
 DeclaredPin::~DeclaredPin() {
   if (task_->is_green()) task_->carrier->end_pin();
+  close_scope(*task_, scope_);
   --task_->declared_pins;
 }
 

@@ -106,7 +106,8 @@ TEST_F(Extremes, HostileNamesAreTextInEveryTypeOfJfrEvent) {
       EXPECT_EQ(values["stackTrace"]["truncated"], true);
     }
     for (const std::string& name : kHostile) {
-      EXPECT_EQ(names["jdk.VirtualThreadPinned"].count(printable(name)), 2) << "pinned and blocked";
+      EXPECT_EQ(names["jdk.VirtualThreadPinned"].count(printable(name)), 3)
+          << "pinned, blocked and long_turn";
       for (const char* type : {"pintrace.VirtualThreadBusy", "jdk.JavaMonitorEnter", "jdk.JavaMonitorWait"})
         EXPECT_EQ(names[type].count(printable(name)), 1) << type;
     }
@@ -134,7 +135,9 @@ TEST_F(Extremes, HostileNamesAreTextInSpeedscope) {
 TEST_F(Extremes, ATraceWithoutEventsIsStillAFile) {
   EXPECT_THAT(read_with_pprof(exported(Format::pprof, {}), "time"), testing::IsEmpty());
   EXPECT_THAT(read_with_jfr(21, exported(Format::jfr, {})), testing::IsEmpty());
-  EXPECT_EQ(json::parse(read_file(exported(Format::chrome_trace, {}))), json::array());
+  // Perfetto takes a bare "[]" for no trace at all.
+  EXPECT_THAT(read_file(exported(Format::chrome_trace, {})), testing::StartsWith(R"([{")"));
+  EXPECT_EQ(json::parse(read_file(exported(Format::chrome_trace, {}))).at(0)["ph"], "M");
 }
 
 TEST_F(Extremes, AnEventWithoutAStackStillCounts) {

@@ -115,7 +115,9 @@ class RealTrace : public Readers {
     EXPECT_THAT(read[0].dump(), HasSubstr(site));
 
     std::set<std::pair<std::size_t, std::string>> expected;
-    for (const json& event : events) expected.emplace(frames_of(event).size(), reason_frame(event));
+    for (const json& event : events)
+      expected.emplace(frames_of(event).size() + event.value("kernel_stack", json()).size(),
+                       reason_frame(event));
     for (const json& samples : {read[1], read[2]}) {
       EXPECT_THAT(samples, Not(testing::IsEmpty()));
       for (const json& sample : samples)

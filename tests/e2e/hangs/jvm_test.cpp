@@ -46,7 +46,7 @@ TEST_P(JvmHangs, AThreadThatTheSchedulerWokeNoCarrierForIsSaid) {
       dump["diagnosis"],
       AllOf(HasSubstr("Missed wake-up: 1 of 2 carriers held, and the scheduler has woken no other for 1 "
                       "runnable thread"),
-            HasSubstr("change Incidents.append")));
+            HasSubstr("change Support.callBack")));
   jvm.send_line();
   jvm.await_out("woken");
   EXPECT_THAT(dump_of(jvm)["diagnosis"], HasSubstr("Not stalled: 1 of 2 carriers held"));

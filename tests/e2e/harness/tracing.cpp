@@ -50,8 +50,9 @@ Trace::Trace(const std::string& text) {
                                   ? line.find(",\"stack\":")
                                   : std::string::npos;
     events.push_back(json::parse(stack == std::string::npos ? line : line.substr(0, stack) + "}"));
-    if (events.back().at("type") != "dump") continue;
-    dumps.push_back(events.back());
+    const json& type = events.back().at("type");
+    if (type != "dump" && type != "sample") continue;
+    (type == "dump" ? dumps : samples).push_back(events.back());
     events.pop_back();
   }
   if (events.empty()) throw std::runtime_error("the trace is empty");

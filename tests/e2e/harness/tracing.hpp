@@ -35,6 +35,7 @@ struct Trace {
   [[nodiscard]] std::int64_t total() const;
 
   std::vector<json> events;
+  std::vector<json> samples;
   std::vector<json> dumps;
   json summary;
 };

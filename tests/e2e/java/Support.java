@@ -25,6 +25,9 @@ final class Support {
 
   static native boolean block(int microseconds);
 
+  /** Sleeps that many times in one call, and computes in between. */
+  static native void blockRepeatedly(int times, int microseconds, int computedMicroseconds);
+
   static native void awaitInput(int port);
 
   static native void callBack(Body body);

@@ -61,6 +61,15 @@ static long cpu_time_ns(void) {
   return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+void Java_Support_blockRepeatedly(jni_env* env, void* type, int times, int microseconds, int computed) {
+  (void)env;
+  (void)type;
+  for (; times > 0; times--) {
+    usleep((useconds_t)microseconds);
+    for (const long end = cpu_time_ns() + 1000L * computed; cpu_time_ns() < end;) continue;
+  }
+}
+
 static void compute_in_handler(int number) {
   (void)number;
   for (const long end = cpu_time_ns() + 3000000; cpu_time_ns() < end;) continue;

@@ -93,7 +93,7 @@ TEST_F(MovingJvms, StackLocksPinAgainAndTheirCycleIsFound) {
   EXPECT_TRUE(names_the_deadlock(dump)) << dump;
   for (const json& pin : dump["pins"]) {
     EXPECT_EQ(pin["causes"], json({"monitor_held", "monitor_operation"}));
-    EXPECT_THAT(pin["advice"], HasSubstr("On JDK 25, synchronized pins only because of -XX:LockingMode=1"));
+    EXPECT_THAT(pin["advice"], HasSubstr("take them in one order")) << "no flag mends a deadlock";
     EXPECT_THAT(pin["carrier"]["name"], testing::MatchesRegex("ForkJoinPool-1-worker-[0-9]+"));
   }
 }

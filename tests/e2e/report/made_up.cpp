@@ -9,11 +9,10 @@ constexpr system_clock::time_point kStart = std::chrono::sys_days(std::chrono::y
 const Nanos kMonotonicStart = monotonic_now() + (kStart - system_clock::now());
 
 std::shared_ptr<const Stack> stack_of(const std::string& function, int line, const std::string& caller) {
-  return std::make_shared<Stack>(
-      Stack{{{"green::sleep_for", "", 0, "app", 0x10, FrameOrigin::runtime},
-             {function, "src/app.cpp", line, "app", 0x20, FrameOrigin::application},
-             {caller, "src/server.cpp", 9, "app", 0x30, FrameOrigin::application},
-             {"green_thread_entry", "", 0, "app", 0x40, FrameOrigin::runtime}}});
+  return std::make_shared<Stack>(Stack{{{"green::sleep_for", "", 0, "app", 0x10, FrameOrigin::runtime},
+                                        {function, "src/app.cpp", line, "app", 0x20, FrameOrigin::own},
+                                        {caller, "src/server.cpp", 9, "app", 0x30, FrameOrigin::own},
+                                        {"green_thread_entry", "", 0, "app", 0x40, FrameOrigin::runtime}}});
 }
 
 void move_to(Event& event, Nanos start) {

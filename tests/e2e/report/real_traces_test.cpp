@@ -69,13 +69,12 @@ TEST_F(ReportOnJvms, ShowsWhatAnUpgradeFixed) {
         version == 21 ? Words{"renderInvoice", "PinningService$Cache.get"} : Words{"renderInvoice"};
     files.push_back(record_until(sites, service, scratch / std::to_string(version)));
   }
-  const json old_site =
-      find_row(json_report({files[0]})["sites"], "PinningService$Cache.get", "Blocked on monitor enter");
-  EXPECT_EQ(old_site["blockers"][0]["name"], "PinningService$Cache");
+  const json old_site = find_row(json_report({files[0]})["sites"], "PinningService$Cache.refresh", "Slept");
+  EXPECT_GT(old_site["victims"], 0);
   EXPECT_THAT(old_site["advice"], HasSubstr("JDK 24 and later"));
 
   const json changes = json_report({files[1], "--baseline", files[0]})["changes"];
-  EXPECT_EQ(find_row(changes, "PinningService$Cache.get", "Blocked on monitor enter")["change"], "gone");
+  EXPECT_EQ(find_row(changes, "PinningService$Cache.refresh", "Slept")["change"], "gone");
   const json kept = find_row(changes, "PinningService.renderInvoice", "Blocked in read");
   EXPECT_GT(kept["before"]["count"], 0);
   EXPECT_GT(kept["after"]["count"], 0);

@@ -29,6 +29,7 @@ class ReplayedKernel final : public CaptureSource {
   std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& /*of*/, Nanos /*until*/) override {
     return {};
   }
+  Read<awaited_object> describe_descriptor(Pid /*tid*/, int /*fd*/) override { return Failed(); }
   [[nodiscard]] std::span<const board_entry> board() const override { return board_; }
   std::string function_at(Address /*address*/) override { return "schedule"; }
   [[nodiscard]] KernelCounts counts() const override { return {}; }

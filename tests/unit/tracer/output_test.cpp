@@ -41,7 +41,7 @@ Event pin(Nanos start, Nanos duration, const std::string& function = "load_confi
   event.held_monitors = {{"Pool", 0x100, 1}};
   event.stack =
       std::make_shared<Stack>(Stack{{{"green::sleep_for", "", 0, "app", 0x10, FrameOrigin::runtime},
-                                     {function, "src/app.cpp", 31, "app", 0x20, FrameOrigin::application},
+                                     {function, "src/app.cpp", 31, "app", 0x20, FrameOrigin::own},
                                      {"std::invoke", "", 0, "app", 0x30, FrameOrigin::library},
                                      {"green_thread_entry", "", 0, "app", 0x40, FrameOrigin::runtime}}});
   return event;
@@ -109,10 +109,14 @@ TEST(JsonOutput, HasTheFieldsOfTheContract) {
           R"("duration_ns":200000000,"on_cpu_ns":1000000,"sleep_ns":197000000,"runqueue_ns":2000000,)"
           R"("ongoing":false,"pid":42,"runtime":"green","thread":{"id":7,"name":"worker-7"},)"
           R"("carrier":{"tid":44,"name":"carrier-0"},"operation":"sleep","causes":["native_frame"],)"
-          R"("reason":"Slept when pinned","held_monitors":[{"class":"Pool","address":"0x100","depth":1}],)"
-          R"("stack":[{"function":"green::sleep_for","module":"app"},)"
-          R"({"function":"load_config","file":"src/app.cpp","line":31,"module":"app"},)"
-          R"({"function":"std::invoke","module":"app"},{"function":"green_thread_entry","module":"app"}],)"
+          R"("reason":"Slept when pinned",)"
+          R"("advice":"Wait outside the native frame, or call the foreign code inside green::blocking.",)"
+          R"("held_monitors":[{"class":"Pool","address":"0x100","depth":1}],)"
+          R"("blame":{"function":"load_config","file":"src/app.cpp","line":31,"module":"app","origin":"own"},)"
+          R"("stack":[{"function":"green::sleep_for","module":"app","origin":"runtime"},)"
+          R"({"function":"load_config","file":"src/app.cpp","line":31,"module":"app","origin":"own"},)"
+          R"({"function":"std::invoke","module":"app","origin":"library"},)"
+          R"({"function":"green_thread_entry","module":"app","origin":"runtime"}],)"
           R"("stack_truncated":false})",
           R"({"type":"summary","events":1,"below_threshold":0,"lost":0,"processes":1,"classes_unloaded":0})"));
 }
@@ -145,7 +149,7 @@ TEST(TextOutput, LeadsWithDurationAndReasonAndMarksTheOwnFrame) {
   EXPECT_THAT(std::span(lines).subspan(4, 3),
               testing::ElementsAre("   stack    green::sleep_for",
                                    "          > load_config  app.cpp:31  <- holds Pool",
-                                   "            ... 2 runtime frames"));
+                                   "            ... 2 library frames"));
   EXPECT_THAT(written<TextWriter>({pin(1s, 200ms)}, Style(true)), HasSubstr("\x1b[1;36m> load_config"));
 }
 
@@ -206,7 +210,7 @@ TEST(Exports, StopSumsAtTheLongestDuration) {
 TEST(PerfScriptOutput, HasTheDurationAsPeriodAndTheReasonAsInnermostFrame) {
   EXPECT_THAT(written<PerfScriptWriter>({pin(81s, 200ms)}, std::nullopt),
               testing::StartsWith("carrier-0 42/44 81.200000: 200000000 pintrace: \n"
-                                  "\t               0 [pinned: Slept when pinned]+0x0 ([pintrace])\n"
+                                  "\t               0 [pinned: Slept when pinned]+0x0 (pintrace)\n"
                                   "\t              10 green::sleep_for+0x0 (app)\n"));
 }
 

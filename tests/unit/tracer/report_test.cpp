@@ -48,7 +48,7 @@ TEST(Quantiles, AreNeverTooLowAndLessThanOnePercentTooHigh) {
 }
 
 TEST(NamePattern, FindsWholeWords) {
-  const Frame frame{"com.shop.Cart$Line.upload_all", "src/Cart.java", 31, "", 0, FrameOrigin::application};
+  const Frame frame{"com.shop.Cart$Line.upload_all", "src/Cart.java", 31, "", 0, FrameOrigin::own};
   for (const char* text : {"cart", " com.shop\r", "com.shop.", "Cart$Line.upload_all", "*load*", "com.*.up*",
                            "c*l", "Cart.java:31", "src/Cart.java", "*"})
     EXPECT_TRUE(NamePattern(text).found_in(frame)) << text;
@@ -57,9 +57,9 @@ TEST(NamePattern, FindsWholeWords) {
 }
 
 TEST(NamePattern, FindsAFunctionAsItIsPrinted) {
-  const Frame hidden{"shop::(anonymous namespace)::load", "", 0, "", 0, FrameOrigin::application};
+  const Frame hidden{"shop::(anonymous namespace)::load", "", 0, "", 0, FrameOrigin::own};
   EXPECT_TRUE(NamePattern("shop::load").found_in(hidden));
-  const Frame generic{"Pool<" + std::string(60, 'T') + ">::take", "", 0, "", 0, FrameOrigin::application};
+  const Frame generic{"Pool<" + std::string(60, 'T') + ">::take", "", 0, "", 0, FrameOrigin::own};
   EXPECT_TRUE(NamePattern("Pool<...>::take").found_in(generic));
 }
 

@@ -38,7 +38,7 @@ void FlameTree::add(EventType type, const Stack& stack, std::string_view reason,
   std::size_t node = child(0, FlameKind::group, name_of(type));
   if (stack.truncated) node = child(node, FlameKind::group, "(cut stacks)");
   for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
-    const bool own = frame->origin == FrameOrigin::application;
+    const bool own = frame->origin == FrameOrigin::own;
     // The class of a Java lambda has another address in each process, which would keep equal stacks apart.
     const std::string_view name = std::string_view(frame->function).substr(0, frame->function.find("/0x"));
     node = child(node, own ? FlameKind::application : FlameKind::library, name);

@@ -35,13 +35,16 @@ struct ReportedProcess {
   Nanos watched{};             // the length of the recordings in which it has events
   Nanos held{};                // summed over its carriers
   Nanos all_held{};            // a lower bound
+  Nanos sampled{};             // in waits under the threshold, summed over its carriers
+  Nanos in_turns{};            // the part of `held` that such waits make up
+  Nanos starved{};             // the time that they took from its threads while those queued
 };
 
 // A process's part in a site.
 struct Share {
   std::size_t process = 0;
   std::uint64_t count = 0;
-  Nanos total{};
+  Nanos total{};  // with that of its samples
   Nanos all_held{};
 };
 
@@ -49,7 +52,7 @@ struct SiteProfile {
   Site site;
   Nanos median{};
   Nanos p99{};
-  Event example;  // the longest
+  bool longest_is_lower_bound = false;
   std::vector<Blocker> blockers;
   std::vector<Share> shares;  // the largest first
 };
@@ -74,6 +77,7 @@ struct Findings {
   Nanos held{};
   Nanos all_held{};
   Nanos saturated{};
+  Nanos sampled{};  // held in waits under the threshold, outside long turns
   // These are empty unless charts were requested.
   std::vector<Lane> lanes;
   std::vector<FlameNode> flames;

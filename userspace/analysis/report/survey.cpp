@@ -22,25 +22,37 @@ void Survey::begin(const std::string& path, const std::string& host, const Perio
   source.host = host;
 }
 
+bool Survey::counts_with_its_pin(const Event& event) const {
+  return event.repeats_pin &&
+         (filter_.types.empty() || std::ranges::count(filter_.types, EventType::pinned) != 0);
+}
+
 void Survey::write(const Event& event) {
-  if (event.provisional) return;
-  Route* route = filter_.passes(event) ? route_of(event) : nullptr;
+  if (event.provisional || counts_with_its_pin(event)) return;
+  const std::uint64_t count = event.sample ? 0 : 1;
+  const Blame blame = blame_of(event);
+  Route* route = filter_.passes(event) ? route_of(event, blame) : nullptr;
   if (route == nullptr) {
-    ++findings_.filtered_out;
+    findings_.filtered_out += count;
     return;
   }
-  ++findings_.sources.back().events;
+  findings_.sources.back().events += count;
   const std::size_t process = process_of(event);
-  add_to_site(event, route->site, process);
-  ++route->count;
-  add_capped(route->total, event.duration);
+  // Filters that leave out the culprit are asking about its victims.
+  const bool as_victim =
+      event.culprit && filter_.passes(*event.culprit) && filter_.passes(*event.culprit->stack);
+  if (!as_victim && !route->site) route->site = table_.number_of(event, blame);
+  const std::size_t site = as_victim ? table_.number_of(*event.culprit) : *route->site;
+  add_to_site(event, site, process, as_victim);
+  route->count += count;
+  add_capped(route->total, event.weight());
   if (!holds_carrier(event.type)) return;
   add_hold(event, findings_.processes[process]);
-  if (charts_) lanes_.add(event, process, route->site);
+  if (charts_ && !event.sample) lanes_.add(event, process, site);
 }
 
 // Null if the stack does not pass the filter.
-Survey::Route* Survey::route_of(const Event& event) {
+Survey::Route* Survey::route_of(const Event& event, const Blame& blame) {
   if (known_frames_ > kMostKnownFrames) forget_stacks();
   KnownStack& known = stacks_[event.stack.get()];
   if (!known.stack) {
@@ -49,14 +61,16 @@ Survey::Route* Survey::route_of(const Event& event) {
     known_frames_ += event.stack->frames.size() + kMostRoutesOfAStack;
   }
   if (!known.passes) return nullptr;
+  const auto pinned_by = blame.pinned_by ? std::optional(blame.pinned_by->depth) : std::nullopt;
   for (Route& route : known.routes) {
-    if (route.type == event.type && route.reason == event.reason) return &route;
+    if (route.type == event.type && route.pinned_by == pinned_by && route.reason == event.reason)
+      return &route;
   }
   if (known.routes.size() == kMostRoutesOfAStack) {
     settle(*known.stack, known.routes.back());
     known.routes.pop_back();
   }
-  return &known.routes.emplace_back(Route{event.type, event.reason, table_.number_of(event)});
+  return &known.routes.emplace_back(Route{event.type, event.reason, pinned_by, std::nullopt});
 }
 
 void Survey::settle(const Stack& stack, const Route& route) {
@@ -83,26 +97,36 @@ std::size_t Survey::process_of(const Event& event) {
   return pids_[pid] = place->second;
 }
 
-void Survey::add_to_site(const Event& event, std::size_t site, std::size_t process) {
-  table_.add(event, site);
+void Survey::add_to_site(const Event& event, std::size_t site, std::size_t process, bool as_victim) {
+  table_.add(event, site, as_victim);
   if (site == sites_.size()) sites_.emplace_back();
+  if (as_victim) return;
   SiteState& state = sites_[site];
-  state.durations.add(event.duration);
   state.blockers.add(event);
-  if (!state.longest.stack || event.duration > state.longest.duration) state.longest = event;
+  if (!event.sample) state.durations.add(event.duration);
+  if (!event.sample && event.duration >= state.longest) {
+    state.longest = event.duration;
+    state.longest_is_lower_bound = event.ongoing || event.duration_is_lower_bound;
+  }
 
   auto share = std::ranges::lower_bound(state.shares, process, {}, &Share::process);
   if (share == state.shares.end() || share->process != process) {
     if (state.shares.size() == kMostSharesOfASite) return;
     share = state.shares.insert(share, {.process = process});
   }
-  ++share->count;
-  add_capped(share->total, event.duration);
+  share->count += event.sample ? 0 : 1;
+  add_capped(share->total, event.weight());
   add_harm(share->all_held, event);
 }
 
 void Survey::add_hold(const Event& event, ReportedProcess& process) {
+  if (const auto& sample = event.sample) {
+    add_capped(process.sampled, sample->weight);
+    if (sample->starving) add_capped(process.starved, sample->harm);
+    return;
+  }
   ++findings_.holds;
+  if (event.type == EventType::long_turn && event.split) add_capped(process.in_turns, event.split->sleep);
   add_capped(process.held, event.duration);
   if (!event.pressure || event.pressure->carriers == 0) {
     findings_.pressure_known = false;
@@ -150,12 +174,13 @@ Findings Survey::findings() && {
       all_held = std::max(all_held, share.all_held);
     }
     findings_.sites.push_back({std::move(site), state.durations.percentile(50),
-                               state.durations.percentile(99), std::move(state.longest),
+                               state.durations.percentile(99), state.longest_is_lower_bound,
                                state.blockers.by_total(), std::move(state.shares)});
   }
   for (const ReportedProcess& process : findings_.processes) {
     add_capped(findings_.held, process.held);
     add_capped(findings_.all_held, process.all_held);
+    add_capped(findings_.sampled, std::max(capped_sum(process.sampled, -process.in_turns), Nanos()));
   }
   for (const Source& source : findings_.sources) {
     findings_.events += source.events;

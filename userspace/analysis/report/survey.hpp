@@ -30,11 +30,12 @@ class Survey final : public EventSink {
   [[nodiscard]] Findings findings() &&;
 
  private:
-  // Where events with one type, reason and stack are counted.
+  // Where events with one type, reason, stack and blame are counted.
   struct Route {
     EventType type = EventType::pinned;
     std::string reason;
-    std::size_t site = 0;
+    std::optional<std::size_t> pinned_by;
+    std::optional<std::size_t> site;  // none as long as all of them are victims
     // Not yet in the flame tree.
     std::uint64_t count = 0;
     Nanos total{};
@@ -46,16 +47,18 @@ class Survey final : public EventSink {
   };
   struct SiteState {
     Quantiles durations;
-    Event longest;
+    bool longest_is_lower_bound = false;
+    Nanos longest{};
     BlockerTable blockers;
     std::vector<Share> shares;  // by process
   };
 
-  Route* route_of(const Event& event);
+  Route* route_of(const Event& event, const Blame& blame);
+  [[nodiscard]] bool counts_with_its_pin(const Event& event) const;
   void settle(const Stack& stack, const Route& route);
   void forget_stacks();
   std::size_t process_of(const Event& event);
-  void add_to_site(const Event& event, std::size_t site, std::size_t process);
+  void add_to_site(const Event& event, std::size_t site, std::size_t process, bool as_victim);
   void add_hold(const Event& event, ReportedProcess& process);
 
   EventFilter filter_;

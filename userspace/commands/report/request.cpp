@@ -8,7 +8,6 @@
 
 #include "analysis/report/survey.hpp"
 #include "base/error.hpp"
-#include "formats/recording/reader.hpp"
 #include "model/no_sink.hpp"
 
 namespace pintrace::report {
@@ -47,7 +46,7 @@ Findings survey_all(const ReportRequest& request) {
   Survey survey(request.filter, request.charts);
   for (const std::string& path : request.paths) {
     const std::optional<WallTime> end = end_if_needed(path, request);
-    RecordingInfo info = read_recording(path, survey, [&](const RecordingInfo& opened) {
+    RecordingInfo info = request.read(path, survey, [&](const RecordingInfo& opened) {
       survey.begin(path, opened.host, window_in({opened.start, end.value_or(opened.start)}, request));
     });
     survey.end({info.start, info.end}, std::move(info.warnings));

@@ -6,6 +6,7 @@
 
 #include "analysis/report/report.hpp"
 #include "commands/report/moment.hpp"
+#include "formats/recording/reader.hpp"
 
 namespace pintrace::report {
 
@@ -16,6 +17,10 @@ struct ReportRequest {
   std::optional<Moment> since;
   std::optional<Moment> until;
   bool charts = false;
+  // Like read_recording, and gives the events their culprits.
+  std::function<RecordingInfo(const std::string&, EventSink&,
+                              const std::function<void(const RecordingInfo&)>&)>
+      read;
 };
 
 // Reads the recordings. Throws if any of them cannot be read at all.

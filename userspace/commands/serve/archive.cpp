@@ -12,6 +12,7 @@ std::size_t bytes_of(const Event& event) { return sizeof event + event.stack->fr
 std::size_t bytes_of(const Dump& dump) {
   std::size_t bytes = sizeof dump;
   for (const Event& pin : dump.pins) bytes += bytes_of(pin);
+  for (const RecentSite& site : dump.recent) bytes += bytes_of(site.example);
   for (const WaitGroup& group : dump.waits) bytes += sizeof group + group.waiters.size() * sizeof(Waiter);
   return bytes;
 }
@@ -53,7 +54,7 @@ void Archive::write(const Event& event) {
   if (!recording_) return;
   const bool awaited = !event.provisional && open_ids_.erase(event.id) > 0;
   if (is_behind() && !awaited) {
-    if (event.provisional) return;
+    if (event.provisional || event.sample) return;
     ++dropped_;
     ++recording_failures_;
     return;

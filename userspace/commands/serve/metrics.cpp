@@ -81,9 +81,13 @@ Metrics::Process* Metrics::process(std::uint32_t pid) {
 
 void Metrics::add(const Event& event) {
   if (event.provisional) return;
-  totals_.at(static_cast<std::size_t>(event.type)).add(event.duration);
+  if (!event.sample) totals_.at(static_cast<std::size_t>(event.type)).add(event.duration);
   Process* owner = process(event.pid);
   if (owner == nullptr) return;
+  if (event.sample) {
+    if (holds_carrier(event.type)) owner->sampled += event.sample->weight;
+    return;
+  }
   Kind kind{event.type, event.operation};
   for (const Cause cause : event.causes) kind.causes |= 1U << static_cast<unsigned>(cause);
   if (owner->histograms.size() >= kMostHistograms && !owner->histograms.contains(kind))
@@ -120,9 +124,11 @@ void Metrics::render_host(std::string& text, Nanos now, const WriteFailures& fai
     time.add(seconds(totals_.at(type).sum), label("type", kEventTypeNames.at(type)));
   Family(text, "events_below_threshold_total", "counter", "Events that were too short to be reported.")
       .add(so_far_.below_threshold);
+  Family(text, "below_threshold_seconds_total", "counter", "The sum of the durations of those.")
+      .add(seconds(so_far_.below_threshold_time.value_or(Nanos())));
   Family(text, "events_lost_total", "counter", "Events that came faster than they could be read.")
       .add(so_far_.lost);
-  Family stalls(text, "stalls_total", "counter", "Times that a process had every carrier held for a second.");
+  Family stalls(text, "stalls_total", "counter", "Times that holds took a process's carriers for a second.");
   for (const Verdict verdict : {Verdict::starved, Verdict::deadlocked})
     stalls.add(stalls_.at(static_cast<std::size_t>(verdict)), label("verdict", name_of(verdict)));
   Family(text, "processes", "gauge", "Processes that are being traced.").add(alive_);
@@ -154,6 +160,11 @@ void Metrics::render_gauges(std::string& text) const {
 }
 
 void Metrics::render_histograms(std::string& text) const {
+  Family sampled(text, "sampled_hold_seconds_total", "counter",
+                 "Time for which waits under the threshold held carriers, by their samples.");
+  for (const auto& [pid, known] : processes_) {
+    if (known.status) sampled.add(seconds(known.sampled), labels_of(*known.status));
+  }
   Family family(text, "event_duration_seconds", "histogram", "Events past the threshold that have ended.");
   for (const auto& [pid, known] : processes_) {
     if (!known.status) continue;

@@ -56,6 +56,7 @@ class Metrics {
     std::optional<ProcessStatus> status;  // if the latest update listed it
     bool seen_recently = true;            // it had an event, or was listed, since the previous update
     std::map<Kind, Histogram> histograms;
+    Nanos sampled{};
   };
 
   Process* process(std::uint32_t pid);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/sites.hpp"
+#include "analysis/blame.hpp"
 #include "base/text.hpp"
 #include "formats/exports/extra_frames.hpp"
 #include "formats/text/event_text.hpp"
@@ -22,7 +22,7 @@ void write_microseconds(JsonText& json, std::string_view key, Nanos time) {
 // Readers colour and group slices by this.
 std::string slice_name(const Event& event) {
   const std::string reason = printable(event.reason);
-  const auto site = site_frame(*event.stack);
+  const auto site = blame_of(event).depth;
   return site ? fmt::format("{}: {}", reason, describe_frame(event.stack->frames[*site])) : reason;
 }
 
@@ -47,7 +47,7 @@ void ChromeTraceWriter::write_entry(const Event& event, std::string_view phase, 
   json.value([&] {
     json.key("ph").word(phase);
     json.field("name", name);
-    json.key("cat").word(name_of(event.type));
+    json.key("cat").word(type_name_of(event));
     json.field("pid", event.pid);
     json.field("tid", event.os_thread.tid);
     write_microseconds(json, "ts", time);
@@ -65,6 +65,9 @@ void ChromeTraceWriter::write_name(const Event& event, std::string_view kind, st
 void ChromeTraceWriter::write_details(JsonText& json, const Event& event) {
   json.field("args", [&] {
     json.field("thread", describe_thread(event.thread));
+    if (event.sample) json.field("weight_ns", event.sample->weight);
+    json.field("sleeps", event.sleeps);
+    if (event.culprit) json.field("behind", describe_thread(event.culprit->thread));
     if (event.ongoing) json.field("ongoing", true);
     if (event.duration_is_lower_bound) json.field("duration_is_lower_bound", true);
     if (const auto& lock = event.monitor ? event.monitor : event.lock) {
@@ -85,8 +88,9 @@ bool ChromeTraceWriter::claim_track(const Event& event) {
     if (!event.os_thread.name.empty()) write_name(event, "thread_name", event.os_thread.name);
   }
   // An event gets no place on the track if its thread has unmounted, or if it overlaps the previous slice,
-  // since readers drop such slices.
-  if ((event.on_carrier && !holds_carrier(event.type)) || event.start < end->second) return false;
+  // since readers drop such slices. A sample would be in the way of the long turn around it.
+  if (event.sample || (event.on_carrier && !holds_carrier(event.type)) || event.start < end->second)
+    return false;
   end->second = event.end();
   return true;
 }
@@ -112,7 +116,10 @@ void ChromeTraceWriter::write(const Event& event) {
 }
 
 void ChromeTraceWriter::finish(const Summary& /*summary*/) {
-  output_.write(begun_ ? "]\n" : "[]\n");
+  // Perfetto knows the format by the start of its first entry.
+  if (!begun_)
+    output_.write(R"([{"ph":"M","name":"process_name","pid":0,"tid":0,"ts":0,"args":{"name":"no events"}})");
+  output_.write("]\n");
   output_.flush();
 }
 

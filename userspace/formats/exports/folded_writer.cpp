@@ -21,10 +21,18 @@ std::string frame_text(std::string_view name) {
   return text.find_first_not_of(' ') != std::string::npos ? text : "[unknown]";
 }
 
+// flamegraph.pl --color=java goes by these endings, and does not show them.
 std::string folded_frames(const Stack& stack) {
   std::string text = stack.truncated ? fmt::format("{};", kCutFrame) : "";
   for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame)
-    text.append(frame_text(frame->function)).push_back(';');
+    text.append(frame_text(frame->function)).append(frame->language == Language::java ? "_[j];" : ";");
+  return text;
+}
+
+std::string folded_kernel_frames(const Stack& stack) {
+  std::string text;
+  for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame)
+    text.append(frame_text(frame->function)).append("_[k];");
   return text;
 }
 
@@ -32,11 +40,13 @@ std::string folded_frames(const Stack& stack) {
 
 void FoldedWriter::write(const Event& event) {
   constexpr std::size_t kBytesPerEntry = 128;
-  if (event.provisional) return;
+  if (!adds_to_profile(event)) return;
   line_.assign(frame_text(event.process_name)).push_back(';');
-  line_.append(stacks_.get(event.stack, folded_frames)).append(frame_text(reason_frame(event)));
+  line_.append(stacks_.get(event.stack, folded_frames));
+  if (event.kernel_stack) line_.append(kernel_stacks_.get(event.kernel_stack, folded_kernel_frames));
+  line_.append(frame_text(reason_frame(event)));
   const auto [total, is_new] = totals_.try_emplace(line_);
-  add_capped(total->second, event.duration);
+  add_capped(total->second, event.weight());
   if (is_new) bytes_ += line_.size() + kBytesPerEntry;
   if (bytes_ > kMostBytes) write_totals();
 }

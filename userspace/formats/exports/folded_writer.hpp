@@ -10,7 +10,7 @@
 
 namespace pintrace {
 
-// The input of flamegraph.pl: "process;outermost;...;innermost;[type: reason] MICROSECONDS".
+// The input of flamegraph.pl: "process;outermost;...;innermost;kernel frames;[type: reason] MICROSECONDS".
 class FoldedWriter final : public EventSink {
  public:
   // Past this, the totals are written and begun afresh. Readers add up lines with the same stack.
@@ -27,6 +27,7 @@ class FoldedWriter final : public EventSink {
 
   Output& output_;
   StackCache stacks_;
+  StackCache kernel_stacks_;
   std::map<std::string, Nanos> totals_;
   std::size_t bytes_ = 0;
   std::string line_;

@@ -11,14 +11,21 @@
 #include "formats/text/text_writer.hpp"
 
 namespace pintrace {
+namespace {
 
-std::unique_ptr<EventSink> make_writer(const FormatOptions& options, FileOutput& output) {
-  const bool binary = options.format == Format::pprof || options.format == Format::jfr;
-  if (binary && isatty(output.fd()) == 1) {
-    throw Error(fmt::format("{0} is a binary format, which would garble the terminal; add -o pins.{0}",
-                            kFormatNames.at(static_cast<std::size_t>(options.format))),
-                ExitStatus::usage);
+class WithoutSamples final : public Relay {
+ public:
+  explicit WithoutSamples(std::unique_ptr<EventSink> writer) : Relay(*writer), writer_(std::move(writer)) {}
+
+  void write(const Event& event) override {
+    if (!event.sample) Relay::write(event);
   }
+
+ private:
+  std::unique_ptr<EventSink> writer_;
+};
+
+std::unique_ptr<EventSink> writer_of(const FormatOptions& options, FileOutput& output) {
   switch (options.format) {
     case Format::json:
       return std::make_unique<JsonWriter>(output);
@@ -36,6 +43,20 @@ std::unique_ptr<EventSink> make_writer(const FormatOptions& options, FileOutput&
       break;
   }
   return std::make_unique<TextWriter>(output, Style(output.wants_colour()));
+}
+
+}  // namespace
+
+std::unique_ptr<EventSink> make_writer(const FormatOptions& options, FileOutput& output) {
+  const bool binary = options.format == Format::pprof || options.format == Format::jfr;
+  if (binary && isatty(output.fd()) == 1) {
+    throw Error(fmt::format("{0} is a binary format, which would garble the terminal; add -o pins.{0}",
+                            kFormatNames.at(static_cast<std::size_t>(options.format))),
+                ExitStatus::usage);
+  }
+  std::unique_ptr<EventSink> writer = writer_of(options, output);
+  if (options.samples || options.format == Format::text) return writer;
+  return std::make_unique<WithoutSamples>(std::move(writer));
 }
 
 }  // namespace pintrace

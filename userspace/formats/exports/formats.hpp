@@ -18,6 +18,7 @@ inline constexpr std::array<std::string_view, 7> kFormatNames{"text",  "json", "
 struct FormatOptions {
   Format format = Format::text;
   std::optional<Nanos> sample_interval;
+  bool samples = false;  // text always has them
 };
 
 // Throws a usage error if a binary format would go to a terminal.

@@ -67,7 +67,10 @@ Elements event_types() {
           event("jdk.JavaMonitorWait", Type::monitor_wait, "Java Monitor Wait",
                 {monitor_class, field("notifier", Type::thread, "Notifier Thread"),
                  field("timeout", Type::int64, "Timeout", {note(Type::timespan, "MILLISECONDS")}),
-                 field("timedOut", Type::boolean, "Timed Out"), address})};
+                 field("timedOut", Type::boolean, "Timed Out"), address}),
+          event("pintrace.ShortWaitSample", Type::sample, "Sample of Waits Under the Threshold",
+                {field("reason", Type::string, "Reason"),
+                 field("weight", Type::int64, "Time That It Stands For", {note(Type::timespan, "TICKS")})})};
 }
 
 Elements value_types() {

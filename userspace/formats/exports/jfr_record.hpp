@@ -25,6 +25,7 @@ enum class Type : std::uint8_t {
   busy,
   monitor_enter,
   monitor_wait,
+  sample,
   // What is written in place.
   boolean,
   int32,

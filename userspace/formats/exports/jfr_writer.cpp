@@ -37,7 +37,7 @@ Key java_class(Chunk& chunk, std::string name, FrameOrigin origin) {
   // `jfr print` would read the rest as the type of an array, and fail.
   if (name.starts_with('[')) name.replace(0, 1, "\\x5b");
   std::ranges::replace(name, '.', '/');
-  const Key loader_name = symbol(chunk, origin == FrameOrigin::application ? "app" : "bootstrap");
+  const Key loader_name = symbol(chunk, origin == FrameOrigin::own ? "app" : "bootstrap");
   const Key loader = chunk.constant(Type::class_loader, Fields().number(kNull).number(loader_name));
   return chunk.constant(Type::java_class,
                         Fields().number(loader).number(symbol(chunk, name)).number(kNoModifiers));
@@ -45,10 +45,10 @@ Key java_class(Chunk& chunk, std::string name, FrameOrigin origin) {
 
 // A native function reads as a method of its module.
 void add_frame(Chunk& chunk, const Frame& frame, Fields& frames) {
-  const std::size_t dot = frame.module.empty() ? frame.function.rfind('.') : std::string::npos;
+  const std::size_t dot = frame.language == Language::java ? frame.function.rfind('.') : std::string::npos;
   const bool java = dot != std::string::npos;
   const std::string class_name = java ? frame.function.substr(0, dot) : frame.module;
-  const bool hidden = java && frame.origin == FrameOrigin::runtime;
+  const bool hidden = java && frame.origin == FrameOrigin::runtime && frame.file.empty();
   const Key method = chunk.constant(
       Type::method, Fields()
                         .number(java_class(chunk, class_name.empty() ? "unknown" : class_name, frame.origin))
@@ -69,11 +69,12 @@ std::string stack_key(Chunk& chunk, const Stack& stack) {
   return Fields().number(chunk.constant(Type::stack_trace, trace)).bytes();
 }
 
-// A blocked carrier is a pin that the JDK did not notice, and belongs in the same views. A busy one is not.
+// A blocked carrier and a long turn are pins that the JDK did not notice, and belong in the same views. A
+// busy one is not.
 Type type_of(const Event& event) {
-  constexpr std::array<Type, kEventTypeNames.size()> kTypes{Type::pinned, Type::pinned, Type::busy,
-                                                            Type::monitor_enter, Type::monitor_wait};
-  return kTypes.at(static_cast<std::size_t>(event.type));
+  constexpr std::array<Type, kEventTypeNames.size()> kTypes{
+      Type::pinned, Type::pinned, Type::busy, Type::monitor_enter, Type::monitor_wait, Type::pinned};
+  return event.sample ? Type::sample : kTypes.at(static_cast<std::size_t>(event.type));
 }
 
 void add_hold(Chunk& chunk, const Event& event, Fields& fields) {
@@ -82,8 +83,7 @@ void add_hold(Chunk& chunk, const Event& event, Fields& fields) {
 }
 
 void add_monitor(Chunk& chunk, const Event& event, Fields& fields) {
-  fields.number(event.monitor ? java_class(chunk, event.monitor->class_name, FrameOrigin::application)
-                              : kNull);
+  fields.number(event.monitor ? java_class(chunk, event.monitor->class_name, FrameOrigin::own) : kNull);
   if (event.type == EventType::monitor_enter) {
     fields.number(green_thread(chunk, event.previous_owner));
   } else {
@@ -105,7 +105,9 @@ void JfrWriter::write(const Event& event) {
   fields.number(
       thread(chunk_, event.thread.name, event.thread.id, event.on_carrier ? 0 : event.os_thread.tid));
   fields.raw(stack_keys_.get(event.stack, [&](const Stack& stack) { return stack_key(chunk_, stack); }));
-  if (holds_carrier(event.type)) {
+  if (event.sample) {
+    fields.string(printable(event.reason)).number(event.sample->weight.count());
+  } else if (holds_carrier(event.type)) {
     add_hold(chunk_, event, fields);
   } else {
     add_monitor(chunk_, event, fields);

@@ -43,10 +43,24 @@ std::string frame_line(std::uint64_t address, std::string_view symbol, std::stri
   return fmt::format("\t{:16x} {}+0x0 ({})\n", address, symbol_text(symbol), word_text(module));
 }
 
+// stackcollapse-perf.pl --all tells compiled Java and the kernel by the names that perf has for their
+// modules. It would take any other in brackets for the kernel too.
+constexpr std::string_view kJavaModule = "/tmp/perf-0.map";
+constexpr std::string_view kKernelModule = "[kernel.kallsyms]";
+constexpr std::string_view kOwnModule = "pintrace";
+
+std::string perf_script_kernel_frames(const Stack& stack) {
+  std::string text;
+  for (const Frame& frame : stack.frames) text += frame_line(0, frame.function, kKernelModule);
+  return text;
+}
+
 std::string perf_script_frames(const Stack& stack) {
   std::string text;
-  for (const Frame& frame : stack.frames) text += frame_line(frame.address, frame.function, frame.module);
-  if (stack.truncated) text += frame_line(0, kCutFrame, "[pintrace]");
+  for (const Frame& frame : stack.frames)
+    text += frame_line(frame.address, frame.function,
+                       frame.language == Language::java ? kJavaModule : frame.module);
+  if (stack.truncated) text += frame_line(0, kCutFrame, kOwnModule);
   return text;
 }
 
@@ -62,12 +76,13 @@ void PerfScriptWriter::write_sample(const std::string& thread, Nanos time, Nanos
 }
 
 void PerfScriptWriter::write(const Event& event) {
-  if (event.provisional) return;
-  const std::string frames =
-      frame_line(0, reason_frame(event), "[pintrace]") + stacks_.get(event.stack, perf_script_frames);
-  if (!interval_) return write_sample(thread_text(event), event.end(), event.duration, frames);
-  spans_.push_back(
-      {event.start, event.end(), &*texts_.insert(thread_text(event)).first, &*texts_.insert(frames).first});
+  if (!adds_to_profile(event)) return;
+  std::string frames = frame_line(0, reason_frame(event), kOwnModule);
+  if (event.kernel_stack) frames += stacks_.get(event.kernel_stack, perf_script_kernel_frames);
+  frames += stacks_.get(event.stack, perf_script_frames);
+  if (!interval_) return write_sample(thread_text(event), event.end(), event.weight(), frames);
+  spans_.push_back({event.start, event.start + event.weight(), &*texts_.insert(thread_text(event)).first,
+                    &*texts_.insert(frames).first});
 }
 
 void PerfScriptWriter::finish(const Summary& /*summary*/) {

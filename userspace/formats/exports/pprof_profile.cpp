@@ -31,7 +31,7 @@ enum class Profile : Tag {
   comment = 13
 };
 enum class ValueType : Tag { type = 1, unit = 2 };
-enum class Sample : Tag { location_id = 1, value = 2, label = 3 };
+enum class SampleField : Tag { location_id = 1, value = 2, label = 3 };
 enum class Label : Tag { key = 1, str = 2 };
 enum class Mapping : Tag { id = 1, filename = 5, has_functions = 7, has_filenames = 8, has_line_numbers = 9 };
 enum class Location : Tag { id = 1, mapping_id = 2, line = 4 };
@@ -84,7 +84,7 @@ PprofProfile::PprofProfile(std::size_t most_bytes) : most_bytes_(most_bytes) {
                            {Mapping::has_functions, 1},
                            {Mapping::has_filenames, 1},
                            {Mapping::has_line_numbers, 1}}));
-  further_stacks_ = numbers<Sample>({{Sample::location_id, location("[further stacks]")}});
+  further_stacks_ = numbers<SampleField>({{SampleField::location_id, location("[further stacks]")}});
 }
 
 PprofProfile::Id PprofProfile::text(std::string_view content) {
@@ -126,11 +126,11 @@ std::string PprofProfile::sample(const Event& event) {
   protozero::add_varint_to_buffer(&packed, location(reason_frame(event)));
   packed += stacks_.get(event.stack, [&](const Stack& stack) { return locations(stack); });
   std::string bytes;
-  append(bytes, Sample::location_id, packed);
+  append(bytes, SampleField::location_id, packed);
   const auto label = [&](std::string_view key, std::string_view value) {
-    append(bytes, Sample::label, numbers<Label>({{Label::key, text(key)}, {Label::str, text(value)}}));
+    append(bytes, SampleField::label, numbers<Label>({{Label::key, text(key)}, {Label::str, text(value)}}));
   };
-  label("type", name_of(event.type));
+  label("type", type_name_of(event));
   label("operation", name_of(event.operation));
   label("process", event.process_name);
   label("pid", std::to_string(event.pid));
@@ -138,13 +138,13 @@ std::string PprofProfile::sample(const Event& event) {
 }
 
 void PprofProfile::add(const Event& event) {
-  if (event.provisional) return;
+  if (!adds_to_profile(event)) return;
   full_ = bytes_ > most_bytes_;
   const std::string key = sample(event);
   const auto [found, is_new] = samples_.try_emplace(full_ && !samples_.contains(key) ? further_stacks_ : key);
   if (is_new) bytes_ += key.size() + kBytesPerEntry;
-  ++found->second.count;
-  add_capped(found->second.time, event.duration);
+  found->second.count += event.sample ? 0 : 1;
+  add_capped(found->second.time, event.weight());
 }
 
 std::string PprofProfile::encode(std::chrono::system_clock::time_point start, Nanos length,
@@ -154,7 +154,7 @@ std::string PprofProfile::encode(std::chrono::system_clock::time_point start, Na
   for (const auto& [stack_and_labels, total] : samples_) {
     std::string fields = stack_and_labels;
     const std::array values{total.count, total.time.count()};
-    pbf_builder<Sample>(fields).add_packed_int64(Sample::value, values.begin(), values.end());
+    pbf_builder<SampleField>(fields).add_packed_int64(SampleField::value, values.begin(), values.end());
     profile.add_message(Profile::sample, fields);
   }
   profile.add_int64(Profile::time_nanos, Nanos(start.time_since_epoch()).count());

@@ -1,5 +1,7 @@
 #include "formats/json/dump_json.hpp"
 
+#include <cmath>
+
 #include "base/time_of_day.hpp"
 #include "formats/json/event_json.hpp"
 #include "formats/json/summary_json.hpp"
@@ -48,6 +50,8 @@ void write_counts(JsonText& json, const Dump& dump) {
   json.key("runtime").word(name_of(diagnosis.runtime));
   json.key("verdict").word(name_of(diagnosis.verdict));
   json.field("diagnosis", diagnosis.sentence);
+  if (dump.blame) write_frame(json.key("blame"), *dump.blame);
+  json.field_unless_empty("advice", dump.advice);
   write_carriers(json, diagnosis);
   if (dump.build) write_jvm(json.key("jvm"), *dump.build);
   if (dump.threads == 0) return;
@@ -65,6 +69,12 @@ void write_dump_json(Output& output, const Dump& dump) {
   json.value([&] {
     write_counts(json, dump);
     json.key("pins").array(dump.pins, [&](const Event& pin) { write_event(json, pin); });
+    json.key("recent_sites").array(dump.recent, [&](const RecentSite& site) {
+      json.value([&] {
+        json.field("percent", std::lround(100 * site.share));
+        write_event(json.key("example"), site.example);
+      });
+    });
     json.key("free_carriers").array(dump.free_carriers, [&](const FreeCarrier& carrier) {
       json.value([&] {
         write_os_thread(json, "carrier", carrier.os_thread);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/advice.hpp"
 #include "base/time_of_day.hpp"
 #include "formats/text/stack_cache.hpp"
 
@@ -21,6 +22,8 @@ void write_times(JsonText& json, const Event& event) {
   json.key("time").word(utc_timestamp(event.time));
   json.field("start_ns", event.start);
   json.field("duration_ns", event.duration);
+  if (event.sample) json.field("weight_ns", event.sample->weight);
+  json.field("sleeps", event.sleeps);
   if (event.split) {
     json.field("on_cpu_ns", event.split->on_cpu);
     json.field("sleep_ns", event.split->sleep);
@@ -50,12 +53,12 @@ void write_threads(JsonText& json, const Event& event) {
 
 void write_explanation(JsonText& json, const Event& event) {
   json.key("operation").word(name_of(event.operation));
-  if (event.type == EventType::pinned)
+  if (event.type == EventType::pinned || !event.causes.empty())
     json.key("causes").array(event.causes, [&](Cause cause) { json.word(name_of(cause)); });
   json.field_unless_empty("syscall", event.system_call);
   json.field_unless_empty("initializing", event.initializing);
   json.field("reason", event.reason);
-  json.field_unless_empty("advice", event.advice);
+  json.field_unless_empty("advice", event.advice.empty() ? advice_on(event) : event.advice);
   json.field_unless_empty("class", event.awaited_class);
   write_thread(json, "initializer", event.initializer);
   write_lock(json, "monitor", event.monitor);
@@ -66,6 +69,15 @@ void write_explanation(JsonText& json, const Event& event) {
   json.field("timed_out", event.timed_out);
   write_held_monitors(json, event.held_monitors);
   if (event.held_monitors_truncated) json.field("held_monitors_truncated", true);
+}
+
+void write_blame(JsonText& json, const Event& event) {
+  const Blame blame = blame_of(event);
+  if (blame.pinned_by) write_frame(json.key("pinned_by"), event.stack->frames[blame.pinned_by->depth]);
+  if (blame.depth) write_frame(json.key("blame"), event.stack->frames[*blame.depth]);
+  // An output may have no samples to look that id up in.
+  if (event.culprit && (event.sample || !event.culprit->sample)) json.field("culprit", event.culprit->id);
+  if (event.repeats_pin) json.field("also_pinned", true);
 }
 
 void write_kernel_side(JsonText& json, const Event& event) {
@@ -109,17 +121,20 @@ void write_thread(JsonText& json, std::string_view key, const std::optional<Thre
   });
 }
 
+void write_frame(JsonText& json, const Frame& frame) {
+  json.value([&] {
+    json.field("function", frame.function);
+    json.field_unless_empty("file", frame.file);
+    if (frame.line > 0) json.field("line", frame.line);
+    json.field_unless_empty("module", frame.module);
+    json.key("origin").word(name_of(frame.origin));
+  });
+}
+
 std::string render_json_stack(const Stack& stack) {
   std::string text;
   JsonText json(text);
-  json.array(stack.frames, [&](const Frame& frame) {
-    json.value([&] {
-      json.field("function", frame.function);
-      json.field_unless_empty("file", frame.file);
-      if (frame.line > 0) json.field("line", frame.line);
-      json.field_unless_empty("module", frame.module);
-    });
-  });
+  json.array(stack.frames, [&](const Frame& frame) { write_frame(json, frame); });
   return text;
 }
 
@@ -129,6 +144,7 @@ void write_held_monitors(JsonText& json, const std::vector<HeldMonitor>& monitor
       json.field("class", held.class_name);
       write_address(json, held.address);
       json.field("depth", held.depth);
+      if (held.awaited) json.field("awaited", true);
     });
   });
 }
@@ -146,11 +162,13 @@ void write_event(JsonText& json, const Event& event, StackCache* stacks) {
                       : json.key(key).raw(render_json_stack(*stack));
   };
   json.value([&] {
-    json.key("type").word(name_of(event.type));
+    json.key("type").word(type_name_of(event));
+    if (event.sample) json.key("sample_of").word(name_of(event.type));
     json.field("id", event.id);
     write_times(json, event);
     write_threads(json, event);
     write_explanation(json, event);
+    write_blame(json, event);
     write_kernel_side(json, event);
     if (event.pressure) write_pressure(json, *event.pressure);
     write_stack("stack", event.stack);

@@ -12,6 +12,7 @@ void write_os_thread(JsonText& json, std::string_view key, const OsThread& threa
 void write_address(JsonText& json, std::uint64_t address);
 void write_held_monitors(JsonText& json, const std::vector<HeldMonitor>& monitors);
 // An array of frames.
+void write_frame(JsonText& json, const Frame& frame);
 std::string render_json_stack(const Stack& stack);
 
 // As one object. With a cache, equal stacks are rendered once.

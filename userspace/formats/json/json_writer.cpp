@@ -22,6 +22,7 @@ void JsonWriter::finish(const Summary& summary) {
     json.key("type").word("summary");
     json.field("events", summary.events);
     json.field("below_threshold", summary.below_threshold);
+    json.field("below_threshold_ns", summary.below_threshold_time);
     json.field("lost", summary.lost);
     json.field("processes", summary.processes);
     write_coverage(json, summary);

@@ -9,7 +9,7 @@
 namespace pintrace::report {
 namespace {
 
-void write_frame(JsonText& json, const Frame& frame) {
+void write_place(JsonText& json, const Frame& frame) {
   json.field_unless_empty("function", frame.function);
   json.field_unless_empty("file", frame.file);
   json.field_unless_empty("module", frame.module);
@@ -25,6 +25,7 @@ void write_source(JsonText& json, const Source& source) {
   json.field("threshold_ns", summary.threshold);
   json.field("events", source.events);
   json.field("below_threshold", summary.below_threshold);
+  json.field("below_threshold_ns", summary.below_threshold_time);
   json.field("lost", summary.lost);
   json.field("damaged", !source.damage.empty());
   write_coverage(json, summary);
@@ -36,6 +37,7 @@ void write_totals(JsonText& json, const Findings& findings) {
   json.field("watched_ns", findings.watched);
   json.field("held_ns", findings.held);
   json.field("all_held_ns", findings.all_held);
+  json.field("sampled_ns", findings.sampled);
   json.field("saturated_ns", findings.saturated);
   json.key("recordings").array(findings.sources, [&](const Source& source) {
     json.value([&] { write_source(json, source); });
@@ -56,12 +58,18 @@ void write_site(JsonText& json, const Findings& findings, const SiteProfile& pro
   const Site& site = profile.site;
   json.key("type").word(name_of(site.type));
   json.field("reason", site.reason);
-  write_frame(json, site.frame);
+  write_place(json, site.frame);
   if (site.frame.line > 0) json.field("line", site.frame.line);
+  json.key("origin").word(name_of(site.frame.origin));
+  if (const auto pinner = blame_of(*site.example).pinned_by)
+    write_frame(json.key("pinned_by"), site.example->stack->frames[pinner->depth]);
   json.field("count", site.count);
   json.field("ongoing", site.ongoing);
   json.field("all_held_ns", site.all_held);
   json.field("total_ns", site.total);
+  json.field("sampled_ns", site.sampled);
+  json.field("victims", site.victims);
+  json.field("victims_ns", site.victims_time);
   json.field("median_ns", profile.median);
   json.field("p99_ns", profile.p99);
   json.field("longest_ns", site.longest);
@@ -84,7 +92,7 @@ void write_site(JsonText& json, const Findings& findings, const SiteProfile& pro
       json.field("total_ns", share.total);
     });
   });
-  write_event(json.key("example"), profile.example);
+  write_event(json.key("example"), *site.example);
 }
 
 void write_tally(JsonText& json, std::string_view key, const Tally& tally) {
@@ -93,6 +101,7 @@ void write_tally(JsonText& json, std::string_view key, const Tally& tally) {
     json.field("count", tally.count);
     json.field("all_held_ns", tally.all_held);
     json.field("total_ns", tally.total);
+    json.field("sampled_ns", tally.sampled);
     json.field("longest_ns", tally.longest);
   });
 }
@@ -102,7 +111,7 @@ void write_change(JsonText& json, const SiteChange& change) {
   json.field("few_events", change.few_events);
   json.key("type").word(name_of(change.type));
   json.field("reason", change.reason);
-  write_frame(json, change.frame);
+  write_place(json, change.frame);
   write_tally(json, "before", change.before);
   write_tally(json, "after", change.after);
 }

@@ -115,7 +115,7 @@ class PageData {
     json_.field("ongoing", site.ongoing);
     write_texts("figures", site_figures(profile));
     write_objects("facts", site_facts(findings_, profile), &PageData::write_fact);
-    json_.field("example", describe_example(profile.example, Style(false)));
+    json_.field("example", describe_example(*site.example, Style(false)));
   }
 
   void write_source(const Source& source) {

@@ -13,7 +13,8 @@
 
 namespace pintrace::recording {
 
-inline constexpr std::uint32_t kVersion = 1;
+inline constexpr std::uint32_t kVersion = 2;
+inline constexpr std::uint32_t kOldestVersion = 1;
 
 class Packer {
  public:

@@ -17,10 +17,12 @@ inline constexpr std::size_t kLongestBuildText = 255;
 
 // A weight is about the memory that something takes once it is read. `bytes` is its size in a block.
 inline std::size_t weight_of(const Stack& stack, std::size_t bytes) {
-  return sizeof stack + stack.frames.size() * sizeof(Frame) + 2 * bytes;
+  return sizeof stack + stack.frames.size() * sizeof(Frame) + stack.build_ids.size() * sizeof(BuildId) +
+         2 * bytes;
 }
 inline std::size_t weight_of(const Event& shape, std::size_t bytes) {
-  return 2 * sizeof shape + shape.held_monitors.size() * sizeof(HeldMonitor) + bytes;
+  return 2 * sizeof shape + shape.held_monitors.size() * sizeof(HeldMonitor) +
+         shape.pinning_frames.size() * sizeof(PinningFrame) + bytes;
 }
 
 // Thrown when the rest of a chunk cannot be read.

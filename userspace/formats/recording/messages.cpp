@@ -16,6 +16,7 @@ static_assert(kOperationNames.size() == schema::Operation_ARRAYSIZE);
 static_assert(kCauseNames.size() == schema::Cause_ARRAYSIZE);
 static_assert(kRuntimeNames.size() == schema::Runtime_ARRAYSIZE);
 static_assert(kObjectKindNames.size() == schema::AwaitedObject::Kind_ARRAYSIZE);
+static_assert(static_cast<int>(PinKind::suspended) == schema::PinningFrame::Kind_MAX);
 
 // By their numbers in the schema, since the model ranks them.
 constexpr std::array kStoredVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
@@ -77,6 +78,14 @@ void write_explanation(const Event& event, schema::Shape& shape) {
     schema::HeldMonitor& message = *shape.add_held_monitors();
     message.set_class_name(held.class_name);
     message.set_depth(held.depth);
+    message.set_awaited(held.awaited);
+    message.set_taken_at(held.taken_at);
+  }
+  for (const PinningFrame& frame : event.pinning_frames) {
+    schema::PinningFrame& message = *shape.add_pinning_frames();
+    message.set_kind(static_cast<schema::PinningFrame::Kind>(frame.kind));
+    message.set_depth(frame.depth);
+    message.set_taken_at(frame.taken_at);
   }
   shape.set_held_monitors_truncated(event.held_monitors_truncated);
 }
@@ -108,8 +117,29 @@ void read_explanation(const schema::Shape& shape, Event& event) {
   }
   event.spare_carrier = value_if(shape.has_spare_carrier(), shape.spare_carrier());
   for (const schema::HeldMonitor& held : shape.held_monitors())
-    event.held_monitors.push_back({held.class_name(), 0, held.depth()});
+    event.held_monitors.push_back({held.class_name(), 0, held.depth(), held.awaited(), held.taken_at()});
+  for (const schema::PinningFrame& frame : shape.pinning_frames()) {
+    event.pinning_frames.push_back({checked<PinKind>(frame.kind(), schema::PinningFrame::Kind_ARRAYSIZE),
+                                    frame.depth(), frame.taken_at()});
+  }
   event.held_monitors_truncated = shape.held_monitors_truncated();
+}
+
+Frame read_frame(const schema::Frame& message) {
+  constexpr std::array kOrigins{FrameOrigin::own, FrameOrigin::runtime, FrameOrigin::runtime,
+                                FrameOrigin::library};
+  const auto language =
+      checked<schema::Frame::Language>(message.language(), schema::Frame::Language_ARRAYSIZE);
+  const bool is_java = language == schema::Frame::UNSTATED
+                           ? message.module().empty() && message.address() == 0
+                           : language == schema::Frame::JAVA;
+  return {message.function(),
+          message.file(),
+          message.line(),
+          message.module(),
+          message.address(),
+          kOrigins.at(checked<std::size_t>(message.origin(), schema::Frame::Origin_ARRAYSIZE)),
+          is_java ? Language::java : Language::native};
 }
 
 std::string cut_build_text(std::string_view text) { return std::string(cut_text(text, kLongestBuildText)); }
@@ -134,8 +164,14 @@ RuntimeBuild read_build(const schema::Build& message) {
 
 std::string serialize_stack(const Stack& stack) {
   constexpr std::size_t kTagAndLength = 4;
+  constexpr std::array kOrigins{schema::Frame::OWN, schema::Frame::LIBRARY, schema::Frame::RUNTIME};
   schema::Stack message;
   message.set_truncated(stack.truncated);
+  for (const BuildId& id : stack.build_ids) {
+    schema::BuildId& added = *message.add_build_ids();
+    added.set_module(id.module);
+    added.set_id(id.bytes.substr(0, kLongestBuildText));
+  }
   std::size_t size = 0;
   for (const Frame& frame : stack.frames) {
     schema::Frame& added = *message.add_frames();
@@ -144,7 +180,8 @@ std::string serialize_stack(const Stack& stack) {
     added.set_line(frame.line);
     added.set_module(frame.module);
     added.set_address(frame.address);
-    added.set_origin(static_cast<schema::Frame::Origin>(frame.origin));
+    added.set_origin(kOrigins.at(static_cast<std::size_t>(frame.origin)));
+    added.set_language(frame.language == Language::java ? schema::Frame::JAVA : schema::Frame::NATIVE);
     size += added.ByteSizeLong() + kTagAndLength;
     if (size <= kLargestStack) continue;
     message.mutable_frames()->RemoveLast();
@@ -159,10 +196,8 @@ Stack parse_stack(const std::string& bytes) {
   if (!message.ParseFromString(bytes)) throw Damage();
   Stack stack{.frames = {}, .truncated = message.truncated()};
   stack.frames.reserve(static_cast<std::size_t>(message.frames_size()));
-  for (const schema::Frame& frame : message.frames()) {
-    stack.frames.push_back({frame.function(), frame.file(), frame.line(), frame.module(), frame.address(),
-                            checked<FrameOrigin>(frame.origin(), schema::Frame::Origin_ARRAYSIZE)});
-  }
+  for (const schema::Frame& frame : message.frames()) stack.frames.push_back(read_frame(frame));
+  for (const schema::BuildId& id : message.build_ids()) stack.build_ids.push_back({id.module(), id.id()});
   return stack;
 }
 
@@ -176,6 +211,10 @@ void write_shape(const Event& event, schema::Shape& shape) {
   shape.set_with_pressure(event.pressure.has_value());
   shape.set_with_runnable(event.pressure && event.pressure->runnable);
   shape.set_with_timeout(event.timeout.has_value());
+  shape.set_with_sample(event.sample.has_value());
+  shape.set_starving(event.sample && event.sample->starving);
+  shape.set_with_sleeps(event.sleeps.has_value());
+  shape.set_release(event.release);
   shape.set_pid(event.pid);
   if (event.namespace_pid) shape.set_namespace_pid(*event.namespace_pid);
   shape.set_process_name(event.process_name);
@@ -197,6 +236,11 @@ Event read_shape(const schema::Shape& shape) {
   event.pressure =
       value_if(shape.with_pressure(), Pressure{.runnable = value_if<std::uint64_t>(shape.with_runnable())});
   event.timeout = value_if<Nanos>(shape.with_timeout());
+  event.sample = value_if(shape.with_sample(), Sample{.starving = shape.starving()});
+  if (event.sample && event.provisional) throw Damage();
+  event.sleeps = value_if<std::uint64_t>(shape.with_sleeps());
+  // Version 1 tells of a JDK whose monitors need not pin only in its advice.
+  event.release = shape.advice().find("LockingMode") != std::string::npos ? 24 : shape.release();
   event.pid = shape.pid();
   event.namespace_pid = value_if(shape.has_namespace_pid(), shape.namespace_pid());
   event.process_name = shape.process_name();
@@ -213,6 +257,7 @@ void write_settings(const Summary& summary, schema::Settings& settings) {
   for (const EventType type : summary.watched) settings.add_watched(static_cast<schema::EventType>(type));
   settings.set_threshold(summary.threshold.count());
   settings.set_busy_threshold(summary.busy_threshold.count());
+  settings.set_sums_short_waits(summary.below_threshold_time.has_value());
   if (summary.carriers) settings.set_carriers(*summary.carriers);
   for (const RuntimeBuild& build : summary.builds) write_build(build, *settings.add_builds());
 }
@@ -225,6 +270,8 @@ void read_settings(const schema::Settings& settings, Summary& summary) {
   set_bits(summary.threshold, bits_of(settings.threshold()));
   set_bits(summary.busy_threshold, bits_of(settings.busy_threshold()));
   summary.carriers = value_if(settings.has_carriers(), settings.carriers());
+  summary.below_threshold_time =
+      value_if(settings.sums_short_waits(), summary.below_threshold_time.value_or(Nanos()));
   summary.builds.clear();
   for (const schema::Build& build : settings.builds()) {
     if (summary.builds.size() == Summary::kMostBuilds) break;
@@ -246,6 +293,9 @@ void write_difference(const Progress& from, const Progress& to, schema::Counts& 
   counts.set_below_threshold_bound(change(&Summary::below_threshold_bound));
   counts.set_saturated(change(&Summary::saturated));
   counts.set_elapsed(change(&Summary::elapsed));
+  counts.set_below_threshold_time(
+      static_cast<std::int64_t>(bits_of(to.summary.below_threshold_time.value_or(Nanos())) -
+                                bits_of(from.summary.below_threshold_time.value_or(Nanos()))));
   counts.set_origin((to.origin - from.origin).count());
 }
 
@@ -264,6 +314,9 @@ void add_difference(const schema::Counts& counts, Progress& progress) {
   add(summary.below_threshold_bound, counts.below_threshold_bound());
   add(summary.saturated, counts.saturated());
   add(summary.elapsed, counts.elapsed());
+  if (counts.below_threshold_time() != 0)
+    add(summary.below_threshold_time.emplace(summary.below_threshold_time.value_or(Nanos())),
+        counts.below_threshold_time());
   add(progress.origin, counts.origin());
 }
 

@@ -31,7 +31,7 @@ class Reader {
     if (!version && !has_magic) throw refusal("is not a pintrace recording", "make one with pintrace record");
     if (version > kVersion) {
       throw refusal(
-          fmt::format("has version {} of the format, and this pintrace reads {}", *version, kVersion),
+          fmt::format("has version {} of the format, and this pintrace reads up to {}", *version, kVersion),
           "use a newer pintrace");
     }
     for (; version && damaged_chunks_ < kMostDamagedChunks; version = unpacker_.find_chunk(UINT64_MAX)) {
@@ -71,7 +71,7 @@ class Reader {
   }
 
   void read_chunk(std::uint32_t version) {
-    if (version != kVersion) {
+    if (version < kOldestVersion || version > kVersion) {
       unread_because_ = "are in another version of the format, and were skipped";
       return;
     }

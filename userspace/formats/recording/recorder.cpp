@@ -68,7 +68,7 @@ void Recorder::add(const Event& event) {
   chunk().add(event);
   if (event.provisional) {
     open_.insert_or_assign(event.id, event);
-  } else {
+  } else if (!event.sample) {
     open_.erase(event.id);
     next_start_.set_events_before(next_start_.events_before() + 1);
   }
@@ -78,8 +78,6 @@ void Recorder::add(const Event& event) {
 void Recorder::add(const Diagnosis& diagnosis) {
   write_diagnosis(diagnosis, *chunk().block().mutable_diagnosis());
   save();
-  // An older reader takes this verdict for damage, and would skip whatever followed in the chunk.
-  if (diagnosis.verdict == Verdict::unknown) end_chunk();
 }
 
 void Recorder::update(const Summary& so_far, Nanos now) {

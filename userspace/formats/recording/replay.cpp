@@ -112,12 +112,12 @@ void Replay::deliver(const Event& event, std::size_t weight) {
 }
 
 void Replay::write(const Event& event) {
-  if (!event.provisional) {
+  if (!event.provisional && !event.sample) {
     ++played_;
     ++position_;
   }
   types_played_.at(static_cast<std::size_t>(event.type)) = true;
-  highest_id_ = std::max(highest_id_, event.id + id_offset_);
+  if (!event.sample) highest_id_ = std::max(highest_id_, event.id + id_offset_);
   if (id_offset_ == 0) return sink_.write(event);
   Event renumbered = event;
   renumbered.id += id_offset_;
@@ -159,6 +159,8 @@ Summary Replay::finish() {
   // Not `skipped`, since such a process may still be running.
   summary.missed = excess_of(summary.missed, dropped_.missed);
   summary.below_threshold = excess_of(summary.below_threshold, dropped_.below_threshold);
+  if (auto& time = summary.below_threshold_time)
+    time = excess_of(*time, dropped_.below_threshold_time.value_or(Nanos()));
   summary.classes_unloaded = excess_of(summary.classes_unloaded, dropped_.classes_unloaded);
   summary.elapsed = excess_of(summary.elapsed, dropped_.elapsed);
   summary.saturated = excess_of(summary.saturated, dropped_.saturated);
@@ -175,6 +177,10 @@ void add_summary(const Summary& more, Summary& total) {
   for (const auto limit : {&Summary::threshold, &Summary::busy_threshold})
     total.*limit = std::min(total.*limit, more.*limit);
   total.below_threshold_bound = std::max(total.below_threshold_bound, more.below_threshold_bound);
+  auto& short_time = total.below_threshold_time;
+  short_time = short_time && more.below_threshold_time
+                   ? std::optional(sum_of(*short_time, *more.below_threshold_time))
+                   : std::nullopt;
   for (const EventType type : more.watched) watch(total, type);
   total.carriers = total.carriers && more.carriers ? std::max(total.carriers, more.carriers) : std::nullopt;
   for (const RuntimeBuild& build : more.builds) {

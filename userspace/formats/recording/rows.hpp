@@ -63,6 +63,7 @@ inline std::string stem_of(std::string name) {
 // Of the chunk's previous event.
 struct Previous {
   std::uint64_t id = 0;
+  std::uint64_t sample_id = 0;
   std::uint64_t end = 0;
 };
 
@@ -71,12 +72,14 @@ struct Previous {
 template <class AnyEvent, class Row>
 void visit_times(AnyEvent& event, Previous& previous, Row& row) {
   using enum Column;
-  row.number(regular, event.id, previous.id);
+  std::uint64_t& previous_id = event.sample ? previous.sample_id : previous.id;
+  row.number(regular, event.id, previous_id);
+  previous_id = event.id;
   row.number(noisy, event.duration, 0);
   const std::uint64_t duration = bits_of(event.duration);
   row.number(noisy, event.start, previous.end - duration);
   row.number(regular, event.time, bits_of(event.start));
-  previous = {event.id, bits_of(event.start) + duration};
+  previous.end = bits_of(event.start) + duration;
   if (auto& split = event.split) {
     row.number(noisy, split->on_cpu, 0);
     row.number(noisy, split->runqueue, 0);
@@ -93,6 +96,11 @@ void visit_times(AnyEvent& event, Previous& previous, Row& row) {
     row.number(noisy, pressure->all_held, 0);
     row.number(noisy, pressure->all_held_before, 0);
   }
+  if (auto& sample = event.sample) {
+    row.number(noisy, sample->weight, 0);
+    row.number(noisy, sample->harm, 0);
+  }
+  if (event.sleeps) row.number(noisy, *event.sleeps, 0);
 }
 
 template <class AnyEvent, class Row>

@@ -6,6 +6,7 @@
 #include "base/time.hpp"
 #include "base/top_of.hpp"
 #include "formats/text/event_text.hpp"
+#include "formats/text/site_text.hpp"
 #include "formats/text/text_stack.hpp"
 #include "formats/text/text_writer.hpp"
 
@@ -41,7 +42,10 @@ std::string describe_verdict(const CheckResult& result, const Style& style) {
   const std::string budget = describe_budget(result);
   switch (result.outcome()) {
     case Outcome::passed:
-      return style.strong("Check passed") + ": " + budget + ".";
+      return style.strong("Check passed") + ": " + budget +
+             (saw_no_thread_run(result.summary)
+                  ? ", but no virtual thread ran, nor a green one, so this says nothing about pins."
+                  : ".");
     case Outcome::blind:
       return style.alarm("Check INCONCLUSIVE") + ": " + budget + ", but not everything was seen.";
     case Outcome::failed:
@@ -66,6 +70,8 @@ std::string describe_budget(const CheckResult& result) {
                                 format_setting(*budget.max_duration)));
   }
   if (result.allowed > 0) parts.push_back(fmt::format("{} allowed by the list", result.allowed));
+  if (result.by_chance > 0)
+    parts.push_back(fmt::format("{} left out as one-off or up to timing", result.by_chance));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -81,8 +87,11 @@ std::vector<std::string> describe_blind_spots(const CheckResult& result) {
 }
 
 std::string describe_counts(const Site& site) {
-  return fmt::format("{}, {} in all{}", counted(site.count, "event"), format_duration(site.total),
-                     site.ongoing > 0 ? fmt::format(", {} never ended", site.ongoing) : "");
+  const std::string more = describe_further_harm(site);
+  if (site.count == 0) return more;
+  return fmt::format("{}, {} in all{}{}", counted(site.count, "event"), format_duration(site.total),
+                     site.ongoing > 0 ? fmt::format(", {} never ended", site.ongoing) : "",
+                     more.empty() ? "" : "; " + more);
 }
 
 std::string describe_offence(const Offence& offence, const Style& style) {
@@ -108,6 +117,8 @@ void write_check_text(Output& output, const CheckResult& result, const Style& st
   output.write(printable(describe_summary(result.summary)) + '\n');
   for (const std::string& pattern : result.unused_patterns)
     output.write(style.faint("Nothing matched this line of the allow list: " + printable(pattern)) + '\n');
+  for (const std::string& warning : result.warnings)
+    output.write(style.warning("Warning: " + printable(warning) + ".") + '\n');
   for (const std::string& line : describe_blind_spots(result))
     output.write(style.warning("Not seen: " + line + ".") + '\n');
   output.write(describe_verdict(result, style) + '\n');

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/sites.hpp"
 #include "base/text.hpp"
 #include "base/time_of_day.hpp"
 #include "base/top_of.hpp"
@@ -68,6 +69,19 @@ std::string describe_carriers(const Dump& dump, const Style& style) {
   return dump.free_carriers.empty() ? text : text + '\n';
 }
 
+// The worst site of the last moments, unless one of the open holds shows it.
+std::string describe_recent(const Dump& dump, const Style& style) {
+  if (dump.recent.empty() || !dump.blame) return {};
+  const auto& [example, share] = dump.recent.front();
+  if (blamed_frame(example) != dump.blame ||
+      std::ranges::count(dump.pins, site_hash(example), site_hash) != 0)
+    return {};
+  return describe_event(
+             example, style,
+             fmt::format("  [just ended; such holds take {:.0f}% of the carriers' time]", 100 * share)) +
+         '\n';
+}
+
 std::string describe_resource(const Resource& resource) {
   if (resource.kind == ResourceKind::carrier) return "a carrier";
   std::string text = fmt::format("{} {}", name_of(resource.kind), printable(resource.name));
@@ -111,7 +125,11 @@ std::string describe_holders(const Dump& dump, const Style& style) {
   for (const ThreadView& view : top_of(dump.holders, kMostShown)) {
     text +=
         fmt::format("{} {}\n", style.strong(describe_thread(view.thread)), describe_activity(view.activity));
-    text += labelled_lines("stack", describe_stack(*view.stack, view.held_monitors, style), style) + '\n';
+    text += labelled_lines(
+                "stack",
+                describe_stack(*view.stack, view.held_monitors, {own_frame_from(*view.stack), {}}, style),
+                style) +
+            '\n';
   }
   if (dump.holders.size() > kMostShown) {
     text += fmt::format("... and {}; -f json has them all\n\n",
@@ -152,10 +170,11 @@ std::string describe_build(const RuntimeBuild& build) {
 std::string describe_dump(const Dump& dump, const Style& style, bool with_pins) {
   const Diagnosis& diagnosis = dump.diagnosis;
   std::string text = describe_heading(dump, style);
-  if (with_pins) text += describe_carriers(dump, style);
+  if (with_pins) text += describe_recent(dump, style) + describe_carriers(dump, style);
   text += describe_waits(dump, style) + describe_holders(dump, style);
   for (const std::string& part : dump.not_checked)
     text += style.warning("Not checked: " + printable(part) + ".") + '\n';
+  if (!dump.advice.empty()) text += style.warning("Advice: " + printable(dump.advice)) + "\n\n";
   const std::string verdict = fmt::format("Verdict: {}", name_of(diagnosis.verdict));
   text += diagnosis.verdict >= Verdict::starved   ? style.alarm(verdict)
           : diagnosis.verdict == Verdict::unknown ? style.warning(verdict)

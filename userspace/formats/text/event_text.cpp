@@ -130,6 +130,12 @@ std::vector<std::pair<std::string_view, std::string>> details_of(const Event& ev
                                      describe_thread(*event.initializer)));
   }
   if (event.waits_on) details.emplace_back("waits", describe_object(*event.waits_on));
+  if (event.culprit) {
+    details.emplace_back("behind", fmt::format("{}, at {}", describe_thread(event.culprit->thread),
+                                               describe_frame(blamed_frame(*event.culprit))));
+  }
+  if (event.sleeps)
+    details.emplace_back("sleeps", fmt::format("{}, each under the threshold", *event.sleeps));
   if (event.waker) details.emplace_back("woken", "by " + describe_waker(*event.waker));
   if (event.split) details.emplace_back("time", describe_time(*event.split, event.kernel_time));
   if (event.pressure) details.emplace_back("harm", describe_pressure(*event.pressure, event.spare_carrier));
@@ -174,10 +180,13 @@ std::string describe_event(const Event& event, const Style& style, std::string_v
   std::string text = event.ongoing || event.duration >= 1s ? style.alarm(duration) : style.warning(duration);
   text.append("  ").append(style.strong(printable(event.reason))).append(remark).push_back('\n');
   for (const auto& [label, line] : details_of(event)) text += labelled_line(label, line, style);
-  return text + labelled_lines("stack", describe_stack(*event.stack, event.held_monitors, style), style);
+  return text + labelled_lines("stack",
+                               describe_stack(*event.stack, event.held_monitors, blame_of(event), style),
+                               style);
 }
 
 std::string describe_example(const Event& example, const Style& style) {
+  if (example.sample) return describe_event(example, style, "  [a sample of its short waits]");
   return describe_event(example, style, example.ongoing ? style.alarm("  [never ended]") : "");
 }
 

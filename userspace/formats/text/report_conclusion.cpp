@@ -45,6 +45,9 @@ std::string describe_diagnosis(const Findings& findings, const HostDiagnosis& fo
     return fmt::format("Every carrier of {} was held for a second or more, at some time before {}.", process,
                        local_date_and_time(diagnosis.time));
   }
+  if (diagnosis.verdict == Verdict::starved && diagnosis.held < diagnosis.carriers)
+    return fmt::format("Holds took the carriers of {} while threads queued, at {}.", process,
+                       local_date_and_time(diagnosis.time));
   return fmt::format("{} of {} of {} {} held at {}.", diagnosis.held, counted(diagnosis.carriers, "carrier"),
                      process, diagnosis.held == 1 ? "was" : "were", local_date_and_time(diagnosis.time));
 }
@@ -63,12 +66,31 @@ Observation starvation(const Findings& findings) {
                                  : "")};
 }
 
+// Any service has stray short waits.
+bool has_many_short_holds(const Findings& findings) { return findings.sampled > findings.watched / 20; }
+
+std::optional<Observation> starvation_by_short_holds(const Findings& findings) {
+  const auto worst = std::ranges::max_element(findings.processes, {}, &ReportedProcess::starved);
+  if (worst == findings.processes.end() || worst->starved < std::max<Nanos>(500ms, worst->all_held))
+    return std::nullopt;
+  return Observation{
+      Outcome::starved,
+      fmt::format("Waits under the threshold kept the carriers of {} for about {} while threads queued.",
+                  process_label(findings, *worst), part_of(worst->starved, worst->watched))};
+}
+
+Observation short_holding(const Findings& findings) {
+  return {Outcome::held, fmt::format("Waits under the threshold held carriers for about {} in all.",
+                                     format_duration(findings.sampled))};
+}
+
 bool is_incomplete(const Source& source) { return has_gaps(source.summary) || !source.damage.empty(); }
 
 Observation holding(const Findings& findings) {
   const bool saw_all = findings.pressure_known && findings.filtered_out == 0 &&
                        std::ranges::none_of(findings.sources, is_incomplete);
-  const bool never_all = saw_all && findings.all_held == 0ns && findings.diagnoses.empty();
+  const bool never_all =
+      saw_all && findings.all_held == 0ns && findings.diagnoses.empty() && !has_many_short_holds(findings);
   return {Outcome::held,
           fmt::format("Threads held their carriers {}, for {} in all{}.", counted(findings.holds, "time"),
                       format_duration(findings.held), never_all ? ", but never all of them at once" : "")};
@@ -138,7 +160,7 @@ void add_diagnoses(std::vector<Observation>& seen, const Findings& findings) {
     if (!sentence.empty()) seen.push_back({outcome, printable(sentence)});
   }
   if (findings.diagnosis_count > said.size()) {
-    seen.push_back({Outcome::starved, fmt::format("In all, every carrier was held for a second or more {}.",
+    seen.push_back({Outcome::starved, fmt::format("In all, holds took the carriers for a second or more {}.",
                                                   counted(findings.diagnosis_count, "time"))});
   }
 }
@@ -149,7 +171,7 @@ void add_pointers(std::vector<std::string>& details, const Findings& findings) {
   std::uint64_t ongoing = 0, shorter = 0;
   for (const SiteProfile& profile : findings.sites) {
     if (!holds_carrier(profile.site.type)) continue;
-    if (worst == nullptr) worst = &profile.site;
+    if (worst == nullptr && (findings.holds > 0 || has_many_short_holds(findings))) worst = &profile.site;
     ongoing += profile.site.ongoing;
   }
   for (const Source& source : findings.sources) shorter += source.summary.below_threshold;
@@ -157,7 +179,7 @@ void add_pointers(std::vector<std::string>& details, const Findings& findings) {
   if (worst != nullptr) {
     details.push_back(fmt::format("The most harm came from {} ({}).", describe_frame(worst->frame),
                                   printable(worst->reason)));
-  } else if (shorter > 0 && findings.filtered_out == 0) {
+  } else if (shorter > 0 && findings.filtered_out == 0 && findings.sites.empty()) {
     details.push_back(fmt::format("{} under the threshold; record with a lower --threshold to see where.",
                                   counted(shorter, "event was", "events were")));
   }
@@ -204,7 +226,7 @@ Conclusion conclude(const Findings& findings, bool filtered) {
   std::vector<Observation> seen;
   add_diagnoses(seen, findings);
   // A few pins do not explain a long queue.
-  const bool mostly_saturated = findings.saturated > findings.held && !filtered;
+  const bool mostly_saturated = findings.saturated > capped_sum(findings.held, findings.sampled) && !filtered;
   if (mostly_saturated) {
     seen.push_back(saturation(findings, filtered));
     seen.push_back(
@@ -212,9 +234,12 @@ Conclusion conclude(const Findings& findings, bool filtered) {
          "That is overload or a storm of yields, and not pinning: look for a thread that yields in "
          "a loop, or add CPUs and carriers."});
   }
+  if (const auto starved = starvation_by_short_holds(findings)) seen.push_back(*starved);
   if (findings.all_held > 0ns) seen.push_back(starvation(findings));
   if (findings.holds > 0) seen.push_back(holding(findings));
-  if (findings.holds == 0 && findings.diagnoses.empty()) seen.push_back(absence(findings, filtered));
+  if (has_many_short_holds(findings)) seen.push_back(short_holding(findings));
+  if (findings.holds == 0 && findings.diagnoses.empty() && !has_many_short_holds(findings))
+    seen.push_back(absence(findings, filtered));
   if (findings.saturated > 0ns && !mostly_saturated) seen.push_back(saturation(findings, filtered));
 
   Conclusion conclusion{seen.front().outcome, seen.front().sentence, {}};

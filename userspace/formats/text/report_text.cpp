@@ -105,9 +105,11 @@ class TextReport {
     add_heading(fmt::format("#{}  {}", rank, describe_frame(profile.site.frame)));
     for (const auto& [label, line] : site_facts(findings_, profile))
       add_fact(label, label == "advice" ? style_.warning(line) : line);
-    add_fact("example",
-             profile.site.count > 1 ? fmt::format("the longest of {}", profile.site.count) : "the only one");
-    text_ += describe_example(profile.example, style_);
+    const Site& site = profile.site;
+    if (site.count > 0)
+      add_fact("example",
+               site.count > 1 ? fmt::format("the most harmful of {}", site.count) : "the only one");
+    text_ += describe_example(*site.example, style_);
   }
 
   void add_sources(std::string_view title, const Findings& findings) {

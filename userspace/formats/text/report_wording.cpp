@@ -8,9 +8,11 @@
 #include <span>
 #include <utility>
 
+#include "analysis/capped_sum.hpp"
 #include "base/text.hpp"
 #include "base/top_of.hpp"
 #include "formats/text/event_text.hpp"
+#include "formats/text/site_text.hpp"
 #include "formats/text/text_stack.hpp"
 
 namespace pintrace::report {
@@ -107,20 +109,23 @@ std::string describe_filters(const Report& report) {
 
 std::array<std::string, kSiteColumns.size()> site_figures(const SiteProfile& profile) {
   const Site& site = profile.site;
-  const bool open_ended = profile.example.ongoing || profile.example.duration_is_lower_bound;
+  if (site.count == 0) return {"-", describe_total(site), "-", "-", "-", "-"};
   return {site.all_held > 0ns ? format_duration(site.all_held) : "-",
-          format_duration(site.total),
+          describe_total(site),
           std::to_string(site.count),
           format_duration(profile.median),
           format_duration(profile.p99),
-          (open_ended ? ">" : "") + format_duration(site.longest)};
+          (profile.longest_is_lower_bound ? ">" : "") + format_duration(site.longest)};
 }
 
 std::vector<Fact> site_facts(const Findings& findings, const SiteProfile& profile) {
   std::vector<Fact> facts;
-  list_parts(facts, "blocker", profile.blockers, profile.site.total, describe_blocker);
+  const Nanos time = capped_sum(profile.site.total, profile.site.sampled);
+  if (const std::string more = describe_further_harm(profile.site); !more.empty())
+    facts.push_back({"harm", more});
+  list_parts(facts, "blocker", profile.blockers, time, describe_blocker);
   if (findings.processes.size() > 1) {
-    list_parts(facts, "where", profile.shares, profile.site.total, [&](const Share& share) {
+    list_parts(facts, "where", profile.shares, time, [&](const Share& share) {
       return process_label(findings, findings.processes[share.process]);
     });
   }
@@ -132,7 +137,7 @@ std::array<std::array<std::string, 2>, kChangeColumns.size()> change_figures(con
                                                                              const SiteChange& change) {
   const Findings &before = *report.baseline, &after = report.findings;
   return {{{time_a_minute(change.before.all_held, before), time_a_minute(change.after.all_held, after)},
-           {time_a_minute(change.before.total, before), time_a_minute(change.after.total, after)},
+           {time_a_minute(change.before.time(), before), time_a_minute(change.after.time(), after)},
            {count_a_minute(change.before.count, before), count_a_minute(change.after.count, after)},
            {duration_or_none(change.before.longest), duration_or_none(change.after.longest)}}};
 }
@@ -157,6 +162,8 @@ std::vector<std::string> describe_comparison(const Report& report) {
   if (before.all_held > 0ns || after.all_held > 0ns)
     sentences.push_back(describe_shift("Time with every carrier held", &Findings::all_held, report));
   sentences.push_back(describe_shift("Time that threads held carriers", &Findings::held, report));
+  if (before.sampled > 0ns || after.sampled > 0ns)
+    sentences.push_back(describe_shift("Time in waits under the threshold", &Findings::sampled, report));
   if (before.saturated > 0ns || after.saturated > 0ns)
     sentences.push_back(describe_shift("Time with carriers saturated", &Findings::saturated, report));
   sentences.push_back(fmt::format("Rates are per minute watched: {} in the baseline, {} now.",

@@ -9,7 +9,8 @@
 
 namespace pintrace {
 
-// Each event as it comes, and at the end the sites that did the most harm.
+// The first few events of each site as they come, then only their count, and at the end the sites that did
+// the most harm.
 class TextWriter final : public EventSink {
  public:
   TextWriter(Output& output, Style style) : output_(output), style_(style) {}
@@ -20,11 +21,21 @@ class TextWriter final : public EventSink {
   void finish(const Summary& summary) override;
 
  private:
+  // What has been printed of one site.
+  struct Shown {
+    std::uint64_t events = 0, in_full = 0, ongoing = 0;
+    std::chrono::nanoseconds longest{}, time{}, sampled{};
+    std::optional<std::chrono::nanoseconds> counted_at;
+  };
+
+  void write_sample(const Event& sample, Shown& shown);
+  void write_count(const Event& event, Shown& shown);
   void write_sites();
 
   Output& output_;
   Style style_;
   SiteTable sites_;
+  std::map<std::size_t, Shown> shown_;  // by the sites' hashes
   std::set<std::uint64_t> shown_ongoing_;
 };
 

@@ -1,5 +1,7 @@
 #include "runtimes/green/green_attachment.hpp"
 
+#include <sys/syscall.h>
+
 #include <algorithm>
 
 #include "bpf/runtimes/green_copy.h"
@@ -82,6 +84,17 @@ bool GreenAttachment::copy_open_event(Capture& capture) {
   header.registers = registers;
   capture.memory = std::move(image);
   return true;
+}
+
+std::optional<int> GreenAttachment::awaited_descriptor(const Capture& capture) {
+  const capture_header& header = capture.header;
+  if (capture.has(CAPTURE_NO_REGISTERS)) return std::nullopt;
+  if (capture.has(CAPTURE_HAS_FD)) return header.awaited_fd;
+  const bool polls = header.system_call == SYS_poll || header.system_call == SYS_ppoll;
+  const auto fd = polls && header.arguments[1] - 1 < MOST_POLLED_IN_PIN
+                      ? live_->read<int>(header.arguments[0])
+                      : Absent();
+  return fd ? std::optional(*fd) : std::nullopt;
 }
 
 std::unique_ptr<ThreadReader> GreenAttachment::thread_reader(const ProcessView& process) const {

@@ -19,6 +19,7 @@ class GreenAttachment : public Attachment {
   FoundCarriers find_carriers() override;
   Read<std::vector<Load>> read_loads() override;
   [[nodiscard]] bool copy_open_event(Capture& capture) override;
+  [[nodiscard]] std::optional<int> awaited_descriptor(const Capture& capture) override;
   [[nodiscard]] std::shared_ptr<Decoder> decoder() override { return decoder_; }
   [[nodiscard]] std::unique_ptr<ThreadReader> thread_reader(const ProcessView& process) const override;
 

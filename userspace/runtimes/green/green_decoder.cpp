@@ -1,5 +1,7 @@
 #include "runtimes/green/green_decoder.hpp"
 
+#include <algorithm>
+
 #include "runtimes/event_basics.hpp"
 #include "runtimes/green/frames.hpp"
 #include "runtimes/green/records.hpp"
@@ -85,8 +87,8 @@ Address read_mounted(const Memory& memory, Address carrier, Event& event) {
   return thread;
 }
 
-// Reads all but the stack.
-OwnedMonitors read_records(const capture_header& header, const Memory& memory, Event& event) {
+// Reads all but the stack and what it holds. Returns the thread's record.
+pintrace_thread read_records(const capture_header& header, const Memory& memory, Event& event) {
   Address thread = header.thread;
   if (event.type == EventType::pinned) {
     thread = read_pin(memory, header.subject, event);
@@ -106,25 +108,28 @@ OwnedMonitors read_records(const capture_header& header, const Memory& memory, E
   if (!record) return {};
   event.thread = {record->id, read_name(memory, record->name)};
   event.on_carrier = holds_carrier(event.type) || record->scheduler != nullptr;
-  OwnedMonitors owned = read_owned_monitors(memory, *record);
-  if (event.operation == Operation::monitor_wait && event.monitor) {
-    std::erase_if(owned.newest_first,
-                  [&](const OwnedMonitor& entry) { return entry.monitor == event.monitor->address; });
-  }
-  return owned;
+  return *record;
 }
 
 }  // namespace
 
 void GreenDecoder::decode(const Capture& capture, const AddressSpace& space, Symbolizer& symbolizer,
                           Event& event) {
-  const OwnedMonitors owned = read_records(capture.header, capture.memory, event);
+  const pintrace_thread thread = read_records(capture.header, capture.memory, event);
+  const OwnedMonitors owned = read_owned_monitors(capture.memory, thread);
   const NativeStack native = symbolizer.unwind(space, capture.header.registers, capture.memory);
-  const bool in_runtime = event.type != EventType::blocked && event.type != EventType::busy;
-  const NamedStack& named = symbolizer.name(space, native, in_runtime ? &polish_frames : &mark_frames);
+  const NamedStack& named =
+      symbolizer.name(space, native, waits_in_runtime(event) ? &polish_frames : &mark_frames);
   event.stack = named.stack;
-  event.held_monitors = place_monitors(owned.newest_first, native, named, space, symbolizer);
+  FramePlacer placer(native, named, space, symbolizer);
+  event.held_monitors = placer.monitors(owned.newest_first);
   event.held_monitors_truncated = owned.truncated;
+  event.pinning_frames = placer.scopes(read_scopes(capture.memory, thread));
+  if (event.operation != Operation::monitor_wait || !event.monitor) return;
+  const auto given_up = std::ranges::find(event.held_monitors, event.monitor->address, &HeldMonitor::address);
+  if (given_up == event.held_monitors.end()) return;
+  event.pinning_frames.push_back({PinKind::monitor_wait, given_up->depth, given_up->taken_at});
+  event.held_monitors.erase(given_up);
 }
 
 }  // namespace pintrace::green

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtimes/green/frames.hpp"
 #include "runtimes/green/green_attachment.hpp"
 #include "runtimes/green/records.hpp"
 
@@ -156,6 +157,10 @@ std::unique_ptr<Attachment> GreenRuntime::attach(const ProcessView& process, Ker
 }
 
 std::shared_ptr<Decoder> GreenRuntime::fallback_decoder() const { return std::make_shared<GreenDecoder>(); }
+
+std::size_t GreenRuntime::polish(std::span<Frame> frames, const Event& event) const {
+  return waits_in_runtime(event) ? polish_frames(frames) : mark_frames(frames);
+}
 
 void GreenRuntime::forget(Pid pid) {
   std::erase_if(attached_, [&](const auto& entry) { return entry.first.second == pid; });

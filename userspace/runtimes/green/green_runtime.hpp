@@ -15,6 +15,7 @@ class GreenRuntime final : public Runtime {
   [[nodiscard]] Match recognize(const ProcessView& process) const override;
   std::unique_ptr<Attachment> attach(const ProcessView& process, Kernel& kernel) override;
   [[nodiscard]] std::shared_ptr<Decoder> fallback_decoder() const override;
+  std::size_t polish(std::span<Frame> frames, const Event& event) const override;
   void forget(Pid pid) override;
   void release_unused() override;
   void detach() override { attached_.clear(); }

@@ -74,7 +74,7 @@ class Threads final : public ThreadReader {
       native = symbolizer_.unwind(space_, {}, paged);
     const NamedStack& named = symbolizer_.name(space_, native, &polish_frames);
     view.stack = named.stack;
-    view.held_monitors = place_monitors(owned.newest_first, native, named, space_, symbolizer_);
+    view.held_monitors = FramePlacer(native, named, space_, symbolizer_).monitors(owned.newest_first);
   }
 
  private:
@@ -104,7 +104,7 @@ class Threads final : public ThreadReader {
     const bool unmounted = (record.status & PINTRACE_UNMOUNTED) != 0;
     ThreadState thread{
         .key = address, .id = record.id, .handle = address, .pool = address_of(record.scheduler)};
-    thread.stamp = record.size >= sizeof record ? record.waits : 0;
+    thread.stamp = record.size > offsetof(pintrace_thread, waits) ? record.waits : 0;
     thread.timed = state == PINTRACE_TIMED_WAITING;
     if (unmounted) {
       thread.activity = state == PINTRACE_RUNNABLE ? Activity::runnable : Activity::unmounted;

@@ -51,11 +51,28 @@ OwnedMonitors read_owned_monitors(const Memory& memory, const pintrace_thread& t
     const auto monitor = memory.read<pintrace_resource>(address_of(entry->monitor));
     owned.newest_first.push_back({address_of(entry->monitor),
                                   monitor ? read_name(memory, monitor->name) : std::string(kUnreadable),
-                                  address_of(entry->frame), address_of(entry->pc)});
+                                  address_of(entry->frame), address_of(entry->pc),
+                                  monitor && (monitor->owner & PINTRACE_OWNER_AWAITED) != 0});
     address = address_of(entry->next);
   }
   owned.truncated = address != 0;
   return owned;
+}
+
+std::vector<OpenScope> read_scopes(const Memory& memory, const pintrace_thread& thread) {
+  constexpr std::size_t kMostScopes = 64;
+  std::vector<OpenScope> scopes;
+  Address address = thread.size > offsetof(pintrace_thread, scopes) ? address_of(thread.scopes) : 0;
+  while (scopes.size() < kMostScopes) {
+    const auto scope = memory.read<pintrace_scope>(address);
+    if (!scope) break;
+    const PinKind kind = scope->cause == PINTRACE_CAUSE_NATIVE_FRAME       ? PinKind::native_frame
+                         : scope->cause == PINTRACE_CAUSE_CRITICAL_SECTION ? PinKind::critical_section
+                                                                           : PinKind::declared;
+    scopes.push_back({kind, address, address_of(scope->pc)});
+    address = address_of(scope->next);
+  }
+  return scopes;
 }
 
 }  // namespace pintrace::green

@@ -24,6 +24,13 @@ struct OwnedMonitor {
   std::string class_name;
   Address frame = 0;
   Address pc = 0;
+  bool awaited = false;
+};
+
+struct OpenScope {
+  PinKind kind = PinKind::declared;
+  Address frame = 0;
+  Address pc = 0;
 };
 
 struct OwnedMonitors {
@@ -39,5 +46,6 @@ Read<std::vector<CarrierRecord>> read_carriers(const Memory& memory, std::span<c
 std::string read_name(const Memory& memory, const char* name);
 std::optional<ThreadName> read_thread_name(const Memory& memory, Address thread);
 OwnedMonitors read_owned_monitors(const Memory& memory, const pintrace_thread& thread);
+std::vector<OpenScope> read_scopes(const Memory& memory, const pintrace_thread& thread);
 
 }  // namespace pintrace::green

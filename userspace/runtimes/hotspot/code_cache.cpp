@@ -24,6 +24,18 @@ constexpr std::uint32_t kInRegister = 16;
 constexpr unsigned kOffsetShift = 5;
 constexpr Address kStackSlotSize = 4;
 
+// Across a call, compiled code keeps no register but the frame pointer.
+KeptValue value_at(std::uint32_t location) {
+  return {(location & kInRegister) != 0 ? KeptValue::Place::frame_pointer : KeptValue::Place::stack,
+          (location & kTypeMask) == kNarrowObject, (location >> kOffsetShift) * kStackSlotSize};
+}
+
+// An instruction belongs to the call that follows it rather than to the one before.
+std::int64_t distance_to(const Descriptor& descriptor, std::int64_t pc_offset) {
+  const std::int64_t ahead = descriptor.pc_offset - pc_offset;
+  return descriptor.scope_offset == 0 ? INT64_MAX : ahead >= 0 ? ahead : -2 * ahead;
+}
+
 bool has_continuation_stubs(std::string_view name) {
   return name.find("continuation") != std::string_view::npos;
 }
@@ -102,8 +114,8 @@ std::string CodeCache::continuation_stubs() const {
   return {};
 }
 
-std::vector<LockedObject> CodeCache::locks_at(Address blob, std::uint32_t offset) const {
-  std::vector<LockedObject> locks;
+std::vector<KeptValue> CodeCache::locks_at(Address blob, std::uint32_t offset) const {
+  std::vector<KeptValue> locks;
   Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset);
   for (auto count = static_cast<std::uint8_t>(offset != 0 ? reader.next() : 0); count > 0; --count) {
     reader.skip(1);  // where the lock word is
@@ -114,19 +126,27 @@ std::vector<LockedObject> CodeCache::locks_at(Address blob, std::uint32_t offset
     const bool eliminated = reader.byte() != 0;
     if (eliminated || code == kKnownObject) continue;
     if (code == kConstantObject) {
-      locks.push_back({LockedObject::Place::constant, false,
+      locks.push_back({KeptValue::Place::constant, false,
                        part_of(blob, offsets_.compiled->constants) + (value - 1) * sizeof(Address)});
     } else {
-      // Across a call, compiled code keeps no register but the frame pointer.
-      locks.push_back(
-          {(value & kInRegister) != 0 ? LockedObject::Place::frame_pointer : LockedObject::Place::stack,
-           (value & kTypeMask) == kNarrowObject, (value >> kOffsetShift) * kStackSlotSize});
+      locks.push_back(value_at(value));
     }
   }
   return locks;
 }
 
-std::vector<Scope> CodeCache::scopes_at(Address blob, Address pc) const {
+std::optional<KeptValue> CodeCache::first_argument_at(Address blob, std::uint32_t offset) const {
+  Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset);
+  if (offset == 0 || reader.next() < 2) return std::nullopt;
+  const std::uint32_t receiver = reader.next();
+  reader.skip(1);
+  const bool is_location =
+      reader.next() == kLocation && (receiver == kLocation || receiver == kConstantObject);
+  const std::uint32_t location = reader.next();
+  return is_location && (location & kTypeMask) != 0 ? std::optional(value_at(location)) : std::nullopt;
+}
+
+std::vector<Scope> CodeCache::scopes_at(Address blob, Address pc, bool or_near) const {
   constexpr std::size_t kDeepestInlining = 256;
   constexpr std::size_t kMostDescriptors = 65'536;
   const auto wanted = static_cast<std::int32_t>(pc - part_of(blob, offsets_.compiled->code));
@@ -136,9 +156,10 @@ std::vector<Scope> CodeCache::scopes_at(Address blob, Address pc) const {
       kMostDescriptors));
   std::ignore = memory_.read_some(part_of(blob, offsets_.compiled->descriptors),
                                   std::as_writable_bytes(std::span(descriptors)));
-  const auto found = std::ranges::find(descriptors, wanted, &Descriptor::pc_offset);
+  const auto found = std::ranges::min_element(
+      descriptors, {}, [&](const Descriptor& one) { return distance_to(one, wanted); });
   std::vector<Scope> scopes;
-  if (found == descriptors.end()) return scopes;
+  if (found == descriptors.end() || (found->pc_offset != wanted && !or_near)) return scopes;
   for (std::uint32_t offset = found->scope_offset; offset != 0 && scopes.size() < kDeepestInlining;) {
     Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset);
     Scope& scope = scopes.emplace_back();
@@ -146,7 +167,8 @@ std::vector<Scope> CodeCache::scopes_at(Address blob, Address pc) const {
     scope.method = memory_.read_or_zero(part_of(blob, offsets_.compiled->metadata) +
                                         (reader.next() - 1) * sizeof(Address));
     scope.bytecode = std::max(reader.next(), 1U) - 1;  // 0 is the entry of a synchronized method
-    reader.skip(2);                                    // locals and expressions
+    scope.first_argument = first_argument_at(blob, reader.next());
+    reader.skip(1);  // the expressions
     scope.locks = locks_at(blob, reader.next());
   }
   return scopes;
@@ -156,10 +178,11 @@ std::optional<CodeSite> CodeCache::method_around(Address pc) const {
   const Address blob = blob_at(pc);
   if (blob == 0 || !offsets_.compiled || !name_of(blob).ends_with("nmethod")) return std::nullopt;
   const Address words = memory_.read_or_zero<std::uint32_t>(blob + offsets_.frame_size);
-  return CodeSite{CodeSite::Kind::java,
-                  words * sizeof(Address),
-                  0,
-                  {{memory_.read_or_zero(blob + offsets_.compiled->method), 0, {}}}};
+  const Address method = memory_.read_or_zero(blob + offsets_.compiled->method);
+  CodeSite site{CodeSite::Kind::java, words * sizeof(Address), 0, {}};
+  if (name_of(blob) == "nmethod") site.scopes = scopes_at(blob, pc, /*or_near=*/true);
+  if (site.scopes.empty() || site.scopes.back().method != method) site.scopes = {{method, 0, {}}};
+  return site;
 }
 
 std::optional<CodeSite> CodeCache::site_at(Address pc) const {
@@ -187,7 +210,7 @@ std::optional<CodeSite> CodeCache::site_at(Address pc) const {
     site.kind = Kind::deoptimized;
     site.offset = memory_.read_or_zero<std::uint32_t>(blob + compiled.original_pc);
   } else {
-    site.scopes = scopes_at(blob, pc);
+    site.scopes = scopes_at(blob, pc, /*or_near=*/false);
     if (site.scopes.empty() || site.scopes.back().method != method) return std::nullopt;
   }
   return site;

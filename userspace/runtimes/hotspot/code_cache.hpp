@@ -9,8 +9,8 @@
 
 namespace pintrace::hotspot {
 
-// Where a compiled frame keeps an object that it has locked.
-struct LockedObject {
+// Where a compiled frame keeps a value, such as an object that it has locked.
+struct KeptValue {
   enum class Place { stack, frame_pointer, constant };
   Place place = Place::stack;
   bool narrow = false;
@@ -20,7 +20,8 @@ struct LockedObject {
 struct Scope {
   Address method = 0;
   std::uint32_t bytecode = 0;
-  std::vector<LockedObject> locks;  // oldest first
+  std::vector<KeptValue> locks;               // oldest first
+  std::optional<KeptValue> first_argument{};  // of a method that is not static, while it is in use
 };
 
 // What a return address into generated code stands for.
@@ -38,8 +39,8 @@ class CodeCache {
 
   // Returns nothing unless `pc` is where a call returns to.
   [[nodiscard]] std::optional<CodeSite> site_at(Address pc) const;
-  // For any instruction of a compiled method: that method alone, since what was inlined there is not on
-  // record.
+  // For any instruction of a compiled method: the scopes of the nearest call or safepoint, since
+  // only those are on record.
   [[nodiscard]] std::optional<CodeSite> method_around(Address pc) const;
   // The machine code that freezes and thaws frames.
   [[nodiscard]] std::string continuation_stubs() const;
@@ -58,8 +59,9 @@ class CodeCache {
   [[nodiscard]] std::string name_of(Address blob) const;
   [[nodiscard]] Address part_of(Address blob, const CompiledPart& part) const;
   [[nodiscard]] Address upcall_anchor_of(Address blob) const;
-  [[nodiscard]] std::vector<Scope> scopes_at(Address blob, Address pc) const;
-  [[nodiscard]] std::vector<LockedObject> locks_at(Address blob, std::uint32_t offset) const;
+  [[nodiscard]] std::vector<Scope> scopes_at(Address blob, Address pc, bool or_near) const;
+  [[nodiscard]] std::optional<KeptValue> first_argument_at(Address blob, std::uint32_t offset) const;
+  [[nodiscard]] std::vector<KeptValue> locks_at(Address blob, std::uint32_t offset) const;
 
   const Offsets& offsets_;
   const Memory& memory_;

@@ -1,4 +1,4 @@
-// Says why a virtual thread kept its carrier, and what to do about it.
+// Says why a virtual thread kept its carrier.
 #pragma once
 
 #include "runtimes/hotspot/stack_walker.hpp"
@@ -8,7 +8,14 @@ namespace pintrace::hotspot {
 // Sleeping, socket I/O and the locks of java.util.concurrent all park. Their callers tell them apart.
 Operation operation_of_park(const Stack& stack);
 
-// Fills in causes, reason and advice, for an event that has its operation and the monitors that it owns.
-void explain(Event& event, const JavaStack& java, bool pin_count_raised, const Vm& vm);
+// What the JVM's own state says of a wait.
+struct WaitFacts {
+  bool pin_count_raised = false;
+  bool awaits_class_loader = false;  // the monitor that it is entering is one
+};
+
+// Fills in the monitors, the frames that pin, the causes and the reason, for an event that has its operation.
+// The depths count from the first Java frame.
+void explain(Event& event, const JavaStack& java, const WaitFacts& facts, const Vm& vm);
 
 }  // namespace pintrace::hotspot

@@ -51,18 +51,23 @@ Read<Address> Heap::class_of(Address object, OldCopies old_copies) const {
   return vm_.class_base + (narrow << vm_.class_shift);
 }
 
-Read<std::string> Heap::name_of(Address thread) const {
-  constexpr std::size_t kLongest = 255;
-  const Address string = follow_field(thread, layout_.thread_name).value_or(0);
+Read<std::string> Heap::text_of(Address string, std::size_t most_bytes) const {
   const Address bytes = follow_field(string, layout_.string_value).value_or(0);
   if (class_of(string) != vm_.string_class || class_of(bytes) != vm_.bytes_class) return Failed();
   const auto length = memory_.read<std::uint32_t>(bytes + layout_.array_length);
   const auto coder = memory_.read<std::uint8_t>(string + layout_.string_coder);
   if (!length || !coder) return Failed();
-  std::array<std::byte, JVM_MOST_NAME_BYTES> buffer;
-  const auto text = std::span(buffer).first(std::min<std::size_t>(*length, buffer.size()));
+  std::array<std::byte, kPageSize> buffer;
+  const auto text = std::span(buffer).first(std::min<std::size_t>({*length, most_bytes, buffer.size()}));
   if (memory_.read_some(bytes + layout_.array_base, text) != text.size()) return Failed();
-  return std::string(cut_text(*coder == 0 ? latin1_to_utf8(text) : utf16_to_utf8(text), kLongest));
+  return *coder == 0 ? latin1_to_utf8(text) : utf16_to_utf8(text);
+}
+
+Read<std::string> Heap::name_of(Address thread) const {
+  constexpr std::size_t kLongest = 255;
+  const auto name = text_of(follow_field(thread, layout_.thread_name).value_or(0), JVM_MOST_NAME_BYTES);
+  if (!name) return Failed();
+  return std::string(cut_text(*name, kLongest));
 }
 
 std::optional<ThreadName> Heap::thread_at(Address handle) const {

@@ -40,6 +40,8 @@ class Heap {
 
   // Of the java.lang.Thread that a JavaThread's handle leads to. Nothing if even its id cannot be read.
   [[nodiscard]] std::optional<ThreadName> thread_at(Address handle) const;
+  // Of a java.lang.String, as far as its first `most_bytes`.
+  Read<std::string> text_of(Address string, std::size_t most_bytes) const;
   // Of a java.lang.Thread.
   Read<std::string> name_of(Address thread) const;
   // Of a virtual thread's object, newest first, as far as they can be read.

@@ -6,6 +6,7 @@
 #include "runtimes/hotspot/hotspot_decoder.hpp"
 #include "runtimes/hotspot/java_threads.hpp"
 #include "runtimes/hotspot/scheduler.hpp"
+#include "runtimes/hotspot/stack_walker.hpp"
 #include "system/process/copier.hpp"
 
 namespace pintrace::hotspot {
@@ -135,6 +136,15 @@ bool HotspotAttachment::copy_open_event(Capture& capture) {
   if (!copy(filled) || count_of_sleeps(pid_, capture.header.tid) != capture.header.sequence) return false;
   capture = std::move(filled);
   return true;
+}
+
+std::optional<int> HotspotAttachment::awaited_descriptor(const Capture& capture) try {
+  if (capture.header.operation != OPERATION_PARK) return std::nullopt;
+  if (!names_) names_.emplace(*vm_, *live_);
+  names_->begin(capture.memory);
+  return walk_java_stack(*vm_, *names_, capture.memory, capture.header.subject).polled_fd;
+} catch (const ReadError&) {
+  return std::nullopt;
 }
 
 const Capture* HotspotAttachment::first_copy_of(const capture_header& header) const {

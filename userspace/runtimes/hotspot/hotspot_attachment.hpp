@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "runtimes/hotspot/names.hpp"
 #include "runtimes/hotspot/objects.hpp"
 #include "runtimes/hotspot/steady_reader.hpp"
 #include "runtimes/runtime.hpp"
@@ -23,6 +24,7 @@ class HotspotAttachment : public Attachment {
   FoundCarriers find_carriers() override;
   Read<std::vector<Load>> read_loads() override;
   [[nodiscard]] bool copy_open_event(Capture& capture) override;
+  [[nodiscard]] std::optional<int> awaited_descriptor(const Capture& capture) override;
   [[nodiscard]] const Capture* first_copy_of(const capture_header& header) const override;
   [[nodiscard]] std::shared_ptr<Decoder> decoder() override { return decoder_; }
   [[nodiscard]] std::unique_ptr<ThreadReader> thread_reader(const ProcessView& process) const override;
@@ -43,6 +45,7 @@ class HotspotAttachment : public Attachment {
   std::shared_ptr<const Vm> vm_;
   std::shared_ptr<Decoder> decoder_;
   ClassCache classes_;
+  std::optional<Names> names_;               // the decoder's belong to another thread
   std::set<Address> seeded_;                 // JavaThreads
   std::map<Address, Capture> first_copies_;  // by JavaThread
   std::size_t copied_bytes_ = 0;

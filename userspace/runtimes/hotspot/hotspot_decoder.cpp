@@ -1,7 +1,6 @@
 #include "runtimes/hotspot/hotspot_decoder.hpp"
 
 #include "runtimes/event_basics.hpp"
-#include "runtimes/hotspot/explanation.hpp"
 #include "runtimes/hotspot/heap.hpp"
 #include "runtimes/hotspot/hidden_members.hpp"
 #include "runtimes/hotspot/scheduler.hpp"
@@ -10,22 +9,32 @@
 namespace pintrace::hotspot {
 namespace {
 
+bool is_jdk_library(std::string_view name) {
+  return name == "libjava.so" || name == "libnio.so" || name == "libnet.so" || name == "libzip.so";
+}
+
 // Those of native code and libc, down to where generated code called them.
-std::vector<Frame> native_frames(NativeStack native, const AddressSpace& space, Symbolizer& symbolizer) {
+Stack native_frames(NativeStack native, const AddressSpace& space, Symbolizer& symbolizer) {
   if (!native.code.empty() && space.find(native.code.back()) == nullptr) native.code.pop_back();
   // The Java frame that made the call is the one to change.
   const auto as_library = [](std::span<Frame> frames) {
-    for (Frame& frame : frames) frame.origin = FrameOrigin::library;
+    for (Frame& frame : frames)
+      frame.origin =
+          std::max(frame.origin, is_jdk_library(frame.module) ? FrameOrigin::runtime : FrameOrigin::library);
     return std::size_t{0};
   };
-  return symbolizer.name(space, native, as_library).stack->frames;
+  return *symbolizer.name(space, native, as_library).stack;
 }
 
 }  // namespace
 
 HotspotDecoder::HotspotDecoder(const Library& library, std::shared_ptr<const Vm> vm,
                                std::shared_ptr<const Memory> live)
-    : memory_(std::move(live)), discovered_(std::move(vm)), names_(vm_, live_), owners_(library, live_) {}
+    : memory_(std::move(live)),
+      discovered_(std::move(vm)),
+      names_(vm_, live_),
+      origins_(vm_, live_),
+      owners_(library, live_) {}
 
 // An owner that is unmounted is on no JavaThread. It mounts to give the monitor up, so when the wait is over,
 // it is the thread that ended it.
@@ -51,12 +60,14 @@ bool HotspotDecoder::is_in_critical_section(const Memory& capture, Address entry
   return *pin_count_ && capture.read_or_zero<std::uint32_t>(entry + **pin_count_) != 0;
 }
 
-void HotspotDecoder::decode_wait(const Capture& capture, Event& event) {
+WaitFacts HotspotDecoder::decode_wait(const Capture& capture, Event& event) {
   const jvm_layout& layout = vm_.layout;
   const capture_header& header = capture.header;
   const Memory& memory = capture.memory;
   const Heap heap(vm_, memory);
   const auto owner = header.thread != 0 ? heap.thread_at(header.thread + layout.vthread) : std::nullopt;
+  WaitFacts facts{
+      is_in_critical_section(memory, memory.read_or_zero(header.subject + layout.continuation_entry))};
   if (event.type == EventType::blocked) {
     const auto spare = try_read([&] {
       const Address carrier = heap.follow_handle(header.subject + layout.thread_object).require();
@@ -75,9 +86,12 @@ void HotspotDecoder::decode_wait(const Capture& capture, Event& event) {
     const Address monitor =
         memory.read_or_zero(header.subject + (entering ? layout.pending_monitor : layout.waiting_monitor));
     const Address object = heap.follow_handle(monitor + layout.monitor_object).value_or(0);
-    event.monitor = {names_.class_name(heap.class_of(object).value_or(0)).value_or(std::string(kUnreadable)),
-                     heap.plain(object), owner || !entering ? owner : find_unmounted_owner(capture, monitor)};
+    const Address klass = heap.class_of(object).value_or(0);
+    facts.awaits_class_loader = entering && names_.is_class_loader(klass);
+    event.monitor = {names_.class_name(klass).value_or(std::string(kUnreadable)), heap.plain(object),
+                     owner || !entering ? owner : find_unmounted_owner(capture, monitor)};
   }
+  return facts;
 }
 
 void HotspotDecoder::decode(const Capture& capture, const AddressSpace& space, Symbolizer& symbolizer,
@@ -94,22 +108,21 @@ void HotspotDecoder::decode(const Capture& capture, const AddressSpace& space, S
   const bool in_native = capture.header.operation == OPERATION_NATIVE;
   const NativeStack native =
       in_native ? symbolizer.unwind(space, capture.header.registers, capture.memory) : NativeStack();
-  JavaStack java = walk_java_stack(vm_, names_, capture.memory, java_thread, native.last);
+  JavaStack java = walk_java_stack(vm_, names_, capture.memory, java_thread,
+                                   {native.last, capture.header.interpreter_position});
+  origins_.mark(java);
   if (capture.header.operation == OPERATION_PARK) event.operation = operation_of_park(java.stack);
-  decode_wait(capture, event);
+  if (event.operation == Operation::io && java.polled_fd)
+    event.waits_on = {ObjectKind::socket, {}, java.polled_fd};
+  explain(event, java, decode_wait(capture, event), vm_);
+  event.on_carrier = holds_carrier(event.type) ||
+                     capture.memory.read_or_zero(java_thread + vm_.layout.continuation_entry) != 0;
 
-  const std::vector<Frame> on_top =
-      in_native ? native_frames(native, space, symbolizer) : std::vector<Frame>();
-  for (HeldMonitor& held : java.monitors) {
-    held.depth += static_cast<int>(on_top.size());
-    if (!event.monitor || held.address != event.monitor->address)
-      event.held_monitors.push_back(std::move(held));
-  }
-  const auto entry = capture.memory.read_or_zero(java_thread + vm_.layout.continuation_entry);
-  event.on_carrier = holds_carrier(event.type) || entry != 0;
-  explain(event, java, is_in_critical_section(capture.memory, entry), vm_);
-
-  java.stack.frames.insert(java.stack.frames.begin(), on_top.begin(), on_top.end());
+  const Stack on_top = in_native ? native_frames(native, space, symbolizer) : Stack();
+  for (HeldMonitor& held : event.held_monitors) held.depth += static_cast<int>(on_top.frames.size());
+  for (PinningFrame& pinning : event.pinning_frames) pinning.depth += static_cast<int>(on_top.frames.size());
+  java.stack.frames.insert(java.stack.frames.begin(), on_top.frames.begin(), on_top.frames.end());
+  java.stack.build_ids = on_top.build_ids;
   if (!last_stack_ || *last_stack_ != java.stack)
     last_stack_ = std::make_shared<const Stack>(std::move(java.stack));
   event.stack = last_stack_;

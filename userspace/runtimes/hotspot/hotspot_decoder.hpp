@@ -1,7 +1,8 @@
 #pragma once
 
 #include "runtimes/decoder.hpp"
-#include "runtimes/hotspot/names.hpp"
+#include "runtimes/hotspot/explanation.hpp"
+#include "runtimes/hotspot/origins.hpp"
 #include "runtimes/hotspot/owner_names.hpp"
 
 namespace pintrace::hotspot {
@@ -14,7 +15,7 @@ class HotspotDecoder final : public Decoder {
               Event& event) override;
 
  private:
-  void decode_wait(const Capture& capture, Event& event);
+  WaitFacts decode_wait(const Capture& capture, Event& event);
   std::optional<ThreadName> find_unmounted_owner(const Capture& capture, Address monitor);
   bool is_in_critical_section(const Memory& capture, Address entry);
 
@@ -23,6 +24,7 @@ class HotspotDecoder final : public Decoder {
   const Memory& live_ = *memory_;
   const Vm& vm_ = *discovered_;
   Names names_;
+  Origins origins_;
   OwnerNames owners_;
   ClassCache classes_;
   std::optional<Read<std::uint32_t>> pin_count_;  // its offset, once it has been searched for

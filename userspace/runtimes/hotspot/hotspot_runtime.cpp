@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "runtimes/hotspot/hotspot_attachment.hpp"
@@ -10,12 +11,14 @@
 namespace pintrace::hotspot {
 namespace {
 
-const Mapping* find_jvm(const AddressSpace& space) {
-  const auto found = std::ranges::find_if(space.mappings(), [](const Mapping& mapping) {
-    return mapping.file && base_name(mapping.file->path) == "libjvm.so";
+const Mapping* find_library(const AddressSpace& space, std::string_view name) {
+  const auto found = std::ranges::find_if(space.mappings(), [&](const Mapping& mapping) {
+    return mapping.file && base_name(mapping.file->path) == name;
   });
   return found != space.mappings().end() ? &*found : nullptr;
 }
+
+const Mapping* find_jvm(const AddressSpace& space) { return find_library(space, "libjvm.so"); }
 
 // The kernel has the JVM's layout for as long as this lives.
 class WatchedJvm final : public HotspotAttachment {
@@ -24,16 +27,35 @@ class WatchedJvm final : public HotspotAttachment {
       : HotspotAttachment(process.pid, std::move(library), process.live),
         kernel_(kernel),
         process_(open_process(process.pid)) {
-    process_layout layout{};
-    layout.runtime = RUNTIME_HOTSPOT;
-    layout.jvm = vm().layout;
-    kernel.store_layout(process_, layout);
+    layout_.runtime = RUNTIME_HOTSPOT;
+    layout_.jvm = vm().layout;
+    find_thin_natives(*process.space);
+    kernel.store_layout(process_, layout_);
   }
   ~WatchedJvm() override { kernel_.drop_layout(process_); }
 
+  bool add_code(const ProcessView& process) override {
+    if (find_thin_natives(*process.space) && !has_exited(process_)) kernel_.store_layout(process_, layout_);
+    return false;
+  }
+
  private:
+  // Returns whether there is a new one.
+  bool find_thin_natives(const AddressSpace& space) {
+    constexpr std::array<std::string_view, JVM_THIN_LIBRARIES> kNames{"libjava.so", "libnio.so"};
+    bool is_new = false;
+    for (std::size_t index = 0; auto& code : layout_.jvm.thin_natives) {
+      const Mapping* mapping = find_library(space, kNames.at(index++));
+      if (mapping == nullptr || mapping->start == code.start) continue;
+      code = {mapping->start, mapping->end};
+      is_new = true;
+    }
+    return is_new;
+  }
+
   Kernel& kernel_;
   Fd process_;
+  process_layout layout_{};
 };
 
 }  // namespace

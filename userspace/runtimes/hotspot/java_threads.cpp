@@ -1,9 +1,9 @@
 #include "runtimes/hotspot/java_threads.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "runtimes/hotspot/java_census.hpp"
+#include "runtimes/hotspot/origins.hpp"
 #include "runtimes/hotspot/scheduler.hpp"
 #include "runtimes/hotspot/stack_walker.hpp"
 
@@ -82,6 +82,7 @@ class JavaThreads final : public ThreadReader {
     const bool was_read = with_state_of(thread, [&](const std::optional<JavaThreadState>& now) {
       java = now ? stack_of(*now) : JavaStack();
     });
+    if (was_read) origins_->mark(java);
     view.stack = std::make_shared<const Stack>(was_read && !java.stack.frames.empty() ? std::move(java.stack)
                                                                                       : Stack{{}, true});
     if (was_read) view.held_monitors = std::move(java.monitors);
@@ -97,9 +98,11 @@ class JavaThreads final : public ThreadReader {
     constexpr int kMostTries = 3;
     constexpr Patience kPatience{2s, 60s};
     names_.reset();
+    origins_.reset();
     for (int tries = 1;; ++tries) {
       try {
         names_.emplace(jvm_.emplace(library_, *live_, kPatience).vm, *live_);
+        origins_.emplace(jvm_->vm, *live_);
         return std::nullopt;
       } catch (const Error& error) {
         jvm_.reset();
@@ -190,6 +193,7 @@ class JavaThreads final : public ThreadReader {
   std::shared_ptr<const Memory> live_;
   std::optional<LiveJvm> jvm_;
   std::optional<Names> names_;
+  std::optional<Origins> origins_;
   JavaCensus found_;
   int passes_ = 0;
 };

@@ -161,4 +161,13 @@ std::optional<Address> Metadata::loader_of(Address klass) const {
   return *loader;
 }
 
+bool Metadata::extends(Address klass, std::string_view name) const {
+  constexpr int kDeepest = 64;
+  for (int depth = 0; depth < kDeepest && klass != 0; ++depth) {
+    if (class_name(klass) == name) return true;
+    klass = memory_.read_or_zero(klass + offsets_.super);
+  }
+  return false;
+}
+
 }  // namespace pintrace::hotspot

@@ -34,6 +34,8 @@ class Metadata {
   Read<std::uint64_t> fingerprint_of(Address method) const;
   // The handle of the class's loader; 0 for the boot loader. Nothing for a hidden class.
   [[nodiscard]] std::optional<Address> loader_of(Address klass) const;
+  // False too if that cannot be read.
+  [[nodiscard]] bool extends(Address klass, std::string_view name) const;
 
   // The offset of one of the class's own fields, or of one that the JVM has added to it. A static field's is
   // in the class's mirror.

@@ -28,6 +28,9 @@ class Names {
   const CodeSite* site(Address pc);
   [[nodiscard]] std::optional<CodeSite> method_around(Address pc) const { return code_.method_around(pc); }
   std::optional<std::string> class_name(Address klass);
+  [[nodiscard]] bool is_class_loader(Address klass) const {
+    return metadata_.extends(klass, "java.lang.ClassLoader");
+  }
   // The address and class of an object that compiled code has as a constant.
   std::pair<Address, Address> constant_object(Address slot);
 

@@ -43,6 +43,13 @@ class Objects {
   std::uint32_t offset_of(Address klass, std::string_view field) { return offset_in(known(klass), field); }
   bool has(Address object, std::string_view field) { return offset_in(known_class_of(object), field) != 0; }
 
+  // Its java.lang.Class.
+  Address mirror_of(Address klass);
+  // Of a String. Null is empty.
+  [[nodiscard]] std::string text_of(Address string) const {
+    return string != 0 ? heap_.text_of(string, kPageSize).require() : "";
+  }
+
   // Null leads to null.
   Address follow(Address object, std::string_view field) {
     return object != 0 ? heap_.follow_field(object, required(known_class_of(object), field)).or_if_absent(0)
@@ -71,7 +78,6 @@ class Objects {
   }
   std::uint32_t offset_in(KnownClass& klass, std::string_view field);
   std::uint32_t required(KnownClass& klass, std::string_view field);
-  Address mirror_of(Address klass);
 
   const Vm& vm_;
   const Memory& memory_;

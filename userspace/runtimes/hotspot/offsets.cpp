@@ -33,6 +33,7 @@ void resolve_threads(const VmTables& tables, Offsets& to, jvm_layout& layout) {
   layout.owner_id = tables.offset_or_zero("JavaThread::_monitor_owner_id");
   layout.monitor_object = tables.offset("ObjectMonitor::_object");
   layout.monitor_owner = tables.offset("ObjectMonitor::_owner");
+  layout.contentions = tables.offset_or_zero("ObjectMonitor::_contentions");
   layout.stack_locker = tables.offset_or_zero("ObjectMonitor::_stack_locker");
   layout.class_init_thread = tables.offset("InstanceKlass::_init_thread");
   to.own_tid = tables.offset("OSThread::_thread_id");

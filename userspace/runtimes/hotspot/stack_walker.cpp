@@ -2,7 +2,6 @@
 #include "runtimes/hotspot/stack_walker.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "bpf/runtimes/hotspot_pointers.h"
 #include "runtimes/hotspot/heap.hpp"
@@ -25,12 +24,9 @@ enum InterpreterSlot : Address {
 };
 constexpr Address kCallWrapperSlot = 6;
 
-FrameOrigin origin_of(std::string_view function) {
-  constexpr std::array<std::string_view, 5> kPrefixes{"java.", "javax.", "jdk.", "sun.", "com.sun."};
-  if (function.find("$$Lambda/0x") != std::string_view::npos) return FrameOrigin::runtime;
-  const bool in_jdk =
-      std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return function.starts_with(prefix); });
-  return in_jdk ? FrameOrigin::library : FrameOrigin::application;
+// The JVM calls these while it resolves a name.
+bool loads_or_links(std::string_view function) {
+  return function.ends_with(".loadClass") || function.starts_with("java.lang.invoke.MethodHandleNatives.");
 }
 
 class Walker {
@@ -38,18 +34,18 @@ class Walker {
   Walker(const Vm& vm, Names& names, const Memory& capture)
       : vm_(vm), names_(names), memory_(capture), heap_(vm, capture) {}
 
-  JavaStack walk(Address java_thread, const capture_registers& interrupted) {
+  JavaStack walk(Address java_thread, const Interruption& interrupted) {
     const bool anchored = word(java_thread + vm_.layout.anchor) != 0;
     if (anchored) resume_at(java_thread + vm_.layout.anchor);
     if ((anchored || start_anywhere(interrupted)) && walk_on() == Step::frozen_frames_follow)
       walk_chunks(heap_.follow_handle(java_thread + vm_.layout.vthread).value_or(0));
     if (!anchored) cut_at_first_doubt();
-    return finish(anchored);
+    return finish();
   }
 
   JavaStack walk_frozen(Address thread) {
     walk_chunks(thread);
-    return finish(true);
+    return finish();
   }
 
  private:
@@ -71,29 +67,29 @@ class Walker {
     }
   }
 
-  JavaStack finish(bool from_the_top) {
+  JavaStack finish() {
     const std::vector<Frame>& frames = result_.stack.frames;
-    result_.stack.truncated =
-        !from_the_top || frames.empty() || !(frames.back().function == kFirstFrame || at_thread_start_);
+    result_.stack.truncated = frames.empty() || !(frames.back().function == kFirstFrame || at_thread_start_);
+    result_.classes.resize(frames.size());
     return std::move(result_);
   }
 
   // Between two calls, a frame may be half built. Each step from it must land on a return address to be
   // believed.
-  bool start_anywhere(const capture_registers& registers) {
+  bool start_anywhere(const Interruption& interrupted) {
+    const capture_registers& registers = interrupted.registers;
     pc_ = registers.pc;
     sp_ = frame_sp_ = registers.sp;
     fp_ = registers.fp;
     // A stub, such as one that copies arrays, keeps the frame pointer.
     if (!is_interpreted() && !names_.method_around(pc_)) return_from(fp_ + 2 * kWord);
     if (is_interpreted()) {
-      line_is_stale_ = true;
+      position_in_register_ = interrupted.interpreter_position;
       return true;
     }
     const auto site = names_.method_around(pc_);
     if (!site) return false;
-    line_is_stale_ = true;
-    add_frame(names_.method(site->scopes.front().method), 0);
+    add_scopes(*site);
     return_from(frame_sp_ + site->frame_size);
     return true;
   }
@@ -143,7 +139,12 @@ class Walker {
     const std::vector<Frame>& frames = result_.stack.frames;
     at_thread_start_ = memory_.read<Address>(anchor) == 0U;
     if (at_thread_start_) return Step::stop;
-    if (frames.empty() || !frames.back().function.ends_with(kInitializer)) result_.has_native_caller = true;
+    const std::string_view called = frames.empty() ? std::string_view() : frames.back().function;
+    if (!called.ends_with(kInitializer)) {
+      result_.pinning_frames.push_back(
+          {loads_or_links(called) ? PinKind::class_loading : PinKind::native_frame,
+           static_cast<int>(frames.size())});
+    }
     resume_at(anchor);
     return Step::go_on;
   }
@@ -154,9 +155,14 @@ class Walker {
     if (slot(kMethod) == 0) return Step::stop;
     const Method* method = names_.method(slot(kMethod));
     const bool is_native = method != nullptr && method->size == 0;
-    const Address bytecode = method != nullptr && !is_native ? slot(kBytecodePointer) - method->bytecodes : 0;
+    Address bytecode = method != nullptr && !is_native ? slot(kBytecodePointer) - method->bytecodes : 0;
+    // Running code stores its position only when it makes a call.
+    const Address position = std::exchange(position_in_register_, 0);
+    if (method != nullptr && position - method->bytecodes < method->size)
+      bytecode = position - method->bytecodes;
     add_frame(method != nullptr && (is_native || bytecode < method->size) ? method : nullptr,
               static_cast<std::uint32_t>(bytecode));
+    if (is_in_poller()) note_polled_fd(word(fp_ + (slot(kLocals) - 1) * kWord));
 
     const Address bottom = fp_ - kMonitorTop * kWord;
     const Address top = static_cast<std::int64_t>(slot(kMonitorTop)) < 0 ? fp_ + slot(kMonitorTop) * kWord
@@ -181,34 +187,58 @@ class Walker {
     if (site == nullptr || site->kind == Kind::deoptimized) return Step::stop;
     if (site->kind == Kind::frozen_frames) return Step::frozen_frames_follow;
     if (site->kind == Kind::upcall) return call_from_outside(frame_sp_ + site->offset);
-    for (const Scope& scope : site->scopes) {
-      if (result_.stack.frames.size() == kMostFrames) return Step::stop;
-      add_frame(names_.method(scope.method), scope.bytecode);
-      std::for_each(scope.locks.rbegin(), scope.locks.rend(),
-                    [&](const LockedObject& lock) { add_compiled_monitor(lock); });
-    }
+    if (!add_scopes(*site)) return Step::stop;
     return_from(frame_sp_ + site->frame_size);
     return frozen() && sp_ + 2 * kWord >= chunk_end_ ? Step::frozen_frames_follow : Step::go_on;
+  }
+
+  // Returns false if there is no room for them.
+  bool add_scopes(const CodeSite& site) {
+    for (const Scope& scope : site.scopes) {
+      if (result_.stack.frames.size() == kMostFrames) return false;
+      add_frame(names_.method(scope.method), scope.bytecode);
+      std::for_each(scope.locks.rbegin(), scope.locks.rend(),
+                    [&](const KeptValue& lock) { add_compiled_monitor(lock); });
+      if (const auto& fd = scope.first_argument; is_in_poller())
+        note_polled_fd(!fd ? 0
+                       : fd->place == KeptValue::Place::stack
+                           ? memory_.read_or_zero<std::uint32_t>(frame_sp_ + fd->where)
+                           : fp_);
+    }
+    return true;
+  }
+
+  // The innermost of its methods has the descriptor as its first argument, and needs it again after the wait.
+  [[nodiscard]] bool is_in_poller() const {
+    return !has_met_poller_ && result_.stack.frames.back().function.starts_with("sun.nio.ch.Poller.poll");
+  }
+
+  void note_polled_fd(Address value) {
+    has_met_poller_ = true;
+    if (static_cast<int>(value) > 0) result_.polled_fd = static_cast<int>(value);
   }
 
   void add_frame(const Method* method, std::uint32_t bytecode) {
     Frame& frame = result_.stack.frames.emplace_back();
     frame.function = method != nullptr ? method->name : kUnreadable;
+    frame.language = Language::java;
+    result_.classes.push_back(method != nullptr ? method->holder : 0);
     if (method == nullptr) return;
     frame.file = method->file;
-    frame.line = std::exchange(line_is_stale_, false) ? 0 : method->line_at(bytecode);
-    frame.origin = origin_of(frame.function);
-    if (result_.initializing.empty() && frame.function.ends_with(kInitializer)) {
+    frame.line = method->line_at(bytecode);
+    if (!frame.function.ends_with(kInitializer)) return;
+    result_.pinning_frames.push_back(
+        {PinKind::initializer, static_cast<int>(result_.stack.frames.size()) - 1});
+    if (result_.initializing.empty())
       result_.initializing = frame.function.substr(0, frame.function.size() - kInitializer.size());
-    }
   }
 
-  void add_compiled_monitor(const LockedObject& lock) {
-    if (lock.place == LockedObject::Place::constant) {
+  void add_compiled_monitor(const KeptValue& lock) {
+    if (lock.place == KeptValue::Place::constant) {
       const auto [object, klass] = names_.constant_object(lock.where);
       return note_monitor(object, klass);
     }
-    const bool on_stack = lock.place == LockedObject::Place::stack;
+    const bool on_stack = lock.place == KeptValue::Place::stack;
     add_monitor(!on_stack     ? fp_
                 : lock.narrow ? memory_.read_or_zero<std::uint32_t>(frame_sp_ + lock.where)
                               : word(frame_sp_ + lock.where),
@@ -231,7 +261,12 @@ class Walker {
     const Address object = heap_.plain(copied_at);
     if (object != 0 && std::ranges::count(result_.monitors, object, &HeldMonitor::address) != 0) return;
     result_.monitors.push_back({names_.class_name(klass).value_or(std::string(kUnreadable)), object,
-                                static_cast<int>(result_.stack.frames.size()) - 1});
+                                static_cast<int>(result_.stack.frames.size()) - 1, is_awaited(copied_at)});
+  }
+
+  [[nodiscard]] bool is_awaited(Address object) const {
+    const Address monitor = vm_.layout.contentions != 0 ? jvm_monitor_in(word(object)) : 0;
+    return monitor != 0 && memory_.read_or_zero<std::int32_t>(monitor + vm_.layout.contentions) > 0;
   }
 
   const Vm& vm_;
@@ -243,7 +278,8 @@ class Walker {
   Address frame_sp_ = 0;  // before an interpreted callee made room for its locals
   Address fp_ = 0;
   Address chunk_end_ = 0;
-  bool line_is_stale_ = false;  // running code keeps its position in a register
+  Address position_in_register_ = 0;
+  bool has_met_poller_ = false;
   bool at_thread_start_ = false;
   JavaStack result_;
 };
@@ -251,7 +287,7 @@ class Walker {
 }  // namespace
 
 JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
-                          const capture_registers& interrupted) {
+                          const Interruption& interrupted) {
   return Walker(vm, names, capture).walk(java_thread, interrupted);
 }
 

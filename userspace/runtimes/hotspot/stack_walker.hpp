@@ -10,16 +10,24 @@ namespace pintrace::hotspot {
 
 struct JavaStack {
   Stack stack;
+  std::vector<Address> classes;       // of each frame, or 0
   std::vector<HeldMonitor> monitors;  // innermost first, each once; the one being entered or waited on too
   std::string initializing;           // the innermost class whose initializer is running
-  bool has_native_caller = false;     // native code or the JVM has called Java code other than an initializer
+  std::vector<PinningFrame> pinning_frames;  // initializers, and those under native code or the JVM's own
+  std::optional<int> polled_fd;              // what the JDK's poller is to wake the thread for
+};
+
+// Where a thread was in the middle of Java code.
+struct Interruption {
+  capture_registers registers{};
+  Address interpreter_position = 0;
 };
 
 // Walks the captured stack of the thread that a JavaThread runs: interpreted, compiled, inlined and frozen
-// frames. If that was in the middle of Java code, the walk starts at `interrupted`, and the stack is marked
-// as cut.
+// frames. If that was in the middle of Java code, the walk starts at `interrupted`. Every frame's origin is
+// left for Origins to mark.
 JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
-                          const capture_registers& interrupted = {});
+                          const Interruption& interrupted = {});
 // The same for the object of a virtual thread that is not mounted.
 JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, Address thread);
 

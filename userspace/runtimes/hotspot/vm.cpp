@@ -146,6 +146,7 @@ Vm::Vm(const Library& library, const Memory& memory) : offsets(resolve_offsets(l
            flags.collector(), read_agents(offsets, memory)};
   // A monitor that can name a virtual thread as its owner lets it unmount, unless locks live in stacks.
   monitors_pin = layout.owner_id == 0 || flags.number("LockingMode") == offsets.stack_locking_mode;
+  if (!monitors_pin) layout.contentions = 0;
   discover_heap(*this, flags, memory);
   discover_java_fields(*this, memory);
   discover_threads(*this, memory);

@@ -124,6 +124,7 @@ void BpfKernel::load() {
   open(excerpt);
   auto& constants = *programs_->rodata;
   constants.threshold_ns = static_cast<__u64>(settings_.threshold.count());
+  constants.pin_threshold_ns = static_cast<__u64>(settings_.threshold_of(KIND_PINNED).count());
   constants.trace_all = settings_.all_processes;
   constants.tracer_pid_namespace = own_pid_namespace();
   constants.busy_threshold_ns = static_cast<__u64>(settings_.busy_threshold.count());
@@ -148,8 +149,9 @@ void BpfKernel::load() {
   bpf_map__set_max_entries(maps.open_waits, waits ? kMostOpenWaits : 1);
   bpf_program__set_autoload(programs_->progs.follow_child, settings_.follow_children);
   bpf_program__set_autoload(programs_->progs.on_resumed, constants.copy_on_waking != 0);
-  bpf_program__set_autoload(programs_->progs.on_tick,
-                            settings_.wants(KIND_BUSY) || constants.with_probes != 0);
+  bpf_program__set_autoload(programs_->progs.on_tick, settings_.wants(KIND_BUSY) ||
+                                                          settings_.wants(KIND_LONG_TURN) ||
+                                                          constants.with_probes != 0);
   bpf_program__set_autoload(programs_->progs.on_pin_end, constants.with_probes != 0);
   bpf_program__set_autoload(programs_->progs.on_wait_start, waits);
   bpf_program__set_autoload(programs_->progs.on_wait_end, waits);
@@ -262,6 +264,14 @@ std::vector<Capture> BpfKernel::open_events() {
   return found > 0 ? scan(SCAN_LIST) : open;
 }
 
+Read<awaited_object> BpfKernel::describe_descriptor(Pid tid, int fd) {
+  programs_->bss->described_tid = tid;
+  programs_->bss->described_fd = fd;
+  const std::vector<Capture> found = scan(SCAN_DESCRIBE);
+  if (found.empty()) return Failed();
+  return found.front().memory.read<awaited_object>(address_of_descriptor(static_cast<std::uint32_t>(fd)));
+}
+
 std::span<const board_entry> BpfKernel::board() const {
   return std::span(programs_->bss->board)
       .subspan(1, __atomic_load_n(&programs_->bss->board_last, __ATOMIC_ACQUIRE));
@@ -285,10 +295,13 @@ std::vector<int> BpfKernel::fds() const {
 
 News BpfKernel::drain() {
   Nanos horizon = monotonic_now();
-  for (const auto& claim : programs_->bss->slot_claims) {
-    const Nanos since(__atomic_load_n(&claim.since_ns, __ATOMIC_SEQ_CST));
+  const auto wait_for = [&](const auto& since_ns) {
+    const Nanos since(__atomic_load_n(&since_ns, __ATOMIC_SEQ_CST));
     if (since != Nanos::zero()) horizon = std::min(horizon, since);
-  }
+  };
+  // In this order, since a run's end goes from the board to a slot.
+  for (const board_entry& entry : board()) wait_for(entry.undecided_since_ns);
+  for (const auto& claim : programs_->bss->slot_claims) wait_for(claim.since_ns);
   News news;
   if (rings_.drain([&](Capture capture) { news.captures.push_back(std::move(capture)); }))
     horizon_ = std::max(horizon_, horizon);
@@ -335,6 +348,7 @@ KernelCounts BpfKernel::counts() const {
     total.lost += cpu.lost;
     total.classes_unloaded += cpu.classes_unloaded;
     total.below_threshold += cpu.below_threshold;
+    total.below_threshold_time += Nanos(cpu.below_threshold_ns);
     bits |= cpu.short_duration_bits;
   }
   const auto bound =

@@ -18,7 +18,8 @@ struct Capture {
   [[nodiscard]] Nanos start() const { return Nanos(header.start_ns); }
   [[nodiscard]] Nanos end() const { return Nanos(header.end_ns); }
   [[nodiscard]] Nanos duration() const { return end() - start(); }
-  [[nodiscard]] bool holds_carrier() const { return header.kind <= KIND_BUSY; }
+  [[nodiscard]] bool is_run() const { return header.kind == KIND_BUSY || header.kind == KIND_LONG_TURN; }
+  [[nodiscard]] bool holds_carrier() const { return header.kind < KIND_BUSY || is_run(); }
   [[nodiscard]] bool has(capture_flag flag) const { return (header.flags & flag) != 0; }
 
   Read<kernel_side> kernel() const {
@@ -26,7 +27,10 @@ struct Capture {
     return later ? later : memory.read<kernel_side>(KERNEL_SIDE_ADDRESS);
   }
 
-  [[nodiscard]] bool is_event() const { return !has(CAPTURE_FOR_NAMES) && !has(CAPTURE_SAMPLE); }
+  [[nodiscard]] bool is_sample() const { return header.weight_ns != 0; }
+  [[nodiscard]] bool is_event() const {
+    return !has(CAPTURE_FOR_NAMES) && !has(CAPTURE_FOR_RUN) && !is_sample();
+  }
   // The address of the path that a blocked call opens, or 0.
   [[nodiscard]] Address opened_path() const { return header.kind == KIND_BLOCKED ? header.opened_path : 0; }
 
@@ -37,6 +41,9 @@ struct Capture {
     header.runqueue_ns = later.runqueue_ns;
     header.kernel_cpu_ns = later.kernel_cpu_ns;
     header.fault_wait_ns = later.fault_wait_ns;
+    if (!is_run()) return;
+    header.kind = later.kind;
+    header.sequence = later.sequence;
   }
 
   // For one without user memory. What the kernel knows of it is newer than in `earlier`, and stays.

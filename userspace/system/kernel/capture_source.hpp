@@ -14,6 +14,7 @@ struct KernelCounts {
   std::uint64_t classes_unloaded = 0;
   std::uint64_t below_threshold = 0;
   Nanos below_threshold_bound{};
+  Nanos below_threshold_time{};
 };
 
 // What has happened since the last time that anyone asked, in no order.
@@ -38,6 +39,8 @@ class CaptureSource : public Kernel {
   virtual std::vector<Capture> open_events() = 0;
   // Takes away those, if they began by `until` in a process that `of` accepts. They end at `until`.
   virtual std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& of, Nanos until) = 0;
+  // What one of a carrier's descriptors is now.
+  virtual Read<awaited_object> describe_descriptor(Pid tid, int fd) = 0;
   // What holds each carrier. It changes as it is read.
   [[nodiscard]] virtual std::span<const board_entry> board() const = 0;
   // Returns the name of a function of the kernel's.

@@ -15,6 +15,7 @@ namespace pintrace {
 struct KernelSettings {
   Nanos threshold{};
   Nanos busy_threshold{};
+  bool every_pin = false;   // the threshold does not apply to pins
   std::uint32_t kinds = 0;  // a bit for each capture_kind
   bool all_processes = false;
   std::uint64_t cgroup = 0;  // the id of the one that narrows that
@@ -31,7 +32,8 @@ struct KernelSettings {
     return wants(KIND_MONITOR_ENTER) || wants(KIND_MONITOR_WAIT);
   }
   [[nodiscard]] Nanos threshold_of(std::uint8_t kind) const {
-    return kind == KIND_BUSY ? busy_threshold : threshold;
+    if (kind == KIND_BUSY || kind == KIND_LONG_TURN) return busy_threshold;
+    return kind == KIND_PINNED && every_pin ? Nanos() : threshold;
   }
 };
 

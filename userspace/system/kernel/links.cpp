@@ -2,9 +2,6 @@
 
 #include <bpf/libbpf.h>
 
-#include <algorithm>
-#include <iterator>
-
 #include "base/error.hpp"
 
 namespace pintrace {
@@ -14,11 +11,6 @@ void Links::Destroy::operator()(bpf_link* link) const noexcept { bpf_link__destr
 bpf_link* Links::add(bpf_link* link, std::string_view action) {
   if (link == nullptr) throw system_error(action);
   return links_.emplace_back(link).get();
-}
-
-void Links::take_over(Links&& other) {
-  std::ranges::move(other.links_, std::back_inserter(links_));
-  other.links_.clear();
 }
 
 void Links::detach() noexcept { links_.clear(); }

@@ -18,7 +18,6 @@ class Links {
 
   // Takes the result of a libbpf call, and throws if that failed.
   bpf_link* add(bpf_link* link, std::string_view action);
-  void take_over(Links&& other);
   // Returns once no program runs any more.
   void detach() noexcept;
 

@@ -12,12 +12,6 @@ namespace {
 
 using Bytes = std::span<const std::byte>;
 
-Bytes build_id_of(const ElfFile& elf) {
-  const void* id = nullptr;
-  const ssize_t size = elf.get() != nullptr ? dwelf_elf_gnu_build_id(elf.get(), &id) : 0;
-  return size > 1 ? Bytes(static_cast<const std::byte*>(id), static_cast<std::size_t>(size)) : Bytes();
-}
-
 bool has_build_id(const Fd& fd, Bytes id) { return fd && std::ranges::equal(build_id_of(ElfFile(fd)), id); }
 
 bool has_checksum(const Fd& fd, GElf_Word expected) {
@@ -48,6 +42,12 @@ Fd find_by_build_id(const MappedFile& file, Bytes id) {
 std::string folder_of(const MappedFile& file) { return file.path.substr(0, file.path.rfind('/') + 1); }
 
 }  // namespace
+
+Bytes build_id_of(const ElfFile& elf) {
+  const void* id = nullptr;
+  const ssize_t size = elf.get() != nullptr ? dwelf_elf_gnu_build_id(elf.get(), &id) : 0;
+  return size > 1 ? Bytes(static_cast<const std::byte*>(id), static_cast<std::size_t>(size)) : Bytes();
+}
 
 Fd find_debug_file(const MappedFile& file, const ElfFile& elf) {
   const Bytes id = build_id_of(elf);

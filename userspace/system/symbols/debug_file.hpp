@@ -6,6 +6,9 @@
 
 namespace pintrace {
 
+// Empty if it has none.
+std::span<const std::byte> build_id_of(const ElfFile& elf);
+
 // By build id or .gnu_debuglink. A file from another build is not returned.
 Fd find_debug_file(const MappedFile& file, const ElfFile& elf);
 

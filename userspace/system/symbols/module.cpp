@@ -30,6 +30,22 @@ bool is_standard_library(std::string_view function) {
          function.starts_with("__gthread_") || function == "_start";
 }
 
+// Where package managers and build tools put other people's code.
+bool is_installed(std::string_view path) {
+  constexpr std::array<std::string_view, 5> kFolders{"/lib/", "/lib64/", "/usr/lib", "/usr/local/lib",
+                                                     "/usr/include/"};
+  constexpr std::array<std::string_view, 5> kParts{"/usr/local/include/", "/_deps/", "/vcpkg_installed/",
+                                                   "/.conan", "/third_party/"};
+  return std::ranges::any_of(kFolders, [&](std::string_view folder) { return path.starts_with(folder); }) ||
+         std::ranges::any_of(kParts, [&](std::string_view part) { return path.find(part) != path.npos; });
+}
+
+FrameOrigin origin_of_module(std::string_view path) {
+  if (is_system_library(base_name(path))) return FrameOrigin::runtime;
+  const bool is_shared = base_name(path).find(".so") != std::string_view::npos;
+  return is_shared && is_installed(path) ? FrameOrigin::library : FrameOrigin::own;
+}
+
 // Returns nothing if it is too much to read.
 std::optional<std::uint64_t> readable_debug_size(const Fd& file, const ElfFile& elf) {
   if (elf.get() == nullptr) return std::nullopt;
@@ -42,7 +58,7 @@ std::optional<std::uint64_t> readable_debug_size(const Fd& file, const ElfFile& 
 Module::Module(std::shared_ptr<const MappedFile> file)
     : file_(std::move(file)),
       name_(base_name(file_->path)),
-      system_library_(is_system_library(name_)),
+      origin_(origin_of_module(file_->path)),
       elf_(file_->fd),
       call_frames_(elf_.get() != nullptr ? open_checked_eh_frame(file_->fd, elf_) : nullptr) {
   if (!elf_.section(".debug_info")) {
@@ -50,8 +66,13 @@ Module::Module(std::shared_ptr<const MappedFile> file)
   }
   load_symbols();
   // Lines inside libc explain no pin, and would cost more time and memory than all the rest.
-  if (!system_library_)
+  if (origin_ != FrameOrigin::runtime)
     load_dwarf(debug_file_ ? debug_file_->fd : file_->fd, debug_file_ ? debug_file_->elf : elf_);
+}
+
+BuildId Module::build_id() const {
+  const std::span<const std::byte> id = build_id_of(elf_);
+  return {name_, {reinterpret_cast<const char*>(id.data()), id.size()}};
 }
 
 void Module::load_symbols() {
@@ -105,9 +126,10 @@ const std::vector<Frame>& Module::frames_at(Address address) {
   }
   if (outermost.function.empty()) outermost.function = fmt::format("{}+{:#x}", name_, address);
   for (SourceFrame& source : sources) {
-    const bool library = system_library_ || is_standard_library(source.function);
-    frames.push_back({std::move(source.function), std::move(source.file), source.line, name_, address,
-                      library ? FrameOrigin::library : FrameOrigin::application});
+    FrameOrigin origin = is_standard_library(source.function) ? FrameOrigin::runtime : origin_;
+    if (origin == FrameOrigin::own && is_installed(source.file)) origin = FrameOrigin::library;
+    frames.push_back(
+        {std::move(source.function), std::move(source.file), source.line, name_, address, origin});
   }
   return frames;
 }

@@ -24,6 +24,11 @@ class Module {
   // True once no process and no waiting event has the file any more.
   [[nodiscard]] bool is_unloaded() const { return file_.use_count() == 1; }
 
+  [[nodiscard]] BuildId build_id() const;
+  // Whether a debug file could add something that is worth having.
+  [[nodiscard]] bool lacks_lines() const { return !sources_ && origin_ != FrameOrigin::runtime; }
+  [[nodiscard]] bool has_names() const { return sources_ || elf_.section(".symtab"); }
+
   const UnwindRule* rule_at(Address address);
   // Innermost first; never empty.
   const std::vector<Frame>& frames_at(Address address);
@@ -45,7 +50,7 @@ class Module {
 
   std::shared_ptr<const MappedFile> file_;
   std::string name_;
-  bool system_library_;
+  FrameOrigin origin_;
   ElfFile elf_;
   std::optional<SideFile> debug_file_;
   std::optional<SideFile> shared_debug_file_;

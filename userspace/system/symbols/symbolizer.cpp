@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "system/symbols/module.hpp"
 
 namespace pintrace {
@@ -53,7 +55,7 @@ NativeStack Symbolizer::unwind(const AddressSpace& space, Registers registers, c
 std::vector<Frame> Symbolizer::frames_at(const AddressSpace& space, Address code) {
   const Mapping* mapping = space.find(code);
   if (Module* module = module_of(mapping)) return module->frames_at(code - mapping->bias);
-  return {Frame{fmt::format("{:#x}", code), {}, 0, {}, code, FrameOrigin::application}};
+  return {Frame{fmt::format("{:#x}", code), {}, 0, {}, code, FrameOrigin::own}};
 }
 
 const NamedStack& Symbolizer::name(const AddressSpace& space, const NativeStack& native, Polish polish) {
@@ -68,6 +70,10 @@ const NamedStack& Symbolizer::name(const AddressSpace& space, const NativeStack&
   for (const Address code : native.code) {
     named.first_frame.push_back(static_cast<int>(stack.frames.size()));
     std::ranges::move(frames_at(space, code), std::back_inserter(stack.frames));
+    const Module* module = module_of(space.find(code));
+    if (module != nullptr && module->lacks_lines() &&
+        std::ranges::count(stack.build_ids, stack.frames.back().module, &BuildId::module) == 0)
+      stack.build_ids.push_back(module->build_id());
   }
   named.first_frame.push_back(static_cast<int>(stack.frames.size()));
   const auto dropped = static_cast<int>(polish(stack.frames));

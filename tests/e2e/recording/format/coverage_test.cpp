@@ -69,21 +69,6 @@ TEST(StoredVerdicts, KeepTheirNumbers) {
   EXPECT_THROW(recording::read_diagnosis(message), recording::Damage);
 }
 
-TEST_F(RecordedCoverage, EventsAfterAnUnknownVerdictAreInANewChunk) {
-  Diagnosis diagnosis;
-  diagnosis.verdict = Verdict::unknown;
-  const std::string bytes = record([&](Recorder& recorder) {
-    recorder.add(plain_pin(1));
-    recorder.add(diagnosis);
-    recorder.add(plain_pin(2));
-    recorder.finish(watching(2, {}));
-  });
-  const Playback whole = play(bytes);
-  EXPECT_EQ(whole.log.at(1), fields_of(diagnosis));
-  EXPECT_THAT(whole.info.warnings, IsEmpty());
-  EXPECT_THAT(play(bytes.substr(bytes.rfind("\x89PINREC\n"))).counted_ids, ElementsAre(2));
-}
-
 TEST_F(RecordedCoverage, TellsNoCarrierFromNoCount) {
   for (const Summary& summary : {watching(std::nullopt, {}), watching(0, {kNew}), watching(8, {kOld, kNew})})
     EXPECT_EQ(fields_of(play(record(summary)).summary), fields_of(summary));

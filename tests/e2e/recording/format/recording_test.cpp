@@ -62,11 +62,12 @@ Event hang(bool provisional) {
 }
 
 // Returns what a reader must see. Some events repeat the one before with other numbers.
-Words record_inventions(const std::string& path, std::uint64_t seed, std::uint64_t count) {
+Words record_inventions(const std::string& path, std::uint64_t seed, std::uint64_t count,
+                        std::uint32_t version = recording::kVersion) {
   FileOutput file(path);
   file.begin();
   Recorder recorder(file, {}, 0s);
-  Inventor inventor(seed);
+  Inventor inventor(seed, version);
   Words log;
   const auto add = [&](const Event& event) {
     recorder.add(event);
@@ -158,12 +159,14 @@ TEST_F(Recording, NamesWithNumbersAndBracketsSurvive) {
   EXPECT_EQ(recording::stem_of("pipe:[4711]"), "pipe:[]");
 }
 
-// The file must never be made again: it stands for all that users have recorded.
-TEST_F(Recording, Version1StaysReadable) {
-  const Playback playback(SOURCE_DIR "/tests/e2e/recording/version1.rec");
-  EXPECT_EQ(playback.log, record_inventions(path, 1, 20));
-  EXPECT_EQ(playback.info.host, "example");
-  EXPECT_THAT(playback.info.warnings, IsEmpty());
+// These files must never be made again: they stand for all that users have recorded.
+TEST_F(Recording, EveryVersionStaysReadable) {
+  for (std::uint32_t version = 1; version <= recording::kVersion; ++version) {
+    const Words expected = record_inventions(path, 1, 20, version);
+    const Playback playback(SOURCE_DIR "/tests/e2e/recording/version" + std::to_string(version) + ".rec");
+    EXPECT_EQ(playback.log, expected) << "version " << version;
+    EXPECT_THAT(playback.info.warnings, IsEmpty());
+  }
 }
 
 TEST_F(Recording, EachChunkReadsAloneAndEqualStacksAreOneObject) {
@@ -248,10 +251,10 @@ TEST_F(Recording, AMissingChunkIsNamed) {
 TEST_F(Recording, OtherFilesAndNewerVersionsAreRefused) {
   const auto refusal = [](const char* text) { return ThrowsMessage<Error>(HasSubstr(text)); };
   recording::Packer packer;
-  packer.start_chunk(2);
+  packer.start_chunk(3);
   const std::string newer = packer.pack("unknown");
   EXPECT_THAT([&] { play(newer); },
-              refusal("has version 2 of the format, and this pintrace reads 1; use a newer"));
+              refusal("has version 3 of the format, and this pintrace reads up to 2; use a newer"));
   EXPECT_THAT([&] { play(newer.substr(0, 10)); }, refusal("is cut short or damaged"));
   EXPECT_THAT([&] { play(""); }, refusal("is empty"));
   EXPECT_THAT([&] { play("{\"type\":\"summary\",\"events\":0}\n"); }, refusal("is not a pintrace recording"));

@@ -22,22 +22,42 @@ constexpr bool kIs<Template<Arguments...>, Template> = true;
 template <class Struct, class Visit>
 void for_each_field(Struct& value, Visit visit) {
   using Type = std::remove_const_t<Struct>;
-  if constexpr (one_of<Type, Stack, ThreadName, OsThread, KernelTime, Waker>) {
+  if constexpr (one_of<Type, BuildId, ThreadName, OsThread, KernelTime, Waker>) {
     WITH_FIELDS(a, b);
-  } else if constexpr (one_of<Type, LockName, HeldMonitor, TimeSplit, AwaitedObject, RuntimeBuild>) {
+  } else if constexpr (one_of<Type, Stack, Sample, PinningFrame, LockName, TimeSplit, AwaitedObject,
+                              RuntimeBuild>) {
     WITH_FIELDS(a, b, c);
-  } else if constexpr (one_of<Type, Pressure>) {
+  } else if constexpr (one_of<Type, HeldMonitor, Pressure>) {
     WITH_FIELDS(a, b, c, d, e);
   } else if constexpr (one_of<Type, Frame>) {
-    WITH_FIELDS(a, b, c, d, e, f);
+    WITH_FIELDS(a, b, c, d, e, f, g);
   } else if constexpr (one_of<Type, Diagnosis>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h);
   } else if constexpr (one_of<Type, Summary>) {
-    WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+    WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
   } else {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad,
-                ae, af, ag, ah, ai, aj, ak, al, am);
+                ae, af, ag, ah, ai, aj, ak, al, am, an, ao, ap, aq, ar, as, at);
   }
+}
+
+// Whether that version of the format has this field of `value`.
+template <class Struct>
+bool is_stored(const Struct& value, const void* field, std::uint32_t version) {
+  const auto is_any_of = [&](const auto&... members) { return ((field == &members) || ...); };
+  if constexpr (one_of<Struct, Event>) {
+    return !is_any_of(value.culprit, value.repeats_pin, value.in_lock_cycle) &&
+           (version > 1 || !is_any_of(value.sample, value.sleeps, value.release, value.pinning_frames));
+  } else if constexpr (one_of<Struct, Summary>) {
+    return version > 1 || !is_any_of(value.carriers, value.builds, value.below_threshold_time);
+  } else if constexpr (one_of<Struct, HeldMonitor>) {
+    return version > 1 || !is_any_of(value.awaited, value.taken_at);
+  } else if constexpr (one_of<Struct, Stack>) {
+    return version > 1 || !is_any_of(value.build_ids);
+  } else if constexpr (one_of<Struct, Frame>) {
+    return version > 1 || !is_any_of(value.language);
+  }
+  return true;
 }
 
 template <class Value>
@@ -67,14 +87,17 @@ std::string printed(const Value& value) {
   return text;
 }
 
-// How many values each had in version 1.
+// How many values each had in a version.
 template <class Enum>
-constexpr std::uint64_t kValues = one_of<Enum, Operation>     ? 10
-                                  : one_of<Enum, Cause>       ? 8
-                                  : one_of<Enum, ObjectKind>  ? 6
-                                  : one_of<Enum, EventType>   ? 5
-                                  : one_of<Enum, FrameOrigin> ? 3
-                                                              : 2;
+std::uint64_t count_of_values(std::uint32_t version) {
+  if (one_of<Enum, EventType>) return version > 1 ? 6 : 5;
+  return one_of<Enum, Operation, PinKind> ? 10
+         : one_of<Enum, Cause>            ? 8
+         : one_of<Enum, ObjectKind>       ? 6
+         : one_of<Enum, FrameOrigin>      ? 3
+                                          : 2;
+}
+
 constexpr std::array kFirstVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
                                     Verdict::deadlocked};
 
@@ -100,7 +123,7 @@ void Inventor::fill(Value& value) {
   if constexpr (one_of<Value, Verdict>) {
     value = kFirstVerdicts.at(random_() % kFirstVerdicts.size());
   } else if constexpr (std::is_enum_v<Value> || one_of<Value, bool>) {
-    value = static_cast<Value>(random_() % kValues<Value>);
+    value = static_cast<Value>(random_() % count_of_values<Value>(version_));
   } else if constexpr (std::is_integral_v<Value>) {
     const auto bits = static_cast<std::int64_t>(random_());
     value = static_cast<Value>(bits >> random_() % 64);
@@ -115,6 +138,8 @@ void Inventor::fill(Value& value) {
     value = Value(std::chrono::nanoseconds(random_() / 8));
   } else if constexpr (kIs<Value, std::optional>) {
     if (random_() % 2 == 0) fill(value.emplace());
+  } else if constexpr (one_of<Value, std::shared_ptr<const Event>>) {
+    value = nullptr;
   } else if constexpr (kIs<Value, std::shared_ptr>) {
     Stack stack;
     fill(stack);
@@ -123,7 +148,15 @@ void Inventor::fill(Value& value) {
     value.resize(random_() % 4);
     for (auto& item : value) fill(item);
   } else {
-    for_each_field(value, [&](auto& field) { fill(field); });
+    for_each_field(value, [&](auto& field) {
+      if (is_stored(value, &field, version_)) fill(field);
+    });
+  }
+  if constexpr (one_of<Value, Frame>) {
+    if (version_ > 1) return;
+    // Its libraries were the language's own, and its Java frames had no module.
+    if (value.origin == FrameOrigin::library) value.origin = FrameOrigin::runtime;
+    if (value.module.empty() && value.address == 0) value.language = Language::java;
   }
 }
 
@@ -131,16 +164,14 @@ Event Inventor::event(std::uint64_t id) {
   Event event;
   fill(event);
   event.id = id;
+  if (event.sample) event.provisional = false;
   if (random_() % 2 == 0) event.kernel_stack = nullptr;
   return event;
 }
 
 Summary Inventor::summary() {
   Summary summary;
-  for_each_field(summary, [&]<class Field>(Field& field) {
-    // The committed file is older than these two.
-    if constexpr (!one_of<Field, decltype(Summary::carriers), decltype(Summary::builds)>) fill(field);
-  });
+  fill(summary);
   return summary;
 }
 
@@ -168,7 +199,7 @@ Event plain_pin(std::uint64_t id) {
 void Playback::write(const Event& event) {
   log.push_back(fields_of(event));
   events.push_back(event);
-  if (!event.provisional) counted_ids.push_back(event.id);
+  if (!event.provisional && !event.sample) counted_ids.push_back(event.id);
 }
 
 }  // namespace pintrace

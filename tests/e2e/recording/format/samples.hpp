@@ -14,11 +14,11 @@ std::string fields_of(const Event& event);
 std::string fields_of(const Summary& summary);
 std::string fields_of(const Diagnosis& diagnosis);
 
-// Makes up a value for every field. The same seed gives the same values for good, as a committed file has
-// them.
+// Makes up a value for every field that a version of the format stores. The same seed gives the same values
+// for good, as the committed files have them.
 class Inventor {
  public:
-  explicit Inventor(std::uint64_t seed) : random_(seed) {}
+  Inventor(std::uint64_t seed, std::uint32_t version) : random_(seed), version_(version) {}
   Event event(std::uint64_t id);
   Summary summary();
   Diagnosis diagnosis();
@@ -28,6 +28,7 @@ class Inventor {
   void fill(Value& value);
 
   std::mt19937_64 random_;
+  std::uint32_t version_;
 };
 
 // A 30 ms pin that ends `id` seconds into the trace. The seed of its noise is the id too.

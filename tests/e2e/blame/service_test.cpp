@@ -1,0 +1,161 @@
+// A service on real libraries: Tomcat, HikariCP, PostgreSQL and its driver, Caffeine, DBCP and log4j.
+#include <arpa/inet.h>
+
+#include <fstream>
+
+#include "blaming.hpp"
+#include "building.hpp"
+
+namespace {
+
+// On a free port of the loopback interface.
+class Postgres {
+ public:
+  Postgres() : port_(free_port()) {
+    std::string programs;
+    std::error_code missing;
+    for (const auto& version : std::filesystem::directory_iterator("/usr/lib/postgresql", missing))
+      programs = version.path() / "bin/";
+    if (programs.empty()) skip_test("this test needs PostgreSQL; run scripts/install-deps.sh test");
+    // It refuses to run as root.
+    const Words as_nobody{"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups",
+                          "env",     "--chdir=/"};
+    run(as_nobody +
+        Words{programs + "initdb", "--no-sync", "--auth=trust", "--username=tickets", folder_ / "data"});
+    server_.emplace(as_nobody + Words{programs + "postgres", "-D", folder_ / "data", "-p", port_, "-h",
+                                      "127.0.0.1", "-k", "", "-F", "--shared_buffers=8MB"});
+    server_->await_err("ready to accept connections");
+  }
+  Postgres(const Postgres&) = delete;
+  Postgres& operator=(const Postgres&) = delete;
+  ~Postgres() {
+    server_->signal(SIGQUIT);
+    server_->finish();
+  }
+
+  [[nodiscard]] const std::string& port() const { return port_; }
+
+ private:
+  static std::string free_port() {
+    const pintrace::Fd probe(socket(AF_INET, SOCK_STREAM, 0));
+    sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+    socklen_t size = sizeof address;
+    if (bind(probe.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
+        getsockname(probe.get(), reinterpret_cast<sockaddr*>(&address), &size) != 0)
+      throw std::runtime_error("there is no free port");
+    return std::to_string(ntohs(address.sin_port));
+  }
+
+  Scratch folder_;
+  std::string port_;
+  std::optional<Child> server_;
+};
+
+struct Incident {
+  std::string path, file, comment;
+  std::string pinned_by;  // a module
+  std::string awaited;
+};
+
+class Service : public Jvms {
+ protected:
+  void SetUp() override {
+    Jvms::SetUp();
+    for (const std::string& jar : lines_of(read_file(SOURCE_DIR "/tests/e2e/java/service/libraries.txt"))) {
+      if (!std::filesystem::exists(jar))
+        skip_test("this test needs " + jar + "; run scripts/install-deps.sh test");
+      class_path += ":" + jar;
+    }
+    compile_folder("service", scratch / "classes", {"-cp", class_path});
+    class_path.insert(0, make_jar(scratch / "tickets.jar", scratch / "classes", {"com"}));
+    database.emplace();
+  }
+
+  Words start(const std::string& main, const std::string& argument, const Words& flags = {}) {
+    return Words{home_of(21) + "/bin/java", "-Xmx256m", "-Djdk.virtualThreadScheduler.parallelism=2", "-cp",
+                 class_path} +
+           flags + Words{"com.example.tickets." + main, argument, database->port()};
+  }
+
+  static Words load(Child& server, const std::string& path, int connections) {
+    server.await_out(" serving");
+    return {"wrk", "-t1", "-c" + std::to_string(connections), "-d10m",
+            "http://127.0.0.1:" + std::to_string(std::stoi(server.out())) + path};
+  }
+
+  static std::string line_in(const std::string& file, const std::string& comment) {
+    return line_marked("java/service/com/example/tickets/" + file, comment);
+  }
+
+  void expect_blamed(const Incident& incident, const Words& flags) {
+    SCOPED_TRACE(incident.path);
+    const std::string line = line_in(incident.file, incident.comment);
+    Child server(start("Server", scratch / "tomcat", flags));
+    const Child clients(load(server, incident.path, 16));
+    // Until then it is loading classes.
+    await([&] { return dump_of(server).value("diagnosis", "").find(line) != std::string::npos; });
+
+    Recorded recorded({"-p", server.pid_text(), "-d", "2s"});
+    ASSERT_EQ(recorded.recorder().finish(), 0);
+    const json report = recorded.report();
+    const json& site = report["sites"].at(0);
+    EXPECT_EQ(report["verdict"], "starved");
+    EXPECT_EQ(line_of(site), line) << site;
+    EXPECT_EQ(site["module"], "tickets.jar");
+    EXPECT_THAT(site["pinned_by"].value("module", ""), testing::StartsWith(incident.pinned_by));
+    EXPECT_THAT(site["blockers"].at(0).value("name", ""), HasSubstr(incident.awaited));
+    const json dump = dump_of(server);
+    EXPECT_EQ(dump["verdict"], "starved") << dump["diagnosis"];
+    EXPECT_EQ(line_of(dump["blame"]), line) << dump["diagnosis"];
+  }
+
+  std::string expect_check(int status, const Words& options, const std::string& suite) {
+    Child check(Words{PINTRACE, "check"} + options + Words{"--"} + start("suite.Suite", suite));
+    EXPECT_EQ(check.finish(), status) << check.out() << check.err();
+    return check.out();
+  }
+
+  void expect_steady_checks(int runs) {
+    std::ofstream(scratch / "driver") << "pinned-by: org.postgresql.*\n";
+    const Words options{"--strict", "--allow", scratch / "driver"};
+    for (int count = 0; count < runs; ++count) {
+      EXPECT_THAT(expect_check(1, options, "pinning"),
+                  testing::ContainsRegex("site  [^\n]*" + line_in("Seats.java", "book")));
+      EXPECT_THAT(expect_check(0, options, "clean"), Not(HasSubstr("no virtual thread ran")));
+    }
+  }
+
+  std::string class_path;
+  std::optional<Postgres> database;
+};
+
+TEST_F(Service, EachIncidentIsBlamedOnItsLine) {
+  const std::string peer = "127.0.0.1:" + database->port();
+  expect_blamed({"/seats", "Seats.java", "book", "tickets.jar", peer}, {agent("21")});
+  expect_blamed({"/fares", "Fares.java", "fare", "java.base", peer}, {"-XX:+UseZGC", "-XX:+ZGenerational"});
+  expect_blamed({"/journal", "Journal.java", "note", "log4j", "tcp 127.0.0.1:"}, {"-XX:+UseParallelGC"});
+  expect_blamed({"/archive", "Archive.java", "search", "commons-pool", "Latch"},
+                {"-Djdk.virtualThreadScheduler.maxPoolSize=4"});
+
+  Child server(start("Server", scratch / "tomcat"));
+  const Child clients(load(server, "/quiet", 2));
+  await([&] { return dump_of(server)["verdict"] == "healthy"; });
+  Recorded recorded({"-p", server.pid_text(), "-d", "2s"});
+  ASSERT_EQ(recorded.recorder().finish(), 0);
+  EXPECT_THAT(recorded.report()["diagnoses"], testing::IsEmpty())
+      << "quick queries under light load are no stall";
+}
+
+TEST_F(Service, AStrictCheckGivesTheSameResultEachTime) {
+  expect_steady_checks(2);
+  std::ofstream(scratch / "old") << "com.zaxxer.*\norg.postgresql.*\n";
+  EXPECT_THAT(expect_check(0, {"--strict", "--allow", scratch / "old"}, "pinning"),
+              HasSubstr("also excuses a pin in your own com.example.tickets.Seats.book"));
+  EXPECT_THAT(lines_of(expect_check(0, {"--strict"}, "platform")).back(), HasSubstr("no virtual thread ran"));
+}
+
+class ServiceSoak : public Service {};
+
+TEST_F(ServiceSoak, TwentyStrictChecksAgree) { expect_steady_checks(20); }
+
+}  // namespace

@@ -1,0 +1,22 @@
+package com.example.tickets;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import org.apache.log4j.Logger;
+import org.apache.log4j.net.SocketAppender;
+
+/** Logs to a collector that never reads. Nothing here is synchronized. */
+final class Journal {
+  private final ServerSocket collector = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+  private final Logger logger = Logger.getLogger("journal");
+
+  Journal() throws IOException {
+    logger.addAppender(new SocketAppender(collector.getInetAddress(), collector.getLocalPort()));
+  }
+
+  int note() {
+    logger.info("sold ".repeat(50_000)); // note
+    return collector.getLocalPort();
+  }
+}
