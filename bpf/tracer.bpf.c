@@ -3,6 +3,7 @@
 #include "bpf/core/kernel_names.h"
 #include "bpf/core/monitor_waits.h"
 #include "bpf/core/scan.h"
+#include "bpf/core/sockets.h"
 
 /* The kernel lets only programs that declare this read user memory. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

@@ -19,8 +19,8 @@ for group in "$@"; do
         libcap2-bin "libclang-rt$clang-dev" libdevel-nytprof-perl libgmock-dev libgtest-dev librapidcheck-dev
         libxml2-utils "lld$clang" man-db qemu-system-x86 systemd util-linux xz-utils zsh)
       # The test service.
-      packages+=(libcaffeine-java libcommons-dbcp-java libhikaricp-java libjakarta-annotation-api-java liblog4j1.2-java
-        libpostgresql-jdbc-java libtomcat10-embed-java postgresql wrk)
+      packages+=(libcaffeine-java libcommons-dbcp-java libhikaricp-java libjakarta-annotation-api-java libjetty9-java
+        liblog4j1.2-java libpostgresql-jdbc-java libtomcat10-embed-java postgresql wrk)
       # Debian's npm conflicts with Node.js from elsewhere.
       command -v npm >/dev/null || packages+=(nodejs npm)
       ;;

@@ -23,14 +23,15 @@ list(APPEND system system/symbols system/kernel)
 
 pintrace_add_layer(analysis USES base model)
 pintrace_add_layer(analysis/report USES base model analysis)
-set(analysis base model analysis analysis/report)
+pintrace_add_layer(analysis/hangs USES base model analysis)
+set(analysis base model analysis analysis/report analysis/hangs)
 
 pintrace_add_layer(runtimes USES ${system})
 pintrace_add_layer(runtimes/green USES ${system} runtimes bpf/runtimes)
 pintrace_add_layer(runtimes/hotspot USES ${system} runtimes bpf/runtimes)
 pintrace_add_layer(runtimes/list USES runtimes runtimes/green runtimes/hotspot)
 
-pintrace_add_layer(session USES ${system} analysis runtimes)
+pintrace_add_layer(session USES ${system} analysis analysis/hangs runtimes)
 
 pintrace_add_layer(formats/text USES ${analysis})
 pintrace_add_layer(formats/json USES ${analysis} formats/text LINKS nlohmann_json::nlohmann_json)

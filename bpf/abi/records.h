@@ -99,6 +99,16 @@ struct awaited_object {
   char path[2 * LONGEST_PATH]; /* its parts from the last to the first, each ending in a zero */
 };
 
+/* One socket of a process. Ages are in ticks of the kernel's timer. */
+struct open_socket {
+  uint64_t received, acknowledged; /* bytes, for TCP */
+  uint32_t unacknowledged, since_sent, since_received;
+  int32_t fd;
+  uint16_t family, socket_type, own_port, peer_port;
+  uint8_t peer[16];
+  uint8_t is_tcp, was_accepted, reserved[6];
+};
+
 /* The region with an awaited_object that a pin may be waiting on. No process has that address. */
 static inline uint64_t address_of_descriptor(uint32_t fd) { return UINT64_C(5) << 61 | (uint64_t)fd << 12; }
 
@@ -134,6 +144,7 @@ struct board_entry {
   uint32_t tid; /* 0 while the place is free */
   uint32_t pid;
   int32_t awaited_fd; /* userspace fills it in for a poll that was found open */
+  uint32_t sleep_kind; /* whether the sleep is a pin or a blocked call */
   uint64_t ever_taken, rest_of_cache_lines[6];
 };
 

@@ -133,6 +133,18 @@ struct sock_common {
 
 struct sock {
   struct sock_common __sk_common;
+  __u32 sk_max_ack_backlog;
+};
+
+struct tcp_sock {
+  __u64 bytes_received, bytes_acked;
+  __u32 write_seq, snd_una, lsndtime;
+};
+
+struct inet_connection_sock {
+  struct {
+    __u32 lrcvtime;
+  } icsk_ack;
 };
 
 struct socket {
@@ -209,6 +221,12 @@ struct bpf_iter_meta {
 struct bpf_iter__task {
   struct bpf_iter_meta* meta;
   struct task_struct* task;
+};
+
+struct bpf_iter__task_file {
+  struct bpf_iter_meta* meta;
+  __u32 fd;
+  struct file* file;
 };
 
 #pragma clang attribute pop

@@ -42,6 +42,7 @@ static __always_inline bool change_phase(struct carrier* carrier, __u64 seen, __
 static __always_inline __u64 phase_of(struct carrier* carrier) { return *(volatile __u64*)&carrier->phase; }
 
 static __always_inline void post_wait(const struct carrier* carrier) {
+  entry_at(carrier->board_place)->sleep_kind = carrier->wait.kind;
   if (carrier->wait.kind <= KIND_BUSY && !carrier->wait.sleep.in_pin)
     post_hold(carrier, KIND_BLOCKED, carrier->wait.start_ns);
   entry_at(carrier->board_place)->awaited_fd = carrier->wait.fd;

@@ -8,6 +8,7 @@
 #define READ_FIELD(to, type, address, field) read_word(to, (address) + offsetof(struct type, field))
 #define COPIED_FIELD(to, type, place, field) copied_word(to, place, offsetof(struct type, field))
 
+enum { WAIT_FIXED_PART = offsetof(struct pintrace_wait, purpose) };
 enum { CARRIER_FIXED_PART = offsetof(struct pintrace_carrier, pin_reason), MOST_OWNED_MONITORS = 256 };
 
 COPY_FUNCTION int copy_resource(copy_target to, uint64_t address) {
@@ -23,7 +24,7 @@ COPY_FUNCTION uint32_t copy_identity(copy_target to, uint64_t address) {
 }
 
 COPY_FUNCTION int copy_wait(copy_target to, uint64_t address) {
-  const uint32_t wait = copy_region(to, address, sizeof(struct pintrace_wait));
+  const uint32_t wait = copy_region(to, address, WAIT_FIXED_PART);
   copy_resource(to, COPIED_FIELD(to, pintrace_wait, wait, resource));
   copy_identity(to, COPIED_FIELD(to, pintrace_wait, wait, owner));
   copy_identity(to, COPIED_FIELD(to, pintrace_wait, wait, waker));

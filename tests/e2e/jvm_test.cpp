@@ -205,6 +205,7 @@ TEST_P(EachJvm, SleepsAreSeenOnceAndNamedRightlyWhileObjectsMove) {
       faults += event["operation"] == "page_fault" ? 1 : 0;
       if (event.value("syscall", "") != "clock_nanosleep") continue;
       ++sleeps;
+      ASSERT_THAT(functions_of(event), Contains("Java_Support_block")) << event;
       const json& name = event.at("thread").at("name");
       unreadable += name == "(unreadable)" ? 1 : 0;
       ASSERT_THAT(name, testing::AnyOf("vt-" + event["thread"]["id"].dump(), "(unreadable)"));

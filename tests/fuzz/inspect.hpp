@@ -15,7 +15,7 @@ namespace pintrace {
 inline void inspect_threads(const Attachment& attachment, std::shared_ptr<const Memory> memory) {
   const auto reader =
       attachment.thread_reader({0, std::make_shared<const AddressSpace>(), std::move(memory)});
-  std::string text = describe_dump(complete_dump(inspect({}, *reader), {}), Style(false), /*with_pins=*/true);
+  std::string text = describe_dump(complete_dump(inspect({}, *reader), {}), Style(false), DumpParts::usual);
   std::erase(text, '\n');
   if (printable(text) != text) std::abort();
 }

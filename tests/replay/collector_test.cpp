@@ -22,12 +22,17 @@ struct GatedReader final : ThreadReader {
   explicit GatedReader(Gate& its_gate) : gate(its_gate) {}
   Census take_census() override {
     gate.pass();
-    return {};
+    return with_load();
+  }
+  Census look_again(std::span<const ThreadState>) override { return with_load(); }
+  static Census with_load() {
+    Census census;
+    census.loads = {kOneBusyCarrier};
+    return census;
   }
   Read<std::vector<Load>> read_loads() override { return std::vector{kOneBusyCarrier}; }
   Read<bool> is_unchanged(const ThreadState&, const ResourceState*) override { return true; }
   std::vector<std::string> read_names(std::span<const ThreadState* const>) override { return {}; }
-  void read_stack(const ThreadState&, ThreadView&) override {}
   void wait(Nanos) override {}
 
   Gate& gate;

@@ -13,6 +13,9 @@ std::string advice_on(const Event& event);
 inline constexpr std::string_view kLockOrderAdvice =
     "These threads take the same locks in different orders: take them in one order everywhere.";
 
+inline constexpr std::string_view kWaitUnderLockAdvice =
+    "It waits for work that needs a lock which it holds: let go of the lock before it waits.";
+
 // The parts of advice_on() for each runtime.
 std::string advice_on_green(const Event& event, const Blame& blame);
 std::string advice_on_java(const Event& event, const Blame& blame);

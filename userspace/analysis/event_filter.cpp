@@ -38,7 +38,7 @@ bool EventFilter::passes(const Stack& stack) const {
 }
 
 bool EventFilter::passes(const Diagnosis& diagnosis) const {
-  return diagnosis.time >= period.start && diagnosis.time <= period.end && allows(pids, diagnosis.pid) &&
+  return diagnosis.time <= period.end && allows(pids, diagnosis.pid) &&
          allows_process(processes, diagnosis.process_name);
 }
 

@@ -30,6 +30,7 @@ struct EventFilter {
   [[nodiscard]] bool passes(const Event& event) const;
   [[nodiscard]] bool passes(const Stack& stack) const;
   // By its process and its time.
+  // One from before the period passes, since its state may last into it.
   [[nodiscard]] bool passes(const Diagnosis& diagnosis) const;
 };
 

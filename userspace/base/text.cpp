@@ -68,6 +68,10 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
+bool starts_with_word(std::string_view name, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, name.substr(0, name.find_first_not_of("abcdefghijklmnopqrstuvwxyz"))) != 0;
+}
+
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <initializer_list>
 
 namespace pintrace {
 
@@ -14,6 +15,9 @@ std::string_view cut_text(std::string_view text, std::size_t bytes);
 
 // Without the white space around it.
 std::string_view trimmed(std::string_view text);
+
+// Whether the first word of a name in camelCase or snake_case is one of these.
+bool starts_with_word(std::string_view name, std::initializer_list<std::string_view> words);
 
 std::string_view base_name(std::string_view path);
 

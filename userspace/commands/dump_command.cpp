@@ -12,9 +12,9 @@ namespace pintrace {
 namespace {
 
 constexpr Flags::Help kDumpHelp{
-    "pintrace dump", "Shows who holds the carriers of a process now, and why. It does not stop the process.",
+    "pintrace dump", "Shows where the threads of a process are stuck now, and why. It does not stop the process.",
     "Usage: pintrace dump -p PID [OPTIONS]",
-    R"(The exit status is 1 if the process is deadlocked or starved.
+    R"(The exit status is 1 if the process is deadlocked, starved, stuck or paused.
 It is 3 if the verdict is unknown: no problem was found, but something could not be read.
 
 Examples:
@@ -28,7 +28,7 @@ constexpr std::array<std::string_view, 2> kDumpFormats{"text", "json"};
 int run_dump(Arguments arguments) {
   TraceOptions options;
   std::vector<Pid>& pids = options.target.pids;
-  bool json = false;
+  bool json = false, all = false;
   std::string path;
   Flags flags(kDumpHelp);
   flags.add_list("-p,--pid", "PID", "The process", [&](const std::string& list) { pids = parse_pids(list); });
@@ -36,11 +36,13 @@ int run_dump(Arguments arguments) {
   add_own_flag(flags, options.own);
   flags.add_value("-f,--format", "FORMAT", "One of text, json (default: text)",
                   [&](const std::string& name) { json = index_of_name(name, kDumpFormats) == 1; });
+  flags.add_switch("--all", "Show every group with its stack, the idle ones too", all);
   add_output_flag(flags, path);
   flags.add_switch("-v,--verbose", "Show libbpf's messages and the verifier's log", options.verbose);
   if (!flags.parse(arguments)) return 0;
   if (pids.size() != 1) flags.refuse("name one process with -p PID");
 
+  options.names_all_waiters = json;
   FileOutput output(path);
   const Dump dump = take_dump(options, all_runtimes());
   output.begin();
@@ -48,7 +50,7 @@ int run_dump(Arguments arguments) {
     if (json) {
       write_dump_json(output, dump);
     } else {
-      output.write(describe_dump(dump, Style(output.wants_colour()), /*with_pins=*/true));
+      output.write(describe_dump(dump, Style(output.wants_colour()), all ? DumpParts::all : DumpParts::usual));
     }
     output.flush();
   });

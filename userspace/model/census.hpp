@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "model/dump.hpp"
+#include "model/place.hpp"
 
 namespace pintrace {
 
@@ -31,21 +31,40 @@ struct ThreadState {
   std::uint64_t handle = 0;  // where its reader finds it
   std::uint64_t pool = 0;
   std::uint64_t resource = 0;  // the address of what it waits for, if that can have an owner
-  std::uint64_t stamp = 0;     // differs for each wait, if the runtime counts them
+  std::uint64_t stamp = 0;     // differs once it has been woken, if that can be told
+  // Made of addresses, and differs once its wait has got somewhere, or the collector has moved them.
+  std::uint64_t mark = 0;
+  std::uint32_t place = 0;    // among the census's; 0 if its stack is unknown
+  std::uint32_t own_tid = 0;  // of the OS thread that it is on, as the process's namespace sees it
+  std::int32_t fd = -1;       // that it waits on
+  WaitKind kind = WaitKind::unknown;
   Activity activity = Activity::unmounted;
-  bool timed = false;
-  bool moving = false;  // a later read found it elsewhere, so it is in no deadlock
-
-  bool operator==(const ThreadState&) const = default;
+  bool timed : 1 = false;
+  bool moving : 1 = false;       // a later read found it elsewhere, so it is in no deadlock
+  bool sends : 1 = false;        // it waits to write or to connect
+  bool has_backlog : 1 = false;  // tasks queue for the executor that it works for
 };
 
 struct ResourceState {
-  ResourceKind kind = ResourceKind::lock;
+  WaitKind kind = WaitKind::lock;
   std::string name;
-  ThreadKey holder = 0;  // 0 if it is free, or its owner is unknown
+  ThreadKey holder = 0;  // 0 if it is free, or its owner is unknown; of a future, who is to complete it
   bool free = false;
+  std::optional<ThreadName> ended_holder{};  // it has ended without letting go
 
   bool operator==(const ResourceState&) const = default;
+};
+
+// An open file or socket that threads wait on.
+struct Descriptor {
+  enum class Turn : std::uint8_t { unknown, ours, theirs };  // theirs, if we were the last to send
+
+  WaitKind kind = WaitKind::file;
+  std::string name;
+  bool inbound = false;  // a connection that the process has accepted, or its standard input
+  Turn turn = Turn::unknown;
+  std::uint64_t traffic = 0;  // counts up
+  std::optional<std::chrono::nanoseconds> silence;
 };
 
 struct CarrierState {
@@ -55,11 +74,28 @@ struct CarrierState {
   std::string name;  // if the runtime has a longer one than the kernel
 };
 
+// Whether the runtime has stopped all its threads.
+struct Pause {
+  bool is_collecting = false;
+  std::optional<std::chrono::nanoseconds> total;  // of the pauses that have ended, whatever their cause
+};
+
 struct Census {
+  static constexpr std::size_t kMostNamed = 2048;
+
   std::vector<ThreadState> threads;
   std::unordered_map<std::uint64_t, ResourceState> resources;
+  std::vector<std::shared_ptr<const Place>> places{std::make_shared<const Place>()};
+  std::unordered_map<int, Descriptor> descriptors;
+  // These two are of the first few thousand threads, which may have ended by the time that they are shown.
+  std::unordered_map<ThreadKey, std::string> names;
+  std::unordered_map<ThreadKey, std::vector<HeldMonitor>> monitors;
   std::vector<CarrierState> carriers;
   std::vector<Load> loads;
+  // Addresses in two censuses can be compared if both have the same.
+  std::optional<std::uint64_t> epoch = 0;
+  bool objects_drift = false;  // ...except that each object may move once
+  std::chrono::nanoseconds paused{};  // for how long the census has waited for a collection to end
   std::optional<RuntimeBuild> build;
   std::vector<std::string> not_checked;
 

@@ -12,8 +12,9 @@ class EventSink {
  public:
   virtual ~EventSink() = default;
   virtual void write(const Event& event) = 0;
-  // A process has had every carrier held for a second.
+  // A process has stalled, or has come into another state than that of its last dump.
   virtual void diagnose(const Dump& /*dump*/) {}
+  virtual void recover(const Recovery& /*recovery*/) {}
   // Comes five times a second from a live trace, and is followed by flush().
   virtual void update(const Status& /*status*/) {}
   // No more events are waiting just now.
@@ -28,6 +29,7 @@ class Relay : public EventSink {
 
   void write(const Event& event) override { next_.write(event); }
   void diagnose(const Dump& dump) override { next_.diagnose(dump); }
+  void recover(const Recovery& recovery) override { next_.recover(recovery); }
   void update(const Status& status) override { next_.update(status); }
   void flush() override { next_.flush(); }
   void finish(const Summary& summary) override { next_.finish(summary); }

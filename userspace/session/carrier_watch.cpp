@@ -30,13 +30,39 @@ void CarrierWatch::read_loads(Pid pid, Watched& watched, Batch& batch) {
 
 // A hold goes from open to ended in two steps, so one look may count it twice or not at all.
 void CarrierWatch::add_held_time(const board_entry& entry, Total& last, Nanos elapsed) {
-  Total now{entry.tid, Nanos(entry.ended_ns[KIND_PINNED] + entry.ended_ns[KIND_BLOCKED])};
+  Total now{entry.tid, Nanos(entry.ended_ns[KIND_PINNED]), Nanos(entry.ended_ns[KIND_BLOCKED])};
   const Nanos since(std::max(entry.since_ns[KIND_PINNED], entry.since_ns[KIND_BLOCKED]));
-  if (since != 0ns) now.held += now_ - since;
-  const Nanos before = last.tid == now.tid ? last.held : 0ns;
-  const Nanos more = entry.since_ns[KIND_BUSY] != 0 ? elapsed : std::clamp(now.held - before, 0ns, elapsed);
+  const bool is_pin = entry.since_ns[KIND_PINNED] != 0 || entry.sleep_kind == KIND_PINNED;
+  if (since != 0ns) (is_pin ? now.pinned : now.blocked) += now_ - since;
+  const Total before = last.tid == now.tid ? last : Total();
+  const Nanos waited = std::clamp(now.pinned + now.blocked - before.pinned - before.blocked, 0ns, elapsed);
+  const Nanos pinned = std::clamp(now.pinned - before.pinned, 0ns, waited);
+  const Nanos held = entry.since_ns[KIND_BUSY] != 0 ? elapsed : waited;
   last = now;
-  if (entry.tid != 0 && more > 0ns) watched_[entry.pid].pools[entry.pool].held += more;
+  if (entry.tid == 0 || held == 0ns) return;
+  HeldClock::Totals& totals = watched_[entry.pid].pools[entry.pool].totals;
+  totals = {totals.pinned + pinned, totals.blocked + waited - pinned, totals.held + held};
+}
+
+void CarrierWatch::set_clock(const Watched& watched) const {
+  const auto clock = watched.clock.lock();
+  if (!clock) return;
+  HeldClock::Reading reading{now_, {}};
+  for (const auto& [address, pool] : watched.pools) reading.pools.emplace(address, pool.totals);
+  clock->set(std::move(reading));
+}
+
+std::shared_ptr<const HeldClock> CarrierWatch::clock_of(Pid pid) {
+  Watched& watched = watched_[pid];
+  auto clock = watched.clock.lock();
+  if (!clock) watched.clock = clock = std::make_shared<HeldClock>();
+  set_clock(watched);
+  return clock;
+}
+
+bool CarrierWatch::is_stalled(Pid pid) const {
+  const auto found = watched_.find(pid);
+  return found != watched_.end() && found->second.is_stalled;
 }
 
 void CarrierWatch::read_board(Batch& batch) {
@@ -61,6 +87,7 @@ void CarrierWatch::read_board(Batch& batch) {
     if (now_ - oldest.hold.start >= kernel_.settings().threshold / 8)
       read_loads(entry.pid, watched_[entry.pid], batch);
   }
+  for (const auto& [pid, watched] : watched_) set_clock(watched);
 }
 
 void CarrierWatch::note_finished(const capture_header& header, Batch& batch) {
@@ -75,6 +102,7 @@ bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) cons
   const auto [first, last] = holds_.equal_range(pid);
   bool stalled = false;
   watched.tally = {};
+  watched.is_stalled = false;
   for (const Load& load : watched.loads) {
     std::uint32_t held = 0;
     std::uint32_t held_long = 0;
@@ -85,9 +113,10 @@ bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) cons
       status.oldest_hold = std::max(status.oldest_hold, now_ - one.hold.start);
     }
     Pool& pool = watched.pools[load.pool];
-    pool.meter.add(now_, pool.held, load);
+    pool.meter.add(now_, pool.totals.held, load);
     pool.occupancy = pool.meter.read(std::max<Nanos>(kernel_.settings().threshold, kLeastLongWait));
     stalled |= held_long >= load.carriers || (pool.occupancy.is_starved() && pool.occupancy.span >= kStall);
+    watched.is_stalled |= held >= load.carriers || pool.occupancy.is_starved();
     status.carriers += std::max(load.carriers, held);
     status.held += held;
     status.runnable += load.runnable;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "session/process_table.hpp"
+#include "session/held_clock.hpp"
 
 namespace pintrace {
 
@@ -31,13 +32,17 @@ class CarrierWatch {
   // As of the last survey.
   [[nodiscard]] Tally tally(Pid pid) const;
   [[nodiscard]] std::map<std::uint64_t, Occupancy> occupancy(Pid pid) const;
+  // Whether holds have the carriers of one of its schedulers, however briefly so far.
+  [[nodiscard]] bool is_stalled(Pid pid) const;
+  // It is kept up to date for as long as anyone has it.
+  std::shared_ptr<const HeldClock> clock_of(Pid pid);
   [[nodiscard]] Nanos saturated() const { return saturated_; }
   // The most that all schedulers together have had.
   [[nodiscard]] std::uint64_t most_carriers() const { return most_carriers_; }
 
  private:
   struct Pool {
-    Nanos held{};  // a running total
+    HeldClock::Totals totals;
     OccupancyMeter meter;
     Occupancy occupancy;
   };
@@ -51,6 +56,8 @@ class CarrierWatch {
     Nanos surveyed_at{};
     std::optional<Nanos> last_stalled;
     Tally tally;
+    bool is_stalled = false;
+    std::weak_ptr<HeldClock> clock;
   };
   struct Hold {
     CarrierHold hold;
@@ -60,10 +67,11 @@ class CarrierWatch {
   // As of the last look at one place of the board.
   struct Total {
     Pid tid = 0;
-    Nanos held{};
+    Nanos pinned{}, blocked{};
   };
 
   void add_held_time(const board_entry& entry, Total& last, Nanos elapsed);
+  void set_clock(const Watched& watched) const;
   void read_loads(Pid pid, Watched& watched, Batch& batch);
   // Returns whether a diagnosis is due.
   bool survey(Pid pid, Watched& watched, ProcessStatus& status) const;

@@ -11,7 +11,7 @@ constexpr Nanos kEpoch = 2s;
 }  // namespace
 
 Collector::Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scope, Reporter& reporter,
-                     DumpThread& dump_thread)
+                     DumpThread& dump_thread, DumpSettings dumps)
     : kernel_(kernel),
       runtimes_(runtimes),
       reporter_(reporter),
@@ -19,6 +19,7 @@ Collector::Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scop
       processes_(std::move(scope), runtimes, kernel),
       carriers_(kernel, processes_),
       events_(kernel, processes_),
+      dumps_(std::move(dumps)),
       next_epoch_(monotonic_now() + kEpoch) {
   batch_.room = reporter.room();
 }
@@ -97,7 +98,12 @@ void Collector::collect(const Summary& so_far) {
   if (!scan_due || !kernel_.settings().probes) return;
   events_.add_long(released_, batch_);
   Status status{so_far, {}};
-  for (const Pid pid : carriers_.survey(batch_, status)) wanted_dumps_.try_emplace(pid);
+  for (const Pid pid : carriers_.survey(batch_, status)) wanted_dumps_[pid] = {};
+  if (dumps_.patrols) {
+    for (const Recovery& recovery : patrols_.update(status.processes)) reporter_.add_recovery(recovery);
+    follow_signs();
+    begin_rounds(patrols_.due(), /*is_last=*/false);
+  }
   begin_dumps();
   count(status.so_far);
   reporter_.set_status(std::move(status));
@@ -112,21 +118,58 @@ CarrierWatch::Tally Collector::tally(Pid pid) {
 }
 
 void Collector::request_dump(Pid pid, std::vector<std::string> not_checked) {
-  wanted_dumps_[pid] = std::move(not_checked);
+  wanted_dumps_[pid] = {std::move(not_checked)};
   begin_dumps();
+}
+
+bool Collector::has_unwritten_dumps() {
+  std::erase_if(unwritten_dumps_, [](const auto& entry) { return entry.second.expired(); });
+  return !unwritten_dumps_.empty();
+}
+
+std::shared_ptr<DumpJob> Collector::prepare_dump(Pid pid) {
+  auto job = processes_.begin_dump(pid);
+  if (!job) return job;
+  DumpRequest& request = job->request;
+  request.time = monotonic_now();
+  request.occupancy = carriers_.occupancy(pid);
+  request.surroundings = std::make_shared<Surroundings>(pid, request.namespace_pid.has_value(), kernel_.sockets_of(pid), carriers_.clock_of(pid));
+  request.own = OwnCode(dumps_.own);
+  request.is_brief = !kernel_.settings().probes;
+  request.names_all_waiters = dumps_.names_all_waiters;
+  if (dumps_.patrols) job->patrol = patrols_.patrol_of(pid);
+  return job;
+}
+
+// A stall gets its own dump.
+void Collector::begin_rounds(const std::vector<Pid>& pids, bool is_last) {
+  for (const Pid pid : pids) {
+    const auto unwritten = unwritten_dumps_.find(pid);
+    const bool has_dump = wanted_dumps_.contains(pid) || (unwritten != unwritten_dumps_.end() && !unwritten->second.expired());
+    const auto job = has_dump || carriers_.is_stalled(pid) ? nullptr : prepare_dump(pid);
+    if (!job) continue;
+    Round round{nullptr, std::move(job->request), std::move(job->reader), is_last};
+    patrols_.begin(round);
+    dump_thread_.add(std::move(round));
+  }
+}
+
+void Collector::follow_signs() {
+  for (const Pid pid : patrols_.take_signs()) {
+    if (!carriers_.is_stalled(pid)) wanted_dumps_.try_emplace(pid, WantedDump{{}, /*follows_stall=*/false});
+  }
 }
 
 // A process has one dump on its way at most, so a reader that has stopped does not make them pile up.
 void Collector::begin_dumps() {
-  std::erase_if(unwritten_dumps_, [](const auto& entry) { return entry.second.expired(); });
+  const bool has_unwritten = has_unwritten_dumps();
   std::vector<std::shared_ptr<DumpJob>> begun;
-  for (auto& [pid, not_checked] : std::exchange(wanted_dumps_, {})) {
-    if (unwritten_dumps_.contains(pid)) {
-      wanted_dumps_.emplace(pid, std::move(not_checked));
-    } else if (const auto job = processes_.begin_dump(pid)) {
-      std::ranges::move(not_checked, std::back_inserter(job->request.not_checked));
-      job->request.time = monotonic_now();
-      job->request.occupancy = carriers_.occupancy(pid);
+  for (auto& [pid, wanted] : std::exchange(wanted_dumps_, {})) {
+    if (has_unwritten && unwritten_dumps_.contains(pid)) {
+      wanted_dumps_.emplace(pid, std::move(wanted));
+    } else if (const auto job = prepare_dump(pid)) {
+      std::ranges::move(wanted.not_checked, std::back_inserter(job->request.not_checked));
+      job->request.follows_stall = wanted.follows_stall;
       events_.add_pins(*job, batch_);
       unwritten_dumps_.emplace(pid, job);
       begun.push_back(job);
@@ -148,6 +191,10 @@ void Collector::finish(Summary& summary) {
   kernel_.stop_new_events();
   advance_to(take_news());
   processes_.retry();
+  follow_signs();
+  begin_rounds(patrols_.due_at_end(), /*is_last=*/true);
+  patrols_.await_rounds();
+  follow_signs();
   unwritten_dumps_.clear();
   begin_dumps();
   events_.copy_all();

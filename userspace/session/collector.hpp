@@ -11,15 +11,21 @@
 
 namespace pintrace {
 
+struct DumpSettings {
+  std::vector<NamePattern> own;
+  bool patrols = false;
+  bool names_all_waiters = true;
+};
+
 // The capture thread's loop. It takes each stage's results to the next, and no stage calls back:
 //
 //     kernel -> Timeline (order) -> OpenEvents (ids, counts) -> Reporter (decoding, sinks)
-//            -> CarrierWatch (stalls) -> DumpThread -> Reporter
+//            -> CarrierWatch (stalls), Patrols (other states) -> DumpThread -> Reporter
 class Collector {
  public:
   // The arguments must outlive it. It detaches the runtimes.
   Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scope, Reporter& reporter,
-            DumpThread& dump_thread);
+            DumpThread& dump_thread, DumpSettings dumps = {});
   Collector(const Collector&) = delete;
   Collector& operator=(const Collector&) = delete;
   ~Collector();
@@ -34,18 +40,26 @@ class Collector {
   CarrierWatch::Tally tally(Pid pid);
   // The dump is taken at once, or else as soon as the process's last one has been written.
   void request_dump(Pid pid, std::vector<std::string> not_checked = {});
+  [[nodiscard]] bool has_unwritten_dumps();
   // Reports what is still open, detaches, and fills in the counts.
   void finish(Summary& summary);
 
  private:
   using Item = std::variant<Capture, ProcessChange, ProcessCheck, std::vector<Fd>>;
+  struct WantedDump {
+    std::vector<std::string> not_checked;
+    bool follows_stall = true;
+  };
 
   void add_to_timeline(Capture capture);
   Nanos take_news();
   void advance_to(Nanos horizon);
   void apply(const ProcessChange& change);
   void check_processes(Nanos now);
+  std::shared_ptr<DumpJob> prepare_dump(Pid pid);
   void begin_dumps();
+  void begin_rounds(const std::vector<Pid>& pids, bool is_last);
+  void follow_signs();
   void count(Summary& summary) const;
 
   CaptureSource& kernel_;
@@ -57,7 +71,9 @@ class Collector {
   OpenEvents events_;
   Timeline<Item> timeline_;
   Batch batch_;
-  std::map<Pid, std::vector<std::string>> wanted_dumps_;  // with what they will leave unchecked
+  DumpSettings dumps_;
+  Patrols patrols_;
+  std::map<Pid, WantedDump> wanted_dumps_;
   std::map<Pid, std::weak_ptr<DumpJob>> unwritten_dumps_;
   Nanos released_{};  // the timeline, up to here
   Nanos next_scan_{};

@@ -3,10 +3,11 @@
 #include <thread>
 
 #include "session/reporter.hpp"
+#include "session/patrols.hpp"
 
 namespace pintrace {
 
-// Reads stalled processes, which can take seconds, without delaying any event.
+// Reads the threads of processes, which can take seconds, without delaying any event.
 class DumpThread {
  public:
   explicit DumpThread(Reporter& reporter) : reporter_(reporter), thread_([this] { run(); }) {}
@@ -16,14 +17,17 @@ class DumpThread {
 
   // For a job that the reporter has been sent. It gets the job again, with its inspection.
   void add(std::shared_ptr<DumpJob> job) { queue_.push(std::move(job), 0); }
+  void add(Round round) { queue_.push(std::move(round), 0); }
   // Waits until all are done.
   void finish();
 
  private:
   void run();
+  void take_dump(std::shared_ptr<DumpJob> job);
+  void go_round(Round& round);
 
   Reporter& reporter_;
-  Queue<std::shared_ptr<DumpJob>> queue_;
+  Queue<std::variant<std::shared_ptr<DumpJob>, Round>> queue_;
   std::jthread thread_;
 };
 

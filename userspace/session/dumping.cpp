@@ -53,18 +53,20 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
   DumpSink sink;
   Reporter reporter(sink, options.busy_threshold, OwnCode(options.own));
   DumpThread dump_thread(reporter);
-  // The kernel's memory is given back while the threads are read.
-  {
-    BpfKernel kernel(settings);
-    Collector collector(kernel, runtimes, {}, reporter, dump_thread);
-    kernel.follow(process);
-    collector.processes().require(pid);
-    std::vector<std::string> not_checked;
-    if (!observe(collector, pid, options))
-      not_checked.emplace_back(
-          "what holds the carriers, since they could not be read, or a collection was in the way");
-    if (kernel.counts().lost > 0) not_checked.emplace_back("events that the kernel had no room for");
-    collector.request_dump(pid, std::move(not_checked));
+  BpfKernel kernel(settings);
+  Collector collector(kernel, runtimes, {}, reporter, dump_thread, {options.own, false, options.names_all_waiters});
+  kernel.follow(process);
+  collector.processes().require(pid);
+  std::vector<std::string> not_checked;
+  if (!is_stopped(pid) && !is_frozen(pid) && !observe(collector, pid, options))
+    not_checked.emplace_back("what holds the carriers, since they could not be read, or a collection was in the way");
+  if (kernel.counts().lost > 0) not_checked.emplace_back("events that the kernel had no room for");
+  collector.request_dump(pid, std::move(not_checked));
+  // The carriers' time is measured for as long as the threads are watched.
+  while (collector.has_unwritten_dumps() && !reporter.has_failed()) {
+    std::this_thread::sleep_for(4ms);
+    collector.collect({});
+    collector.tally(pid);
   }
   dump_thread.finish();
   reporter.finish();
@@ -77,11 +79,6 @@ Dump take_dump(const TraceOptions& options, const Runtimes& runtimes) {
   const Pid pid = options.target.pids.front();
   take_over_process();
   const Fd process = open_process(pid);
-  if (is_stopped(pid)) {
-    throw Error(fmt::format(
-        "process {} is stopped, so none of its threads runs; end its debugger, or go on with: kill -CONT {}",
-        pid, pid));
-  }
   const auto has_ended = [&] { return is_ending(pid) || has_exited(process); };
   try {
     if (auto dump = trace_for_dump(options, runtimes, process); dump && !has_ended()) return std::move(*dump);

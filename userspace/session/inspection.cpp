@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/culprit_finder.hpp"
-#include "session/wait_listing.hpp"
+#include "analysis/hangs/motion.hpp"
+#include "session/listing.hpp"
+#include "session/watching.hpp"
 #include "system/process/proc.hpp"
 
 namespace pintrace {
@@ -12,139 +13,145 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanos kBetweenReads = 20ms;
-
-// Memory changes as we read it, so one census can show a cycle that never was. Returns a thread of the cycle
-// that has gone on since, or none if they all stand still.
-Read<WaitGraph::Index> find_moving(ThreadReader& reader, const Census& census,
-                                   const std::vector<WaitGraph::Index>& cycle) {
-  constexpr int kFurtherReads = 3;
-  for (int round = 0; round < kFurtherReads; ++round) {
-    if (round > 0) reader.wait(kBetweenReads);
-    for (const WaitGraph::Index index : cycle) {
-      const ThreadState& thread = census.threads[index];
-      const auto resource = census.resources.find(thread.resource);
-      const auto same =
-          reader.is_unchanged(thread, resource != census.resources.end() ? &resource->second : nullptr);
-      if (!same) return Failed();
-      if (!*same) return index;
-    }
-  }
-  return Absent();
-}
-
-// Fills in the census, and returns its graph with the deadlock in it, if one is confirmed.
-std::pair<WaitGraph, std::vector<WaitGraph::Index>> take_sound_census(ThreadReader& reader, Census& census) {
-  constexpr int kMostCycles = 32;
-  constexpr int kMostCensuses = 3;
-  census = reader.take_census();
-  for (int cycles = 0, censuses = 1; cycles < kMostCycles; ++cycles) {
-    WaitGraph graph(census);
-    std::vector<WaitGraph::Index> cycle = graph.find_deadlock();
-    const auto moving = cycle.empty() ? Absent() : find_moving(reader, census, cycle);
-    if (moving.is_absent()) return {std::move(graph), std::move(cycle)};
-    if (moving) {
-      census.threads[*moving].moving = true;
-    } else if (censuses++ < kMostCensuses) {
-      census = reader.take_census();
-    } else {
-      break;
-    }
-  }
-  for (ThreadState& thread : census.threads) thread.moving = true;
-  census.note_unchecked("a cycle of waits, which could not be confirmed or ruled out");
-  return {WaitGraph(census), {}};
-}
-
 struct PoolState {
-  Load load;
+  std::uint64_t pool = 0;
+  std::uint32_t carriers = 0;
   std::uint32_t held = 0;
   Verdict verdict = Verdict::healthy;
-  std::optional<std::uint64_t> switches_per_second;
-  Occupancy occupancy;
+  std::uint64_t switches_per_second = 0;
+  Occupancy occupancy, before_request;
   bool missed_wake_up = false;
-
-  [[nodiscard]] bool needs_another_read() const { return verdict == Verdict::saturated || missed_wake_up; }
 };
 
-Read<std::vector<PoolState>> judge_pools(ThreadReader& reader, const DumpRequest& request) {
-  constexpr int kReads = 4;
-  const auto first = reader.read_loads();
-  if (!first) return Failed();
-  const Nanos start = monotonic_now();
-  std::vector<PoolState> pools;
-  for (const Load& load : *first) {
-    const auto held = static_cast<std::uint32_t>(std::ranges::count_if(
-        request.held, [&](const auto& carrier) { return carrier.second == load.pool; }));
-    const auto measured = request.occupancy.find(load.pool);
-    const Occupancy occupancy = measured != request.occupancy.end() ? measured->second : Occupancy();
-    const Verdict verdict = held >= load.carriers || occupancy.is_starved()      ? Verdict::starved
-                            : load.is_saturated() && !occupancy.is_mostly_held() ? Verdict::saturated
-                                                                                 : Verdict::healthy;
-    PoolState& pool = pools.emplace_back(PoolState{load, held, verdict, {}, occupancy});
-    pool.load.carriers = std::max(load.carriers, pool.held);
-    pool.missed_wake_up =
-        load.may_miss_wake_ups && verdict == Verdict::healthy && held > 0 && load.queues_while_idle();
+std::uint64_t count_runnable(const Census& census, std::uint64_t pool) {
+  return static_cast<std::uint64_t>(std::ranges::count_if(census.threads, [&](const ThreadState& thread) {
+    return thread.activity == Activity::runnable && thread.pool == pool;
+  }));
+}
+
+// A scheduler's own counts flicker when threads yield, since those are in no queue for a moment.
+bool has_queue_in_most_looks(const Watch& watch, const Load& load) {
+  const auto looks = watch.whole_looks();
+  const auto with_queue = std::ranges::count_if(looks, [&](const Look& look) {
+    return count_runnable(look.census, load.pool) > std::uint64_t{2} * load.carriers;
+  });
+  return looks.size() > 2 && 4 * with_queue >= 3 * std::ssize(looks);
+}
+
+PoolState judge_pool(const DumpRequest& request, const Watch& watch, const WatchedPool& watched) {
+  const Load& load = watched.first;
+  PoolState pool{.pool = load.pool, .occupancy = watched.occupancy, .before_request = {}};
+  pool.held = static_cast<std::uint32_t>(
+      std::ranges::count_if(request.held, [&](const auto& carrier) { return carrier.second == load.pool; }));
+  pool.carriers = std::max(load.carriers, pool.held);
+  if (const auto measured = request.occupancy.find(load.pool); measured != request.occupancy.end())
+    pool.before_request = measured->second;
+  const bool has_backlog = watched.occupancy.has_backlog || has_queue_in_most_looks(watch, load);
+  if (!watched.knows_holds || (!request.is_brief && pool.before_request.is_starved())) pool.occupancy = pool.before_request;
+  if (pool.held >= load.carriers || pool.occupancy.is_starved()) {
+    pool.verdict = Verdict::starved;
+  } else if (has_backlog && !pool.occupancy.is_mostly_held() && !watched.left_threads_queued) {
+    pool.verdict = Verdict::saturated;
   }
-  // A burst of work is not saturation, and a wake-up takes a moment.
-  for (int round = 1; round < kReads && std::ranges::any_of(pools, &PoolState::needs_another_read); ++round) {
-    reader.wait(kBetweenReads);
-    const auto again = reader.read_loads();
-    if (!again) return Failed();
-    const std::vector<Load>& loads = *again;
-    for (PoolState& pool : pools) {
-      const auto now = std::ranges::find(loads, pool.load.pool, &Load::pool);
-      if (now == loads.end() || !now->queues_while_idle() || now->switches != pool.load.switches)
-        pool.missed_wake_up = false;
-      if (pool.verdict != Verdict::saturated) continue;
-      if (now == loads.end() || !now->is_saturated()) {
-        pool.verdict = Verdict::healthy;
-      } else {
-        pool.switches_per_second =
-            std::uint64_t{now->switches - pool.load.switches} * 1s / (monotonic_now() - start);
-      }
-    }
-  }
-  return pools;
+  pool.switches_per_second = std::uint64_t{watched.last.switches - load.switches} * 1s / std::max(watched.span, 1ns);
+  pool.missed_wake_up = load.may_miss_wake_ups && pool.verdict == Verdict::healthy && pool.held > 0 && watched.left_threads_queued;
+  return pool;
 }
 
 // With several schedulers, the counts are those of the ones that are worst off.
-void count_carriers(const std::vector<PoolState>& pools, Dump& dump, Occupancy& occupancy) {
-  Diagnosis& diagnosis = dump.diagnosis;
-  for (const PoolState& pool : pools) diagnosis.verdict = std::max(diagnosis.verdict, pool.verdict);
+std::vector<PoolState> worst_pools(const DumpRequest& request, const Watch& watch) {
+  std::vector<PoolState> pools;
+  for (const auto& [address, watched] : watch.pools) pools.push_back(judge_pool(request, watch, watched));
+  if (pools.empty()) return pools;
+  const Verdict worst = std::ranges::max(pools, {}, &PoolState::verdict).verdict;
+  std::erase_if(pools, [&](const PoolState& pool) { return pool.verdict != worst; });
+  return pools;
+}
+
+void count_carriers(const std::vector<PoolState>& pools, const Census& census, Inspection& inspection) {
+  Dump& dump = inspection.dump;
+  const auto add = [](Occupancy& total, const Occupancy& more) {
+    total = {std::max(total.span, more.span), total.capacity + more.capacity, total.held + more.held};
+  };
+  dump.threads = census.threads.size();
   for (const PoolState& pool : pools) {
-    if (pool.verdict != diagnosis.verdict) continue;
-    diagnosis.carriers += pool.load.carriers;
-    diagnosis.held += pool.held;
-    dump.runnable += pool.load.runnable;
-    occupancy.span = std::max(occupancy.span, pool.occupancy.span);
-    occupancy.capacity += pool.occupancy.capacity;
-    occupancy.held += pool.occupancy.held;
+    dump.diagnosis.carriers += pool.carriers;
+    dump.diagnosis.held += pool.held;
+    dump.runnable += count_runnable(census, pool.pool);
+    add(inspection.evidence.occupancy, pool.occupancy);
+    add(inspection.before_request, pool.before_request);
+    inspection.evidence.missed_wake_up |= pool.missed_wake_up;
     if (pool.verdict == Verdict::saturated)
-      dump.switches_per_second = dump.switches_per_second.value_or(0) + pool.switches_per_second.value_or(0);
+      dump.switches_per_second = dump.switches_per_second.value_or(0) + pool.switches_per_second;
   }
 }
 
-// Returns the threads on the held carriers.
-std::set<ThreadKey> list_free_carriers(ThreadReader& reader, const DumpRequest& request, const Census& census,
-                                       const WaitGraph& graph, Dump& dump) {
-  std::set<ThreadKey> pinned;
-  std::map<Pid, Pid> tids = request.namespace_pid ? tids_by_own_tid(request.pid) : std::map<Pid, Pid>();
+std::uint64_t count_yielders(const Look& look) {
+  std::uint64_t count = 0;
+  for (const Cluster& cluster : look.clusters) {
+    if (cluster.purpose.kind == WaitKind::carrier && is_yielding(look.stack_of(cluster))) count += cluster.members.size();
+  }
+  return count;
+}
+
+void split_carrier_time(const Watch& watch, Inspection& inspection) {
+  Usage& usage = inspection.evidence.usage = watch.usage;
+  std::uint32_t carriers = 0;
+  for (const auto& [address, pool] : watch.pools) carriers += std::max(pool.first.carriers, pool.last.carriers);
+  const auto never_idle = [](const auto& pool) { return pool.second.was_never_idle && pool.second.occupancy.has_backlog && !pool.second.occupancy.is_mostly_held(); };
+  if (std::ranges::all_of(watch.pools, never_idle)) add_uncounted_waits(usage, carriers);
+  inspection.dump.carrier_time = split_time(usage, carriers);
+}
+
+std::vector<std::string> list_gaps(const DumpRequest& request, const Watch& watch) {
+  std::vector<std::string> gaps = watch.not_checked;
+  if (watch.pools.empty() && !request.held.empty()) gaps.emplace_back("the scheduler of the held carriers");
+  if (request.surroundings && watch.usage.cpus == 0) gaps.emplace_back("its CPU time, which could not be read");
+  std::ranges::copy(request.not_checked, std::back_inserter(gaps));
+  return gaps;
+}
+
+// The worst that holds. Threads that keep yielding want any amount of CPU time, so more would not help.
+Verdict judge(const Watch& watch, Verdict of_carriers, const Inspection& inspection) {
+  const Evidence& evidence = inspection.evidence;
+  if (!watch.cycle.empty()) return Verdict::deadlocked;
+  if (evidence.usage.is_paused() || evidence.held_by_runtime > 0) return Verdict::paused;
+  const bool is_storm = of_carriers == Verdict::saturated && std::ranges::any_of(watch.looks, [](const Look& look) { return count_yielders(look) > 1; });
+  return std::max({of_carriers, watch.jam ? watch.jam->verdict : Verdict::healthy,
+                   evidence.usage.is_throttled() && !is_storm ? Verdict::throttled : Verdict::healthy,
+                   inspection.dump.not_checked.empty() ? Verdict::healthy : Verdict::unknown});
+}
+
+// The one that shows the verdict best, with its motion worked out.
+const Look& choose_look(Watch& watch, Verdict verdict) {
+  if (watch.jam && verdict == watch.jam->verdict) return watch.looks[watch.jam->look];
+  const std::span<const Look> looks = watch.whole_looks().first(std::max<std::size_t>(watch.whole_looks().size() - 1, 1));
+  if (verdict != Verdict::saturated || looks.size() == 1) return looks.front();
+  const auto best = std::ranges::max_element(looks, {}, [](const Look& look) {
+    return std::pair(count_yielders(look), std::ranges::count(look.census.threads, Activity::runnable, &ThreadState::activity));
+  });
+  find_motion(std::span(watch.looks).subspan(static_cast<std::size_t>(best - looks.begin())));
+  return *best;
+}
+
+void list_free_carriers(const DumpRequest& request, Listing& listing) {
+  const Census& census = listing.look.census;
+  std::vector<std::pair<Pid, const CarrierState*>> free;
   for (const CarrierState& carrier : census.carriers) {
-    const Pid tid = request.namespace_pid ? tids[carrier.own_tid] : carrier.own_tid;
+    const Pid tid = request.surroundings ? request.surroundings->tid_of(carrier.own_tid) : carrier.own_tid;
     if (request.held.contains(tid)) {
-      pinned.insert(carrier.mounted);
-      continue;
-    }
-    FreeCarrier& free = dump.free_carriers.emplace_back(
-        FreeCarrier{{tid, carrier.name.empty() ? thread_name(request.pid, tid) : carrier.name}, {}});
-    if (const auto mounted = graph.find(carrier.mounted)) {
-      const ThreadState* thread = &census.threads[*mounted];
-      free.thread = {thread->id, reader.read_names({&thread, 1}).front()};
+      listing.pinned.insert(carrier.mounted);
+    } else {
+      free.emplace_back(tid, &carrier);
     }
   }
-  std::ranges::sort(dump.free_carriers, {}, [](const FreeCarrier& free) { return free.os_thread.tid; });
-  return pinned;
+  std::ranges::sort(free);
+  std::vector<FreeCarrier>& listed = listing.inspection.dump.free_carriers;
+  listed.reserve(free.size());
+  for (const auto& [tid, carrier] : free) {
+    listed.push_back({{tid, carrier->name.empty() ? thread_name(request.pid, tid) : carrier->name}, {}});
+    if (const auto mounted = listing.graph.find(carrier->mounted)) listing.names.want(*mounted, listed.back().thread.emplace());
+  }
 }
 
 Inspection begin_inspection(const DumpRequest& request) {
@@ -155,78 +162,45 @@ Inspection begin_inspection(const DumpRequest& request) {
   diagnosis.process_name = request.name;
   diagnosis.runtime = request.runtime;
   inspection.dump.namespace_pid = request.namespace_pid;
+  diagnosis.follows_stall = request.follows_stall;
   inspection.requested_at = request.time;
+  inspection.is_brief = request.is_brief;
   inspection.evidence.threshold = request.threshold;
   inspection.evidence.busy_threshold = request.busy_threshold;
   return inspection;
 }
 
-void relate_holds(Inspection& inspection, RecentEvents recent) {
-  constexpr std::size_t kMostSites = 5;
-  Dump& dump = inspection.dump;
-  for (const Event& pin : dump.pins) recent.add(pin);
-  for (Event& pin : dump.pins) relate(pin, recent);
-  const Nanos span = std::max(inspection.evidence.occupancy.span, inspection.evidence.threshold);
-  const Nanos capacity =
-      std::max<Nanos>(inspection.evidence.occupancy.capacity, span * dump.diagnosis.carriers);
-  dump.recent = recent.sites_since(dump.diagnosis.pid, inspection.requested_at - span, capacity, dump.pins);
-  if (dump.recent.size() > kMostSites) dump.recent.resize(kMostSites);
-}
-
 }  // namespace
 
-// A wrong read can hide a problem without failing, so an all-clear takes two independent readings.
-Inspection inspect(const DumpRequest& request, ThreadReader& reader) try {
-  constexpr int kReadingsForAllClear = 2;
-  for (int reading = 1;; ++reading) {
-    Inspection inspection = begin_inspection(request);
-    Dump& dump = inspection.dump;
-    Census census;
-    const auto [graph, cycle] = take_sound_census(reader, census);
-    if (const auto pools = judge_pools(reader, request)) {
-      count_carriers(*pools, dump, inspection.evidence.occupancy);
-      inspection.evidence.missed_wake_up = std::ranges::any_of(*pools, &PoolState::missed_wake_up);
-      if (pools->empty() && !request.held.empty())
-        census.note_unchecked("the scheduler of the held carriers");
-    } else if (census.not_checked.empty()) {
-      census.note_unchecked("the schedulers' load, which could not be read");
-    }
-    for (const std::string& part : request.not_checked) census.note_unchecked(part);
-    Verdict& verdict = dump.diagnosis.verdict;
-    if (!census.not_checked.empty()) verdict = std::max(verdict, Verdict::unknown);
-    if (!cycle.empty()) verdict = Verdict::deadlocked;
-    if (verdict < Verdict::unknown && reading < kReadingsForAllClear) continue;
+Inspection inspect(DumpRequest request, ThreadReader& reader) try {
+  Inspection inspection = begin_inspection(request);
+  Dump& dump = inspection.dump;
+  Watch watch = watch_threads(request, reader);
+  const std::vector<PoolState> pools = worst_pools(request, watch);
+  split_carrier_time(watch, inspection);
+  inspection.evidence.held_by_runtime = watch.looks.size() > 2 ? count_held_by_runtime(watch.looks) : 0;
+  inspection.has_one_scheduler = watch.pools.size() == 1;
+  dump.not_checked = list_gaps(request, watch);
+  dump.watched = watch.span();
+  const Verdict verdict = dump.diagnosis.verdict = judge(watch, pools.empty() ? Verdict::healthy : pools.front().verdict, inspection);
 
-    dump.build = census.build;
-    dump.threads = census.threads.size();
-    dump.not_checked = census.not_checked;
-    const std::set<ThreadKey> pinned = list_free_carriers(reader, request, census, graph, dump);
-    list_waits(reader, census, graph, cycle, pinned, inspection);
-    return inspection;
-  }
+  const Look& look = choose_look(watch, verdict);
+  dump.build = look.census.build;
+  count_carriers(pools, look.census, inspection);
+  const WaitGraph graph(look.census);
+  ThreadNames names(reader, look.census);
+  const Jam* jam = watch.jam && watch.jam->verdict == verdict ? &*watch.jam : nullptr;
+  Listing listing{look, graph, watch.cycle, jam, names, inspection, {}, request.names_all_waiters};
+  list_free_carriers(request, listing);
+  list_groups(listing, list_waits(listing));
+  names.read();
+  return inspection;
 } catch (const std::exception& error) {
   // One process must not end the tracing of all the others.
   Inspection failed = begin_inspection(request);
   failed.dump.diagnosis.verdict = Verdict::unknown;
   failed.dump.not_checked = {std::string("any thread, since reading them failed with: ") + error.what()};
   return failed;
-}
-
-Dump complete_dump(Inspection inspection, std::vector<Event> pins, const RecentEvents& recent) {
-  Dump& dump = inspection.dump;
-  dump.pins = std::move(pins);
-  std::ranges::sort(dump.pins, {}, [](const Event& pin) { return pin.os_thread.tid; });
-  // A capture has the owner at the start of the wait, if any. The census has the present one.
-  for (Event& pin : dump.pins) {
-    const auto wait = inspection.mounted_waits.find(pin.thread.id);
-    if (wait == inspection.mounted_waits.end()) continue;
-    const Resource& resource = dump.waits[wait->second].resource;
-    if (resource.kind == ResourceKind::lock) pin.lock = {resource.name, resource.address, resource.holder};
-    if (resource.kind == ResourceKind::monitor && pin.monitor) pin.monitor->owner = resource.holder;
-  }
-  relate_holds(inspection, recent);
-  conclude(dump, inspection.evidence);
-  return std::move(dump);
 }
 
 }  // namespace pintrace

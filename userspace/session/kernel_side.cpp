@@ -32,26 +32,6 @@ std::string path_of(const awaited_object& object) {
   return object.kind == OBJECT_PIPE ? fmt::format("pipe:[{}]", object.inode) : path.substr(1);
 }
 
-std::string peer_of(const awaited_object& object) {
-  if (object.family == AF_UNIX && object.path_size > 0) {
-    const std::string_view path = raw_path(object);
-    return path.starts_with('\0') ? fmt::format("unix @{}", path.substr(1))
-                                  : fmt::format("unix {}", text_in(path));
-  }
-  if (object.family != AF_INET && object.family != AF_INET6) return fmt::format("socket:[{}]", object.inode);
-  const std::string_view protocol = object.socket_type == SOCK_STREAM  ? "tcp"
-                                    : object.socket_type == SOCK_DGRAM ? "udp"
-                                                                       : "ip";
-  if (object.peer_port == 0) return fmt::format("{} local port {}", protocol, object.own_port);
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  std::string host = inet_ntop(object.family, std::data(object.peer), text.data(), text.size());
-  // Java reaches IPv4 peers through IPv6 sockets.
-  if (constexpr std::string_view kMapped = "::ffff:"; host.starts_with(kMapped))
-    host.erase(0, kMapped.size());
-  if (host.find(':') != std::string::npos) host = fmt::format("[{}]", host);
-  return fmt::format("{} {}:{}", protocol, host, ntohs(object.peer_port));
-}
-
 std::optional<AwaitedObject> object_of(const awaited_object& object) {
   switch (object.kind) {
     case OBJECT_FILE:
@@ -90,6 +70,26 @@ std::optional<AwaitedObject> object_of_pin(const Capture& capture, const Event& 
 }
 
 }  // namespace
+
+std::string peer_of(const awaited_object& object) {
+  if (object.family == AF_UNIX && object.path_size > 0) {
+    const std::string_view path = raw_path(object);
+    return path.starts_with('\0') ? fmt::format("unix @{}", path.substr(1))
+                                  : fmt::format("unix {}", text_in(path));
+  }
+  if (object.family != AF_INET && object.family != AF_INET6) return fmt::format("socket:[{}]", object.inode);
+  const std::string_view protocol = object.socket_type == SOCK_STREAM  ? "tcp"
+                                    : object.socket_type == SOCK_DGRAM ? "udp"
+                                                                       : "ip";
+  if (object.peer_port == 0) return fmt::format("{} local port {}", protocol, object.own_port);
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  std::string host = inet_ntop(object.family, std::data(object.peer), text.data(), text.size());
+  // Java reaches IPv4 peers through IPv6 sockets.
+  if (constexpr std::string_view kMapped = "::ffff:"; host.starts_with(kMapped))
+    host.erase(0, kMapped.size());
+  if (host.find(':') != std::string::npos) host = fmt::format("[{}]", host);
+  return fmt::format("{} {}:{}", protocol, host, ntohs(object.peer_port));
+}
 
 void read_kernel_side(const Capture& capture, Event& event) {
   if (event.type == EventType::pinned) {

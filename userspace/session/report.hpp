@@ -4,6 +4,7 @@
 #include "analysis/pressure.hpp"
 #include "runtimes/decoder.hpp"
 #include "session/inspection.hpp"
+#include "session/patrol.hpp"
 
 namespace pintrace {
 
@@ -29,7 +30,8 @@ struct DumpJob {
   // For the dump thread.
   DumpRequest request;
   std::unique_ptr<ThreadReader> reader;
-  std::optional<Inspection> inspection;  // none if the process ended first
+  std::optional<Inspection> inspection;  // none if the process ended first, or it is no news
+  std::shared_ptr<Patrol> patrol;        // of a trace that has patrols
 
   // For the decoding thread.
   std::vector<Report> pin_reports;

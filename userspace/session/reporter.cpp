@@ -82,7 +82,8 @@ void Reporter::write(const Batch& batch, EventMaker& maker) {
 
 void Reporter::write(DumpJob& job) {
   if (!job.inspection) return;
-  for (ThreadView& view : job.inspection->dump.holders) own_.apply(view.stack);
+  // The dump thread has applied a copy, but this one knows which patterns have matched.
+  for (Group& group : job.inspection->dump.groups) own_.apply(group.stack);
   sink_.diagnose(complete_dump(std::move(*job.inspection), std::move(job.pins), job.recent));
   sink_.flush();
 }
@@ -92,6 +93,7 @@ void Reporter::run() try {
   while (const auto work = queue_.pop()) {
     if (const auto* batch = std::get_if<Batch>(&*work)) write(*batch, maker);
     if (const auto* job = std::get_if<std::shared_ptr<DumpJob>>(&*work)) write(**job);
+    if (const auto* recovery = std::get_if<Recovery>(&*work)) sink_.recover(*recovery);
     write_status();
   }
 } catch (...) {

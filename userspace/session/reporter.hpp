@@ -38,12 +38,14 @@ class Reporter {
   void set_status(Status status);
   // From any thread, for a job that a batch has begun. It is never turned away.
   void add_inspected(std::shared_ptr<DumpJob> job);
+  // From any thread.
+  void add_recovery(const Recovery& recovery) { queue_.push(recovery, sizeof(Work)); }
   // Waits until all is written. Throws what the sink threw.
   void finish();
 
  private:
   struct NewStatus {};
-  using Work = std::variant<Batch, std::shared_ptr<DumpJob>, NewStatus>;
+  using Work = std::variant<Batch, std::shared_ptr<DumpJob>, Recovery, NewStatus>;
 
   void run();
   void write(const Batch& batch, EventMaker& maker);

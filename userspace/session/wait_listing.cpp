@@ -1,10 +1,8 @@
-#include "session/wait_listing.hpp"
+#include "session/listing.hpp"
 
 #include <algorithm>
 #include <map>
 #include <unordered_set>
-
-#include "analysis/blame.hpp"
 
 namespace pintrace {
 namespace {
@@ -17,34 +15,42 @@ constexpr std::uint64_t kCarriers = 1;
 
 class Lister {
  public:
-  Lister(ThreadReader& reader, const Census& census, const WaitGraph& graph,
-         const std::set<ThreadKey>& pinned, Inspection& inspection)
-      : reader_(reader), census_(census), graph_(graph), pinned_(pinned), inspection_(inspection) {}
+  explicit Lister(const Listing& listing) : listing_(listing) {}
 
-  void list(const std::vector<Index>& cycle) {
+  std::vector<Index> list() && {
+    const std::vector<Index>& cycle = listing_.cycle;
     for (Index index = 0; index < census_.threads.size(); ++index) {
       if (const std::uint64_t resource = awaited_by(index)) groups_[resource].push_back(index);
     }
     const std::vector<std::uint64_t> order = order_groups(cycle);
-    read_names(order);
+    dump_.waits.reserve(order.size());
     for (const std::uint64_t resource : order) add_group(resource);
-    if (!cycle.empty())
-      evidence_.in_cycle =
-          name_of(*std::ranges::min_element(cycle, {}, [&](Index index) { return at(index).activity; }));
+    // A wait for another's work under a lock is the mistake, not the wait for that lock.
+    if (!cycle.empty()) {
+      const Index start = *std::ranges::min_element(cycle, {}, [&](Index index) {
+        return std::tuple(at(index).activity != Activity::mounted || !goes_through_carriers(), is_owned(at(index).kind), at(index).activity, at(index).id);
+      });
+      listing_.names.want(start, evidence_.in_cycle.emplace());
+    }
+    dump_.holders.reserve(kMostOwners);
     for (const Index index : cycle) add_owner(index);
     for (const std::uint64_t resource : order) {
       if (const auto blocker = blocker_of(resource)) add_owner(*blocker);
     }
-    if (dump_.diagnosis.verdict == Verdict::saturated) evidence_.queued = add_typical_runnable();
+    if (dump_.diagnosis.verdict == Verdict::saturated) add_typical_runnable();
+    return std::move(owners_);
   }
 
  private:
   [[nodiscard]] const ThreadState& at(Index index) const { return census_.threads[index]; }
-  [[nodiscard]] ThreadName name_of(Index index) const { return {at(index).id, names_[index]}; }
+  [[nodiscard]] bool goes_through_carriers() const {
+    return std::ranges::any_of(listing_.cycle, [&](Index index) { return at(index).activity == Activity::runnable; });
+  }
 
   // A thread that is about to get a carrier is nobody's victim.
   [[nodiscard]] std::uint64_t awaited_by(Index index) const {
-    if (at(index).activity != Activity::runnable) return at(index).resource;
+    if (at(index).activity != Activity::runnable)
+      return is_owned(at(index).kind) || in_cycle_.contains(index) ? at(index).resource : 0;
     const Verdict verdict = dump_.diagnosis.verdict;
     return (verdict != Verdict::healthy && verdict != Verdict::unknown) || evidence_.missed_wake_up
                ? kCarriers
@@ -78,89 +84,66 @@ class Lister {
     return order;
   }
 
-  // In the order of the census, which is that of memory.
-  void read_names(const std::vector<std::uint64_t>& resources) {
-    std::vector<bool> wanted(census_.threads.size());
-    for (const std::uint64_t resource : resources) {
-      for (const Index index : groups_.at(resource)) wanted[index] = true;
-      if (const auto blocker = blocker_of(resource)) wanted[*blocker] = true;
-    }
-    std::vector<const ThreadState*> threads;
-    for (Index index = 0; index < wanted.size(); ++index) {
-      if (wanted[index]) threads.push_back(&at(index));
-    }
-    std::vector<std::string> names = reader_.read_names(threads);
-    names_.resize(wanted.size());
-    for (std::size_t next = 0; next < threads.size(); ++next)
-      names_[static_cast<Index>(threads[next] - census_.threads.data())] = std::move(names[next]);
-  }
-
   void add_group(std::uint64_t address) {
     WaitGroup& group = dump_.waits.emplace_back();
-    Resource& resource = group.resource;
-    resource.name = "carrier";
-    if (const auto state = census_.resources.find(address); state != census_.resources.end()) {
-      resource = {state->second.kind, state->second.name, address, {}, {}};
-      if (const auto holder = graph_.holder_of(address)) resource.holder = name_of(*holder);
-      if (const auto next = graph_.next_in_line(address)) resource.next_in_line = name_of(*next);
-    }
     std::vector<Index>& waiters = groups_.at(address);
-    std::ranges::sort(waiters, {}, [&](Index index) { return std::pair(at(index).activity, at(index).id); });
+    std::ranges::stable_sort(waiters, {}, [&](Index index) { return std::pair(at(index).activity, at(index).id); });
+    group.resource.name = "carrier";
+    if (address != kCarriers) listing_.describe(at(waiters.front()), group.resource);
     group.waiters.reserve(waiters.size());
     for (const Index index : waiters) {
-      group.waiters.push_back({name_of(index), at(index).timed, graph_.is_stuck(index)});
+      Waiter& waiter = group.waiters.emplace_back(Waiter{{at(index).id, {}}, at(index).timed, graph_.is_stuck(index)});
+      if (listing_.names_all_waiters) listing_.names.want(index, waiter.thread);
       if (at(index).activity == Activity::mounted)
-        inspection_.mounted_waits[at(index).id] = dump_.waits.size() - 1;
+        listing_.inspection.mounted_waits[at(index).id] = dump_.waits.size() - 1;
     }
-  }
-
-  ThreadView view_of(Index index) {
-    ThreadView view{name_of(index), at(index).activity, {}, {}};
-    reader_.read_stack(at(index), view);
-    return view;
   }
 
   void add_owner(Index index) {
-    if (dump_.holders.size() < kMostOwners && shown_.insert(index).second && !pinned_.contains(at(index).key))
-      dump_.holders.push_back(view_of(index));
+    if (dump_.holders.size() == kMostOwners || std::ranges::count(owners_, index) != 0) return;
+    owners_.push_back(index);
+    if (listing_.pinned.contains(at(index).key)) return;
+    ThreadView& view = dump_.holders.emplace_back(ThreadView{{}, at(index).activity, census_.places[at(index).place]->stack, listing_.monitors_of(at(index))});
+    listing_.names.want(index, view.thread);
   }
 
-  // One of those that stand at the site where most of a sample of the queued threads do.
-  std::optional<ThreadName> add_typical_runnable() {
-    constexpr std::size_t kSampled = 32;
-    const std::vector<Index>& queued = groups_[kCarriers];
-    std::map<std::pair<std::string, int>, std::vector<ThreadView>> by_site;
-    for (std::size_t next = 0; next < queued.size(); next += queued.size() / kSampled + 1) {
-      ThreadView view = view_of(queued[next]);
-      const auto site = own_frame_from(*view.stack);
-      if (!site || view.stack->truncated) continue;
-      const Frame frame = view.stack->frames[*site];
-      by_site[{frame.function, frame.line}].push_back(std::move(view));
-    }
-    const auto most =
-        std::ranges::max_element(by_site, {}, [](const auto& entry) { return entry.second.size(); });
-    if (most == by_site.end()) return std::nullopt;
-    return dump_.holders.emplace_back(std::move(most->second.front())).thread;
+  void add_typical_runnable() {
+    const auto size_of = [](const Cluster& cluster) {
+      return cluster.purpose.kind == WaitKind::carrier && cluster.site != 0 ? cluster.members.size() : 0;
+    };
+    const auto largest = std::ranges::max_element(listing_.look.clusters, {}, size_of);
+    if (largest != listing_.look.clusters.end() && size_of(*largest) > 0) add_owner(largest->members.front());
   }
 
-  ThreadReader& reader_;
-  const Census& census_;
-  const WaitGraph& graph_;
-  const std::set<ThreadKey>& pinned_;
-  Inspection& inspection_;
-  Dump& dump_ = inspection_.dump;
-  Evidence& evidence_ = inspection_.evidence;
+  const Listing& listing_;
+  const Census& census_ = listing_.look.census;
+  const WaitGraph& graph_ = listing_.graph;
+  Dump& dump_ = listing_.inspection.dump;
+  Evidence& evidence_ = listing_.inspection.evidence;
+  std::unordered_set<Index> in_cycle_{listing_.cycle.begin(), listing_.cycle.end()};
   std::map<std::uint64_t, std::vector<Index>> groups_;
-  std::vector<std::string> names_;  // by index, for those that are shown
-  std::unordered_set<Index> shown_;
+  std::vector<Index> owners_;
 };
 
 }  // namespace
 
-void list_waits(ThreadReader& reader, const Census& census, const WaitGraph& graph,
-                const std::vector<WaitGraph::Index>& cycle, const std::set<ThreadKey>& pinned,
-                Inspection& inspection) {
-  Lister(reader, census, graph, pinned, inspection).list(cycle);
+void Listing::describe(const ThreadState& thread, Resource& resource) const {
+  const ResourceState* state = look.resource_of(thread);
+  if (state == nullptr) return;
+  resource.kind = state->kind;
+  resource.name = state->name;
+  resource.address = is_owned(state->kind) ? thread.resource : 0;
+  resource.holder = state->ended_holder;
+  resource.holder_has_ended = state->ended_holder.has_value();
+  if (const auto holder = graph.holder_of(thread.resource)) names.want(*holder, resource.holder.emplace());
+  if (const auto next = graph.next_in_line(thread.resource)) names.want(*next, resource.next_in_line.emplace());
 }
+
+std::vector<HeldMonitor> Listing::monitors_of(const ThreadState& thread) const {
+  const auto exact = look.census.monitors.find(thread.key);
+  return exact != look.census.monitors.end() ? exact->second : look.census.places[thread.place]->monitors;
+}
+
+std::vector<WaitGraph::Index> list_waits(const Listing& listing) { return Lister(listing).list(); }
 
 }  // namespace pintrace

@@ -53,8 +53,8 @@ class Channel {
 
   std::size_t capacity_;
   Mutex mutex_{"green::Channel"};
-  Condition has_value_;
-  Condition has_room_;
+  Condition has_value_{PINTRACE_FOR_MESSAGE};
+  Condition has_room_{PINTRACE_FOR_ROOM};
   std::deque<T> values_;
   bool closed_ = false;
 };

@@ -50,6 +50,8 @@ class OsMutex {
 
 class Condition {
  public:
+  Condition() = default;
+
   // Returns false if the deadline came first. Interruptible. However it ends, the caller owns the mutex
   // again.
   bool wait(std::unique_lock<Mutex>& held, Deadline deadline = {});
@@ -57,6 +59,11 @@ class Condition {
   void notify_all() noexcept;
 
  private:
+  template <class T>
+  friend class Channel;
+  explicit Condition(pintrace_purpose purpose) : purpose_(purpose) {}
+
+  pintrace_purpose purpose_ = PINTRACE_FOR_CONDITION;
   detail::SpinLock lock_;
   detail::WaitQueue waiters_;
 };
@@ -77,6 +84,9 @@ class Semaphore {
   void release(std::size_t permits = 1) noexcept;
 
  private:
+  friend class Timer;
+
+  pintrace_purpose purpose_ = PINTRACE_FOR_SEMAPHORE;
   detail::SpinLock lock_;
   std::size_t permits_;
   detail::WaitQueue waiters_;

@@ -38,6 +38,19 @@ enum pintrace_operation {
   PINTRACE_DECLARED = 7
 };
 
+/* What a PINTRACE_PARK or PINTRACE_IO is for. It lets a dump tell waiting for work from work that waits. */
+enum pintrace_purpose {
+  PINTRACE_FOR_SEMAPHORE = 1,
+  PINTRACE_FOR_CONDITION = 2,
+  PINTRACE_FOR_THREAD = 3,  /* its end; the subject is its pintrace_thread */
+  PINTRACE_FOR_RESULT = 4,  /* of work that something else does */
+  PINTRACE_FOR_MESSAGE = 5, /* from an empty queue */
+  PINTRACE_FOR_ROOM = 6,    /* in a full queue */
+  PINTRACE_FOR_INPUT = 7,   /* on the descriptor */
+  PINTRACE_FOR_OUTPUT = 8,
+  PINTRACE_FOR_TIMER = 9 /* its next turn */
+};
+
 /* Why a thread cannot unmount: a set of bits. */
 enum pintrace_cause {
   PINTRACE_CAUSE_NATIVE_FRAME = 1,
@@ -103,6 +116,9 @@ struct pintrace_wait {
   uint64_t timeout_ns;                 /* of a timed monitor wait */
   uint32_t timed_out;
   uint32_t reentering; /* a monitor wait that now waits only for the monitor */
+  uint32_t purpose;
+  int32_t descriptor;
+  const void* subject; /* the same for all threads that wait for one thing */
 };
 
 struct pintrace_context {

@@ -120,6 +120,8 @@ void Descriptor::Use::found_drained() noexcept {
 
 Outcome Descriptor::Use::await_event() {
   Wait wait(self_, PINTRACE_IO, nullptr, deadline_);
+  wait.for_purpose(direction_ == Direction::in ? PINTRACE_FOR_INPUT : PINTRACE_FOR_OUTPUT, descriptor_);
+  wait.record().descriptor = fd();
   if (!wait.unmounts()) {
     for (bool ready = false;;
          ready = wait.block_on_fd(fd(), direction_ == Direction::in ? POLLIN : POLLOUT)) {

@@ -81,7 +81,7 @@ bool Condition::wait(std::unique_lock<Mutex>& held, Deadline deadline) {
   std::unique_lock queue_held(lock_);
   mutex.lock_.release(self);
   const Outcome outcome =
-      Wait(self, PINTRACE_PARK, nullptr, deadline).in_queue(waiters_, queue_held, Interrupts::heeded);
+      Wait(self, PINTRACE_PARK, nullptr, deadline).for_purpose(purpose_, this).in_queue(waiters_, queue_held, Interrupts::heeded);
   mutex.acquire(self);
   return detail::succeeded(self, outcome);
 }
@@ -109,7 +109,7 @@ bool Semaphore::acquire_until(Deadline deadline) {
     return true;
   }
   const Outcome outcome =
-      Wait(self, PINTRACE_PARK, nullptr, deadline).in_queue(waiters_, held, Interrupts::heeded);
+      Wait(self, PINTRACE_PARK, nullptr, deadline).for_purpose(purpose_, this).in_queue(waiters_, held, Interrupts::heeded);
   return detail::succeeded(self, outcome);
 }
 

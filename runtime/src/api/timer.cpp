@@ -12,6 +12,7 @@ Timer::Timer(Scheduler& scheduler, Deadline first, std::function<void()> functio
   if (period && interval == Clock::duration::zero()) {
     throw Error(Errc::invalid_argument, "a timer's period must be longer than zero");
   }
+  cancelled_->purpose_ = PINTRACE_FOR_TIMER;
   thread_ =
       scheduler.spawn("timer", [cancelled = cancelled_, function = std::move(function), first, interval] {
         for (auto next = first.time(); !cancelled->acquire_until(next);) {
@@ -28,7 +29,7 @@ void Timer::cancel() noexcept {
   detail::Task& runner = thread_.task();
   std::unique_lock held(runner.lock);
   if (&self == &runner || runner.is_finished()) return;
-  detail::Wait(self, PINTRACE_PARK).in_queue(runner.joiners, held, detail::Interrupts::ignored);
+  detail::Wait(self, PINTRACE_PARK).for_purpose(PINTRACE_FOR_THREAD, &runner.record).in_queue(runner.joiners, held, detail::Interrupts::ignored);
 }
 
 }  // namespace green

@@ -25,7 +25,7 @@ class Wait {
   Wait(Task& self, pintrace_operation operation, const pintrace_resource* resource = nullptr,
        Deadline deadline = {}) noexcept
       : self_(self),
-        record_{sizeof record_, operation, resource, nullptr, nullptr, 0, 0, 0},
+        record_{sizeof record_, operation, resource, nullptr, nullptr, 0, 0, 0, 0, 0, nullptr},
         outer_(std::exchange(self.record.wait, &record_)),
         outer_status_(self.status()),
         deadline_(deadline),
@@ -51,6 +51,12 @@ class Wait {
   [[nodiscard]] pintrace_wait& record() noexcept { return record_; }
   [[nodiscard]] bool unmounts() const noexcept { return unmounts_; }
   [[nodiscard]] bool pins() const noexcept { return self_.is_green() && !unmounts_; }
+
+  Wait& for_purpose(pintrace_purpose purpose, const void* subject) noexcept {
+    record_.purpose = purpose;
+    record_.subject = subject;
+    return *this;
+  }
 
   // Publishes the state. For a thread that will unmount, that is put off until it has unmounted.
   void show_state(pintrace_status state) noexcept {

@@ -54,7 +54,7 @@ Dump dump_of(Verdict verdict, std::uint32_t carriers) {
   return dump;
 }
 
-std::string text_of(const Dump& dump) { return describe_dump(dump, Style(false), /*with_pins=*/true); }
+std::string text_of(const Dump& dump) { return describe_dump(dump, Style(false), DumpParts::usual); }
 
 std::string json_of(const Dump& dump) {
   Captured output;
@@ -94,7 +94,7 @@ TEST(UnknownVerdict, HasStatusThree) {
 TEST(UnknownVerdict, IsAWarningAndShowsNoCountThatWasNotRead) {
   const Dump blind = dump_of(Verdict::unknown, 0);
   const Style colour(true);
-  EXPECT_THAT(describe_dump(blind, colour, /*with_pins=*/true),
+  EXPECT_THAT(describe_dump(blind, colour, DumpParts::usual),
               HasSubstr(colour.warning("Verdict: unknown")));
   EXPECT_THAT(text_of(blind), HasSubstr(": carriers unknown, 15 threads\n"));
   const json object = json::parse(json_of(blind));

@@ -6,7 +6,7 @@
 #include "analysis/hottest_stack.hpp"
 #include "analysis/pressure.hpp"
 #include "analysis/sites.hpp"
-#include "analysis/wait_graph.hpp"
+#include "analysis/hangs/wait_graph.hpp"
 
 namespace pintrace {
 namespace {

@@ -179,7 +179,7 @@ TEST(TextOutput, SaysHowManyHoldersADumpLeavesOut) {
   Dump dump;
   dump.holders.resize(8);
   for (ThreadView& view : dump.holders) view.stack = std::make_shared<Stack>();
-  EXPECT_THAT(describe_dump(dump, Style(false), /*with_pins=*/true), HasSubstr("... and 2 more holders;"));
+  EXPECT_THAT(describe_dump(dump, Style(false), DumpParts::usual), HasSubstr("... and 2 more holders;"));
 }
 
 TEST(Sites, AreBoundedWithoutLosingAnEvent) {

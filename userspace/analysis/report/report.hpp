@@ -60,6 +60,9 @@ struct SiteProfile {
 struct HostDiagnosis {
   std::string host;
   Diagnosis diagnosis;
+  std::optional<Frame> blame{};
+  std::vector<Step> chain{};
+  std::string advice{};
 };
 
 // The figures of one set of recordings.
@@ -68,7 +71,7 @@ struct Findings {
   std::vector<ReportedProcess> processes;
   std::vector<SiteProfile> sites;        // by harm
   std::vector<HostDiagnosis> diagnoses;  // the worst few, the worst first
-  std::uint64_t diagnosis_count = 0;
+  std::uint64_t stall_count = 0;  // of the dumps that followed a stall
   std::uint64_t events = 0;
   std::uint64_t filtered_out = 0;
   std::uint64_t holds = 0;     // the events that held a carrier

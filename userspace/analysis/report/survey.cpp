@@ -139,14 +139,30 @@ void Survey::add_hold(const Event& event, ReportedProcess& process) {
     add_capped(process.all_held, event.pressure->all_held / event.pressure->carriers);
 }
 
-void Survey::diagnose(const Dump& dump) {
-  if (!filter_.passes(dump.diagnosis)) return;
-  ++findings_.diagnosis_count;
+void Survey::keep(HostDiagnosis found) {
+  const auto rank_of = [](const Diagnosis& diagnosis) {
+    return std::pair(diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict, diagnosis.verdict);
+  };
+  findings_.stall_count += found.diagnosis.follows_stall ? 1 : 0;
   std::vector<HostDiagnosis>& kept = findings_.diagnoses;
-  const auto place = std::ranges::find_if(
-      kept, [&](const HostDiagnosis& other) { return other.diagnosis.verdict < dump.diagnosis.verdict; });
-  kept.insert(place, {findings_.sources.back().host, dump.diagnosis});
+  const auto place = std::ranges::find_if(kept, [&](const HostDiagnosis& other) { return rank_of(other.diagnosis) < rank_of(found.diagnosis); });
+  kept.insert(place, std::move(found));
   if (kept.size() > kMostDiagnoses) kept.pop_back();
+}
+
+void Survey::diagnose(const Dump& dump) {
+  const Diagnosis& diagnosis = dump.diagnosis;
+  if (!filter_.passes(diagnosis)) return;
+  HostDiagnosis found{findings_.sources.back().host, diagnosis, dump.blame, dump.chain, dump.advice};
+  if (diagnosis.time >= filter_.period.start) return keep(std::move(found));
+  // No later state ends a deadlock.
+  const auto known = earlier_.find(diagnosis.pid);
+  if (known != earlier_.end() ? known->second.diagnosis.verdict != Verdict::deadlocked : earlier_.size() < kMostProcesses)
+    earlier_[diagnosis.pid] = std::move(found);
+}
+
+void Survey::recover(const Recovery& recovery) {
+  if (recovery.time < filter_.period.start) earlier_.erase(recovery.pid);
 }
 
 void Survey::finish(const Summary& summary) { findings_.sources.back().summary = summary; }
@@ -154,6 +170,9 @@ void Survey::finish(const Summary& summary) { findings_.sources.back().summary =
 void Survey::end(const Period& period, std::vector<std::string> damage) {
   Source& source = findings_.sources.back();
   source.period = period;
+  for (auto& [pid, found] : std::exchange(earlier_, {})) {
+    if (period.end >= filter_.period.start) keep(std::move(found));
+  }
   source.damage = std::move(damage);
   source.window = {std::max(period.start, filter_.period.start), std::min(period.end, filter_.period.end)};
   if (source.summary.processes == 0 || source.window.end < source.window.start) return;

@@ -23,6 +23,7 @@ class Survey final : public EventSink {
   void begin(const std::string& path, const std::string& host, const Period& window);
   void write(const Event& event) override;
   void diagnose(const Dump& dump) override;
+  void recover(const Recovery& recovery) override;
   void flush() override {}
   void finish(const Summary& summary) override;
   // Call it after finish().
@@ -57,6 +58,7 @@ class Survey final : public EventSink {
   [[nodiscard]] bool counts_with_its_pin(const Event& event) const;
   void settle(const Stack& stack, const Route& route);
   void forget_stacks();
+  void keep(HostDiagnosis found);
   std::size_t process_of(const Event& event);
   void add_to_site(const Event& event, std::size_t site, std::size_t process, bool as_victim);
   void add_hold(const Event& event, ReportedProcess& process);
@@ -71,6 +73,7 @@ class Survey final : public EventSink {
   std::unordered_map<const Stack*, KnownStack> stacks_;
   std::vector<const Stack*> arrivals_;
   std::size_t known_frames_ = 0;
+  std::map<std::uint32_t, HostDiagnosis> earlier_;  // by pid: from before the period, and not over by its start
 
   // Indices into the findings' processes: by host and pid, and by pid alone for the current recording.
   std::map<std::tuple<std::string, std::uint32_t>, std::size_t, std::less<>> places_;

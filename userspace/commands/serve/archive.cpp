@@ -14,6 +14,7 @@ std::size_t bytes_of(const Dump& dump) {
   for (const Event& pin : dump.pins) bytes += bytes_of(pin);
   for (const RecentSite& site : dump.recent) bytes += bytes_of(site.example);
   for (const WaitGroup& group : dump.waits) bytes += sizeof group + group.waiters.size() * sizeof(Waiter);
+  for (const Group& group : dump.groups) bytes += sizeof group + group.stack->frames.size() * sizeof(Frame);
   return bytes;
 }
 
@@ -79,6 +80,10 @@ void Archive::diagnose(const Dump& dump) {
   };
   jobs_.push(log, bytes_of(dump));
   record(sizeof dump, [copy](RollingRecording& recording) { recording.diagnose(*copy); });
+}
+
+void Archive::recover(const Recovery& recovery) {
+  record(sizeof recovery, [recovery](RollingRecording& recording) { recording.recover(recovery); });
 }
 
 void Archive::update(const Status& status) {

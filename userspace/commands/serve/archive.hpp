@@ -32,6 +32,7 @@ class Archive {
   void begin();
   void write(const Event& event);
   void diagnose(const Dump& dump);
+  void recover(const Recovery& recovery);
   void update(const Status& status);
   // Waits until all is written.
   void finish(const Summary& summary);

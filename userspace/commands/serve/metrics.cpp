@@ -97,7 +97,7 @@ void Metrics::add(const Event& event) {
 
 // A process was starved before its dump, even if that came too late or could not read it.
 void Metrics::add(const Diagnosis& diagnosis) {
-  ++stalls_.at(static_cast<std::size_t>(std::max(diagnosis.verdict, Verdict::starved)));
+  ++stalls_.at(static_cast<std::size_t>(diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict));
 }
 
 // A process's first events can arrive before the first update that lists it. So the counts of an unlisted
@@ -128,8 +128,8 @@ void Metrics::render_host(std::string& text, Nanos now, const WriteFailures& fai
       .add(seconds(so_far_.below_threshold_time.value_or(Nanos())));
   Family(text, "events_lost_total", "counter", "Events that came faster than they could be read.")
       .add(so_far_.lost);
-  Family stalls(text, "stalls_total", "counter", "Times that holds took a process's carriers for a second.");
-  for (const Verdict verdict : {Verdict::starved, Verdict::deadlocked})
+  Family stalls(text, "stalls_total", "counter", "Times that a process stalled for a second or more.");
+  for (const Verdict verdict : {Verdict::starved, Verdict::deadlocked, Verdict::stuck, Verdict::paused})
     stalls.add(stalls_.at(static_cast<std::size_t>(verdict)), label("verdict", name_of(verdict)));
   Family(text, "processes", "gauge", "Processes that are being traced.").add(alive_);
   Family(text, "programs_skipped_total", "counter",

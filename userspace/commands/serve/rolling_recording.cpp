@@ -72,6 +72,10 @@ void RollingRecording::diagnose(const Dump& dump) {
   if (writer_) attempt([&] { writer_->diagnose(dump); });
 }
 
+void RollingRecording::recover(const Recovery& recovery) {
+  if (writer_) attempt([&] { writer_->recover(recovery); });
+}
+
 void RollingRecording::update(const Summary& so_far) {
   if (!writer_) {
     if (monotonic_now() < retry_at_) return;

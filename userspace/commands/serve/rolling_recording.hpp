@@ -23,6 +23,7 @@ class RollingRecording {
   void begin();
   void write(const Event& event);
   void diagnose(const Dump& dump);
+  void recover(const Recovery& recovery);
   void update(const Summary& so_far);
   void finish(const Summary& summary);
 

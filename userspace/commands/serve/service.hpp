@@ -27,6 +27,7 @@ class Service final : public EventSink {
 
   void write(const Event& event) override;
   void diagnose(const Dump& dump) override;
+  void recover(const Recovery& recovery) override { archive_.recover(recovery); }
   void update(const Status& status) override;
   void flush() override {}
   void finish(const Summary& summary) override { archive_.finish(summary); }

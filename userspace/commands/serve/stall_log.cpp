@@ -103,6 +103,7 @@ void StallLog::remove_oldest(const fs::path& except) const {
 
 void StallLog::add(const Dump& dump, Nanos now) {
   const Diagnosis& diagnosis = dump.diagnosis;
+  if (!diagnosis.follows_stall && !is_problem(diagnosis.verdict)) return;
   std::erase_if(recent_, [&](const auto& entry) { return now - entry.second.time >= kQuietTime; });
   if (const auto last = recent_.find(diagnosis.pid);
       last != recent_.end() && last->second.verdict >= diagnosis.verdict)

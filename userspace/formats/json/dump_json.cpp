@@ -6,6 +6,7 @@
 #include "formats/json/event_json.hpp"
 #include "formats/json/summary_json.hpp"
 #include "formats/text/dump_text.hpp"
+#include "analysis/hangs/wording.hpp"
 
 namespace pintrace {
 namespace {
@@ -16,11 +17,12 @@ std::string render_resource(const Resource& resource) {
   JsonText json(text);
   json.field("waits_for", [&] {
     json.key("kind").word(name_of(resource.kind));
-    json.field("name", resource.name);
+    json.field("name", resource.name.empty() ? name_of(resource.kind) : resource.name);
     if (resource.address != 0) write_address(json, resource.address);
   });
   if (!resource.holder) json.key("held_by").raw("null");
   write_thread(json, "held_by", resource.holder);
+  if (resource.holder_has_ended) json.field("holder_has_ended", true);
   write_thread(json, "next_in_line", resource.next_in_line);
   return text;
 }
@@ -40,6 +42,36 @@ void write_holder(JsonText& json, const ThreadView& view) {
   json.field("stack_truncated", view.stack->truncated);
 }
 
+void write_group(JsonText& json, const Group& group) {
+  json.field("count", group.count);
+  json.key("threads").array(group.threads, [&](const ThreadName& thread) {
+    json.value([&] {
+      json.field("id", thread.id);
+      json.field("name", thread.name);
+    });
+  });
+  json.raw(render_resource(group.waits_for));
+  json.field("idle", group.idle);
+  json.field("moving", group.moving);
+  json.field("silent_ns", group.silence);
+  if (const auto blame = blame_of(group)) {
+    write_frame(json.key("blame"), *blame);
+  } else {
+    json.key("blame").raw("null");
+  }
+  json.key("stack").raw(render_json_stack(*group.stack));
+  json.field("stack_truncated", group.stack->truncated);
+}
+
+void write_carrier_time(JsonText& json, const CarrierTime& time) {
+  json.field("pinned_ns", time.pinned);
+  json.field("blocked_ns", time.blocked);
+  json.field("cpu_ns", time.cpu);
+  json.field("runqueue_ns", time.runqueue);
+  json.field("paused_ns", time.paused);
+  json.field("idle_ns", time.idle);
+}
+
 void write_counts(JsonText& json, const Dump& dump) {
   const Diagnosis& diagnosis = dump.diagnosis;
   json.key("type").word("dump");
@@ -50,7 +82,7 @@ void write_counts(JsonText& json, const Dump& dump) {
   json.key("runtime").word(name_of(diagnosis.runtime));
   json.key("verdict").word(name_of(diagnosis.verdict));
   json.field("diagnosis", diagnosis.sentence);
-  if (dump.blame) write_frame(json.key("blame"), *dump.blame);
+  write_cause(json, dump.blame, dump.chain);
   json.field_unless_empty("advice", dump.advice);
   write_carriers(json, diagnosis);
   if (dump.build) write_jvm(json.key("jvm"), *dump.build);
@@ -58,16 +90,38 @@ void write_counts(JsonText& json, const Dump& dump) {
   json.field("threads", dump.threads);
   if (knows_carriers(diagnosis)) json.field("runnable", dump.runnable);
   json.field("switches_per_second", dump.switches_per_second);
+  json.field("watched_ns", dump.watched);
+  if (dump.carrier_time) json.field("carrier_time", [&] { write_carrier_time(json, *dump.carrier_time); });
 }
 
 }  // namespace
+
+void write_cause(JsonText& json, const std::optional<Frame>& blame, const std::vector<Step>& chain) {
+  if (blame) write_frame(json.key("blame"), *blame);
+  json.key("chain").array(chain, [&](const Step& step) {
+    json.value([&] {
+      json.field("text", step.text);
+      if (step.frame) write_frame(json.key("frame"), *step.frame);
+    });
+  });
+}
 
 void write_dump_json(Output& output, const Dump& dump) {
   constexpr std::size_t kPiece = std::size_t{64} * 1024;
   std::string text;
   JsonText json(text);
+  const auto write_piece = [&] {
+    if (text.size() < kPiece) return;
+    // Keep the last character: the writer reads it to decide whether a comma comes next.
+    output.write(std::string_view(text).substr(0, text.size() - 1));
+    text.erase(0, text.size() - 1);
+  };
   json.value([&] {
     write_counts(json, dump);
+    json.key("groups").array(dump.groups, [&](const Group& group) {
+      json.value([&] { write_group(json, group); });
+      write_piece();
+    });
     json.key("pins").array(dump.pins, [&](const Event& pin) { write_event(json, pin); });
     json.key("recent_sites").array(dump.recent, [&](const RecentSite& site) {
       json.value([&] {
@@ -85,10 +139,7 @@ void write_dump_json(Output& output, const Dump& dump) {
       const std::string resource = render_resource(group.resource);
       for (const Waiter& waiter : group.waiters) {
         json.value([&] { write_wait(json, resource, waiter); });
-        if (text.size() < kPiece) continue;
-        // Keep the last character: the writer reads it to decide whether a comma comes next.
-        output.write(std::string_view(text).substr(0, text.size() - 1));
-        text.erase(0, text.size() - 1);
+        write_piece();
       }
     });
     json.key("holders").array(dump.holders,

@@ -8,4 +8,8 @@ namespace pintrace {
 // One object on one line.
 void write_dump_json(Output& output, const Dump& dump);
 
+// Adds the fields `blame` and `chain`.
+class JsonText;
+void write_cause(JsonText& json, const std::optional<Frame>& blame, const std::vector<Step>& chain);
+
 }  // namespace pintrace

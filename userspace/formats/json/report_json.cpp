@@ -5,6 +5,7 @@
 #include "formats/json/event_json.hpp"
 #include "formats/json/summary_json.hpp"
 #include "formats/text/report_conclusion.hpp"
+#include "formats/json/dump_json.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -52,6 +53,7 @@ void write_diagnosis(JsonText& json, const HostDiagnosis& found) {
   json.key("verdict").word(name_of(diagnosis.verdict));
   write_carriers(json, diagnosis);
   json.field("sentence", diagnosis.sentence);
+  write_cause(json, found.blame, found.chain);
 }
 
 void write_site(JsonText& json, const Findings& findings, const SiteProfile& profile) {

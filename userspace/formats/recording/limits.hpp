@@ -12,6 +12,9 @@ inline constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
 inline constexpr std::size_t kLargestBlock = 4 * kMebibyte;  // expanded
 inline constexpr std::size_t kLargestStack = kMebibyte;      // a larger one is cut
 inline constexpr std::size_t kHeaviestChunk = 128 * kMebibyte;
+inline constexpr std::size_t kLargestDump = 32 * kMebibyte;  // expanded; the rest of its lists is left out
+inline constexpr std::size_t kHeaviestDump = 256 * kMebibyte;
+inline constexpr std::size_t kMostStanding = 256;  // diagnoses that each chunk repeats
 inline constexpr std::size_t kMostAgents = 32;  // of one build
 inline constexpr std::size_t kLongestBuildText = 255;
 

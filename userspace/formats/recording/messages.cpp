@@ -20,7 +20,7 @@ static_assert(static_cast<int>(PinKind::suspended) == schema::PinningFrame::Kind
 
 // By their numbers in the schema, since the model ranks them.
 constexpr std::array kStoredVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
-                                     Verdict::deadlocked, Verdict::unknown};
+                                     Verdict::deadlocked, Verdict::unknown, Verdict::contended, Verdict::throttled, Verdict::stuck, Verdict::paused};
 static_assert(kStoredVerdicts.size() == kVerdictNames.size());
 static_assert(kStoredVerdicts.size() == schema::Diagnosis::Verdict_ARRAYSIZE);
 
@@ -144,6 +144,8 @@ Frame read_frame(const schema::Frame& message) {
 
 std::string cut_build_text(std::string_view text) { return std::string(cut_text(text, kLongestBuildText)); }
 
+}  // namespace
+
 void write_build(const RuntimeBuild& build, schema::Build& message) {
   message.set_version(cut_build_text(build.version));
   message.set_collector(cut_build_text(build.collector));
@@ -159,8 +161,6 @@ RuntimeBuild read_build(const schema::Build& message) {
   }
   return build;
 }
-
-}  // namespace
 
 std::string serialize_stack(const Stack& stack) {
   constexpr std::size_t kTagAndLength = 4;
@@ -329,6 +329,7 @@ void write_diagnosis(const Diagnosis& diagnosis, schema::Diagnosis& message) {
   message.set_verdict(static_cast<schema::Diagnosis::Verdict>(verdict - kStoredVerdicts.begin()));
   message.set_carriers(diagnosis.carriers);
   message.set_held(diagnosis.held);
+  message.set_without_stall(!diagnosis.follows_stall);
   message.set_sentence(diagnosis.sentence);
 }
 
@@ -341,7 +342,7 @@ Diagnosis read_diagnosis(const schema::Diagnosis& message) {
                       .verdict = kStoredVerdicts.at(verdict),
                       .carriers = message.carriers(),
                       .held = message.held(),
-                      .sentence = message.sentence()};
+                      .sentence = message.sentence(), .follows_stall = !message.without_stall()};
   set_bits(diagnosis.time, bits_of(message.unix_time()));
   return diagnosis;
 }

@@ -22,6 +22,9 @@ Stack parse_stack(const std::string& bytes);
 void write_shape(const Event& event, schema::Shape& shape);
 Event read_shape(const schema::Shape& shape);
 
+void write_build(const RuntimeBuild& build, schema::Build& message);
+RuntimeBuild read_build(const schema::Build& message);
+
 void write_settings(const Summary& summary, schema::Settings& settings);
 void read_settings(const schema::Settings& settings, Summary& summary);
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "formats/recording/limits.hpp"
+#include "formats/recording/dump_writing.hpp"
 
 namespace pintrace::recording {
 
@@ -14,6 +15,7 @@ Recorder::Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now)
       progress_{{}, now},
       saved_progress_(progress_),
       now_(now),
+      largest_dump_(std::min<std::uint64_t>(kLargestDump, limits.max_size.value_or(UINT64_MAX) / 4)),
       chunk_start_(now) {
   std::random_device random;
   utsname system{};
@@ -29,6 +31,7 @@ ChunkEncoder& Recorder::chunk() {
   next_start_.set_sequence(start.sequence() + 1);
   start.set_unix_offset((std::chrono::system_clock::now().time_since_epoch() - monotonic_now()).count());
   for (const auto& [id, event] : open_) start.add_open_ids(id);
+  for (const auto& [pid, diagnosis] : standing_) write_diagnosis(diagnosis, *start.add_standing());
   chunk_.emplace(std::move(start), saved_progress_);
   packer_.start_chunk();
   retention_.start_chunk();
@@ -75,8 +78,24 @@ void Recorder::add(const Event& event) {
   if (chunk_->block_size() >= retention_.chunk_size()) save();
 }
 
-void Recorder::add(const Diagnosis& diagnosis) {
-  write_diagnosis(diagnosis, *chunk().block().mutable_diagnosis());
+// Its parts stay in one chunk.
+void Recorder::add(const Dump& dump) {
+  write_dump(dump, largest_dump_, [&](schema::DumpPart& part) {
+    if (chunk().block().has_dump() || chunk_->block_size() > 0) write_block();
+    chunk_->block().mutable_dump()->Swap(&part);
+  });
+  write_diagnosis(dump.diagnosis, *chunk().block().mutable_diagnosis());
+  const auto known = standing_.find(dump.diagnosis.pid);
+  if (known != standing_.end() ? known->second.verdict != Verdict::deadlocked : standing_.size() < kMostStanding)
+    standing_[dump.diagnosis.pid] = dump.diagnosis;
+  save();
+}
+
+void Recorder::add(const Recovery& recovery) {
+  schema::Recovery& message = *chunk().block().mutable_recovery();
+  message.set_unix_time(Nanos(recovery.time.time_since_epoch()).count());
+  message.set_pid(recovery.pid);
+  standing_.erase(recovery.pid);
   save();
 }
 

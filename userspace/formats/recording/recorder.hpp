@@ -18,7 +18,8 @@ class Recorder {
   Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now);
 
   void add(const Event& event);
-  void add(const Diagnosis& diagnosis);
+  void add(const Dump& dump);
+  void add(const Recovery& recovery);
   void update(const Summary& so_far, Nanos now);
   // Puts all that it has been given into the file.
   void save();
@@ -37,6 +38,8 @@ class Recorder {
   Progress saved_progress_;
   Nanos now_;
   std::map<std::uint64_t, Event> open_;  // reported only as provisional so far
+  std::map<std::uint32_t, Diagnosis> standing_;  // by pid
+  std::size_t largest_dump_;
   std::optional<ChunkEncoder> chunk_;
   Nanos chunk_start_;
   std::uint64_t chunk_size_ = 0;

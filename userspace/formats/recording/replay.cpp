@@ -69,7 +69,34 @@ bool Replay::start_chunk(const schema::ChunkStart& start) {
     account_for_gap(start, since);
   }
   position_ = start.events_before();
+  if (!complete_) take_up_standing(start);
   return true;
+}
+
+// Dumps and recoveries may have been in the chunks that are missing.
+void Replay::take_up_standing(const schema::ChunkStart& start) {
+  auto known = std::exchange(diagnosed_, {});
+  for (const schema::Diagnosis& message : start.standing()) {
+    Dump dump;
+    dump.diagnosis = read_diagnosis(message);
+    if (diagnosed_.size() == kMostStanding) break;
+    diagnosed_[dump.diagnosis.pid] = dump.diagnosis.time;
+    const auto before = known.extract(dump.diagnosis.pid);
+    if (!before || before.mapped() < dump.diagnosis.time) sink_.diagnose(dump);
+  }
+  for (const auto& [pid, time] : known) sink_.recover({time_reached(), pid});
+}
+
+void Replay::play_dump(const Diagnosis& diagnosis) {
+  std::optional<Dump> whole = dump_.take();
+  const bool is_whole = whole.has_value();
+  Dump dump = std::move(whole).value_or(Dump());
+  dump.diagnosis = diagnosis;
+  for (Event& pin : dump.pins) pin.id += id_offset_;
+  sink_.diagnose(dump);
+  if (is_whole && diagnosed_.size() < kMostStanding) diagnosed_[diagnosis.pid] = diagnosis.time;
+  // Version 1 has no recoveries, and only a deadlock is known to last.
+  if (!is_whole && diagnosis.verdict != Verdict::deadlocked) sink_.recover({diagnosis.time, diagnosis.pid});
 }
 
 void Replay::account_for_gap(const schema::ChunkStart& start, const std::string& since) {
@@ -85,10 +112,11 @@ void Replay::play(const schema::Block& block, ChunkDecoder& decoder) {
   decoder.decode(block, [&](const Event& event, std::size_t weight) { deliver(event, weight); });
   add_difference(block.progress(), progress_);
   reached_ = std::max(reached_, sum_of(progress_.origin, progress_.summary.elapsed));
-  if (block.has_diagnosis()) {
-    Dump dump;
-    dump.diagnosis = read_diagnosis(block.diagnosis());
-    sink_.diagnose(dump);
+  if (block.has_dump()) dump_.add(block.dump());
+  if (block.has_diagnosis()) play_dump(read_diagnosis(block.diagnosis()));
+  if (block.has_recovery()) {
+    diagnosed_.erase(block.recovery().pid());
+    sink_.recover({std::chrono::system_clock::time_point(Nanos(block.recovery().unix_time())), block.recovery().pid()});
   }
   ended_ = block.last();
   sink_.flush();

@@ -4,6 +4,7 @@
 
 #include "formats/recording/chunk_decoder.hpp"
 #include "model/sink.hpp"
+#include "formats/recording/dump_reading.hpp"
 
 namespace pintrace::recording {
 
@@ -36,6 +37,8 @@ class Replay {
 
   void deliver(const Event& event, std::size_t weight);
   void write(const Event& event);
+  void play_dump(const Diagnosis& diagnosis);
+  void take_up_standing(const schema::ChunkStart& start);
   void account_for_gap(const schema::ChunkStart& start, const std::string& since);
   void write_as_last_seen(Event event, Nanos until, bool ongoing);
 
@@ -58,6 +61,8 @@ class Replay {
   int repeats_left_ = 0;
   std::map<std::uint64_t, OpenEvent> open_;
   std::size_t open_weight_ = 0;
+  DumpAssembler dump_;
+  std::map<std::uint32_t, std::chrono::system_clock::time_point> diagnosed_;  // by pid, until it recovers
 };
 
 // For a file in which recordings were joined.

@@ -59,7 +59,11 @@ void RecordingWriter::write(const Event& event) {
 }
 
 void RecordingWriter::diagnose(const Dump& dump) {
-  change([&] { recorder_->add(dump.diagnosis); });
+  change([&] { recorder_->add(dump); });
+}
+
+void RecordingWriter::recover(const Recovery& recovery) {
+  change([&] { recorder_->add(recovery); });
 }
 
 void RecordingWriter::update(const Status& status) {

@@ -30,6 +30,7 @@ class RecordingWriter final : public EventSink {
   void write(const Event& event) override;
   // Keeps only the dump's diagnosis.
   void diagnose(const Dump& dump) override;
+  void recover(const Recovery& recovery) override;
   void update(const Status& status) override;
   // Writes nothing: a block for every event would double the size.
   void flush() override {}

@@ -10,12 +10,14 @@
 #include "base/top_of.hpp"
 #include "formats/text/event_text.hpp"
 #include "formats/text/text_stack.hpp"
+#include "formats/text/group_text.hpp"
+#include "analysis/hangs/wording.hpp"
+#include "base/time.hpp"
 
 namespace pintrace {
 namespace {
 
 constexpr std::size_t kMostNamed = 3;
-constexpr std::size_t kMostWaitRows = 20;
 
 template <class Items, class Describe>
 std::string name_some(const Items& items, Describe describe) {
@@ -34,13 +36,14 @@ bool are_alike(const Event& left, const Event& right) {
          object(left) == object(right);
 }
 
-std::string describe_carriers(const Dump& dump, const Style& style) {
+std::string describe_pins(const Dump& dump, const Style& style, std::size_t most) {
   std::string text;
   std::vector<const Event*> rest;
   rest.reserve(dump.pins.size());
   for (const Event& pin : dump.pins) rest.push_back(&pin);
   std::ranges::stable_sort(rest, std::greater<>(), &Event::duration);
-  while (!rest.empty()) {
+  std::ranges::stable_partition(rest, [&](const Event* pin) { return blamed_frame(*pin) == dump.blame; });
+  for (; !rest.empty() && most > 0; --most) {
     const Event& shown = *rest.front();
     const auto others = std::stable_partition(rest.begin(), rest.end(),
                                               [&](const Event* pin) { return are_alike(shown, *pin); });
@@ -57,16 +60,30 @@ std::string describe_carriers(const Dump& dump, const Style& style) {
     text += '\n';
     rest.erase(rest.begin(), others);
   }
-  for (const FreeCarrier& free : top_of(dump.free_carriers, kMostWaitRows)) {
-    text += labelled_line(
-        free.thread ? "working" : "idle",
-        describe_os_thread(free.os_thread) + (free.thread ? ", on " + describe_thread(*free.thread) : ""),
-        style);
+  if (!rest.empty()) text += fmt::format("... and {}; dump --all shows them\n\n", counted(rest.size(), "more held carrier"));
+  return text;
+}
+
+std::string describe_free_carriers(const Dump& dump, const Style& style) {
+  std::string text;
+  for (const FreeCarrier& free : dump.free_carriers) {
+    text += labelled_line(free.thread ? "working" : "idle",
+                          describe_os_thread(free.os_thread) + (free.thread ? ", on " + describe_thread(*free.thread) : ""), style);
   }
-  if (dump.free_carriers.size() > kMostWaitRows)
-    text +=
-        labelled_line("", fmt::format("... and {} more", dump.free_carriers.size() - kMostWaitRows), style);
-  return dump.free_carriers.empty() ? text : text + '\n';
+  return text.empty() ? text : text + '\n';
+}
+
+std::string describe_carrier_time(const CarrierTime& time) {
+  const auto parts = std::to_array<std::pair<Nanos, std::string_view>>({{time.pinned, "pinned"}, {time.blocked, "blocked"},
+      {time.cpu, "on a CPU"}, {time.runqueue, "waiting for a CPU"}, {time.paused, "paused"}, {time.idle, "idle"}});
+  double total = 0;
+  for (const auto& [part, name] : parts) total += static_cast<double>(part.count());
+  std::vector<std::string> shares;
+  for (const auto& [part, name] : parts) {
+    if (const double percent = 100 * static_cast<double>(part.count()) / total; total > 0 && percent > 0.5)
+      shares.push_back(fmt::format("{:.0f}% {}", percent, name));
+  }
+  return shares.empty() ? "" : fmt::format("\nThe carriers' time: {}", fmt::join(shares, ", "));
 }
 
 // The worst site of the last moments, unless one of the open holds shows it.
@@ -82,62 +99,6 @@ std::string describe_recent(const Dump& dump, const Style& style) {
          '\n';
 }
 
-std::string describe_resource(const Resource& resource) {
-  if (resource.kind == ResourceKind::carrier) return "a carrier";
-  std::string text = fmt::format("{} {}", name_of(resource.kind), printable(resource.name));
-  if (resource.kind != ResourceKind::class_init) text += fmt::format(" ({:#x})", resource.address);
-  if (resource.next_in_line)
-    return text + ", which is free; next in line is " + describe_thread(*resource.next_in_line);
-  if (!resource.holder) return text + ", whose holder is unknown";
-  return text + (resource.kind == ResourceKind::class_init ? ", being initialized by " : ", held by ") +
-         describe_thread(*resource.holder);
-}
-
-std::string describe_waits(const Dump& dump, const Style& style) {
-  if (dump.waits.empty()) return {};
-  std::string text = style.strong("Waits") + '\n';
-  for (const WaitGroup& group : top_of(dump.waits, kMostWaitRows)) {
-    text += fmt::format("{:>8}  {} for {}\n", group.waiters.size(),
-                        group.waiters.size() == 1 ? "waits" : "wait", describe_resource(group.resource));
-    text += labelled_line("",
-                          style.faint(name_some(group.waiters,
-                                                [](const Waiter& waiter) {
-                                                  return describe_thread(waiter.thread) +
-                                                         (waiter.timed ? " (with a timeout)" : "");
-                                                })),
-                          style);
-  }
-  if (dump.waits.size() > kMostWaitRows)
-    text += labelled_line(
-        "", fmt::format("... and {} more; -f json has them all", dump.waits.size() - kMostWaitRows), style);
-  return text + '\n';
-}
-
-std::string_view describe_activity(Activity activity) {
-  constexpr std::array<std::string_view, 4> kTexts{"is mounted", "is runnable, and has no carrier",
-                                                   "is unmounted", "is an OS thread"};
-  return kTexts.at(static_cast<std::size_t>(activity));
-}
-
-std::string describe_holders(const Dump& dump, const Style& style) {
-  constexpr std::size_t kMostShown = 6;
-  std::string text;
-  for (const ThreadView& view : top_of(dump.holders, kMostShown)) {
-    text +=
-        fmt::format("{} {}\n", style.strong(describe_thread(view.thread)), describe_activity(view.activity));
-    text += labelled_lines(
-                "stack",
-                describe_stack(*view.stack, view.held_monitors, {own_frame_from(*view.stack), {}}, style),
-                style) +
-            '\n';
-  }
-  if (dump.holders.size() > kMostShown) {
-    text += fmt::format("... and {}; -f json has them all\n\n",
-                        counted(dump.holders.size() - kMostShown, "more holder"));
-  }
-  return text;
-}
-
 std::string describe_heading(const Dump& dump, const Style& style) {
   const Diagnosis& diagnosis = dump.diagnosis;
   const bool known = knows_carriers(diagnosis);
@@ -151,6 +112,7 @@ std::string describe_heading(const Dump& dump, const Style& style) {
     text += known ? fmt::format(", {} of {} runnable", dump.runnable, threads) : ", " + threads;
   }
   if (dump.build) text += '\n' + style.faint(describe_build(*dump.build));
+  if (dump.carrier_time) text += describe_carrier_time(*dump.carrier_time);
   return text + "\n\n";
 }
 
@@ -167,16 +129,32 @@ std::string describe_build(const RuntimeBuild& build) {
       build.agents.empty() ? "no agents" : fmt::format("agents: {}", fmt::join(build.agents, ", "))));
 }
 
-std::string describe_dump(const Dump& dump, const Style& style, bool with_pins) {
+std::vector<std::string> describe_chain(const std::vector<Step>& chain) {
+  std::vector<std::string> lines;
+  for (const Step& step : chain) {
+    lines.push_back(printable(fmt::format("{}. {}{}", lines.size() + 1, step.text, step.frame ? ", in " + phrase_for(*step.frame) : "")));
+  }
+  return lines;
+}
+
+std::string describe_dump(const Dump& dump, const Style& style, DumpParts parts) {
+  constexpr std::size_t kMostPins = 2;
   const Diagnosis& diagnosis = dump.diagnosis;
   std::string text = describe_heading(dump, style);
-  if (with_pins) text += describe_recent(dump, style) + describe_carriers(dump, style);
-  text += describe_waits(dump, style) + describe_holders(dump, style);
+  const bool all = parts == DumpParts::all;
+  // Beside a cause that is no hold, one is enough to show that there are some.
+  const bool is_about_holds = diagnosis.verdict == Verdict::starved || diagnosis.verdict == Verdict::deadlocked || diagnosis.verdict == Verdict::healthy;
+  if (parts != DumpParts::without_pins)
+    text += describe_recent(dump, style) + describe_pins(dump, style, all ? dump.pins.size() : is_about_holds ? kMostPins : 1);
+  if (all) text += describe_free_carriers(dump, style);
+  text += describe_groups(dump, style, parts);
+  if (!dump.chain.empty())
+    text += fmt::format("{}\n  {}\n\n", style.strong("Chain"), fmt::join(describe_chain(dump.chain), "\n  "));
   for (const std::string& part : dump.not_checked)
     text += style.warning("Not checked: " + printable(part) + ".") + '\n';
   if (!dump.advice.empty()) text += style.warning("Advice: " + printable(dump.advice)) + "\n\n";
   const std::string verdict = fmt::format("Verdict: {}", name_of(diagnosis.verdict));
-  text += diagnosis.verdict >= Verdict::starved   ? style.alarm(verdict)
+  text += is_problem(diagnosis.verdict)   ? style.alarm(verdict)
           : diagnosis.verdict == Verdict::unknown ? style.warning(verdict)
                                                   : style.strong(verdict);
   return text + '\n' + printable(diagnosis.sentence) + '\n';

@@ -11,8 +11,15 @@ bool knows_carriers(const Diagnosis& diagnosis);
 // "JDK 21.0.10+7, G1, agents: a.jar", printable.
 std::string describe_build(const RuntimeBuild& build);
 
-// The carriers, the waits and the holders, ending in the verdict. `with_pins` is false where they were just
-// shown.
-std::string describe_dump(const Dump& dump, const Style& style, bool with_pins);
+enum class DumpParts : std::uint8_t {
+  without_pins,  // where they were just shown
+  usual,         // about one screen
+  all
+};
+
+// The carriers, the groups and the chain, ending in the verdict.
+std::string describe_dump(const Dump& dump, const Style& style, DumpParts parts);
+// A line for each step.
+std::vector<std::string> describe_chain(const std::vector<Step>& chain);
 
 }  // namespace pintrace

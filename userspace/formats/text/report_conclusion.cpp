@@ -11,6 +11,7 @@
 #include "formats/text/report_wording.hpp"
 #include "formats/text/text_stack.hpp"
 #include "formats/text/text_writer.hpp"
+#include "formats/text/dump_text.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -30,7 +31,12 @@ std::string part_of(Nanos part, Nanos whole) {
 }
 
 // A diagnosis is taken because of a stall, but may come too late to see it. Its sentence then denies it.
-bool missed_the_stall(const Diagnosis& diagnosis) { return diagnosis.verdict < Verdict::starved; }
+bool missed_the_stall(const Diagnosis& diagnosis) { return diagnosis.follows_stall && diagnosis.verdict < Verdict::starved; }
+
+Outcome outcome_of(const Diagnosis& diagnosis) {
+  if (missed_the_stall(diagnosis)) return Outcome::starved;
+  return static_cast<Outcome>(std::ranges::find(kOutcomeNames, name_of(diagnosis.verdict)) - kOutcomeNames.begin());
+}
 
 std::string_view explanation_of(const Diagnosis& diagnosis) {
   if (diagnosis.verdict == Verdict::unknown)
@@ -45,6 +51,8 @@ std::string describe_diagnosis(const Findings& findings, const HostDiagnosis& fo
     return fmt::format("Every carrier of {} was held for a second or more, at some time before {}.", process,
                        local_date_and_time(diagnosis.time));
   }
+  if (!diagnosis.follows_stall || diagnosis.verdict == Verdict::paused)
+    return fmt::format("A dump found {} {} at {}.", process, name_of(diagnosis.verdict), local_date_and_time(diagnosis.time));
   if (diagnosis.verdict == Verdict::starved && diagnosis.held < diagnosis.carriers)
     return fmt::format("Holds took the carriers of {} while threads queued, at {}.", process,
                        local_date_and_time(diagnosis.time));
@@ -90,7 +98,7 @@ Observation holding(const Findings& findings) {
   const bool saw_all = findings.pressure_known && findings.filtered_out == 0 &&
                        std::ranges::none_of(findings.sources, is_incomplete);
   const bool never_all =
-      saw_all && findings.all_held == 0ns && findings.diagnoses.empty() && !has_many_short_holds(findings);
+      saw_all && findings.all_held == 0ns && findings.stall_count == 0 && !has_many_short_holds(findings);
   return {Outcome::held,
           fmt::format("Threads held their carriers {}, for {} in all{}.", counted(findings.holds, "time"),
                       format_duration(findings.held), never_all ? ", but never all of them at once" : "")};
@@ -148,20 +156,29 @@ Observation absence(const Findings& findings, bool filtered) {
                                         format_duration(findings.watched), ruled_out(findings))};
 }
 
-void add_diagnoses(std::vector<Observation>& seen, const Findings& findings) {
+// Those whose outcome is from `least` to `most`.
+void add_diagnoses(std::vector<Observation>& seen, const Findings& findings, Outcome least, Outcome most) {
   constexpr std::size_t kMostShown = 3;
   std::set<std::string_view> said;
+  std::uint64_t stalls = 0;
   for (const HostDiagnosis& found : findings.diagnoses) {
     const Diagnosis& diagnosis = found.diagnosis;
+    const Outcome outcome = outcome_of(diagnosis);
     const std::string_view sentence = explanation_of(diagnosis);
-    if (said.size() == kMostShown || !said.insert(sentence).second) continue;
-    const Outcome outcome = diagnosis.verdict == Verdict::deadlocked ? Outcome::deadlocked : Outcome::starved;
+    if (outcome < least || outcome > most || said.size() == kMostShown || !said.insert(sentence).second) continue;
+    stalls += diagnosis.follows_stall ? 1 : 0;
     seen.push_back({outcome, describe_diagnosis(findings, found)});
-    if (!sentence.empty()) seen.push_back({outcome, printable(sentence)});
+    if (sentence.empty() || missed_the_stall(diagnosis)) {
+      if (!sentence.empty()) seen.push_back({outcome, std::string(sentence)});
+      continue;
+    }
+    seen.push_back({outcome, printable(sentence)});
+    if (said.size() > 1) continue;
+    for (const std::string& step : describe_chain(found.chain)) seen.push_back({outcome, step});
+    if (!diagnosis.follows_stall && !found.advice.empty()) seen.push_back({outcome, printable(found.advice)});
   }
-  if (findings.diagnosis_count > said.size()) {
-    seen.push_back({Outcome::starved, fmt::format("In all, holds took the carriers for a second or more {}.",
-                                                  counted(findings.diagnosis_count, "time"))});
+  if (most >= Outcome::starved && findings.stall_count > stalls) {
+    seen.push_back({Outcome::starved, fmt::format("In all, holds took the carriers for a second or more {}.", counted(findings.stall_count, "time"))});
   }
 }
 
@@ -224,10 +241,11 @@ bool differ(const Findings& first, const Findings& second, Setting Summary::* se
 
 Conclusion conclude(const Findings& findings, bool filtered) {
   std::vector<Observation> seen;
-  add_diagnoses(seen, findings);
+  add_diagnoses(seen, findings, Outcome::stuck, Outcome::deadlocked);
   // A few pins do not explain a long queue.
   const bool mostly_saturated = findings.saturated > capped_sum(findings.held, findings.sampled) && !filtered;
   if (mostly_saturated) {
+    add_diagnoses(seen, findings, Outcome::throttled, Outcome::throttled);
     seen.push_back(saturation(findings, filtered));
     seen.push_back(
         {Outcome::saturated,
@@ -236,9 +254,10 @@ Conclusion conclude(const Findings& findings, bool filtered) {
   }
   if (const auto starved = starvation_by_short_holds(findings)) seen.push_back(*starved);
   if (findings.all_held > 0ns) seen.push_back(starvation(findings));
+  add_diagnoses(seen, findings, Outcome::contended, mostly_saturated ? Outcome::saturated : Outcome::throttled);
   if (findings.holds > 0) seen.push_back(holding(findings));
   if (has_many_short_holds(findings)) seen.push_back(short_holding(findings));
-  if (findings.holds == 0 && findings.diagnoses.empty() && !has_many_short_holds(findings))
+  if (seen.empty() || (findings.holds == 0 && findings.diagnoses.empty() && !has_many_short_holds(findings)))
     seen.push_back(absence(findings, filtered));
   if (findings.saturated > 0ns && !mostly_saturated) seen.push_back(saturation(findings, filtered));
 

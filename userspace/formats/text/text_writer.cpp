@@ -84,7 +84,7 @@ void TextWriter::write(const Event& event) {
 }
 
 void TextWriter::diagnose(const Dump& dump) {
-  output_.write(describe_dump(dump, style_, /*with_pins=*/false) + '\n');
+  output_.write(describe_dump(dump, style_, DumpParts::without_pins) + '\n');
 }
 
 void TextWriter::write_sites() {

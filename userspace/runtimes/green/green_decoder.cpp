@@ -54,7 +54,7 @@ void read_resource(const Memory& memory, const pintrace_wait& wait, Event& event
 }
 
 void read_wait(const Memory& memory, Address address, Event& event) {
-  const auto wait = memory.read<pintrace_wait>(address);
+  const auto wait = read_wait_record(memory, address);
   event.operation = operation_of(wait ? wait->operation : 0);
   if (!wait) return;
   read_resource(memory, *wait, event);
@@ -82,7 +82,7 @@ Address read_pin(const Memory& memory, Address address, Event& event) {
 // Returns the address of a thread that is in no pin. If it has a wait, that is for an OsMutex.
 Address read_mounted(const Memory& memory, Address carrier, Event& event) {
   const Address thread = address_of(read_carrier(memory, carrier).value_or(pintrace_carrier{}).mounted);
-  const auto wait = memory.read<pintrace_wait>(address_of(memory.read_or_zero<pintrace_thread>(thread).wait));
+  const auto wait = read_wait_record(memory, address_of(memory.read_or_zero<pintrace_thread>(thread).wait));
   if (wait && event.system_call == "futex") read_resource(memory, *wait, event);
   return thread;
 }

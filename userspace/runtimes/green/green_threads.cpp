@@ -6,15 +6,31 @@
 #include <cstring>
 #include <unordered_set>
 
-#include "runtimes/green/frames.hpp"
+#include "runtimes/green/green_places.hpp"
 #include "runtimes/green/records.hpp"
 
 namespace pintrace::green {
 namespace {
 
-ResourceKind kind_of(std::uint32_t kind) {
-  if (kind == PINTRACE_CLASS) return ResourceKind::class_init;
-  return kind == PINTRACE_MONITOR ? ResourceKind::monitor : ResourceKind::lock;
+WaitKind kind_of(std::uint32_t kind) {
+  if (kind == PINTRACE_CLASS) return WaitKind::class_init;
+  return kind == PINTRACE_MONITOR ? WaitKind::monitor : WaitKind::lock;
+}
+
+WaitKind kind_of(const pintrace_wait& wait) {
+  constexpr std::array kByPurpose{WaitKind::park,  WaitKind::semaphore,  WaitKind::condition, WaitKind::thread,
+                                  WaitKind::future, WaitKind::queue,     WaitKind::queue_room, WaitKind::socket,
+                                  WaitKind::socket, WaitKind::timer};
+  static_assert(kByPurpose.size() == PINTRACE_FOR_TIMER + 1);
+  if (wait.operation == PINTRACE_SLEEP) return WaitKind::sleep;
+  if (wait.operation == PINTRACE_MONITOR_WAIT) return WaitKind::condition;
+  if (wait.operation == PINTRACE_DECLARED) return WaitKind::native;
+  return wait.purpose < kByPurpose.size() ? kByPurpose.at(wait.purpose) : WaitKind::park;
+}
+
+// Until it is notified, a thread in a monitor's wait set waits for nobody in particular.
+bool waits_for_owner(const pintrace_wait& wait) {
+  return wait.resource != nullptr && (wait.operation != PINTRACE_MONITOR_WAIT || wait.reentering != 0);
 }
 
 class Threads final : public ThreadReader {
@@ -23,16 +39,21 @@ class Threads final : public ThreadReader {
           std::shared_ptr<const AddressSpace> space)
       : memory_(std::move(live)), roots_(std::move(roots)), code_(std::move(space)) {}
 
-  Census take_census() override {
+  Census take_census() override { return look_again({}); }
+
+  Census look_again(std::span<const ThreadState> sample) override {
     Census census;
+    places_.begin_census();
     const auto loads = read_loads();
     const auto carriers = read_carriers(live_, roots_);
     if (loads) census.loads = *loads;
     if (!loads || !carriers) census.note_unchecked("the carriers, whose records could not be read");
-    for (const Address root : roots_) read_blocks(root, census);
     for (const auto& [address, carrier] : carriers ? *carriers : std::vector<CarrierRecord>())
       census.carriers.push_back(
           {carrier.tid, address_of(carrier.scheduler), address_of(carrier.mounted), {}});
+    for (const ThreadState& thread : sample) add(thread.handle, std::nullopt, census);
+    if (!sample.empty()) return census;
+    for (const Address root : roots_) read_blocks(root, census);
     if (census.threads.empty()) add_unlisted_threads(census);
     return census;
   }
@@ -43,10 +64,12 @@ class Threads final : public ThreadReader {
   // The owner is read between two reads of the count of waits, so it owned the resource during this one.
   Read<bool> is_unchanged(const ThreadState& thread, const ResourceState* resource) override {
     const auto is_same = [&] {
-      return state_of(thread.handle, live_.require<pintrace_thread>(thread.handle)) == thread;
+      const ThreadState now = state_of(thread.handle, live_.require<pintrace_thread>(thread.handle));
+      return now.id == thread.id && now.activity == thread.activity && now.timed == thread.timed &&
+             now.resource == thread.resource && now.stamp == thread.stamp;
     };
     return try_read([&] {
-      return is_same() && (resource == nullptr || (read_resource(thread.resource) == *resource && is_same()));
+      return is_same() && (resource == nullptr || !is_owned(resource->kind) || (read_resource(thread.resource) == *resource && is_same()));
     });
   }
 
@@ -61,27 +84,11 @@ class Threads final : public ThreadReader {
     return names;
   }
 
-  void read_stack(const ThreadState& thread, ThreadView& view) override {
-    const PagedMemory paged(live_);
-    const auto before = live_.read_or_zero<pintrace_thread>(thread.handle);
-    const bool saved = (before.status & PINTRACE_UNMOUNTED) != 0 && before.id == thread.id;
-    NativeStack native = symbolizer_.unwind(
-        space_, saved ? Registers{before.saved.pc, before.saved.sp, before.saved.fp} : Registers{}, paged);
-    const OwnedMonitors owned = read_owned_monitors(paged, before);
-    // If the thread has run meanwhile, it must have come back to the same place.
-    const auto after = live_.read_or_zero<pintrace_thread>(thread.handle);
-    if (after.id != before.id || after.saved.sp != before.saved.sp)
-      native = symbolizer_.unwind(space_, {}, paged);
-    const NamedStack& named = symbolizer_.name(space_, native, &polish_frames);
-    view.stack = named.stack;
-    view.held_monitors = FramePlacer(native, named, space_, symbolizer_).monitors(owned.newest_first);
-  }
-
  private:
   static constexpr std::size_t kMostUnlisted = 65'536;
 
   // A library need not list its threads. Then we have the mounted ones, and those that they lead to.
-  void add_unlisted_threads(Census& census) const {
+  void add_unlisted_threads(Census& census) {
     std::vector<Address> wanted;
     std::ranges::transform(census.carriers, std::back_inserter(wanted), &CarrierState::mounted);
     for (std::unordered_set<Address> seen; !wanted.empty() && seen.size() < kMostUnlisted;) {
@@ -111,35 +118,57 @@ class Threads final : public ThreadReader {
     } else {
       thread.activity = record.scheduler != nullptr ? Activity::mounted : Activity::os_thread;
     }
-    const auto wait = state != PINTRACE_RUNNABLE || unmounted
-                          ? live_.read<pintrace_wait>(address_of(record.wait))
-                          : Absent();
+    const auto wait = state != PINTRACE_RUNNABLE || unmounted ? read_wait_record(live_, address_of(record.wait)) : Absent();
     if (wait.has_failed()) throw ReadError();
-    // Until it is notified, a thread in a monitor's wait set waits for nobody in particular.
-    if (wait && (wait->operation != PINTRACE_MONITOR_WAIT || wait->reentering != 0))
-      thread.resource = address_of(wait->resource);
+    if (wait && waits_for_owner(*wait)) thread.resource = address_of(wait->resource);
+    thread.kind = state != PINTRACE_RUNNABLE ? WaitKind::park : unmounted ? WaitKind::carrier : WaitKind::running;
+    if (!wait || state == PINTRACE_RUNNABLE) return thread;
+    thread.kind = waits_for_owner(*wait) ? WaitKind::lock : kind_of(*wait);
+    if (thread.resource == 0) thread.resource = address_of(wait->resource != nullptr ? wait->resource : wait->subject);
+    if (thread.kind == WaitKind::socket) thread.fd = wait->descriptor;
+    thread.sends = wait->purpose == PINTRACE_FOR_OUTPUT;
     return thread;
   }
 
   [[nodiscard]] ResourceState read_resource(Address address) const {
     const auto record = live_.require<pintrace_resource>(address);
     const Address owner = record.owner & PINTRACE_OWNER_MASK;
-    return {kind_of(record.kind), read_name(live_, record.name), owner, owner == 0};
+    ResourceState state{kind_of(record.kind), read_name(live_, record.name), owner, owner == 0};
+    if (const auto holder = live_.read<pintrace_thread>(owner); holder && holder->status == PINTRACE_TERMINATED && holder->id != 0)
+      state.ended_holder = {holder->id, read_name(live_, holder->name)};
+    return state;
+  }
+
+  // Returns the thread that this one waits for, or 0.
+  Address add_resource(ThreadState& thread, Census& census) const {
+    const bool has_owner = thread.kind == WaitKind::lock || thread.kind == WaitKind::carrier;
+    if (thread.resource == 0 || !(has_owner || thread.kind == WaitKind::thread)) return 0;
+    auto known = census.resources.find(thread.resource);
+    if (known == census.resources.end()) {
+      known = census.resources.emplace(thread.resource, has_owner ? read_resource(thread.resource)
+                                                                  : ResourceState{thread.kind, {}, thread.resource}).first;
+    }
+    if (thread.kind == WaitKind::lock) thread.kind = known->second.kind;
+    return known->second.holder;
   }
 
   // Returns the owner of what the thread waits for, or 0.
-  Address add(Address address, pintrace_thread record, Census& census) const {
+  Address add(Address address, std::optional<pintrace_thread> record, Census& census) {
     // A wait that has ended since the record was read may have taken its memory with it.
     constexpr int kMostTries = 3;
-    for (int tries = 0; tries < kMostTries; ++tries) {
+    for (int tries = 1; tries <= kMostTries; ++tries) {
       const auto owner = try_read([&] {
-        if (tries > 0) record = live_.require<pintrace_thread>(address);
-        if (record.status == PINTRACE_TERMINATED) return Address{0};
-        const ThreadState thread = state_of(address, record);
-        if (thread.resource != 0 && !census.resources.contains(thread.resource))
-          census.resources.emplace(thread.resource, read_resource(thread.resource));
+        if (tries > 1 || !record) record = live_.require<pintrace_thread>(address);
+        if (record->status == PINTRACE_TERMINATED) return Address{0};
+        ThreadState thread = state_of(address, *record);
+        const Address awaited = add_resource(thread, census);
+        if (!places_.add(*record, thread, census) && tries < kMostTries) throw ReadError();
+        if (census.names.size() < Census::kMostNamed) census.names[address] = read_name(live_, record->name);
+        if (const auto carrier = std::ranges::find(census.carriers, address, &CarrierState::mounted);
+            thread.activity == Activity::mounted && carrier != census.carriers.end())
+          thread.own_tid = carrier->own_tid;
         census.threads.push_back(thread);
-        return thread.resource != 0 ? census.resources[thread.resource].holder : 0;
+        return awaited;
       });
       if (owner) return *owner;
     }
@@ -147,7 +176,7 @@ class Threads final : public ThreadReader {
     return 0;
   }
 
-  void read_blocks(Address root, Census& census) const {
+  void read_blocks(Address root, Census& census) {
     constexpr std::size_t kLargestBlock = std::size_t{16} * 1024 * 1024;
     constexpr std::size_t kMostBytes = 1024 * kMostThreads;
     constexpr std::size_t kLeastRecord = offsetof(pintrace_thread, waits);
@@ -186,7 +215,7 @@ class Threads final : public ThreadReader {
   std::shared_ptr<const AddressSpace> code_;
   const Memory& live_ = *memory_;
   const AddressSpace& space_ = *code_;
-  Symbolizer symbolizer_;
+  GreenPlaces places_{live_, space_};
 };
 
 }  // namespace

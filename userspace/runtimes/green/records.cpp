@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "bpf/runtimes/green_copy.h"
+#include <algorithm>
 
 namespace pintrace::green {
 
@@ -12,6 +13,16 @@ Read<pintrace_carrier> read_carrier(const Memory& memory, Address address) {
   const auto fixed_part = std::as_writable_bytes(std::span(&carrier, 1)).first(CARRIER_FIXED_PART);
   if (memory.read_some(address, fixed_part) != fixed_part.size()) return Failed();
   return carrier;
+}
+
+Read<pintrace_wait> read_wait_record(const Memory& memory, Address address) {
+  if (address == 0) return Absent();
+  pintrace_wait wait{};
+  const auto bytes = std::as_writable_bytes(std::span(&wait, 1));
+  const std::size_t size = memory.read_some(address, bytes);
+  if (size < WAIT_FIXED_PART) return Failed();
+  if (size < sizeof wait || wait.size < sizeof wait) std::ranges::fill(bytes.subspan(WAIT_FIXED_PART), std::byte{});
+  return wait;
 }
 
 Read<std::vector<CarrierRecord>> read_carriers(const Memory& memory, std::span<const Address> roots) {

@@ -4,6 +4,7 @@
 
 #include "runtimes/hotspot/scheduler.hpp"
 #include "runtimes/thread_reader.hpp"
+#include "runtimes/hotspot/java_standing.hpp"
 
 namespace pintrace::hotspot {
 namespace {
@@ -13,18 +14,23 @@ using Outcome = SteadyReader::Outcome;
 // What one undisturbed attempt has read.
 struct Part {
   std::vector<ThreadState> threads;
-  std::vector<Address> objects;  // of those threads
   std::unordered_map<Address, std::pair<Awaited, JavaResourceState>> resources;
   std::unordered_map<ThreadKey, std::string> names;
+  std::unordered_map<ThreadKey, std::vector<HeldMonitor>> monitors;
+  std::unordered_map<Address, ThreadKey> links;  // who is to end the waits on each blocker
+  std::optional<std::vector<Address>> queued_tasks;
   std::vector<CarrierState> carriers;
+  std::size_t exact_walks = 0;
   std::size_t failures = 0;
 };
 
 class CensusTaker {
  public:
-  explicit CensusTaker(LiveJvm& jvm) : jvm_(jvm), vm_(jvm.vm) {}
+  CensusTaker(LiveJvm& jvm, JavaPlaces& places) : jvm_(jvm), vm_(jvm.vm), places_(places) {}
 
-  JavaCensus take() && {
+  JavaCensus take(std::span<const ThreadState> sample) && {
+    const Nanos paused_before = jvm_.steady.paused();
+    places_.begin_census();
     census_.build = vm_.build;
     for (const std::string& limit : vm_.blind_spots) census_.note_unchecked(limit);
     bool tracks_all = true;
@@ -40,12 +46,20 @@ class CensusTaker {
     const Outcome outcome = jvm_.steady.run([&] { read_java_threads(); });
     if (outcome != Outcome::disturbed) keep_part();
     note(outcome, "platform threads and mounted ones");
-    note(jvm_.for_each_part([&](std::span<const Address> threads) { read_unmounted(threads); },
-                            [&] { keep_part(); }),
-         "unmounted virtual threads");
-    if (result_.objects.size() >= ThreadReader::kMostThreads || listed_most_)
+    if (sample.empty() || !read_sample(sample)) {
+      note(jvm_.for_each_part([&](std::span<const Address> threads) { read_unmounted(threads); },
+                              [&] { keep_part(); }),
+           "unmounted virtual threads");
+    }
+    drop_repeats();
+    if (census_.threads.size() >= ThreadReader::kMostThreads || listed_most_)
       census_.note_unchecked(fmt::format("threads after the first {}", census_.threads.size()));
+    census_.epoch = jvm_.steady.epoch() == result_.first_epoch ? std::optional(result_.first_epoch) : std::nullopt;
+    census_.objects_drift = vm_.layout.forwarding != JVM_NO_FORWARDING;
+    if (census_.epoch) add_links();
     find_hidden_owners();
+    census_.paused = jvm_.steady.paused() - paused_before;
+    places_.complete(census_);
     return std::move(result_);
   }
 
@@ -58,10 +72,11 @@ class CensusTaker {
   template <class ReadOne>
   void read_each(std::span<const Address> threads, ReadOne read_one) {
     constexpr std::size_t kMostFailures = 100;
-    constexpr int kMostTries = 3;
+    constexpr int kMostTries = 4;
     for (const Address thread : threads) {
       for (int tries = 1; part_.failures <= kMostFailures; ++tries) {
         try {
+          is_last_try_ = tries == kMostTries;
           read_one(thread, /*again=*/tries > 1);
           break;
         } catch (const ReadError&) {
@@ -76,47 +91,96 @@ class CensusTaker {
     if (part_.failures > 0) throw ReadError();
   }
 
-  void add(const JavaThreadState& first) {
-    // Reading a lock may find an owner that is in no container, and that waits for another.
-    for (std::vector<JavaThreadState> todo{first}; !todo.empty();) {
-      const JavaThreadState thread = todo.back();
-      todo.pop_back();
-      if (thread.awaited.address != 0 && !part_.resources.contains(thread.awaited.address)) {
-        const JavaResourceState resource = jvm_.waits.read_resource(thread.awaited);
-        part_.resources.try_emplace(thread.awaited.address, thread.awaited, resource);
-        for (const Address other : resource.threads) {
-          if (const auto state = jvm_.waits.read_unmounted(other)) todo.push_back(*state);
-        }
-      }
-      part_.threads.push_back(thread.state);
-      part_.objects.push_back(thread.object);
-      if (thread.awaited.address != 0 || thread.state.activity <= Activity::runnable) add_name(thread);
+  void begin_part() {
+    part_ = {};
+    places_.begin_attempt(jvm_.steady.memory());
+  }
+
+  // Reading a lock may find an owner that is in no container, and that waits for another.
+  void add(const JavaThreadState& thread) {
+    std::vector<Awaited> further;
+    add_resource(thread.awaited, further);
+    add_one(thread);
+    while (!further.empty()) {
+      const Awaited next = further.back();
+      further.pop_back();
+      add_resource(next, further);
     }
   }
 
-  void add_name(const JavaThreadState& thread) {
-    constexpr std::size_t kMostNames = 2048;
-    if (result_.names.size() + part_.names.size() >= kMostNames) return;
-    if (auto name = jvm_.objects.heap().name_of(thread.object))
-      part_.names.emplace(thread.state.key, *std::move(name));
+  void add_resource(const Awaited& awaited, std::vector<Awaited>& further) {
+    if (awaited.address == 0 || part_.resources.contains(awaited.address)) return;
+    const JavaResourceState resource = jvm_.waits.read_resource(awaited);
+    for (const Address other : resource.threads) {
+      const auto thread = jvm_.waits.read_unmounted(other);
+      if (!thread) continue;
+      add_one(*thread);
+      further.push_back(thread->awaited);
+    }
+    part_.resources.try_emplace(awaited.address, awaited, resource);
+  }
+
+  bool is_overdue(const JavaThreadState& thread) {
+    return thread.state.timed && thread.state.activity == Activity::unmounted &&
+           jvm_.waits.virtual_threads().is_overdue(thread.object, [&]() -> std::span<const Address> {
+             if (!part_.queued_tasks) part_.queued_tasks = read_queued_tasks(vm_, jvm_.objects);
+             return *part_.queued_tasks;
+           });
+  }
+
+  void add_one(JavaThreadState thread) {
+    ThreadState& state = thread.state;
+    if (is_overdue(thread)) {
+      state.activity = Activity::runnable;
+      state.kind = WaitKind::carrier;
+      state.resource = 0;
+    }
+    Standing standing = find_standing(jvm_, places_, thread, part_.exact_walks < Census::kMostNamed);
+    if (!standing.is_whole && !is_last_try_) throw ReadError();
+    note_links(thread, standing);
+    if (!standing.monitors.empty() || standing.completer_end != 0) ++part_.exact_walks;
+    if (!standing.monitors.empty()) part_.monitors[state.key] = std::move(standing.monitors);
+    if (state.own_tid != 0 || census_.names.size() + part_.names.size() < Census::kMostNamed) {
+      if (auto name = jvm_.objects.heap().name_of(thread.object)) part_.names.emplace(state.key, *std::move(name));
+    }
+    part_.threads.push_back(state);
+  }
+
+  void note_links(const JavaThreadState& thread, const Standing& standing) {
+    JavaLinks& links = jvm_.links;
+    if (const Address other = links.thread_behind(thread.blocker, thread.state.kind))
+      part_.links[thread.blocker] = jvm_.waits.id_of(other);
+    if (const Address blocker = links.blocker_of_joiners(thread.object)) part_.links[blocker] = thread.state.key;
+    if (standing.completer_end == 0) return;
+    for (const Address blocker : links.blockers_behind_completer(standing.completer_start, standing.completer_end))
+      part_.links[blocker] = thread.state.key;
+  }
+
+  void add_links() {
+    for (const ThreadState& thread : census_.threads) {
+      if (thread.kind != WaitKind::future && thread.kind != WaitKind::thread) continue;
+      if (const auto link = links_.find(thread.resource); link != links_.end()) {
+        census_.resources.try_emplace(thread.resource,
+                                      ResourceState{thread.kind, places_.wait_at(thread.place).api, link->second});
+      }
+    }
   }
 
   void read_java_thread(Address java_thread) {
     const auto thread = jvm_.waits.read_java_thread(java_thread);
     if (!thread) return;
-    const Memory& memory = jvm_.steady.memory();
     const bool mounted = thread->state.activity == Activity::mounted;
     const Address own = jvm_.objects.follow_handle(java_thread + vm_.layout.thread_object);
     const bool is_carrier = mounted || jvm_.objects.class_name(own) == "jdk.internal.misc.CarrierThread";
     if (mounted || !is_carrier) add(*thread);
     if (!is_carrier) return;
     part_.carriers.push_back(
-        {memory.require<Pid>(memory.require(java_thread + vm_.layout.os_thread) + vm_.offsets.own_tid), 0,
+        {thread->state.own_tid, 0,
          mounted ? thread->state.key : 0, jvm_.objects.heap().name_of(own).require()});
   }
 
   void read_java_threads() {
-    part_ = {};
+    begin_part();
     const std::vector<Address> threads = vm_.threads(jvm_.steady.live());
     listed_most_ = threads.size() == JVM_MOST_THREADS;
     read_each(threads, [&](Address java_thread, bool again) {
@@ -126,13 +190,42 @@ class CensusTaker {
   }
 
   void read_unmounted(std::span<const Address> threads) {
-    part_ = {};
-    part_.threads.reserve(threads.size() + census_.threads.size());
-    part_.objects.reserve(threads.size());
+    begin_part();
+    part_.threads.reserve(threads.size() + census_.threads.size() + Census::kMostNamed);
     listed_most_ |= threads.size() >= ThreadReader::kMostThreads;
     read_each(threads, [&](Address object, bool /*again*/) {
       if (const auto thread = jvm_.waits.read_unmounted(object)) add(*thread);
     });
+  }
+
+  // Returns false if the objects may have moved, or one of them is no longer known.
+  bool read_sample(std::span<const ThreadState> sample) {
+    std::vector<Address> objects;
+    const Outcome outcome = jvm_.steady.attempt([&] {
+      for (const ThreadState& thread : sample) {
+        if (thread.own_tid != 0) continue;
+        if (jvm_.waits.id_of(thread.handle) != thread.id) throw ReadError();
+        objects.push_back(thread.handle);
+      }
+      read_unmounted(objects);
+    });
+    if (outcome == Outcome::done) keep_part();
+    return outcome == Outcome::done;
+  }
+
+  // A thread is met again if it is in a container and on a carrier, or if a lock has led to it.
+  void drop_repeats() {
+    std::vector<ThreadState>& threads = census_.threads;
+    std::vector<std::pair<ThreadKey, std::size_t>> order;
+    order.reserve(threads.size());
+    for (std::size_t index = 0; index < threads.size(); ++index) order.emplace_back(threads[index].key, index);
+    std::ranges::sort(order);
+    for (std::size_t next = 1; next < order.size(); ++next) {
+      if (order[next].first != order[next - 1].first) continue;
+      if (threads[order[next - 1].second].own_tid != 0) std::swap(order[next - 1], order[next]);
+      threads[order[next - 1].second].key = 0;
+    }
+    std::erase_if(threads, [](const ThreadState& thread) { return thread.key == 0; });
   }
 
   void keep_part() {
@@ -147,19 +240,16 @@ class CensusTaker {
       if (census_.resources.try_emplace(first, resource.state).second && resource.owner_is_hidden)
         without_owner_.push_back(awaited.monitor);
     }
-    std::size_t kept = 0;
-    if (part.threads.size() > result_.objects.size()) result_.objects.reserve(part.threads.capacity());
-    for (std::size_t index = 0; index < part.threads.size(); ++index) {
-      ThreadState& thread = part.threads[index];
+    for (ThreadState& thread : part.threads) {
       if (const auto found = renamed.find(thread.resource); found != renamed.end())
         thread.resource = found->second;
-      if (result_.objects.emplace(thread.key, part.objects[index]).second) part.threads[kept++] = thread;
     }
-    part.threads.resize(kept);
     // The larger list takes in the smaller, so that no large one exists twice.
-    if (kept > census_.threads.size()) std::swap(part.threads, census_.threads);
+    if (part.threads.size() > census_.threads.size()) std::swap(part.threads, census_.threads);
     std::ranges::copy(part.threads, std::back_inserter(census_.threads));
-    result_.names.merge(part.names);
+    census_.names.merge(part.names);
+    census_.monitors.merge(part.monitors);
+    links_.merge(part.links);
     std::ranges::move(part.carriers, std::back_inserter(census_.carriers));
   }
 
@@ -167,7 +257,7 @@ class CensusTaker {
   bool settle_owner(Address monitor) {
     ResourceState& state = census_.resources[monitors_[monitor]];
     if (const auto found = result_.hidden_owners.find(monitor); found != result_.hidden_owners.end()) {
-      state.holder = found->second;
+      state.holder = found->second.id;
       return true;
     }
     JavaResourceState now;
@@ -194,16 +284,19 @@ class CensusTaker {
 
   LiveJvm& jvm_;
   const Vm& vm_;
+  JavaPlaces& places_;
   JavaCensus result_;
   Census& census_ = result_.census;
   Part part_;
   std::unordered_map<Address, Address> monitors_;  // the census's address for each ObjectMonitor
   std::vector<Address> without_owner_;
+  std::unordered_map<Address, ThreadKey> links_;
   bool listed_most_ = false;
+  bool is_last_try_ = false;  // then a thread is kept although its stack is not whole
 };
 
 }  // namespace
 
-JavaCensus take_java_census(LiveJvm& jvm) { return CensusTaker(jvm).take(); }
+JavaCensus take_java_census(LiveJvm& jvm, JavaPlaces& places, std::span<const ThreadState> sample) { return CensusTaker(jvm, places).take(sample); }
 
 }  // namespace pintrace::hotspot

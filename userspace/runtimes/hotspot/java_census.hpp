@@ -1,20 +1,18 @@
 #pragma once
 
+#include "runtimes/hotspot/java_places.hpp"
 #include "runtimes/hotspot/live_jvm.hpp"
 
 namespace pintrace::hotspot {
 
-// A census, and where its threads were found.
 struct JavaCensus {
   Census census;
-  std::unordered_map<ThreadKey, Address> objects;  // their java.lang.Threads, which may have moved since
-  std::unordered_map<Address, ThreadKey> hidden_owners;  // by ObjectMonitor
-  // Of some that a dump is likely to show, since they may have ended by then.
-  std::unordered_map<ThreadKey, std::string> names;
+  std::unordered_map<Address, HiddenOwner> hidden_owners;  // by ObjectMonitor
   std::uint64_t first_epoch = 0;
 };
 
-// Reads platform threads from the JVM's own list, and virtual ones from the JDK's thread containers.
-JavaCensus take_java_census(LiveJvm& jvm);
+// Reads platform threads from the JVM's own list, and virtual ones from the JDK's thread containers. If
+// the objects of a `sample` are still where they were, it reads those in place of the containers.
+JavaCensus take_java_census(LiveJvm& jvm, JavaPlaces& places, std::span<const ThreadState> sample = {});
 
 }  // namespace pintrace::hotspot

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "runtimes/hotspot/java_census.hpp"
-#include "runtimes/hotspot/origins.hpp"
 #include "runtimes/hotspot/scheduler.hpp"
-#include "runtimes/hotspot/stack_walker.hpp"
 
 namespace pintrace::hotspot {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr Patience kCensusPatience{2s, 60s};
 
 class JavaThreads final : public ThreadReader {
  public:
@@ -18,13 +18,34 @@ class JavaThreads final : public ThreadReader {
       : library_(std::move(library)), live_(std::move(live)) {}
 
   Census take_census() override {
+    forget_moves();
     if (const auto failure = discover()) {
       Census census;
       census.note_unchecked("any thread, since " + *failure);
       return census;
     }
-    found_ = take_java_census(*jvm_);
+    found_ = take_java_census(*jvm_, *places_);
     return std::move(found_.census);
+  }
+
+  // The classes that list virtual threads are loaded with the first of them.
+  Census look_again(std::span<const ThreadState> sample) override {
+    if (!jvm_ || (jvm_->vm.root_container_class == 0 &&
+                  try_read([&] { return jvm_->vm.is_initialized(*live_, jvm_->vm.virtual_thread_class); }) != false))
+      return take_census();
+    forget_moves();
+    jvm_->steady.renew(kCensusPatience);
+    jvm_->classes.clear();
+    found_ = take_java_census(*jvm_, *places_, sample);
+    return std::move(found_.census);
+  }
+
+  Read<Pause> read_pause() override {
+    if (!jvm_) return Failed();
+    const auto in_pause = live_->read<std::uint8_t>(jvm_->vm.in_pause);
+    const auto total = live_->read<Nanos>(jvm_->vm.pause_time);
+    if (!in_pause || total.has_failed()) return Failed();
+    return Pause{*in_pause != 0, total ? std::optional(*total) : std::nullopt};
   }
 
   Read<std::vector<Load>> read_loads() override {
@@ -39,8 +60,8 @@ class JavaThreads final : public ThreadReader {
     bool same = false;
     const bool was_read = with_state_of(thread, [&](const std::optional<JavaThreadState>& now) {
       same = now && is_same_wait(thread, now->state) &&
-             (resource == nullptr || has_same_owner(*now, *resource)) &&
-             (jvm_->waits.virtual_threads().tells_timeouts() || !is_in_timed_park(*now));
+             (resource == nullptr ||
+              (is_owned(resource->kind) ? has_same_owner(*now, *resource) : jvm_->links.is_pending(now->blocker)));
     });
     return was_read ? Read<bool>(same) : Failed();
   }
@@ -60,8 +81,6 @@ class JavaThreads final : public ThreadReader {
       });
       for (std::size_t index = first; index < end; ++index) {
         if (!was_read) names[index] = kUnreadable;
-        if (const auto known = found_.names.find(threads[index]->key); known != found_.names.end())
-          names[index] = known->second;
         if (names[index] == kUnreadable) missing.emplace(threads[index]->key, index);
       }
     }
@@ -77,32 +96,21 @@ class JavaThreads final : public ThreadReader {
     return names;
   }
 
-  void read_stack(const ThreadState& thread, ThreadView& view) override {
-    JavaStack java;
-    const bool was_read = with_state_of(thread, [&](const std::optional<JavaThreadState>& now) {
-      java = now ? stack_of(*now) : JavaStack();
-    });
-    if (was_read) origins_->mark(java);
-    view.stack = std::make_shared<const Stack>(was_read && !java.stack.frames.empty() ? std::move(java.stack)
-                                                                                      : Stack{{}, true});
-    if (was_read) view.held_monitors = std::move(java.monitors);
-  }
-
  private:
-  static bool has_java_thread(const ThreadState& thread) {
-    return thread.activity == Activity::mounted || thread.activity == Activity::os_thread;
+  static bool has_java_thread(const ThreadState& thread) { return thread.own_tid != 0; }
+
+  void forget_moves() {
+    moved_.clear();
+    passes_ = 0;
   }
 
   // Returns what went wrong, if anything did. A thread that starts or ends can spoil one try.
   std::optional<std::string> discover() {
     constexpr int kMostTries = 3;
-    constexpr Patience kPatience{2s, 60s};
-    names_.reset();
-    origins_.reset();
+    places_.reset();
     for (int tries = 1;; ++tries) {
       try {
-        names_.emplace(jvm_.emplace(library_, *live_, kPatience).vm, *live_);
-        origins_.emplace(jvm_->vm, *live_);
+        places_.emplace(jvm_.emplace(library_, *live_, kCensusPatience).vm, *live_);
         return std::nullopt;
       } catch (const Error& error) {
         jvm_.reset();
@@ -124,7 +132,8 @@ class JavaThreads final : public ThreadReader {
             ? jvm_->objects.heap().follow_handle(thread.handle + jvm_->vm.layout.vthread).value_or(0)
             : 0;
     if (running != 0 && try_read([&] { return jvm_->waits.id_of(running); }) == thread.id) return running;
-    const Address object = found_.objects[thread.key];
+    const auto moved = moved_.find(thread.key);
+    const Address object = moved != moved_.end() ? moved->second : has_java_thread(thread) ? 0 : thread.handle;
     if (jvm_->waits.id_of(object) != thread.id) throw ReadError();
     return object;
   }
@@ -135,7 +144,7 @@ class JavaThreads final : public ThreadReader {
     if (++passes_ > kMostPasses) return;
     jvm_->for_each_virtual_thread([&](Address object) {
       const ThreadKey key = jvm_->waits.id_of(object);
-      found_.objects[key] = object;
+      moved_[key] = object;
       also(key, object);
     });
   }
@@ -157,7 +166,7 @@ class JavaThreads final : public ThreadReader {
   bool is_same_wait(const ThreadState& then, const ThreadState& now) const {
     const bool may_have_moved =
         jvm_->steady.epoch() != found_.first_epoch || jvm_->vm.layout.forwarding != JVM_NO_FORWARDING;
-    return now.activity == then.activity && now.timed == then.timed &&
+    return now.activity == then.activity && (then.timed || !now.timed) &&
            (may_have_moved ? (now.resource != 0) == (then.resource != 0) : now.resource == then.resource);
   }
 
@@ -165,35 +174,19 @@ class JavaThreads final : public ThreadReader {
     JavaResourceState now = jvm_->waits.read_resource(thread.awaited);
     const auto hidden = found_.hidden_owners.find(thread.awaited.monitor);
     if (now.owner_is_hidden && hidden != found_.hidden_owners.end()) {
-      const Address owner = object_of({.key = hidden->second, .id = hidden->second});
+      const Address owner = object_of({.key = hidden->second.id, .id = hidden->second.id, .handle = hidden->second.object});
       if (std::ranges::count(jvm_->waits.virtual_threads().frozen_locks_of(owner), thread.awaited.address) !=
           0)
-        now.state.holder = hidden->second;
+        now.state.holder = hidden->second.id;
     }
     return now.state == then;
-  }
-
-  JavaStack stack_of(const JavaThreadState& thread) {
-    const Memory& memory = jvm_->steady.memory();
-    names_->begin(memory);
-    JavaStack java = has_java_thread(thread.state)
-                         ? walk_java_stack(jvm_->vm, *names_, memory, thread.state.handle)
-                         : walk_frozen_stack(jvm_->vm, *names_, memory, thread.object);
-    std::erase_if(java.monitors,
-                  [&](const HeldMonitor& owned) { return owned.address == thread.awaited.address; });
-    return java;
-  }
-
-  bool is_in_timed_park(const JavaThreadState& thread) {
-    return std::ranges::any_of(stack_of(thread).stack.frames,
-                               [](const Frame& frame) { return frame.function.ends_with(".parkNanos"); });
   }
 
   Library library_;
   std::shared_ptr<const Memory> live_;
   std::optional<LiveJvm> jvm_;
-  std::optional<Names> names_;
-  std::optional<Origins> origins_;
+  std::optional<JavaPlaces> places_;
+  std::unordered_map<ThreadKey, Address> moved_;  // where the threads' objects were found after the census
   JavaCensus found_;
   int passes_ = 0;
 };

@@ -9,7 +9,7 @@ namespace pintrace::hotspot {
 
 // What a thread waits for.
 struct Awaited {
-  ResourceKind kind = ResourceKind::lock;
+  WaitKind kind = WaitKind::lock;
   Address address = 0;  // of the object or the class; 0 if it waits for nothing that can have an owner
   Address monitor = 0;  // the ObjectMonitor
 };
@@ -18,6 +18,7 @@ struct JavaThreadState {
   ThreadState state;  // its handle is its JavaThread if it has one, and otherwise its object
   Address object = 0;
   Awaited awaited;
+  Address blocker = 0;  // what it is parked on, or the object on which it is in Object.wait
 };
 
 struct JavaResourceState {
@@ -36,15 +37,17 @@ class JavaWaits {
   VirtualThreads& virtual_threads() { return virtual_; }
   std::uint64_t id_of(Address thread) { return objects_.number<std::uint64_t>(thread, "tid"); }
 
+  // These two give a thread only the kind of wait that the JVM itself knows of.
   // Of the thread that it runs. Nothing while it has no java.lang.Thread yet.
   std::optional<JavaThreadState> read_java_thread(Address java_thread);
-  // Nothing unless it is a virtual thread that is unmounted.
+  // Nothing unless it is a virtual thread that is alive. If it is mounted, the result says no more than that.
   std::optional<JavaThreadState> read_unmounted(Address thread);
   JavaResourceState read_resource(const Awaited& awaited);
   Awaited read_monitor(Address monitor);
 
  private:
-  Awaited lock_awaited_by(Address thread);
+  Awaited lock_behind(Address blocker);
+  bool has_ended(Address thread);
   Awaited class_awaited_by(Address thread);
   std::uint64_t id_on(Address java_thread);
   JavaResourceState read_monitor_owner(const Awaited& awaited);

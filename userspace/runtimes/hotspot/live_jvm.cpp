@@ -33,9 +33,9 @@ LiveJvm::Outcome LiveJvm::for_each_virtual_thread(const std::function<void(Addre
                        [] {});
 }
 
-std::unordered_map<Address, ThreadKey> LiveJvm::find_hidden_owners(std::span<const Address> monitors) {
-  std::unordered_map<Address, ThreadKey> owners;
-  std::unordered_map<Address, ThreadKey> in_part;
+std::unordered_map<Address, HiddenOwner> LiveJvm::find_hidden_owners(std::span<const Address> monitors) {
+  std::unordered_map<Address, HiddenOwner> owners;
+  std::unordered_map<Address, HiddenOwner> in_part;
   for_each_part(
       [&](std::span<const Address> threads) {
         in_part.clear();
@@ -48,7 +48,7 @@ std::unordered_map<Address, ThreadKey> LiveJvm::find_hidden_owners(std::span<con
         for (const Address thread : threads) {
           for (const Address locked : waits.virtual_threads().frozen_locks_of(thread)) {
             if (const auto found = by_object.find(locked); found != by_object.end())
-              in_part[found->second] = waits.id_of(thread);
+              in_part[found->second] = {waits.id_of(thread), thread};
           }
         }
       },

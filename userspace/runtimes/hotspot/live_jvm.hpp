@@ -1,9 +1,15 @@
 #pragma once
 
-#include "runtimes/hotspot/java_waits.hpp"
+#include "runtimes/hotspot/java_links.hpp"
 #include "runtimes/hotspot/steady_reader.hpp"
 
 namespace pintrace::hotspot {
+
+// An unmounted thread that owns a monitor.
+struct HiddenOwner {
+  std::uint64_t id = 0;
+  Address object = 0;
+};
 
 // A JVM as it is now, discovered anew, with all that reads its heap. For one thread's use.
 struct LiveJvm {
@@ -20,14 +26,15 @@ struct LiveJvm {
                         const std::function<void()>& keep, Slice slice = {});
   // The same, for a function that may be run again for a thread, even with one that was disturbed.
   Outcome for_each_virtual_thread(const std::function<void(Address)>& read);
-  // Of an ObjectMonitor: the id of the unmounted thread that has its object locked, or 0.
-  std::unordered_map<Address, ThreadKey> find_hidden_owners(std::span<const Address> monitors);
+  // Of an ObjectMonitor: the unmounted thread that has its object locked.
+  std::unordered_map<Address, HiddenOwner> find_hidden_owners(std::span<const Address> monitors);
 
   const Vm vm;
   SteadyReader steady;
   ClassCache classes;
   Objects objects{vm, steady.memory(), classes};
   JavaWaits waits{vm, objects};
+  JavaLinks links{vm, objects};
   std::uint32_t least_divisor = 1;  // larger parts have been seen not to fit
 };
 

@@ -105,6 +105,32 @@ Address Metadata::find_method(Address klass, std::string_view name) const {
   return 0;
 }
 
+MethodCode Metadata::code_of(Address method) const {
+  if (!offsets_.calls) throw ReadError();
+  const Address constant_part = memory_.require(method + offsets_.constant_part);
+  MethodCode code;
+  code.pool = memory_.require(constant_part + offsets_.method_pool);
+  code.signature = pool_symbol(code.pool, memory_.require<std::uint16_t>(constant_part + offsets_.calls->signature));
+  code.bytes.resize(memory_.require<std::uint16_t>(constant_part + offsets_.code_size));
+  const auto bytes = std::as_writable_bytes(std::span(code.bytes));
+  if (memory_.read_some(constant_part + offsets_.constant_part_size, bytes) != bytes.size()) throw ReadError();
+  return code;
+}
+
+// A method's entry in the pool has the index of its name and type in its high half, and that entry has the
+// name's in its low half.
+std::string Metadata::called_name(const MethodCode& code, std::uint16_t operand) const {
+  if (!offsets_.calls) throw ReadError();
+  const CallOffsets& calls = *offsets_.calls;
+  const Address cache = memory_.require(code.pool + calls.cache);
+  const Address entries = (calls.entries != 0 ? memory_.require(cache + calls.entries) : cache) + calls.first_entry;
+  const auto slot = [&](std::uint32_t index) {
+    return memory_.require<std::uint32_t>(code.pool + offsets_.pool_size + index * sizeof(Address));
+  };
+  const auto index = memory_.require<std::uint16_t>(entries + Address{operand} * calls.entry_size + calls.pool_index);
+  return pool_symbol(code.pool, slot(slot(index) >> 16U) & 0xffffU);
+}
+
 // The list has the newest first. When an agent changes a class, the JVM loads a second one of that name to
 // swap parts with, so the one that objects belong to is the last.
 void Metadata::find_boot_classes(const std::map<std::string_view, Address*>& wanted) const {

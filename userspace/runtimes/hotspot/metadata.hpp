@@ -23,6 +23,13 @@ struct Method {
   [[nodiscard]] int line_at(std::uint32_t bytecode) const;
 };
 
+// A method's code as it runs, which the JVM has rewritten in places.
+struct MethodCode {
+  std::vector<std::uint8_t> bytes;
+  std::string signature;  // as in "(JLjava/lang/String;)V"
+  Address pool = 0;
+};
+
 class Metadata {
  public:
   Metadata(const Offsets& offsets, const Memory& memory) : offsets_(offsets), memory_(memory) {}
@@ -49,6 +56,10 @@ class Metadata {
   [[nodiscard]] std::uint32_t field_offset(Address klass, std::string_view name) const;
   // 0 if there is none.
   [[nodiscard]] Address find_method(Address klass, std::string_view name) const;
+  // These two need the offsets of calls.
+  [[nodiscard]] MethodCode code_of(Address method) const;
+  // The name of the method that a call with this operand leads to.
+  [[nodiscard]] std::string called_name(const MethodCode& code, std::uint16_t operand) const;
 
  private:
   [[nodiscard]] std::string symbol(Address address) const;

@@ -132,6 +132,17 @@ void resolve_heap(const VmTables& tables, Offsets& to) {
   to.generational_zgc = if_described([&] { return resolve_zgc(tables, 'Z', "PointerLoadBadMask"); });
 }
 
+CallOffsets resolve_calls(const VmTables& tables) {
+  CallOffsets to{.signature = tables.offset("ConstMethod::_signature_index"),
+                 .cache = tables.offset("ConstantPool::_cache"),
+                 .entries = tables.offset_or_zero("ConstantPoolCache::_resolved_method_entries")};
+  const bool apart = to.entries != 0;
+  to.first_entry = apart ? tables.offset("Array<Method*>::_data") : tables.size_of("ConstantPoolCache");
+  to.entry_size = tables.size_of(apart ? "ResolvedMethodEntry" : "ConstantPoolCacheEntry");
+  to.pool_index = tables.offset(apart ? "ResolvedMethodEntry::_cpool_index" : "ConstantPoolCacheEntry::_indices");
+  return to;
+}
+
 void resolve_metadata(const VmTables& tables, Offsets& to) {
   to.object_class = tables.address("vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]");
   to.vm_symbols = tables.find("Symbol::_vm_symbols[0]").value_or(0);
@@ -164,6 +175,7 @@ void resolve_metadata(const VmTables& tables, Offsets& to) {
   to.code_size = tables.offset("ConstMethod::_code_size");
   to.method_flags = tables.offset("ConstMethod::_flags._flags");
   to.has_lines = static_cast<std::uint32_t>(tables.constant("ConstMethodFlags::_misc_has_linenumber_table"));
+  to.calls = if_described([&] { return resolve_calls(tables); });
 }
 
 // Up to JDK 22, a compiled method is one block. Later, some of its parts have blocks of their own.

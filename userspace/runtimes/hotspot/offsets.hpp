@@ -33,6 +33,14 @@ struct ZgcOffsets {
   zgc_layout forwarding{};  // its offsets alone
 };
 
+// From a call in running bytecode to its entry in the constant pool.
+struct CallOffsets {
+  std::uint32_t signature = 0;  // in a method's constant part
+  std::uint32_t cache = 0;      // in the pool
+  std::uint32_t entries = 0;    // in the cache, of the pointer to them; 0 if they follow the cache itself
+  std::uint32_t first_entry = 0, entry_size = 0, pool_index = 0;
+};
+
 // An Address is that of a variable. The others are offsets of members, or sizes.
 struct Offsets {
   // Throws if a name is missing that nothing can do without. Fills in the layout's exported offsets.
@@ -58,6 +66,7 @@ struct Offsets {
   std::uint32_t byte_array = 0, pointer_array = 0;  // where the elements of the JVM's own arrays start
   std::uint32_t constant_part = 0, method_code = 0, constant_part_size = 0, method_pool = 0, method_name = 0;
   std::uint32_t code_size = 0, method_flags = 0, has_lines = 0;
+  std::optional<CallOffsets> calls;
 
   Address code_heaps = 0, interpreter = 0, call_stub_return = 0;
   std::uint32_t list_data = 0, list_size = 0, code_start = 0, code_end = 0, segment_map = 0,

@@ -19,7 +19,7 @@ std::optional<ThreadName> OwnerNames::find(Address monitor, std::uint64_t owner)
   if (names_.size() >= kMostRemembered) names_.clear();
   try {
     LiveJvm jvm(library_, live_, {20ms, 300ms});
-    if (owner == JVM_ANONYMOUS_OWNER) owner = jvm.find_hidden_owners({&monitor, 1})[monitor];
+    if (owner == JVM_ANONYMOUS_OWNER) owner = jvm.find_hidden_owners({&monitor, 1})[monitor].id;
     if (owner == 0) throw ReadError();
     std::optional<std::string> name;
     const auto outcome = jvm.for_each_virtual_thread([&](Address thread) {

@@ -4,14 +4,27 @@
 
 namespace pintrace::hotspot {
 
+constexpr std::size_t kMostQueues = 65'536;
+
 bool has_spare(Objects& objects, const Memory& memory, Address carrier, Address its_class) {
   const std::uint32_t flag = objects.offset_of(its_class, "blocking");
   const std::uint32_t offset = flag != 0 ? flag : objects.offset_of(its_class, "compensating");
   return offset != 0 && memory.require<std::uint8_t>(carrier + offset) != 0;
 }
 
+std::vector<Address> read_queued_tasks(const Vm& vm, Objects& objects) {
+  constexpr std::size_t kLongestQueue = std::size_t{1} << 24U;
+  std::vector<Address> tasks;
+  const Address pool = objects.follow_static(vm.virtual_thread_class, "DEFAULT_SCHEDULER");
+  for (const Address queue : objects.elements(objects.follow(pool, "queues"), kMostQueues)) {
+    if (tasks.size() < kLongestQueue && objects.number<int>(queue, "top") != objects.number<int>(queue, "base"))
+      std::ranges::copy(objects.elements(objects.follow(queue, "array"), kLongestQueue), std::back_inserter(tasks));
+  }
+  std::ranges::sort(tasks);
+  return tasks;
+}
+
 std::vector<Load> read_loads(const Vm& vm, Objects& objects) {
-  constexpr std::size_t kMostQueues = 65'536;
   if (!vm.is_initialized(objects.memory(), vm.virtual_thread_class)) return {};
   const Address pool = objects.follow_static(vm.virtual_thread_class, "DEFAULT_SCHEDULER");
   const auto parallelism = objects.number<std::uint16_t>(pool, "parallelism");

@@ -9,7 +9,7 @@
 namespace pintrace::hotspot {
 namespace {
 
-constexpr std::size_t kMostFrames = 1024;
+constexpr std::size_t kMostFrames = JavaStack::kMostFrames;
 constexpr Address kWord = sizeof(Address);
 constexpr std::string_view kFirstFrame = "jdk.internal.vm.Continuation.enter";
 constexpr std::string_view kInitializer = ".<clinit>";
@@ -38,20 +38,26 @@ class Walker {
     const bool anchored = word(java_thread + vm_.layout.anchor) != 0;
     if (anchored) resume_at(java_thread + vm_.layout.anchor);
     if ((anchored || start_anywhere(interrupted)) && walk_on() == Step::frozen_frames_follow)
-      walk_chunks(heap_.follow_handle(java_thread + vm_.layout.vthread).value_or(0));
+      walk_chunks(heap_.frozen_frames_of(heap_.follow_handle(java_thread + vm_.layout.vthread).value_or(0)));
     if (!anchored) cut_at_first_doubt();
     return finish();
   }
 
-  JavaStack walk_frozen(Address thread) {
-    walk_chunks(thread);
+  JavaStack walk_frozen(std::span<const Chunk> chunks, std::vector<Address>& decisive) {
+    decisive_ = &decisive;
+    walk_chunks(chunks);
     return finish();
   }
 
  private:
   enum class Step { go_on, frozen_frames_follow, stop };
 
-  [[nodiscard]] Address word(Address address) const { return memory_.read_or_zero(address); }
+  // A word that the way of the walk depends on.
+  [[nodiscard]] Address word(Address address) const {
+    if (decisive_ != nullptr) decisive_->push_back(address);
+    return data(address);
+  }
+  [[nodiscard]] Address data(Address address) const { return memory_.read_or_zero(address); }
   [[nodiscard]] Address slot(Address below) const { return word(fp_ - below * kWord); }
   [[nodiscard]] bool frozen() const { return chunk_end_ != 0; }
 
@@ -59,8 +65,8 @@ class Walker {
     return pc_ >= vm_.interpreter_start && pc_ < vm_.interpreter_end;
   }
 
-  void walk_chunks(Address thread) {
-    for (const Chunk& chunk : heap_.frozen_frames_of(thread)) {
+  void walk_chunks(std::span<const Chunk> chunks) {
+    for (const Chunk& chunk : chunks) {
       chunk_end_ = chunk.end;
       return_from(chunk.start);
       if (walk_on() != Step::frozen_frames_follow) break;
@@ -71,6 +77,7 @@ class Walker {
     const std::vector<Frame>& frames = result_.stack.frames;
     result_.stack.truncated = frames.empty() || !(frames.back().function == kFirstFrame || at_thread_start_);
     result_.classes.resize(frames.size());
+    result_.positions.resize(frames.size());
     return std::move(result_);
   }
 
@@ -106,13 +113,15 @@ class Walker {
   void resume_at(Address anchor) {
     sp_ = frame_sp_ = word(anchor);
     pc_ = word(anchor + kWord) != 0 ? word(anchor + kWord) : word(sp_ - kWord);
-    fp_ = word(anchor + 2 * kWord);
+    fp_at_ = anchor + 2 * kWord;
+    fp_ = word(fp_at_);
   }
 
   void return_from(Address sp) {
     sp_ = frame_sp_ = sp;
     pc_ = word(sp - kWord);
-    fp_ = word(sp - 2 * kWord);
+    fp_at_ = sp - 2 * kWord;
+    fp_ = data(fp_at_);
   }
 
   Step walk_on() {
@@ -161,15 +170,16 @@ class Walker {
     if (method != nullptr && position - method->bytecodes < method->size)
       bytecode = position - method->bytecodes;
     add_frame(method != nullptr && (is_native || bytecode < method->size) ? method : nullptr,
-              static_cast<std::uint32_t>(bytecode));
-    if (is_in_poller()) note_polled_fd(word(fp_ + (slot(kLocals) - 1) * kWord));
+              {slot(kMethod), static_cast<std::uint32_t>(bytecode)});
+    if (is_in_poller()) note_polled_fd(fp_ + (slot(kLocals) - 1) * kWord);
+    if (completes_future()) note_completer(sp_, fp_ + (slot(kLocals) + 1) * kWord);
 
     const Address bottom = fp_ - kMonitorTop * kWord;
     const Address top = static_cast<std::int64_t>(slot(kMonitorTop)) < 0 ? fp_ + slot(kMonitorTop) * kWord
                                                                          : slot(kMonitorTop);
     for (Address entry = top; entry >= sp_ && entry < bottom && bottom - entry < kPageSize;
          entry += 2 * kWord) {
-      add_monitor(word(entry + kWord), /*narrow=*/false);
+      add_monitor(data(entry + kWord), /*narrow=*/false);
     }
 
     if (frozen() && fp_ + slot(kLocals) * kWord + kWord >= chunk_end_) return Step::frozen_frames_follow;
@@ -196,14 +206,12 @@ class Walker {
   bool add_scopes(const CodeSite& site) {
     for (const Scope& scope : site.scopes) {
       if (result_.stack.frames.size() == kMostFrames) return false;
-      add_frame(names_.method(scope.method), scope.bytecode);
+      add_frame(names_.method(scope.method), {scope.method, scope.bytecode});
+      if (completes_future()) note_completer(sp_ - 2 * kWord, frame_sp_ + site.frame_size);
       std::for_each(scope.locks.rbegin(), scope.locks.rend(),
                     [&](const KeptValue& lock) { add_compiled_monitor(lock); });
       if (const auto& fd = scope.first_argument; is_in_poller())
-        note_polled_fd(!fd ? 0
-                       : fd->place == KeptValue::Place::stack
-                           ? memory_.read_or_zero<std::uint32_t>(frame_sp_ + fd->where)
-                           : fp_);
+        note_polled_fd(!fd ? 0 : fd->place == KeptValue::Place::stack ? frame_sp_ + fd->where : fp_at_);
     }
     return true;
   }
@@ -213,19 +221,32 @@ class Walker {
     return !has_met_poller_ && result_.stack.frames.back().function.starts_with("sun.nio.ch.Poller.poll");
   }
 
-  void note_polled_fd(Address value) {
+  void note_polled_fd(Address at) {
     has_met_poller_ = true;
-    if (static_cast<int>(value) > 0) result_.polled_fd = static_cast<int>(value);
+    result_.polled_fd_at = at;
+    if (const int fd = memory_.read_or_zero<int>(at); fd > 0) result_.polled_fd = fd;
   }
 
-  void add_frame(const Method* method, std::uint32_t bytecode) {
+  [[nodiscard]] bool completes_future() const {
+    const std::string& function = result_.stack.frames.back().function;
+    return result_.completer_end == 0 && function.starts_with("java.util.concurrent.CompletableFuture$Async") &&
+           function.ends_with(".run");
+  }
+
+  void note_completer(Address start, Address end) {
+    result_.completer_start = start;
+    result_.completer_end = end;
+  }
+
+  void add_frame(const Method* method, CodePosition position) {
+    result_.positions.push_back(method != nullptr ? position : CodePosition());
     Frame& frame = result_.stack.frames.emplace_back();
     frame.function = method != nullptr ? method->name : kUnreadable;
     frame.language = Language::java;
     result_.classes.push_back(method != nullptr ? method->holder : 0);
     if (method == nullptr) return;
     frame.file = method->file;
-    frame.line = method->line_at(bytecode);
+    frame.line = method->line_at(position.bytecode);
     if (!frame.function.ends_with(kInitializer)) return;
     result_.pinning_frames.push_back(
         {PinKind::initializer, static_cast<int>(result_.stack.frames.size()) - 1});
@@ -241,7 +262,7 @@ class Walker {
     const bool on_stack = lock.place == KeptValue::Place::stack;
     add_monitor(!on_stack     ? fp_
                 : lock.narrow ? memory_.read_or_zero<std::uint32_t>(frame_sp_ + lock.where)
-                              : word(frame_sp_ + lock.where),
+                              : data(frame_sp_ + lock.where),
                 lock.narrow);
   }
 
@@ -265,7 +286,7 @@ class Walker {
   }
 
   [[nodiscard]] bool is_awaited(Address object) const {
-    const Address monitor = vm_.layout.contentions != 0 ? jvm_monitor_in(word(object)) : 0;
+    const Address monitor = vm_.layout.contentions != 0 ? jvm_monitor_in(data(object)) : 0;
     return monitor != 0 && memory_.read_or_zero<std::int32_t>(monitor + vm_.layout.contentions) > 0;
   }
 
@@ -277,6 +298,8 @@ class Walker {
   Address sp_ = 0;
   Address frame_sp_ = 0;  // before an interpreted callee made room for its locals
   Address fp_ = 0;
+  Address fp_at_ = 0;  // where it was saved
+  std::vector<Address>* decisive_ = nullptr;
   Address chunk_end_ = 0;
   Address position_in_register_ = 0;
   bool has_met_poller_ = false;
@@ -291,8 +314,8 @@ JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Add
   return Walker(vm, names, capture).walk(java_thread, interrupted);
 }
 
-JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, Address thread) {
-  return Walker(vm, names, memory).walk_frozen(thread);
+JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, std::span<const Chunk> chunks, std::vector<Address>& decisive) {
+  return Walker(vm, names, memory).walk_frozen(chunks, decisive);
 }
 
 }  // namespace pintrace::hotspot

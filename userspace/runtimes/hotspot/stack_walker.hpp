@@ -5,16 +5,28 @@
 #include "bpf/abi/records.h"
 #include "model/event.hpp"
 #include "runtimes/hotspot/names.hpp"
+#include "runtimes/hotspot/heap.hpp"
 
 namespace pintrace::hotspot {
 
+struct CodePosition {
+  Address method = 0;  // 0 if it could not be read
+  std::uint32_t bytecode = 0;
+};
+
 struct JavaStack {
+  static constexpr std::size_t kMostFrames = 1024;
+
   Stack stack;
   std::vector<Address> classes;       // of each frame, or 0
   std::vector<HeldMonitor> monitors;  // innermost first, each once; the one being entered or waited on too
   std::string initializing;           // the innermost class whose initializer is running
   std::vector<PinningFrame> pinning_frames;  // initializers, and those under native code or the JVM's own
   std::optional<int> polled_fd;              // what the JDK's poller is to wake the thread for
+  Address polled_fd_at = 0;
+  std::vector<CodePosition> positions;  // of each frame
+  // The words of the frame that is to complete a CompletableFuture, one of which leads to it.
+  Address completer_start = 0, completer_end = 0;
 };
 
 // Where a thread was in the middle of Java code.
@@ -28,7 +40,9 @@ struct Interruption {
 // left for Origins to mark.
 JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
                           const Interruption& interrupted = {});
-// The same for the object of a virtual thread that is not mounted.
-JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, Address thread);
+// The same for the frames of a virtual thread that is not mounted. `decisive` gets the address of each word
+// that the walk has gone by: another stack that has the same in those places has the same frames.
+JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, std::span<const Chunk> chunks,
+                            std::vector<Address>& decisive);
 
 }  // namespace pintrace::hotspot

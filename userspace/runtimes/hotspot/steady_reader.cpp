@@ -34,7 +34,11 @@ void SteadyReader::spend_waiting(Nanos time) {
 
 SteadyReader::Outcome SteadyReader::attempt(const std::function<void()>& read) {
   Read<std::uint64_t> before = read_epoch();
-  for (; before.is_absent() && has_patience(); before = read_epoch()) spend_waiting(200us);
+  for (; before.is_absent() && has_patience(); before = read_epoch()) {
+    const Nanos since = monotonic_now();
+    spend_waiting(200us);
+    paused_ += monotonic_now() - since;
+  }
   if (!before) return before.is_absent() ? Outcome::disturbed : Outcome::failed;
   epoch_ = *before;
   paged_.forget();

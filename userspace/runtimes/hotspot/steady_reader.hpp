@@ -34,6 +34,13 @@ class SteadyReader : private Memory {
   // Differs once objects may have moved. As of the last attempt.
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
 
+  // For how long it has waited for pauses to end.
+  [[nodiscard]] Nanos paused() const { return paused_; }
+  void renew(Patience patience) {
+    patience_ = patience.for_collector;
+    deadline_ = monotonic_now() + patience.overall;
+  }
+
   // Runs `read`, which may throw ReadError, once no collection has the threads stopped.
   Outcome attempt(const std::function<void()>& read);
   // Attempts it until it is done, or has failed too often, or the patience is used up.
@@ -50,6 +57,7 @@ class SteadyReader : private Memory {
   PagedMemory paged_;
   Nanos patience_;
   Nanos deadline_;
+  Nanos paused_{};
   std::uint64_t epoch_ = 0;
   mutable std::uint64_t reads_ = 0;
   mutable bool is_cut_short_ = false;

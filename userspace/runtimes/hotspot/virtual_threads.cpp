@@ -9,7 +9,7 @@ namespace pintrace::hotspot {
 // The numbers differ between updates, so they are read from the class. RUNNABLE is the early name of two
 // others.
 void VirtualThreads::read_states() {
-  constexpr auto kStates = std::to_array<std::pair<std::string_view, State>>({{"STARTED", State::runnable},
+  constexpr auto kStates = std::to_array<std::pair<std::string_view, State>>({{"NEW", State::none}, {"TERMINATED", State::ended}, {"STARTED", State::runnable},
                                                                               {"RUNNABLE", State::runnable},
                                                                               {"UNPARKED", State::runnable},
                                                                               {"YIELDED", State::runnable},
@@ -69,11 +69,16 @@ VirtualThreads::State VirtualThreads::state_of(Address thread) {
   constexpr std::int32_t kSuspended = 1 << 8;  // by a debugger; it goes with any state
   if (objects_.class_of(thread) != vm_.virtual_thread_class) {
     if (!objects_.has(thread, "tid")) throw ReadError();
-    return State::elsewhere;
+    return State::none;
   }
   if (states_.empty()) read_states();
   const auto found = states_.find(objects_.number<std::int32_t>(thread, "state") & ~kSuspended);
-  return found != states_.end() ? found->second : State::elsewhere;
+  return found != states_.end() ? found->second : State::running;
+}
+
+bool VirtualThreads::is_overdue(Address thread, const std::function<std::span<const Address>()>& queued) {
+  const Address task = objects_.has(thread, "timeoutTask") ? objects_.follow(thread, "timeoutTask") : 0;
+  return task != 0 && std::ranges::binary_search(queued(), task);
 }
 
 // No table describes an ObjectWaiter. Its monitor comes right after its handle to the thread.

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runtimes/hotspot/objects.hpp"
+#include <functional>
 
 namespace pintrace::hotspot {
 
@@ -10,7 +11,9 @@ namespace pintrace::hotspot {
 class VirtualThreads {
  public:
   enum class State {
-    elsewhere,  // mounted, on its way to or from a carrier, not started, or finished
+    none,     // it is a platform thread, or has not been started
+    ended,
+    running,  // mounted, or on its way to or from a carrier
     runnable,
     parked,
     timed,
@@ -26,8 +29,8 @@ class VirtualThreads {
   // platform threads.
   std::vector<Address> list(std::size_t most, Slice slice);
   State state_of(Address thread);
-  // Early updates of JDK 21 have no states for timed parks.
-  bool tells_timeouts() { return objects_.offset_of(vm_.virtual_thread_class, "TIMED_PARKED") != 0; }
+  // From JDK 25 on, the end of a timeout is itself a task that needs a carrier. `queued` are the scheduler's.
+  bool is_overdue(Address thread, const std::function<std::span<const Address>()>& queued);
 
   // The rest are for a JVM whose monitors do not pin.
 

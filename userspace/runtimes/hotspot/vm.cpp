@@ -52,6 +52,7 @@ void discover_heap(Vm& vm, const Flags& flags, const Memory& memory) {
     }
   }
   vm.in_pause = heap + offsets.in_pause;
+  vm.pause_time = find_counter(offsets, memory, "sun.rt.safepointTime").or_if_absent(0);
   layout.collections = heap + offsets.collections;
   // Only a collection can unload a class, so their count will do in place of the exact one.
   layout.unloads = find_counter(offsets, memory, "java.cls.unloadedClasses").or_if_absent(layout.collections);

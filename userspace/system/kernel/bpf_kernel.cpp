@@ -230,14 +230,7 @@ void BpfKernel::register_carriers(Pid pid, std::span<const CarrierSeed> carriers
 
 std::vector<Capture> BpfKernel::scan(scan_mode mode) {
   programs_->data->scan_mode = mode;
-  const Fd output = Fd::checked(bpf_iter_create(bpf_link__fd(scan_)), "scan the tasks");
-  std::vector<std::byte> bytes;
-  // Small reads: were the kernel's buffer to overflow, it would run the program on that task a second time.
-  std::array<std::byte, kPageSize> some{};
-  for (ssize_t size = 0; (size = read(output.get(), some.data(), some.size())) != 0;) {
-    if (size < 0 && errno != EAGAIN) throw system_error("scan the tasks");
-    bytes.insert(bytes.end(), some.begin(), some.begin() + std::max(size, 0L));
-  }
+  const std::vector<std::byte> bytes = run_iterator(bpf_link__fd(scan_));
   std::vector<Capture> captures;
   for (std::size_t at = 0; at < bytes.size(); at += sizeof(capture_header) + captures.back().header.body_size)
     captures.push_back(Capture::unpack(std::span(bytes).subspan(at)));
@@ -270,6 +263,16 @@ Read<awaited_object> BpfKernel::describe_descriptor(Pid tid, int fd) {
   const std::vector<Capture> found = scan(SCAN_DESCRIBE);
   if (found.empty()) return Failed();
   return found.front().memory.read<awaited_object>(address_of_descriptor(static_cast<std::uint32_t>(fd)));
+}
+
+SocketTable BpfKernel::sockets_of(Pid pid) {
+  bpf_iter_link_info target{};
+  target.task.pid = pid;
+  bpf_link_create_opts options{};
+  options.sz = sizeof options;
+  options.iter_info = &target;
+  options.iter_info_len = sizeof target;
+  return SocketTable(Fd(bpf_link_create(bpf_program__fd(programs_->progs.list_sockets), 0, BPF_TRACE_ITER, &options)));
 }
 
 std::span<const board_entry> BpfKernel::board() const {

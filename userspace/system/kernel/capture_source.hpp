@@ -6,6 +6,7 @@
 
 #include "system/kernel/kernel.hpp"
 #include "system/process/process_watcher.hpp"
+#include "system/kernel/socket_table.hpp"
 
 namespace pintrace {
 
@@ -41,6 +42,7 @@ class CaptureSource : public Kernel {
   virtual std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& of, Nanos until) = 0;
   // What one of a carrier's descriptors is now.
   virtual Read<awaited_object> describe_descriptor(Pid tid, int fd) = 0;
+  virtual SocketTable sockets_of(Pid pid) = 0;
   // What holds each carrier. It changes as it is read.
   [[nodiscard]] virtual std::span<const board_entry> board() const = 0;
   // Returns the name of a function of the kernel's.

@@ -8,17 +8,36 @@
 #include <fstream>
 
 #include "system/process/proc.hpp"
+#include <array>
+#include <optional>
 
 namespace pintrace {
 namespace {
 
 constexpr std::string_view kLinePrefix = "0::";
 
-std::string find_mount() {
+struct GroupMount {
+  std::string folder;
+  bool is_version_2 = false;
+};
+
+// That of version 1 with this controller, or else that of version 2.
+std::optional<GroupMount> find_mount_of(const std::string& controller) {
   const std::unique_ptr<FILE, int (*)(FILE*)> mounts(setmntent("/proc/self/mounts", "re"), endmntent);
-  for (const mntent* mount = nullptr; mounts && (mount = getmntent(mounts.get())) != nullptr;) {
-    if (std::string_view(mount->mnt_type) == "cgroup2") return mount->mnt_dir;
+  std::optional<GroupMount> found;
+  mntent mount{};
+  std::array<char, kPageSize> text{};
+  while (mounts && getmntent_r(mounts.get(), &mount, text.data(), text.size()) != nullptr) {
+    const std::string_view type = mount.mnt_type;
+    if (type == "cgroup" && !controller.empty() && hasmntopt(&mount, controller.c_str()) != nullptr)
+      return GroupMount{mount.mnt_dir};
+    if (type == "cgroup2" && !found) found = {mount.mnt_dir, true};
   }
+  return found;
+}
+
+std::string find_mount() {
+  if (const auto mount = find_mount_of({})) return mount->folder;
   throw Error("cgroup version 2 is not mounted; mount it with: mount -t cgroup2 none /sys/fs/cgroup");
 }
 
@@ -49,6 +68,23 @@ bool ControlGroup::contains(Pid pid) const {
     if (line.starts_with(kLinePrefix)) return is_within(line.substr(kLinePrefix.size()), path_);
   }
   return false;
+}
+
+// A line is "NUMBER:CONTROLLER,...:PATH".
+std::vector<std::string> control_folders(Pid pid, std::string_view controller) {
+  const auto mount = find_mount_of(std::string(controller));
+  std::vector<std::string> folders;
+  std::ifstream groups(proc_path(pid, "cgroup"));
+  for (std::string line; mount && folders.empty() && std::getline(groups, line);) {
+    const std::size_t first = line.find(':') + 1, second = line.find(':', first);
+    const std::string controllers = fmt::format(",{},", line.substr(first, second - first));
+    if (controllers.find(fmt::format(",{},", mount->is_version_2 ? "" : controller)) == std::string::npos) continue;
+    for (std::filesystem::path path = line.substr(second + 1);; path = path.parent_path()) {
+      folders.push_back(mount->folder + path.string());
+      if (path == path.parent_path()) break;
+    }
+  }
+  return folders;
 }
 
 }  // namespace pintrace

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "system/process/memory.hpp"
+#include <vector>
 
 namespace pintrace {
 
@@ -20,5 +21,9 @@ class ControlGroup {
   std::string path_;
   std::uint64_t id_ = 0;
 };
+
+// The folders of the groups that put a process under a controller, such as "cpu", from its own outwards. They
+// are of version 1 if that has the controller.
+std::vector<std::string> control_folders(Pid pid, std::string_view controller);
 
 }  // namespace pintrace

@@ -89,9 +89,11 @@ Fd open_process(Pid pid) {
 
 std::vector<Pid> list_processes() { return numbered_entries("/proc"); }
 
+std::vector<Pid> list_threads(Pid pid) { return numbered_entries(proc_path(pid, "task")); }
+
 std::map<Pid, Pid> tids_by_own_tid(Pid pid) {
   std::map<Pid, Pid> tids;
-  for (const Pid tid : numbered_entries(proc_path(pid, "task"))) tids[own_tid(pid, tid)] = tid;
+  for (const Pid tid : list_threads(pid)) tids[own_tid(pid, tid)] = tid;
   return tids;
 }
 

@@ -35,6 +35,7 @@ Fd try_open_process(Pid pid);
 bool has_exited(const Fd& process);
 
 std::vector<Pid> list_processes();
+std::vector<Pid> list_threads(Pid pid);
 std::string process_name(Pid pid);
 std::string thread_name(Pid pid, Pid tid);
 // By a signal or a debugger.

@@ -1,4 +1,4 @@
-#include "analysis/wait_graph.hpp"
+#include "analysis/hangs/wait_graph.hpp"
 
 #include <algorithm>
 #include <map>
@@ -7,10 +7,12 @@
 namespace pintrace {
 
 WaitGraph::WaitGraph(const Census& census) : census_(census), stuck_(census.threads.size(), true) {
-  by_key_.reserve(census.threads.size());
+  std::unordered_set<ThreadKey> wanted;
+  for (const auto& [address, resource] : census.resources) wanted.insert(resource.holder);
+  for (const CarrierState& carrier : census.carriers) wanted.insert(carrier.mounted);
   for (Index index = 0; index < census.threads.size(); ++index) {
     const ThreadState& thread = census.threads[index];
-    by_key_.emplace(thread.key, index);
+    if (wanted.contains(thread.key)) by_key_.emplace(thread.key, index);
     if (thread.resource != 0 && thread.activity == Activity::runnable) woken_.emplace(thread.resource, index);
   }
   find_stuck();
@@ -34,6 +36,8 @@ std::optional<WaitGraph::Index> WaitGraph::next_in_line(std::uint64_t resource) 
 }
 
 std::optional<WaitGraph::Index> WaitGraph::blocker_of(Index thread) const {
+  // A monitor's wait set waits for neither.
+  if (census_.threads[thread].kind == WaitKind::condition) return std::nullopt;
   const std::uint64_t resource = census_.threads[thread].resource;
   const auto holder = holder_of(resource);
   return holder ? holder : next_in_line(resource);
@@ -75,7 +79,7 @@ void WaitGraph::find_stuck() {
       going.push_back(index);
     }
   }
-  std::ranges::sort(frees);
+  if (!std::ranges::is_sorted(frees)) std::ranges::stable_sort(frees, {}, &std::pair<Index, Index>::first);
   stuck_.resize(count + pools.size(), true);
   while (!going.empty()) {
     const Index node = going.back();
@@ -89,9 +93,10 @@ void WaitGraph::find_stuck() {
 }
 
 std::vector<WaitGraph::Index> WaitGraph::find_deadlock() const {
+  const auto rank_of = [&](Index at) { return std::pair(census_.threads[at].activity, census_.threads[at].id); };
   std::optional<Index> start;
   for (Index index = 0; index < stuck_.size(); ++index) {
-    if (stuck_[index] && (!start || census_.threads[index].activity < census_.threads[*start].activity))
+    if (stuck_[index] && (!start || rank_of(index) < rank_of(*start)))
       start = index;
   }
   if (!start) return {};

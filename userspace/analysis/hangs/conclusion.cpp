@@ -1,4 +1,4 @@
-#include "analysis/conclusion.hpp"
+#include "analysis/hangs/conclusion.hpp"
 
 #include <fmt/format.h>
 
@@ -9,20 +9,12 @@
 #include "analysis/short_name.hpp"
 #include "analysis/sites.hpp"
 #include "base/text.hpp"
+#include "analysis/hangs/wording.hpp"
 
 namespace pintrace {
 namespace {
 
-constexpr std::size_t kMostLinks = 4;
-
-std::string name_of(const ThreadName& thread) {
-  return fmt::format("{} #{}", thread.name.empty() ? "thread" : thread.name, thread.id);
-}
-
-std::string place_of(const Frame& frame) {
-  if (frame.file.empty() || frame.line == 0) return short_name(frame);
-  return fmt::format("{} ({}:{})", short_name(frame), base_name(frame.file), frame.line);
-}
+constexpr std::size_t kMostLinks = 12;
 
 // What the thread on a held carrier is doing.
 std::string doing(const Event& pin) {
@@ -62,8 +54,15 @@ class Narrator {
         return deadlocked();
       case Verdict::starved:
         return starved();
+      case Verdict::paused:
+        return conclude_paused(dump_, evidence_);
+      case Verdict::throttled:
+        return conclude_throttled(dump_, evidence_.usage);
       case Verdict::saturated:
         return saturated();
+      case Verdict::stuck:
+      case Verdict::contended:
+        return evidence_.missed_wake_up ? missed_wake_up() : conclude_jam(dump_, evidence_.jam.value());
       case Verdict::unknown:
         return unknown();
       case Verdict::healthy:
@@ -76,16 +75,21 @@ class Narrator {
   std::string deadlocked() {
     const Chain chain = follow(evidence_.in_cycle.value());
     const Event* pin = pin_of(chain.first);
+    show(chain);
     if (!chain.ends_at_carriers) {
       const std::string line = blame_thread(chain.first);
-      dump_.advice =
-          chain.is_of_locks && chain.last.id == chain.first.id && chain.links > 1 ? kLockOrderAdvice : "";
-      return fmt::format("Deadlock: {}; change {}.", chain.text, line);
+      const bool is_ring = chain.last.id == chain.first.id;
+      dump_.advice = chain.is_of_locks && is_ring && chain.links > 1 ? kLockOrderAdvice
+                     : awaited_by(chain.first) != nullptr && !is_owned(awaited_by(chain.first)->kind) && chain.last_resource != nullptr &&
+                             (chain.last_resource->kind == WaitKind::monitor || chain.last_resource->kind == WaitKind::lock)
+                         ? kWaitUnderLockAdvice
+                         : "";
+      return fmt::format("Deadlock: {}; change {}.", chain.links > 1 ? name_ring(chain) : chain.text, line);
     }
     // Blocking on an OS mutex is what it is for. The mistake is to hold one across a switch.
     const bool holder_to_blame = pin == nullptr || pin->type == EventType::blocked;
     return fmt::format(
-        "{} deadlocked{}: {}; change {}.", all_carriers(), since(), chain.text,
+        "{} deadlocked{}: {}; change {}.", phrase_for_all_carriers(dump_), since(), chain.text,
         holder_to_blame ? blame_thread(chain.last) + ", where it left its carrier" : blame(*pin));
   }
 
@@ -93,50 +97,29 @@ class Narrator {
     const std::string queue =
         dump_.runnable > 0 ? fmt::format(", with {} waiting for one", counted(dump_.runnable, "thread")) : "";
     const bool just_now = dump_.diagnosis.held >= dump_.diagnosis.carriers;
-    return fmt::format("{} held{}{}: {}.", all_carriers(), just_now ? "" : " for " + held_share(), queue,
+    return fmt::format("{} held{}{}: {}.", phrase_for_all_carriers(dump_), just_now ? "" : " for " + held_share(), queue,
                        worst_pin());
   }
 
   std::string saturated() {
-    std::string text = fmt::format(
-        "{} saturated, {}: {} waiting for one", all_carriers(),
-        dump_.pins.empty() ? "and nothing pins" : fmt::format("{} of them held", dump_.diagnosis.held),
-        counted(dump_.runnable, "thread"));
-    if (const std::uint64_t rate = dump_.switches_per_second.value_or(0); rate > 0) {
-      // Little's law.
-      const auto wait =
-          std::chrono::duration<double>(static_cast<double>(dump_.runnable) / static_cast<double>(rate));
-      text += fmt::format(", about {} each at {} switches a second",
-                          format_duration(std::chrono::round<Nanos>(wait)), rate);
-    }
-    if (dump_.switches_per_second == 0U && dump_.pins.empty())
-      return text +
-             "; their threads do not yield, but got too little CPU time to count as busy, so check the "
-             "machine's load and the CPU quota.";
-    const ThreadView* queued = evidence_.queued ? view_of(*evidence_.queued) : nullptr;
-    if (queued != nullptr && is_yielding(*queued->stack))
-      return fmt::format("{}; they keep yielding, so make {} wait instead.", text,
-                         blame_thread(queued->thread));
-    return text + (dump_.pins.empty() ? "; that is overload, so add carriers or shed work."
-                                      : "; " + worst_pin() + ".");
+    const std::string text = conclude_saturated(dump_, evidence_.usage);
+    return text.ends_with('.') ? text : fmt::format("{}; {}.", text, worst_pin());
   }
 
   std::string healthy() {
     const Diagnosis& found = dump_.diagnosis;
     const std::string checked = fmt::format(
-        "pins, blocked calls and page faults of {} or more, runs of {} or more, and the monitors, locks and "
-        "classes that {} wait for",
-        format_setting(evidence_.threshold), format_setting(evidence_.busy_threshold),
-        counted(dump_.threads, "thread"));
+        "pins, blocked calls and page faults of {} or more, runs of {} or more, pauses, CPU time, and what {} wait for",
+        format_setting(evidence_.threshold), format_setting(evidence_.busy_threshold), counted(dump_.threads, "thread"));
     if (found.carriers == 0)
-      return fmt::format("Not pinning: no scheduler has started; checked {}.", checked);
+      return fmt::format("Not stuck, and not pinning: no scheduler has started; checked {}.", checked);
     if (dump_.pins.empty() && evidence_.occupancy.is_mostly_held() && !dump_.recent.empty()) {
       return fmt::format(
           "Not stalled: few threads wait for a carrier, and there is no deadlock among {}, but {}.",
           counted(dump_.threads, "thread"), worst_pin());
     }
     if (dump_.pins.empty())
-      return fmt::format("Not pinning: 0 of {} held, and no deadlock; checked {}.",
+      return fmt::format("Not pinning: 0 of {} held, and nothing is stuck; checked {}.",
                          counted(found.carriers, "carrier"), checked);
     return fmt::format("Not stalled: {} of {} held, and no deadlock among {}, but {}.", found.held,
                        counted(found.carriers, "carrier"), counted(dump_.threads, "thread"), worst_pin());
@@ -155,7 +138,7 @@ class Narrator {
         "Missed wake-up: {} of {} held, and the scheduler has woken no other for {}, which may wait for as "
         "long as {} is {}; change {}.",
         dump_.diagnosis.held, counted(dump_.diagnosis.carriers, "carrier"),
-        counted(dump_.runnable, "runnable thread"), name_of(pin.thread), doing(pin), blame(pin));
+        counted(dump_.runnable, "runnable thread"), phrase_for(pin.thread), doing(pin), blame(pin));
   }
 
   struct Chain {
@@ -165,13 +148,29 @@ class Narrator {
     bool is_of_locks = true;  // each step is a monitor or a lock that has an owner
     std::size_t links = 0;
     const Resource* last_resource = nullptr;
+    std::vector<std::pair<ThreadName, std::string>> steps{};
   };
 
-  [[nodiscard]] std::string all_carriers() const {
-    const std::uint32_t count = dump_.diagnosis.carriers;
-    return count == 1   ? "The only carrier is"
-           : count == 2 ? "Both carriers are"
-                        : fmt::format("All {} carriers are", count);
+  static std::string name_ring(const Chain& chain) {
+    const std::string first = phrase_for(chain.steps.at(0).first), second = phrase_for(chain.steps.at(1).first);
+    if (chain.links == 2) return fmt::format("{} and {} wait for each other", first, second);
+    return fmt::format("{}, {} and {}{} more wait for each other", first, second, chain.links == kMostLinks ? "at least " : "", chain.links - 2);
+  }
+
+  void show(const Chain& chain) {
+    for (const auto& [thread, text] : chain.steps) {
+      const Event* pin = pin_of(thread);
+      const ThreadView* view = view_of(thread);
+      const Stack* stack = pin != nullptr ? pin->stack.get() : view != nullptr ? view->stack.get() : nullptr;
+      const auto depth = stack != nullptr ? own_frame_from(*stack) : std::nullopt;
+      dump_.chain.push_back({text, depth ? std::optional(stack->frames[*depth]) : std::nullopt});
+      mark_as_cause(thread);
+    }
+    mark_as_cause(chain.last);
+  }
+
+  void mark_as_cause(const ThreadName& thread) {
+    for (Group& group : dump_.groups) group.is_cause |= std::ranges::count(group.threads, thread.id, &ThreadName::id) != 0;
   }
 
   // The last carrier to be held closed the cycle.
@@ -212,7 +211,7 @@ class Narrator {
   // These name a line to change, and make it the dump's.
   std::string blame(const Stack& stack, std::optional<std::size_t> depth) {
     if (!depth) return "an unknown place";
-    return place_of(dump_.blame.emplace(stack.frames[*depth]));
+    return phrase_for(dump_.blame.emplace(stack.frames[*depth]));
   }
 
   std::string blame(const Event& pin) {
@@ -225,7 +224,7 @@ class Narrator {
   std::string blame_thread(const ThreadName& thread, const Resource* owned = nullptr) {
     if (const Event* pin = pin_of(thread)) return blame(*pin);
     const ThreadView* view = view_of(thread);
-    if (view == nullptr || view->stack->frames.empty()) return "the code of " + name_of(thread);
+    if (view == nullptr || view->stack->frames.empty()) return "the code of " + phrase_for(thread);
     int from = 0;
     for (const HeldMonitor& held : view->held_monitors) {
       if (owned != nullptr && held.address == owned->address) from = std::max(held.depth, 0);
@@ -233,31 +232,28 @@ class Narrator {
     return blame(*view->stack, own_frame_from(*view->stack, static_cast<std::size_t>(from)));
   }
 
-  // "a #1 waits for monitor M, held by b #2, which waits for ..."
+  // Its text tells a single link in full, and of a longer chain only the ends.
   [[nodiscard]] Chain follow(const ThreadName& start) const {
-    Chain chain{name_of(start), start, start};
+    Chain chain{phrase_for(start), start, start};
     std::set<std::uint64_t> seen;
     for (const Resource* resource = nullptr;
-         seen.insert(chain.last.id).second && (resource = awaited_by(chain.last)) != nullptr;) {
-      const std::string_view which = seen.size() > 1 ? ", which" : "";
-      if (resource->kind == ResourceKind::carrier) {
-        chain.text += fmt::format("{} is runnable but has no carrier", which);
+         chain.links < kMostLinks && seen.insert(chain.last.id).second && (resource = awaited_by(chain.last)) != nullptr;) {
+      if (resource->kind == WaitKind::carrier) {
+        constexpr std::string_view kText = " is runnable but has no carrier";
+        chain.text += fmt::format("{}{}", chain.links > 0 ? ", which" : "", kText);
+        chain.steps.emplace_back(chain.last, fmt::format("{}{}", phrase_for(chain.last), kText));
         chain.ends_at_carriers = true;
         break;
       }
-      if (seen.size() > kMostLinks) {
-        chain.text += ", and so on";
-        break;
-      }
-      chain.text +=
-          fmt::format("{} waits for {} {}", which, pintrace::name_of(resource->kind), resource->name);
-      chain.is_of_locks &= resource->kind != ResourceKind::class_init && resource->holder;
+      chain.text = fmt::format("{} waits for {}{}", phrase_for(chain.last), phrase_for(*resource), phrase_for_holder(*resource));
+      chain.steps.emplace_back(chain.last, chain.text);
+      chain.is_of_locks &= resource->kind <= WaitKind::lock && resource->holder;
       chain.last_resource = resource;
-      ++chain.links;
-      if (!resource->holder && !resource->next_in_line) break;
-      chain.last = resource->holder ? *resource->holder : *resource->next_in_line;
-      chain.text += resource->holder ? ", held by " : ", which is free, but next in line is ";
-      chain.text += name_of(chain.last);
+      const bool goes_on = resource->holder || resource->next_in_line;
+      if (goes_on) chain.last = resource->holder ? *resource->holder : *resource->next_in_line;
+      if (++chain.links > 1)
+        chain.text = fmt::format("{} waits, in {} steps, for {}", phrase_for(start), chain.links, goes_on ? phrase_for(chain.last) : phrase_for(*resource));
+      if (!goes_on) break;
     }
     return chain;
   }
@@ -290,11 +286,13 @@ class Narrator {
     const Chain chain = follow(pin.thread);
     if (chain.last.id == pin.thread.id) {
       const auto others = std::ranges::count(dump_.pins, site_hash(pin), site_hash) - 1;
-      return fmt::format("{} {} been {} for {}{}; change {}", name_of(pin.thread),
+      return fmt::format("{} {} been {} for {}{}; change {}", phrase_for(pin.thread),
                          others > 0 ? fmt::format("and {} more have", others) : "has", doing(pin),
                          pin.duration_is_lower_bound ? "at least " : "", format_duration(pin.duration),
                          blame(pin));
     }
+    if (chain.steps.size() > 1) show(chain);
+    mark_as_cause(chain.last);
     const Event* culprit = pin_of(chain.last);
     const ThreadView* view = view_of(chain.last);
     std::string state;
@@ -313,12 +311,6 @@ class Narrator {
 };
 
 }  // namespace
-
-bool is_yielding(const Stack& stack) {
-  return std::ranges::any_of(stack.frames, [](const Frame& frame) {
-    return frame.function == "green::yield" || frame.function == "java.lang.Thread.yield";
-  });
-}
 
 void conclude(Dump& dump, const Evidence& evidence) {
   dump.diagnosis.sentence = Narrator(dump, evidence).sentence();

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "analysis/hangs/evidence.hpp"
+
+namespace pintrace {
+
+// Whether the thread gave up its carrier of its own accord, and is runnable at once.
+bool is_yielding(const Stack& stack);
+
+// For a dump that has all the rest, adds one plain sentence, which names the culprit and the line to change;
+// that line's frame; the chain that leads there; and the advice on it.
+void conclude(Dump& dump, const Evidence& evidence);
+
+// The parts of that for some of the verdicts. Each returns the sentence.
+std::string conclude_jam(Dump& dump, const JamEvidence& jam);
+std::string conclude_paused(Dump& dump, const Evidence& evidence);
+std::string conclude_throttled(const Dump& dump, const Usage& usage);
+std::string conclude_saturated(Dump& dump, const Usage& usage);
+
+// "Both carriers are".
+std::string phrase_for_all_carriers(const Dump& dump);
+
+}  // namespace pintrace

@@ -1,0 +1,147 @@
+#include "analysis/hangs/jam.hpp"
+
+#include <map>
+
+#include "analysis/hangs/motion.hpp"
+
+namespace pintrace {
+namespace {
+
+// All who wait for one thing.
+struct Line {
+  std::uint64_t waiting = 0;
+  std::size_t cluster = 0;  // the largest
+};
+using LineName = std::pair<WaitKind, std::string>;
+
+// For each cluster.
+std::vector<Line> lines_in(const Look& look) {
+  std::map<std::tuple<WaitKind, std::string_view, std::uint64_t>, Line> by_object;
+  const auto line_of = [&](std::size_t index) -> Line& {
+    const Cluster& cluster = look.clusters[index];
+    const WaitKind kind = cluster.purpose.kind;
+    const bool is_shared = is_taken_in_turns(kind) && cluster.resource != 0;
+    const std::uint64_t object = is_shared ? cluster.resource : kind == WaitKind::pool || kind == WaitKind::socket ? 0 : index + 1;
+    return by_object.try_emplace({kind, cluster.purpose.name, object}, Line{0, index}).first->second;
+  };
+  for (std::size_t index = 0; index < look.clusters.size(); ++index) {
+    if (look.clusters[index].purpose.idle) continue;
+    Line& line = line_of(index);
+    line.waiting += look.clusters[index].members.size();
+    if (look.clusters[index].members.size() > look.clusters[line.cluster].members.size()) line.cluster = index;
+  }
+  std::vector<Line> lines;
+  for (std::size_t index = 0; index < look.clusters.size(); ++index) lines.push_back(line_of(index));
+  return lines;
+}
+
+std::map<LineName, Line> longest_lines(const Look& look) {
+  std::map<LineName, Line> longest;
+  for (const Line& line : lines_in(look)) {
+    const Cluster& cluster = look.clusters[line.cluster];
+    const bool is_one_thing = cluster.resource != 0 || !is_owned(cluster.purpose.kind);
+    if (line.waiting < 2 || !is_taken_in_turns(cluster.purpose.kind) || !is_one_thing) continue;
+    Line& known = longest[{cluster.purpose.kind, cluster.purpose.name}];
+    if (line.waiting > known.waiting) known = line;
+  }
+  return longest;
+}
+
+std::vector<Link> chain_from(const Look& look, std::size_t start) {
+  constexpr std::size_t kLongest = 8;
+  std::vector<Link> chain{{Tie::start, start, look.clusters[start].members.front()}};
+  while (chain.size() < kLongest) {
+    const Cluster& cluster = look.clusters[chain.back().cluster];
+    const WaitKind kind = cluster.purpose.kind;
+    std::optional<Link> next;
+    if (const auto holder = kind != WaitKind::carrier ? holder_for(look, chain.back().thread) : std::nullopt) {
+      next = {is_owned(kind) ? Tie::holds : Tie::completes, look.cluster_numbers[*holder], *holder};
+    } else if (kind == WaitKind::pool || kind == WaitKind::semaphore) {
+      const std::vector<std::size_t> past = clusters_past(look, cluster);
+      if (!past.empty()) next = {Tie::is_past, past.front(), look.clusters[past.front()].members.front()};
+    }
+    if (!next || std::ranges::count(chain, next->thread, &Link::thread) != 0) break;
+    chain.push_back(*next);
+  }
+  return chain;
+}
+
+bool has_backlog(const Look& look, const Cluster& cluster) {
+  return std::ranges::any_of(cluster.members, [&](std::uint32_t index) { return look.census.threads[index].has_backlog; });
+}
+
+std::optional<Jam> find_stuck(const Look& look) {
+  const std::vector<Line> lines = lines_in(look);
+  std::optional<Jam> worst;
+  std::size_t start = 0;
+  for (std::size_t index = 0; index < look.clusters.size(); ++index) {
+    const Cluster& cluster = look.clusters[index];
+    if (cluster.moving || cluster.behind_carrier || cluster.purpose.idle || cluster.purpose.least == Purpose::kNever) continue;
+    const bool backlog = has_backlog(look, cluster);
+    const std::uint64_t waiting = is_taken_in_turns(cluster.purpose.kind) ? lines[index].waiting : cluster.members.size();
+    if (waiting < cluster.purpose.least && !backlog) continue;
+    if (worst && std::pair(waiting, cluster.members.size()) <= std::pair(worst->waiting, look.clusters[start].members.size())) continue;
+    worst = {Verdict::stuck, 0, waiting, backlog, {}};
+    start = index;
+  }
+  if (worst) worst->chain = chain_from(look, start);
+  return worst;
+}
+
+// The line that is there in most looks, and is the longest of those.
+std::optional<LineName> lasting_line(const std::vector<std::map<LineName, Line>>& by_look) {
+  constexpr std::uint64_t kLeastInOneLook = 16;
+  std::map<LineName, std::pair<std::size_t, std::uint64_t>> totals;
+  for (const auto& lines : by_look) {
+    for (const auto& [name, line] : lines) {
+      ++totals[name].first;
+      totals[name].second += line.waiting;
+    }
+  }
+  std::erase_if(totals, [&](const auto& entry) {
+    return 4 * entry.second.first < 3 * by_look.size() || (by_look.size() == 1 && entry.second.second < kLeastInOneLook);
+  });
+  const auto longest = std::ranges::max_element(totals, {}, [](const auto& entry) { return entry.second.second; });
+  return longest != totals.end() ? std::optional(longest->first) : std::nullopt;
+}
+
+std::optional<Jam> find_contention(std::span<Look> looks) {
+  std::vector<std::map<LineName, Line>> by_look;
+  for (const Look& look : looks.first(looks.front().is_large() ? 1 : looks.size())) by_look.push_back(longest_lines(look));
+  const auto name = lasting_line(by_look);
+  if (!name) return std::nullopt;
+  std::vector<Jam> candidates;
+  for (std::size_t index = 0; index < by_look.size() && index + 1 < looks.size(); ++index) {
+    if (const auto line = by_look[index].find(*name); line != by_look[index].end())
+      candidates.push_back({Verdict::contended, index, line->second.waiting, false, chain_from(looks[index], line->second.cluster)});
+  }
+  // A look that has caught the holder in a wait tells the most.
+  std::ranges::stable_sort(candidates, std::greater<>(), [&](const Jam& jam) {
+    const Cluster& last = looks[jam.look].clusters[jam.chain.back().cluster];
+    return std::tuple(jam.chain.size() > 1 && last.place != 0, last.purpose.kind != WaitKind::carrier, jam.waiting);
+  });
+  for (const Jam& jam : candidates) {
+    if (jam.look != 0) find_motion(looks.subspan(jam.look));
+    const Cluster& first = looks[jam.look].clusters[jam.chain.front().cluster];
+    if (first.moving && !first.purpose.idle) return jam;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Jam> find_jam(std::span<Look> looks) {
+  find_motion(looks);
+  if (auto stuck = find_stuck(looks.front())) return stuck;
+  return find_contention(looks);
+}
+
+bool has_suspects(const Look& look) {
+  return std::ranges::any_of(look.clusters, [&](const Cluster& cluster) {
+    return cluster.members.size() >= cluster.purpose.least || (!cluster.purpose.idle && has_backlog(look, cluster));
+  });
+}
+
+bool has_line(const Look& look) { return !longest_lines(look).empty(); }
+
+}  // namespace pintrace

@@ -1,0 +1,102 @@
+// The sentences for a process that lacks CPU time.
+#include <fmt/core.h>
+
+#include "analysis/blame.hpp"
+#include "analysis/hangs/conclusion.hpp"
+#include "analysis/hangs/wording.hpp"
+#include "analysis/short_name.hpp"
+#include "base/text.hpp"
+
+namespace pintrace {
+namespace {
+
+double in_cpus(Nanos time, const Usage& usage) { return std::chrono::duration<double>(time) / std::max(usage.span, Nanos(1)); }
+
+// The group that most of the queued threads are in, if they have yielded.
+Group* find_yielders(Dump& dump) {
+  Group* largest = nullptr;
+  std::uint64_t yielding = 0;
+  for (Group& group : dump.groups) {
+    if (group.waits_for.kind != WaitKind::carrier || !is_yielding(*group.stack)) continue;
+    yielding += group.count;
+    if (largest == nullptr || group.count > largest->count) largest = &group;
+  }
+  return 3 * yielding > dump.runnable ? largest : nullptr;
+}
+
+std::string mention_largest_group(const Dump& dump) {
+  const Group* largest = nullptr;
+  for (const Group& group : dump.groups) {
+    const auto blame = blame_of(group);
+    if (blame && blame->origin != FrameOrigin::runtime && (largest == nullptr || group.count > largest->count)) largest = &group;
+  }
+  if (largest == nullptr) return {};
+  return fmt::format("; the largest group is {} in {}", counted(largest->count, "thread"), phrase_for(blame_of(*largest).value()));
+}
+
+}  // namespace
+
+bool is_yielding(const Stack& stack) {
+  return std::ranges::any_of(stack.frames, [](const Frame& frame) {
+    return frame.function == "green::yield" || frame.function == "java.lang.Thread.yield";
+  });
+}
+
+std::string phrase_for_all_carriers(const Dump& dump) {
+  const std::uint32_t count = dump.diagnosis.carriers;
+  return count == 1 ? "The only carrier is" : count == 2 ? "Both carriers are" : fmt::format("All {} carriers are", count);
+}
+
+std::string conclude_paused(Dump& dump, const Evidence& evidence) {
+  const Usage& usage = evidence.usage;
+  if (usage.stop == Usage::Stop::signal) {
+    return fmt::format("The process is stopped, so none of its threads runs; end its debugger, or go on with: kill -CONT {}",
+                       dump.diagnosis.pid);
+  }
+  if (usage.stop == Usage::Stop::freezer)
+    return "The process is frozen with its control group, as in a paused container, so none of its threads runs; thaw or unpause it.";
+  if (!usage.is_paused()) {
+    return fmt::format("The JVM itself has held back {} for {}, as at a safepoint, for a debugger or until there is memory{}.",
+                       counted(evidence.held_by_runtime, "thread"), format_duration(dump.watched), mention_largest_group(dump));
+  }
+  const bool collects = 2 * usage.collecting > usage.paused;
+  if (collects) dump.advice = "The heap is too full for the work: see what fills it, or give it more with -Xmx.";
+  return fmt::format("{} had every thread stopped for {:.0f}% of the last {}{}.",
+                     collects ? "The garbage collector" : "The JVM's safepoints", 100 * in_cpus(usage.paused, usage),
+                     format_duration(usage.span), mention_largest_group(dump));
+}
+
+std::string conclude_throttled(const Dump& dump, const Usage& usage) {
+  const double wanted = std::min<double>(in_cpus(usage.threads.cpu + usage.threads.runqueue, usage), usage.cpus);
+  return fmt::format("Its {} want {:.1f} CPUs and the process gets {:.1f}, {}.",
+                     2 * usage.carriers.runqueue > usage.threads.runqueue && dump.diagnosis.carriers > 0 ? "carriers" : "threads",
+                     wanted, in_cpus(usage.process_cpu, usage),
+                     usage.quota ? fmt::format("since it runs into a quota of {:.2g} CPUs; raise that or shed work", *usage.quota)
+                                 : "since others on the machine take the rest; move them, or give it a higher priority");
+}
+
+std::string conclude_saturated(Dump& dump, const Usage& usage) {
+  std::string text = fmt::format(
+      "{} saturated, {}: {} waiting for one", phrase_for_all_carriers(dump),
+      dump.pins.empty() ? "and nothing pins" : fmt::format("{} of them held", dump.diagnosis.held),
+      counted(dump.runnable, "thread"));
+  if (const std::uint64_t rate = dump.switches_per_second.value_or(0); rate > 0) {
+    // Little's law.
+    const auto wait = std::chrono::duration<double>(static_cast<double>(dump.runnable) / static_cast<double>(rate));
+    text += fmt::format(", about {} each at {} switches a second", format_duration(std::chrono::round<Nanos>(wait)), rate);
+  }
+  if (Group* yielders = find_yielders(dump)) {
+    const Stack& stack = *yielders->stack;
+    const std::size_t depth = waiting_frame(stack);
+    const std::string_view library = library_of(stack, depth);
+    yielders->is_cause = true;
+    return fmt::format("{}; they keep yielding{}, so make {} wait instead.", text,
+                       library.empty() ? "" : fmt::format(" in {} ({})", short_name(stack.frames[depth]), library),
+                       phrase_for(dump.blame.emplace(blame_of(*yielders).value())));
+  }
+  if (!dump.pins.empty()) return text;
+  return text + (usage.has_free_cpu() ? "; that is overload, and a CPU is free, so add carriers."
+                                      : "; that is overload, and no CPU is free, so add CPUs or shed work.");
+}
+
+}  // namespace pintrace

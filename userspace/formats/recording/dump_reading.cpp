@@ -1,0 +1,114 @@
+#include "formats/recording/dump_reading.hpp"
+
+#include "formats/recording/chunk_decoder.hpp"
+#include "formats/recording/limits.hpp"
+
+namespace pintrace::recording {
+namespace {
+
+using Part = schema::DumpPart;
+
+ThreadName restore(const Part::Thread& message) { return {message.id(), message.name()}; }
+
+Resource restore(const Part::Resource& message) {
+  if (message.kind() >= kWaitKindNames.size()) throw Damage();
+  Resource resource{static_cast<WaitKind>(message.kind()), message.name(), message.address(), {}, {}, message.holder_has_ended()};
+  if (message.has_holder()) resource.holder = restore(message.holder());
+  if (message.has_next_in_line()) resource.next_in_line = restore(message.next_in_line());
+  return resource;
+}
+
+template <class Message>
+std::vector<HeldMonitor> restore_monitors(const Message& message) {
+  std::vector<HeldMonitor> monitors;
+  for (const Part::Monitor& held : message.held_monitors()) monitors.push_back({held.class_name(), held.address(), held.depth()});
+  return monitors;
+}
+
+std::optional<Frame> restore_frame(const std::string& bytes) {
+  Stack stack = parse_stack(bytes);
+  return stack.frames.empty() ? std::nullopt : std::optional(std::move(stack.frames.front()));
+}
+
+Dump restore(const Part::Head& head) {
+  Dump dump;
+  if (head.has_namespace_pid()) dump.namespace_pid = head.namespace_pid();
+  if (head.has_build()) dump.build = read_build(head.build());
+  dump.threads = head.threads();
+  dump.runnable = head.runnable();
+  if (head.has_switches_per_second()) dump.switches_per_second = head.switches_per_second();
+  dump.blame = restore_frame(head.blame());
+  dump.advice = head.advice();
+  dump.watched = Nanos(head.watched());
+  if (const auto& parts = head.carrier_time(); parts.size() >= 6) {
+    dump.carrier_time = {Nanos(parts[0]), Nanos(parts[1]), Nanos(parts[2]), Nanos(parts[3]), Nanos(parts[4]), Nanos(parts[5])};
+  }
+  return dump;
+}
+
+}  // namespace
+
+void DumpAssembler::add_weight(std::size_t weight) {
+  weight_ += weight;
+  if (weight_ > kHeaviestDump) throw Damage();
+}
+
+std::shared_ptr<const Stack> DumpAssembler::read_stack(const std::string& bytes) {
+  auto stack = std::make_shared<const Stack>(parse_stack(bytes));
+  add_weight(weight_of(*stack, 0));
+  return stack;
+}
+
+void DumpAssembler::add_hold(const Part::Hold& hold, Dump& dump) {
+  schema::Block block;
+  if (!block.ParseFromString(hold.block()) || block.events_size() != 1 || !(hold.share() >= 0 && hold.share() < 1000)) throw Damage();
+  ChunkDecoder().decode(block, [&](const Event& event, std::size_t weight) {
+    add_weight(weight);
+    if (hold.has_share()) {
+      dump.recent.push_back({event, hold.share()});
+    } else {
+      dump.pins.push_back(event);
+    }
+  });
+}
+
+void DumpAssembler::add(const Part& part) {
+  if (part.has_head()) {
+    dump_ = restore(part.head());
+    weight_ = 0;
+  }
+  if (!dump_) throw Damage();
+  Dump& dump = *dump_;
+  add_weight(part.ByteSizeLong() + sizeof(Waiter) * static_cast<std::size_t>(part.waiters_size() + part.not_checked_size()) +
+             sizeof(Group) * static_cast<std::size_t>(part.groups_size() + part.chain_size() + part.holders_size() + part.free_carriers_size()));
+  for (const std::string& gap : part.not_checked()) dump.not_checked.push_back(gap);
+  for (const Part::Step& step : part.chain()) dump.chain.push_back({step.text(), restore_frame(step.frame())});
+  for (const Part::Hold& hold : part.holds()) add_hold(hold, dump);
+  for (const Part::Group& message : part.groups()) {
+    Group& group = dump.groups.emplace_back(Group{message.count(), {}, restore(message.waits_for()), message.idle(), message.moving(),
+                                                  message.is_cause(), {}, read_stack(message.stack()), restore_monitors(message)});
+    for (const Part::Thread& thread : message.threads()) group.threads.push_back(restore(thread));
+    if (message.has_silence()) group.silence = Nanos(message.silence());
+    add_weight(sizeof(HeldMonitor) * (group.threads.size() + group.held_monitors.size()));
+  }
+  for (const Part::FreeCarrier& message : part.free_carriers()) {
+    dump.free_carriers.push_back({{message.tid(), message.name()}, message.has_thread() ? std::optional(restore(message.thread())) : std::nullopt});
+  }
+  for (const Part::Holder& message : part.holders()) {
+    if (message.state() >= kActivityNames.size()) throw Damage();
+    dump.holders.push_back({restore(message.thread()), static_cast<Activity>(message.state()), read_stack(message.stack()), restore_monitors(message)});
+    add_weight(sizeof(HeldMonitor) * dump.holders.back().held_monitors.size());
+  }
+  for (const Part::Waiter& message : part.waiters()) {
+    if (message.has_resource()) {
+      add_weight(sizeof(WaitGroup));
+      dump.waits.push_back({restore(message.resource()), {}});
+    }
+    if (dump.waits.empty()) throw Damage();
+    dump.waits.back().waiters.push_back({restore(message.thread()), message.timed(), message.in_deadlock()});
+  }
+}
+
+std::optional<Dump> DumpAssembler::take() { return std::exchange(dump_, std::nullopt); }
+
+}  // namespace pintrace::recording
