@@ -120,10 +120,12 @@ class Watcher {
   [[nodiscard]] Nanos time_needed() const {
     const Usage& usage = watch_.usage;
     if (!watch_.cycle.empty() || usage.stop != Usage::Stop::none) return {};
-    if (5 * usage.paused > usage.span || count_held_by_runtime(watch_.looks) > 0) return kToTellStillness;
+    // A collector that is in trouble works between its pauses too.
+    const bool has_busy_collector = usage.paused > 0ns && 4 * (usage.process_cpu - usage.threads.cpu) > usage.span;
+    if (has_busy_collector || 10 * usage.paused > usage.span || count_held_by_runtime(watch_.looks) > 0) return kToTellStillness;
     if (are_carriers_held()) return kToTellLoad;
     const bool has_lines = std::ranges::any_of(watch_.whole_looks(), has_line);
-    if (watch_.jam ? is_problem(watch_.jam->verdict) : has_lines && has_line(watch_.looks.back())) return kToTellStillness;
+    if (watch_.jam ? is_problem(watch_.jam->verdict) : has_line(first()) && has_line(watch_.looks.back())) return kToTellStillness;
     const bool has_queue = std::ranges::any_of(watch_.pools, [](const auto& pool) { return pool.second.last.runnable > 0 || pool.second.occupancy.has_backlog; });
     return has_lines || has_queue || usage.wants_cpu() || usage.quota ? kToTellLoad : Nanos();
   }

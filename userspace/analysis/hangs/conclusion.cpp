@@ -97,8 +97,7 @@ class Narrator {
     const std::string queue =
         dump_.runnable > 0 ? fmt::format(", with {} waiting for one", counted(dump_.runnable, "thread")) : "";
     const bool just_now = dump_.diagnosis.held >= dump_.diagnosis.carriers;
-    return fmt::format("{} held{}{}: {}.", phrase_for_all_carriers(dump_), just_now ? "" : " for " + held_share(), queue,
-                       worst_pin());
+    return fmt::format("{}{}: {}.", just_now ? phrase_for_all_carriers(dump_) + " held" : "The carriers were held for " + held_share(), queue, worst_pin());
   }
 
   std::string saturated() {

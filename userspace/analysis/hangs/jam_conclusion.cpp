@@ -34,6 +34,9 @@ class JamTeller {
     const Group& first = group(0);
     std::string text = fmt::format("{} {}", counted(jam_.waiting, "thread"), phrase_for_doing(first, jam_.waiting));
     if (first.waits_for.kind == WaitKind::sleep) text += " in a loop that polls";
+    if (is_owned(first.waits_for.kind) && !first.stack->frames.empty()) {
+      if (const std::string_view library = library_of(*first.stack, 0); !library.empty()) text += fmt::format(" in {}", library);
+    }
     if (!is_stuck_) {
       text += ", and take turns";
     } else if (first.silence && *first.silence > dump_.watched) {
@@ -86,11 +89,9 @@ class JamTeller {
                          phrase_for(end.threads.at(0)), phrase_for_doing(end, 1));
     }
     const WaitKind kind = end.waits_for.kind;
-    if (is_stuck_ && (kind == WaitKind::pool || kind == WaitKind::semaphore) && dump_.blame && dump_.blame->line > 0)
+    if (is_stuck_ && !jam_.has_backlog && (kind == WaitKind::pool || kind == WaitKind::semaphore) && dump_.blame && dump_.blame->line > 0)
       return ": no thread is past that line, so what was handed out may have leaked";
-    const std::size_t depth = waiting_frame(*end.stack);
-    const std::string_view library = is_owned(kind) && !end.stack->frames.empty() ? library_of(*end.stack, depth) : "";
-    return library.empty() ? "" : fmt::format(": it is {}'s", library);
+    return {};
   }
 
   void advise() {

@@ -25,13 +25,12 @@ Group* find_yielders(Dump& dump) {
 }
 
 std::string mention_largest_group(const Dump& dump) {
-  const Group* largest = nullptr;
-  for (const Group& group : dump.groups) {
-    const auto blame = blame_of(group);
-    if (blame && blame->origin != FrameOrigin::runtime && (largest == nullptr || group.count > largest->count)) largest = &group;
-  }
-  if (largest == nullptr) return {};
-  return fmt::format("; the largest group is {} in {}", counted(largest->count, "thread"), phrase_for(blame_of(*largest).value()));
+  const auto largest = std::ranges::max_element(dump.groups, {}, [](const Group& group) { const auto blame = blame_of(group);
+    return std::pair(!group.idle || (blame && blame->origin != FrameOrigin::runtime), group.count); });
+  if (largest == dump.groups.end()) return {};
+  const auto blame = blame_of(*largest);
+  return fmt::format("; the largest group is {} that {}{}", counted(largest->count, "thread"), phrase_for_doing(*largest, largest->count),
+                     blame ? " in " + phrase_for(*blame) : "");
 }
 
 }  // namespace

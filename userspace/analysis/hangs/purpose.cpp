@@ -30,6 +30,10 @@ bool is_named_for_waiting(const Frame& frame) {
          method.ends_with("Wait") || method.ends_with("Sleep");
 }
 
+bool is_named_for_dispatch(const Frame& frame) {
+  return starts_with_word(parts_of(frame).method, {"run", "call", "lambda", "invoke", "exec", "proceed", "intercept", "apply"});
+}
+
 // The code that has led to one wait.
 class Approach {
  public:
@@ -37,6 +41,10 @@ class Approach {
       : frames_(std::span(place.stack->frames).subspan(std::min(place.call_depth, place.stack->frames.size()))),
         shapes_(std::span(place.shapes).first(std::min(place.shapes.size(), frames_.size()))),
         is_whole_(!place.stack->truncated) {
+    for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
+      const bool passes_on = is_named_for_dispatch(frames_[depth]) || frames_[depth].origin == FrameOrigin::runtime;
+      if (shapes_[depth].returns_value && !passes_on) first_without_result_ = depth + 1;
+    }
     for (const Frame& frame : frames_) {
       if (frame.origin != FrameOrigin::runtime && callers_.size() < kMostCallers) callers_.push_back(&frame);
     }
@@ -76,9 +84,8 @@ class Approach {
   [[nodiscard]] bool is_fetching(bool any_loop = false) const {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
       const CallShape& shape = shapes_[depth];
-      if (serves(shape) || (any_loop && shape.in_loop && !shape.returns_value)) return true;
-      const bool runs_task = starts_with_word(parts_of(frames_[depth]).method, {"run", "call", "lambda", "invoke", "exec"});
-      if (!is_named_for_waiting(frames_[depth]) && (runs_task || !shape.returns_value || shape.takes_objects)) break;
+      if (serves(depth) || (any_loop && may_loop_forever(depth))) return true;
+      if (!is_named_for_waiting(frames_[depth]) && (is_named_for_dispatch(frames_[depth]) || !shape.returns_value || shape.takes_objects)) break;
     }
     return false;
   }
@@ -87,8 +94,8 @@ class Approach {
   [[nodiscard]] bool listens() const {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
       if (frames_[depth].origin == FrameOrigin::runtime) continue;
-      if (shapes_[depth].asks_first) return false;
-      if (shapes_[depth].in_loop && !shapes_[depth].returns_value) return true;
+      if (shapes_[depth].asks_first || depth >= kFarthestLoop) return false;
+      if (may_loop_forever(depth)) return true;
     }
     return false;
   }
@@ -96,7 +103,7 @@ class Approach {
   [[nodiscard]] bool asks_first() const {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
       if (shapes_[depth].asks_first && frames_[depth].origin != FrameOrigin::runtime) return true;
-      if (serves(shapes_[depth])) break;
+      if (serves(depth)) break;
     }
     return false;
   }
@@ -123,14 +130,18 @@ class Approach {
 
  private:
   static constexpr std::size_t kMostCallers = 4;
+  static constexpr std::size_t kFarthestLoop = 12;
 
-  static bool serves(const CallShape& shape) {
-    return shape.in_loop && !shape.returns_value && (shape.loop_works || !shape.loop_can_end);
+  // A loop whose callers wait for a result is part of one piece of work, as when a driver reads a reply.
+  [[nodiscard]] bool may_loop_forever(std::size_t depth) const { return shapes_[depth].in_loop && depth >= first_without_result_; }
+  [[nodiscard]] bool serves(std::size_t depth) const {
+    return may_loop_forever(depth) && (shapes_[depth].loop_works || !shapes_[depth].loop_can_end);
   }
 
   std::span<const Frame> frames_;
   std::span<const CallShape> shapes_;
   bool is_whole_;
+  std::size_t first_without_result_ = 0;
   std::vector<const Frame*> callers_;  // the first few that are not the runtime's
 };
 
@@ -172,7 +183,7 @@ std::uint32_t least_to_be_stuck(WaitKind kind, const ThreadState& thread, const 
       return !code.has_shapes() || code.is_fetching() || code.is_named_for_fetching() || code.is_main_thread() ||
                      (thread.timed && !code.guard() && code.listens()) ? kIsIdle : kSeveral;
     case WaitKind::sleep:
-      return code.polls_before_work() ? kSeveral : kIsIdle;
+      return code.polls_before_work() && !code.is_main_thread() ? kSeveral : kIsIdle;
     case WaitKind::connection:
     case WaitKind::selector:
     case WaitKind::timer:

@@ -30,7 +30,7 @@ struct Usage {
   Nanos idle_cpu{};             // of the CPUs that it may use
   std::optional<double> quota{};  // in CPUs, if it has run into one
 
-  [[nodiscard]] bool is_paused() const { return stop != Stop::none || 2 * paused > span; }
+  [[nodiscard]] bool is_paused() const { return stop != Stop::none || 3 * paused > span; }
   [[nodiscard]] bool wants_cpu() const { return 2 * (threads.cpu + threads.runqueue) > span; }
   // Its threads queue for a CPU, and not only behind each other.
   [[nodiscard]] bool is_throttled() const;

@@ -29,21 +29,29 @@ std::string name_some(const Items& items, Describe describe) {
 
 bool are_alike(const Event& left, const Event& right) {
   const auto awaited = [](const Event& pin) {
-    return pin.monitor ? pin.monitor->address : pin.lock ? pin.lock->address : 0;
+    return pin.operation == Operation::monitor_wait ? 0 : pin.monitor ? pin.monitor->address : pin.lock ? pin.lock->address : 0;
   };
   const auto object = [](const Event& pin) { return pin.waits_on ? pin.waits_on->name : ""; };
   return left.reason == right.reason && *left.stack == *right.stack && awaited(left) == awaited(right) &&
          object(left) == object(right);
 }
 
-std::string describe_pins(const Dump& dump, const Style& style, std::size_t most) {
+std::string describe_pins(const Dump& dump, const Style& style, bool all) {
+  constexpr std::size_t kMostShown = 2;
+  const Verdict verdict = dump.diagnosis.verdict;
+  const bool is_about_holds = verdict == Verdict::starved || verdict == Verdict::deadlocked || verdict == Verdict::healthy || verdict == Verdict::unknown;
+  // The groups have the victims.
+  const auto matters = [&](const Event* pin) {
+    return all || (is_about_holds ? !pin->culprit || pin->in_lock_cycle : blamed_frame(*pin) == dump.blame);
+  };
   std::string text;
   std::vector<const Event*> rest;
   rest.reserve(dump.pins.size());
   for (const Event& pin : dump.pins) rest.push_back(&pin);
   std::ranges::stable_sort(rest, std::greater<>(), &Event::duration);
   std::ranges::stable_partition(rest, [&](const Event* pin) { return blamed_frame(*pin) == dump.blame; });
-  for (; !rest.empty() && most > 0; --most) {
+  std::ranges::stable_partition(rest, matters);
+  for (std::size_t count = 0; !rest.empty() && matters(rest.front()) && (all || count < kMostShown); ++count) {
     const Event& shown = *rest.front();
     const auto others = std::stable_partition(rest.begin(), rest.end(),
                                               [&](const Event* pin) { return are_alike(shown, *pin); });
@@ -60,7 +68,7 @@ std::string describe_pins(const Dump& dump, const Style& style, std::size_t most
     text += '\n';
     rest.erase(rest.begin(), others);
   }
-  if (!rest.empty()) text += fmt::format("... and {}; dump --all shows them\n\n", counted(rest.size(), "more held carrier"));
+  if (!rest.empty() && !text.empty()) text += fmt::format("... and {}; dump --all shows them\n\n", counted(rest.size(), "more held carrier"));
   return text;
 }
 
@@ -105,11 +113,11 @@ std::string describe_heading(const Dump& dump, const Style& style) {
   std::string text = style.strong(
       fmt::format("{} at {}: {}", describe_process(diagnosis.pid, dump.namespace_pid, diagnosis.process_name),
                   local_clock_time(diagnosis.time),
-                  known ? fmt::format("{} of {} held", diagnosis.held, counted(diagnosis.carriers, "carrier"))
+                  known && diagnosis.carriers == 0 ? "no carriers" : known ? fmt::format("{} of {} held", diagnosis.held, counted(diagnosis.carriers, "carrier"))
                         : "carriers unknown"));
   if (dump.threads > 0) {
     const std::string threads = counted(dump.threads, "thread");
-    text += known ? fmt::format(", {} of {} runnable", dump.runnable, threads) : ", " + threads;
+    text += diagnosis.carriers > 0 ? fmt::format(", {} of {} runnable", dump.runnable, threads) : ", " + threads;
   }
   if (dump.build) text += '\n' + style.faint(describe_build(*dump.build));
   if (dump.carrier_time) text += describe_carrier_time(*dump.carrier_time);
@@ -132,20 +140,17 @@ std::string describe_build(const RuntimeBuild& build) {
 std::vector<std::string> describe_chain(const std::vector<Step>& chain) {
   std::vector<std::string> lines;
   for (const Step& step : chain) {
-    lines.push_back(printable(fmt::format("{}. {}{}", lines.size() + 1, step.text, step.frame ? ", in " + phrase_for(*step.frame) : "")));
+    lines.push_back(printable(fmt::format("{}. {}{}", lines.size() + 1, step.frame ? fmt::format("In {}, ", phrase_for(*step.frame)) : "", step.text)));
   }
   return lines;
 }
 
 std::string describe_dump(const Dump& dump, const Style& style, DumpParts parts) {
-  constexpr std::size_t kMostPins = 2;
   const Diagnosis& diagnosis = dump.diagnosis;
   std::string text = describe_heading(dump, style);
   const bool all = parts == DumpParts::all;
-  // Beside a cause that is no hold, one is enough to show that there are some.
-  const bool is_about_holds = diagnosis.verdict == Verdict::starved || diagnosis.verdict == Verdict::deadlocked || diagnosis.verdict == Verdict::healthy;
   if (parts != DumpParts::without_pins)
-    text += describe_recent(dump, style) + describe_pins(dump, style, all ? dump.pins.size() : is_about_holds ? kMostPins : 1);
+    text += describe_recent(dump, style) + describe_pins(dump, style, all);
   if (all) text += describe_free_carriers(dump, style);
   text += describe_groups(dump, style, parts);
   if (!dump.chain.empty())

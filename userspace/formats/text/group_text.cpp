@@ -35,8 +35,9 @@ std::string describe_group(const Group& group, bool with_stack, const Style& sty
 
 // A pin has shown its stack already.
 bool is_pinned(const Dump& dump, const Group& group) {
+  const Verdict verdict = dump.diagnosis.verdict;
   return std::ranges::any_of(dump.pins, [&](const Event& pin) {
-    return std::ranges::count(group.threads, pin.thread.id, &ThreadName::id) != 0;
+    return (verdict == Verdict::starved || verdict == Verdict::deadlocked || blamed_frame(pin) == dump.blame) && std::ranges::count(group.threads, pin.thread.id, &ThreadName::id) != 0;
   });
 }
 
@@ -60,10 +61,10 @@ std::string describe_groups(const Dump& dump, const Style& style, DumpParts part
     text += describe_group(group, all || (group.is_cause && !is_pinned(dump, group) && ++stacks <= kMostStacks), style);
   }
   std::vector<std::string> left_out;
-  if (others > 0) left_out.push_back(fmt::format("{} in smaller groups", others));
+  if (others > 0) left_out.push_back(fmt::format("{} more in other groups", others));
   if (idle > 0) left_out.push_back(fmt::format("{} that {} for work", idle, idle == 1 ? "waits" : "wait"));
   if (!left_out.empty())
-    text += labelled_line("", style.faint(fmt::format("{}{}; dump --all shows them", shown > 0 ? "... and " : "", fmt::join(left_out, " and "))), style);
+    text += labelled_line("", style.faint(fmt::format("{}{}; dump --all shows them", shown > 0 ? "... " : "", fmt::join(left_out, ", and "))), style);
   if (text.empty()) return text;
   return fmt::format("{}, watched for {}\n{}\n", style.strong("Threads"), format_duration(dump.watched), text);
 }

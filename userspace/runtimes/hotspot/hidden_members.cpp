@@ -155,7 +155,7 @@ bool find_zgc_tables(Vm& vm, const Memory& memory) {
   for (Address at = heap; at + sizeof(Generation) <= heap + offsets->heap_size; at += kPointer) {
     const auto one = memory.require<Generation>(at);
     if (one.page_allocator != heap + offsets->page_allocator || one.page_table != page_table ||
-        !std::has_single_bit(one.table_size) || one.is_old > 1)
+        one.table_size - 1 > zgc.offset_mask >> ZGC_GRANULE_SHIFT || one.is_old > 1)
       continue;
     (one.is_old != 0 ? zgc.old_table : zgc.young_table) = one.table;
     zgc.granules = one.table_size;

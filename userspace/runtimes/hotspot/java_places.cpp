@@ -8,7 +8,7 @@ namespace pintrace::hotspot {
 namespace {
 
 constexpr std::size_t kMostKeptFrames = 300'000;
-constexpr std::size_t kMostShapes = 10;
+constexpr std::size_t kMostShapes = 24;
 // Below a chunk's first frame are the return address into it and its frame pointer.
 constexpr Address kBelowFrames = 2 * sizeof(Address);
 
