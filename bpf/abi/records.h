@@ -143,7 +143,7 @@ struct board_entry {
   uint64_t pool;
   uint32_t tid; /* 0 while the place is free */
   uint32_t pid;
-  int32_t awaited_fd; /* userspace fills it in for a poll that was found open */
+  int32_t awaited_fd;  /* userspace fills it in for a poll that was found open */
   uint32_t sleep_kind; /* whether the sleep is a pin or a blocked call */
   uint64_t ever_taken, rest_of_cache_lines[6];
 };

@@ -1,5 +1,5 @@
-/* A pass over the sockets of one process, run by a dump. It leaves them untouched, which asking through a copy
- * of each descriptor would not. */
+/* A pass over the sockets of one process, run by a dump. It leaves them untouched, which asking through a
+ * copy of each descriptor would not. */
 #pragma once
 
 #include "bpf/abi/records.h"

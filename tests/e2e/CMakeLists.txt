@@ -3,13 +3,11 @@ target_link_libraries(scenarios PRIVATE pintrace::green)
 target_compile_options(scenarios PRIVATE -O2 -g -fomit-frame-pointer)
 set_target_properties(scenarios PROPERTIES ENABLE_EXPORTS ON)
 
-add_executable(incidents targets/incidents.cpp)
-target_link_libraries(incidents PRIVATE pintrace::green)
-target_compile_options(incidents PRIVATE -O2 -g -fomit-frame-pointer)
-
-add_executable(blamed targets/blamed.cpp)
-target_link_libraries(blamed PRIVATE pintrace::green)
-target_compile_options(blamed PRIVATE -O2 -g -fomit-frame-pointer)
+foreach(target incidents blamed jams)
+  add_executable(${target} targets/${target}.cpp)
+  target_link_libraries(${target} PRIVATE pintrace::green)
+  target_compile_options(${target} PRIVATE -O2 -g -fomit-frame-pointer)
+endforeach()
 
 # The probe contract alone, in strict C: as a program, and as a library for a program that has no probes.
 add_executable(plain_c targets/plain_fibers.c targets/plain_main.c)

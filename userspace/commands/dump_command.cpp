@@ -12,7 +12,8 @@ namespace pintrace {
 namespace {
 
 constexpr Flags::Help kDumpHelp{
-    "pintrace dump", "Shows where the threads of a process are stuck now, and why. It does not stop the process.",
+    "pintrace dump",
+    "Shows where the threads of a process are stuck now, and why. It does not stop the process.",
     "Usage: pintrace dump -p PID [OPTIONS]",
     R"(The exit status is 1 if the process is deadlocked, starved, stuck or paused.
 It is 3 if the verdict is unknown: no problem was found, but something could not be read.
@@ -50,7 +51,8 @@ int run_dump(Arguments arguments) {
     if (json) {
       write_dump_json(output, dump);
     } else {
-      output.write(describe_dump(dump, Style(output.wants_colour()), all ? DumpParts::all : DumpParts::usual));
+      output.write(
+          describe_dump(dump, Style(output.wants_colour()), all ? DumpParts::all : DumpParts::usual));
     }
     output.flush();
   });

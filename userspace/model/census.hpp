@@ -94,7 +94,7 @@ struct Census {
   std::vector<Load> loads;
   // Addresses in two censuses can be compared if both have the same.
   std::optional<std::uint64_t> epoch = 0;
-  bool objects_drift = false;  // ...except that each object may move once
+  bool objects_drift = false;         // ...except that each object may move once
   std::chrono::nanoseconds paused{};  // for how long the census has waited for a collection to end
   std::optional<RuntimeBuild> build;
   std::vector<std::string> not_checked;

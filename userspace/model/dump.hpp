@@ -50,9 +50,9 @@ enum class WaitKind : std::uint8_t {
   unknown
 };
 inline constexpr std::array<std::string_view, 23> kWaitKindNames{
-    "monitor", "lock",  "class",      "carrier",   "semaphore", "latch",   "future",  "thread",
-    "queue",   "queue_room", "condition", "pool",  "socket",    "file",    "connection", "selector",
-    "timer",   "sleep", "park",       "native",    "runtime",   "running", "unknown"};
+    "monitor", "lock",       "class",     "carrier", "semaphore", "latch",   "future",     "thread",
+    "queue",   "queue_room", "condition", "pool",    "socket",    "file",    "connection", "selector",
+    "timer",   "sleep",      "park",      "native",  "runtime",   "running", "unknown"};
 
 // Whether one thread owns it while the others wait.
 inline bool is_owned(WaitKind kind) { return kind <= WaitKind::class_init; }
@@ -74,7 +74,7 @@ struct Diagnosis {
   Verdict verdict = Verdict::healthy;
   std::uint32_t carriers = 0;
   std::uint32_t held = 0;
-  std::string sentence;  // names the culprit and the line to change
+  std::string sentence;       // names the culprit and the line to change
   bool follows_stall = true;  // in a trace: holds had taken the carriers, whatever the dump then found
 };
 
@@ -134,7 +134,7 @@ struct Group {
   Resource waits_for;
   bool idle = false;  // it waits for work
   bool moving = false;
-  bool is_cause = false;  // the verdict leads to it
+  bool is_cause = false;                            // the verdict leads to it
   std::optional<std::chrono::nanoseconds> silence;  // of a socket: since its last byte either way
   std::shared_ptr<const Stack> stack;
   std::vector<HeldMonitor> held_monitors;  // by its first thread

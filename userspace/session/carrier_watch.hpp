@@ -1,7 +1,7 @@
 #pragma once
 
-#include "session/process_table.hpp"
 #include "session/held_clock.hpp"
+#include "session/process_table.hpp"
 
 namespace pintrace {
 

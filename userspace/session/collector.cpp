@@ -133,7 +133,8 @@ std::shared_ptr<DumpJob> Collector::prepare_dump(Pid pid) {
   DumpRequest& request = job->request;
   request.time = monotonic_now();
   request.occupancy = carriers_.occupancy(pid);
-  request.surroundings = std::make_shared<Surroundings>(pid, request.namespace_pid.has_value(), kernel_.sockets_of(pid), carriers_.clock_of(pid));
+  request.surroundings = std::make_shared<Surroundings>(pid, request.namespace_pid.has_value(),
+                                                        kernel_.sockets_of(pid), carriers_.clock_of(pid));
   request.own = OwnCode(dumps_.own);
   request.is_brief = !kernel_.settings().probes;
   request.names_all_waiters = dumps_.names_all_waiters;
@@ -145,7 +146,8 @@ std::shared_ptr<DumpJob> Collector::prepare_dump(Pid pid) {
 void Collector::begin_rounds(const std::vector<Pid>& pids, bool is_last) {
   for (const Pid pid : pids) {
     const auto unwritten = unwritten_dumps_.find(pid);
-    const bool has_dump = wanted_dumps_.contains(pid) || (unwritten != unwritten_dumps_.end() && !unwritten->second.expired());
+    const bool has_dump =
+        wanted_dumps_.contains(pid) || (unwritten != unwritten_dumps_.end() && !unwritten->second.expired());
     const auto job = has_dump || carriers_.is_stalled(pid) ? nullptr : prepare_dump(pid);
     if (!job) continue;
     Round round{nullptr, std::move(job->request), std::move(job->reader), is_last};

@@ -15,16 +15,16 @@ void relate_holds(Inspection& inspection, RecentEvents recent) {
   for (const Event& pin : dump.pins) recent.add(pin);
   for (Event& pin : dump.pins) relate(pin, recent);
   const Nanos span = std::max(inspection.before_request.span, inspection.evidence.threshold);
-  const Nanos capacity =
-      std::max<Nanos>(inspection.before_request.capacity, span * dump.diagnosis.carriers);
+  const Nanos capacity = std::max<Nanos>(inspection.before_request.capacity, span * dump.diagnosis.carriers);
   dump.recent = recent.sites_since(dump.diagnosis.pid, inspection.requested_at - span, capacity, dump.pins);
   if (dump.recent.size() > kMostSites) dump.recent.resize(kMostSites);
 }
 
-// The start of these holds is unknown, and how long a dump has seen one varies. The least that any dump sees keeps
-// the age of a hang from falling. A JVM's waiter for a monitor may wake up to once a second.
+// The start of these holds is unknown, and how long a dump has seen one varies. The least that any dump sees
+// keeps the age of a hang from falling. A JVM's waiter for a monitor may wake up to once a second.
 void steady_age(Event& pin, const Evidence& evidence) {
-  const bool rechecks = pin.runtime == RuntimeKind::hotspot && pin.operation == Operation::monitor_enter && pin.duration < 1200ms;
+  const bool rechecks = pin.runtime == RuntimeKind::hotspot && pin.operation == Operation::monitor_enter &&
+                        pin.duration < 1200ms;
   if (!pin.duration_is_lower_bound || !(is_run(pin.type) || rechecks)) return;
   const Nanos age = std::min(pin.duration, is_run(pin.type) ? evidence.busy_threshold : evidence.threshold);
   const double share = std::chrono::duration<double>(age) / std::max(pin.duration, 1ns);
@@ -49,19 +49,23 @@ void align_pressure(Event& pin, const Dump& dump) {
   pin.pressure->carriers = dump.diagnosis.carriers;
   pin.pressure->held = dump.diagnosis.held;
   pin.pressure->runnable = dump.runnable;
-  pin.pressure->all_held = dump.diagnosis.held < dump.diagnosis.carriers ? 0ns : std::min(pin.pressure->all_held, pin.duration);
+  pin.pressure->all_held =
+      dump.diagnosis.held < dump.diagnosis.carriers ? 0ns : std::min(pin.pressure->all_held, pin.duration);
 }
 
 // Only its event has the stack of a thread that is busy, or is a mounted green one.
 void add_stacks_of_pins(Dump& dump, const Evidence& evidence) {
   for (Group& group : dump.groups) {
-    const auto pin = std::ranges::find(dump.pins, group.threads.at(0).id, [](const Event& one) { return one.thread.id; });
+    const auto pin =
+        std::ranges::find(dump.pins, group.threads.at(0).id, [](const Event& one) { return one.thread.id; });
     if (pin == dump.pins.end() || !group.stack->frames.empty()) continue;
     group.stack = pin->stack;
     group.held_monitors = pin->held_monitors;
     for (Group& earlier : std::span(dump.groups.data(), &group)) {
       const Resource &ours = group.waits_for, &theirs = earlier.waits_for;
-      if (evidence.jam || earlier.count == 0 || *earlier.stack != *group.stack || ours.kind != theirs.kind || ours.name != theirs.name || ours.address != theirs.address) continue;
+      if (evidence.jam || earlier.count == 0 || *earlier.stack != *group.stack || ours.kind != theirs.kind ||
+          ours.name != theirs.name || ours.address != theirs.address)
+        continue;
       earlier.count += std::exchange(group.count, 0);
       if (earlier.threads.size() < Group::kMostNamed) earlier.threads.push_back(group.threads.front());
       break;

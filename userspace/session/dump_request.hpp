@@ -18,7 +18,7 @@ struct DumpRequest {
   std::vector<std::string> not_checked;
   Nanos time{};
   std::map<std::uint64_t, Occupancy> occupancy{};  // of each pool, up to then
-  std::shared_ptr<Surroundings> surroundings{};  // null if there is only the process's memory
+  std::shared_ptr<Surroundings> surroundings{};    // null if there is only the process's memory
   OwnCode own{};
   bool follows_stall = true;
   bool is_brief = false;  // the kernel has watched only for this dump

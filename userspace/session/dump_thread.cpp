@@ -23,15 +23,18 @@ void DumpThread::take_dump(std::shared_ptr<DumpJob> job) {
   Inspection inspection = inspect(std::move(job->request), *std::exchange(job->reader, nullptr));
   const Diagnosis& diagnosis = inspection.dump.diagnosis;
   // Death ends a stall, and must not pass for a recovery.
-  const bool is_sound = (diagnosis.follows_stall && is_problem(diagnosis.verdict)) || diagnosis.verdict == Verdict::deadlocked || !is_ending(pid);
-  if (is_sound && (!job->patrol || job->patrol->note_dump(diagnosis))) job->inspection = std::move(inspection);
+  const bool is_sound = (diagnosis.follows_stall && is_problem(diagnosis.verdict)) ||
+                        diagnosis.verdict == Verdict::deadlocked || !is_ending(pid);
+  if (is_sound && (!job->patrol || job->patrol->note_dump(diagnosis)))
+    job->inspection = std::move(inspection);
   reporter_.add_inspected(std::move(job));
 }
 
 void DumpThread::go_round(Round& round) {
   const Nanos before = thread_cpu_time();
   try {
-    if (const auto recovery = round.patrol->go_round(std::move(round.request), std::move(round.reader), round.is_last))
+    if (const auto recovery =
+            round.patrol->go_round(std::move(round.request), std::move(round.reader), round.is_last))
       reporter_.add_recovery(*recovery);
   } catch (const std::exception&) {
     // One process must not end the tracing of all the others. Its next round starts afresh.

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "session/reporter.hpp"
 #include "session/patrols.hpp"
+#include "session/reporter.hpp"
 
 namespace pintrace {
 

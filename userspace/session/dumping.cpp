@@ -54,12 +54,14 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
   Reporter reporter(sink, options.busy_threshold, OwnCode(options.own));
   DumpThread dump_thread(reporter);
   BpfKernel kernel(settings);
-  Collector collector(kernel, runtimes, {}, reporter, dump_thread, {options.own, false, options.names_all_waiters});
+  Collector collector(kernel, runtimes, {}, reporter, dump_thread,
+                      {options.own, false, options.names_all_waiters});
   kernel.follow(process);
   collector.processes().require(pid);
   std::vector<std::string> not_checked;
   if (!is_stopped(pid) && !is_frozen(pid) && !observe(collector, pid, options))
-    not_checked.emplace_back("what holds the carriers, since they could not be read, or a collection was in the way");
+    not_checked.emplace_back(
+        "what holds the carriers, since they could not be read, or a collection was in the way");
   if (kernel.counts().lost > 0) not_checked.emplace_back("events that the kernel had no room for");
   collector.request_dump(pid, std::move(not_checked));
   // The carriers' time is measured for as long as the threads are watched.

@@ -7,8 +7,8 @@
 
 namespace pintrace {
 
-// For how long the carriers of one process have been held so far. The capture thread keeps it up to date for the
-// dump thread.
+// For how long the carriers of one process have been held so far. The capture thread keeps it up to date for
+// the dump thread.
 class HeldClock {
  public:
   struct Totals {

@@ -47,14 +47,17 @@ PoolState judge_pool(const DumpRequest& request, const Watch& watch, const Watch
   if (const auto measured = request.occupancy.find(load.pool); measured != request.occupancy.end())
     pool.before_request = measured->second;
   const bool has_backlog = watched.occupancy.has_backlog || has_queue_in_most_looks(watch, load);
-  if (!watched.knows_holds || (!request.is_brief && pool.before_request.is_starved())) pool.occupancy = pool.before_request;
+  if (!watched.knows_holds || (!request.is_brief && pool.before_request.is_starved()))
+    pool.occupancy = pool.before_request;
   if (pool.held >= load.carriers || pool.occupancy.is_starved()) {
     pool.verdict = Verdict::starved;
   } else if (has_backlog && !pool.occupancy.is_mostly_held() && !watched.left_threads_queued) {
     pool.verdict = Verdict::saturated;
   }
-  pool.switches_per_second = std::uint64_t{watched.last.switches - load.switches} * 1s / std::max(watched.span, 1ns);
-  pool.missed_wake_up = load.may_miss_wake_ups && pool.verdict == Verdict::healthy && pool.held > 0 && watched.left_threads_queued;
+  pool.switches_per_second =
+      std::uint64_t{watched.last.switches - load.switches} * 1s / std::max(watched.span, 1ns);
+  pool.missed_wake_up = load.may_miss_wake_ups && pool.verdict == Verdict::healthy && pool.held > 0 &&
+                        watched.left_threads_queued;
   return pool;
 }
 
@@ -89,7 +92,8 @@ void count_carriers(const std::vector<PoolState>& pools, const Census& census, I
 std::uint64_t count_yielders(const Look& look) {
   std::uint64_t count = 0;
   for (const Cluster& cluster : look.clusters) {
-    if (cluster.purpose.kind == WaitKind::carrier && is_yielding(look.stack_of(cluster))) count += cluster.members.size();
+    if (cluster.purpose.kind == WaitKind::carrier && is_yielding(look.stack_of(cluster)))
+      count += cluster.members.size();
   }
   return count;
 }
@@ -97,8 +101,12 @@ std::uint64_t count_yielders(const Look& look) {
 void split_carrier_time(const Watch& watch, Inspection& inspection) {
   Usage& usage = inspection.evidence.usage = watch.usage;
   std::uint32_t carriers = 0;
-  for (const auto& [address, pool] : watch.pools) carriers += std::max(pool.first.carriers, pool.last.carriers);
-  const auto never_idle = [](const auto& pool) { return pool.second.was_never_idle && pool.second.occupancy.has_backlog && !pool.second.occupancy.is_mostly_held(); };
+  for (const auto& [address, pool] : watch.pools)
+    carriers += std::max(pool.first.carriers, pool.last.carriers);
+  const auto never_idle = [](const auto& pool) {
+    return pool.second.was_never_idle && pool.second.occupancy.has_backlog &&
+           !pool.second.occupancy.is_mostly_held();
+  };
   if (std::ranges::all_of(watch.pools, never_idle)) add_uncounted_waits(usage, carriers);
   inspection.dump.carrier_time = split_time(usage, carriers);
 }
@@ -106,7 +114,8 @@ void split_carrier_time(const Watch& watch, Inspection& inspection) {
 std::vector<std::string> list_gaps(const DumpRequest& request, const Watch& watch) {
   std::vector<std::string> gaps = watch.not_checked;
   if (watch.pools.empty() && !request.held.empty()) gaps.emplace_back("the scheduler of the held carriers");
-  if (request.surroundings && watch.usage.cpus == 0) gaps.emplace_back("its CPU time, which could not be read");
+  if (request.surroundings && watch.usage.cpus == 0)
+    gaps.emplace_back("its CPU time, which could not be read");
   std::ranges::copy(request.not_checked, std::back_inserter(gaps));
   return gaps;
 }
@@ -116,7 +125,9 @@ Verdict judge(const Watch& watch, Verdict of_carriers, const Inspection& inspect
   const Evidence& evidence = inspection.evidence;
   if (!watch.cycle.empty()) return Verdict::deadlocked;
   if (evidence.usage.is_paused() || evidence.held_by_runtime > 0) return Verdict::paused;
-  const bool is_storm = of_carriers == Verdict::saturated && std::ranges::any_of(watch.looks, [](const Look& look) { return count_yielders(look) > 1; });
+  const bool is_storm =
+      of_carriers == Verdict::saturated &&
+      std::ranges::any_of(watch.looks, [](const Look& look) { return count_yielders(look) > 1; });
   return std::max({of_carriers, watch.jam ? watch.jam->verdict : Verdict::healthy,
                    evidence.usage.is_throttled() && !is_storm ? Verdict::throttled : Verdict::healthy,
                    inspection.dump.not_checked.empty() ? Verdict::healthy : Verdict::unknown});
@@ -125,10 +136,12 @@ Verdict judge(const Watch& watch, Verdict of_carriers, const Inspection& inspect
 // The one that shows the verdict best, with its motion worked out.
 const Look& choose_look(Watch& watch, Verdict verdict) {
   if (watch.jam && verdict == watch.jam->verdict) return watch.looks[watch.jam->look];
-  const std::span<const Look> looks = watch.whole_looks().first(std::max<std::size_t>(watch.whole_looks().size() - 1, 1));
+  const std::span<const Look> looks =
+      watch.whole_looks().first(std::max<std::size_t>(watch.whole_looks().size() - 1, 1));
   if (verdict != Verdict::saturated || looks.size() == 1) return looks.front();
   const auto best = std::ranges::max_element(looks, {}, [](const Look& look) {
-    return std::pair(count_yielders(look), std::ranges::count(look.census.threads, Activity::runnable, &ThreadState::activity));
+    return std::pair(count_yielders(look),
+                     std::ranges::count(look.census.threads, Activity::runnable, &ThreadState::activity));
   });
   find_motion(std::span(watch.looks).subspan(static_cast<std::size_t>(best - looks.begin())));
   return *best;
@@ -150,7 +163,8 @@ void list_free_carriers(const DumpRequest& request, Listing& listing) {
   listed.reserve(free.size());
   for (const auto& [tid, carrier] : free) {
     listed.push_back({{tid, carrier->name.empty() ? thread_name(request.pid, tid) : carrier->name}, {}});
-    if (const auto mounted = listing.graph.find(carrier->mounted)) listing.names.want(*mounted, listed.back().thread.emplace());
+    if (const auto mounted = listing.graph.find(carrier->mounted))
+      listing.names.want(*mounted, listed.back().thread.emplace());
   }
 }
 
@@ -182,7 +196,8 @@ Inspection inspect(DumpRequest request, ThreadReader& reader) try {
   inspection.has_one_scheduler = watch.pools.size() == 1;
   dump.not_checked = list_gaps(request, watch);
   dump.watched = watch.span();
-  const Verdict verdict = dump.diagnosis.verdict = judge(watch, pools.empty() ? Verdict::healthy : pools.front().verdict, inspection);
+  const Verdict verdict = dump.diagnosis.verdict =
+      judge(watch, pools.empty() ? Verdict::healthy : pools.front().verdict, inspection);
 
   const Look& look = choose_look(watch, verdict);
   dump.build = look.census.build;

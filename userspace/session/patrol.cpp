@@ -8,7 +8,8 @@ Usage Patrol::measure(Surroundings& surroundings, const Read<Pause>& pause) {
   const Surroundings::Reading before = std::exchange(reading_, surroundings.read());
   const Pause earlier = std::exchange(pause_, pause ? *pause : Pause());
   if (before.time == Nanos()) return {.stop = surroundings.stop()};
-  Usage usage = surroundings.usage_between(before, reading_, looks_.empty() ? Census() : looks_.back().census);
+  Usage usage =
+      surroundings.usage_between(before, reading_, looks_.empty() ? Census() : looks_.back().census);
   if (earlier.total && pause_.total) usage.paused = *pause_.total - *earlier.total;
   if (earlier.is_collecting && pause_.is_collecting) usage.paused = usage.span;
   return usage;
@@ -30,17 +31,21 @@ Verdict Patrol::find_sign(DumpRequest& request, bool is_last) {
   if (looks_.size() > 1 && count_held_by_runtime(looks_) > 0) return Verdict::paused;
   const std::optional<Jam> jam = looks_.size() > 1 ? find_jam(looks_) : std::nullopt;
   if (is_last && !jam && has_suspects(looks_.back())) return Verdict::stuck;
-  if (looks_.size() == 1 || looks_.front().census.not_checked != looks_.back().census.not_checked) return Verdict::unknown;
-  return std::max(jam ? jam->verdict : Verdict::healthy, usage.is_throttled() ? Verdict::throttled : Verdict::healthy);
+  if (looks_.size() == 1 || looks_.front().census.not_checked != looks_.back().census.not_checked)
+    return Verdict::unknown;
+  return std::max(jam ? jam->verdict : Verdict::healthy,
+                  usage.is_throttled() ? Verdict::throttled : Verdict::healthy);
 }
 
-std::optional<Recovery> Patrol::go_round(DumpRequest request, std::unique_ptr<ThreadReader> reader, bool is_last) {
+std::optional<Recovery> Patrol::go_round(DumpRequest request, std::unique_ptr<ThreadReader> reader,
+                                         bool is_last) {
   constexpr int kRoundsToBeSure = 3;
   if (!reader_) reader_ = std::move(reader);
   const Verdict sign = find_sign(request, is_last);
   if (sign == Verdict::unknown) return std::nullopt;
   same_signs_ = std::exchange(last_sign_, sign) == sign ? same_signs_ + 1 : 1;
-  if (sign > standing_ && monotonic_now() >= next_dump_ && (sign != Verdict::throttled || same_signs_ >= kRoundsToBeSure))
+  if (sign > standing_ && monotonic_now() >= next_dump_ &&
+      (sign != Verdict::throttled || same_signs_ >= kRoundsToBeSure))
     wants_dump_ = true;
   better_rounds_ = sign < standing_ ? better_rounds_ + 1 : 0;
   if (better_rounds_ == 1) better_since_ = std::chrono::system_clock::now();
@@ -50,10 +55,12 @@ std::optional<Recovery> Patrol::go_round(DumpRequest request, std::unique_ptr<Th
 }
 
 bool Patrol::note_dump(const Diagnosis& diagnosis) {
-  const Verdict verdict = diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict;
+  const Verdict verdict =
+      diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict;
   // The carriers' own watch tells of saturation and of stalls.
-  const bool is_news = diagnosis.follows_stall || (verdict > standing_ && verdict != Verdict::unknown &&
-                                                   verdict != Verdict::saturated && verdict != Verdict::starved);
+  const bool is_news =
+      diagnosis.follows_stall || (verdict > standing_ && verdict != Verdict::unknown &&
+                                  verdict != Verdict::saturated && verdict != Verdict::starved);
   if (is_news) {
     standing_ = verdict;
     better_rounds_ = 0;

@@ -6,13 +6,13 @@
 
 namespace pintrace {
 
-// Finds the states of one traced process that hold no carrier, and so make no event. A round is one look, which
-// it compares with the last. That gives only a sign, and a dump decides. For the dump thread, but for
+// Finds the states of one traced process that hold no carrier, and so make no event. A round is one look,
+// which it compares with the last. That gives only a sign, and a dump decides. For the dump thread, but for
 // take_sign().
 class Patrol {
  public:
-  // It uses `reader` if it has none from an earlier round. Returns the recovery, if the state of the last dump
-  // is over.
+  // It uses `reader` if it has none from an earlier round. Returns the recovery, if the state of the last
+  // dump is over.
   std::optional<Recovery> go_round(DumpRequest request, std::unique_ptr<ThreadReader> reader, bool is_last);
   // Returns whether the dump tells anything new.
   bool note_dump(const Diagnosis& diagnosis);

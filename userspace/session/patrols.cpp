@@ -15,7 +15,8 @@ std::vector<Recovery> Patrols::update(const std::vector<ProcessStatus>& processe
   std::vector<Recovery> ended;
   std::erase_if(entries_, [&](const auto& entry) {
     if (alive.contains(entry.first)) return false;
-    if (entry.second.patrol->standing() != Verdict::healthy) ended.push_back({std::chrono::system_clock::now(), entry.first});
+    if (entry.second.patrol->standing() != Verdict::healthy)
+      ended.push_back({std::chrono::system_clock::now(), entry.first});
     return true;
   });
   return ended;
@@ -28,7 +29,8 @@ std::vector<Pid> Patrols::due() {
   std::vector<Pid> pids;
   std::size_t under_way = 0;
   for (auto& [pid, entry] : entries_) {
-    if (entry.cost.valid() && entry.cost.wait_for(Nanos()) == std::future_status::ready) credit_ -= entry.cost.get();
+    if (entry.cost.valid() && entry.cost.wait_for(Nanos()) == std::future_status::ready)
+      credit_ -= entry.cost.get();
     if (entry.cost.valid()) {
       ++under_way;
     } else if (entry.due <= now) {

@@ -39,7 +39,8 @@ class Session {
         scope_(scope_of(options.target)),
         reporter_(sink, options.busy_threshold, OwnCode(options.own)),
         kernel_(kernel_settings(options, runtimes, scope_)),
-        collector_(kernel_, runtimes, scope_, reporter_, dump_thread_, {options.own, options.patrols, true}) {}
+        collector_(kernel_, runtimes, scope_, reporter_, dump_thread_, {options.own, options.patrols, true}) {
+  }
 
   TraceResult run(const std::function<void()>& on_attached) {
     TraceResult result;

@@ -28,8 +28,8 @@ struct TraceOptions {
   std::vector<NamePattern> own;  // which code is the user's, in place of the guess
   std::optional<Nanos> duration;
   std::vector<EventType> events;
-  std::size_t ring_size = 0;  // 0 chooses
-  bool patrols = true;  // looks at the threads now and then, for the states that hold no carrier
+  std::size_t ring_size = 0;      // 0 chooses
+  bool patrols = true;            // looks at the threads now and then, for the states that hold no carrier
   bool names_all_waiters = true;  // in a dump
   bool verbose = false;
   bool command_output_to_standard_error = false;

@@ -20,7 +20,12 @@ Descriptor describe_socket(const open_socket& socket) {
   // Only TCP tells whose turn it is, and whether anything flows.
   if (socket.is_tcp == 0) return {WaitKind::socket, "a socket that is not TCP", true, {}, 0, {}};
   if (socket.was_accepted != 0)
-    return {WaitKind::socket, fmt::format("tcp clients of port {}", socket.own_port), true, {}, socket.received + socket.acknowledged, {}};
+    return {WaitKind::socket,
+            fmt::format("tcp clients of port {}", socket.own_port),
+            true,
+            {},
+            socket.received + socket.acknowledged,
+            {}};
   awaited_object object{};
   object.family = socket.family;
   object.socket_type = socket.socket_type;
@@ -31,11 +36,14 @@ Descriptor describe_socket(const open_socket& socket) {
   clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
   // The handshake counts as one byte.
   const bool has_sent = socket.acknowledged + socket.unacknowledged > 1;
-  const auto turn = !has_sent || (socket.received > 0 && socket.since_received < socket.since_sent) ? Descriptor::Turn::ours
-                    : socket.received == 0 || socket.since_sent < socket.since_received ? Descriptor::Turn::theirs
-                                                                                          : Descriptor::Turn::unknown;
-  const auto silence = socket.acknowledged > 0 ? std::optional(Nanos(tick.tv_nsec) * std::min(socket.since_sent, socket.since_received))
-                                               : std::nullopt;
+  const auto turn =
+      !has_sent || (socket.received > 0 && socket.since_received < socket.since_sent) ? Descriptor::Turn::ours
+      : socket.received == 0 || socket.since_sent < socket.since_received ? Descriptor::Turn::theirs
+                                                                          : Descriptor::Turn::unknown;
+  const auto silence =
+      socket.acknowledged > 0
+          ? std::optional(Nanos(tick.tv_nsec) * std::min(socket.since_sent, socket.since_received))
+          : std::nullopt;
   return {WaitKind::socket, peer_of(object), false, turn, socket.received + socket.acknowledged, silence};
 }
 
@@ -52,14 +60,18 @@ void Surroundings::complete(ThreadState& thread, bool is_held) {
   const bool is_native = thread.kind == WaitKind::native || (thread.kind == WaitKind::running && is_held);
   if (is_native || (thread.kind == WaitKind::socket && thread.fd < 0)) {
     const Read<OsWait> wait = read_os_wait(pid_, tid);
-    thread.kind = wait.is_absent() ? WaitKind::running : !wait ? WaitKind::unknown : is_native ? wait->kind : thread.kind;
+    thread.kind = wait.is_absent() ? WaitKind::running
+                  : !wait          ? WaitKind::unknown
+                  : is_native      ? wait->kind
+                                   : thread.kind;
     thread.fd = wait ? wait->fd : -1;
     thread.sends = thread.sends || (wait && wait->sends);
   }
   // Nothing in memory tells one of these waits from the next.
   const bool is_bare = thread.kind == WaitKind::native || thread.kind == WaitKind::file ||
                        (thread.kind == WaitKind::condition && thread.mark == 0);
-  if (const auto times = is_bare && thread.stamp == 0 ? read_thread_times(pid_, tid) : Absent()) thread.stamp = times->runs;
+  if (const auto times = is_bare && thread.stamp == 0 ? read_thread_times(pid_, tid) : Absent())
+    thread.stamp = times->runs;
 }
 
 void Surroundings::add_descriptors(Census& census) const {
@@ -127,7 +139,8 @@ Usage Surroundings::usage_between(const Reading& first, const Reading& last, con
   usage.threads = usage.carriers;
   for (const ThreadState& thread : census.threads) {
     const Stack& stack = *census.places[thread.place]->stack;
-    if (thread.activity == Activity::os_thread && thread.own_tid != 0 && (stack.truncated || !stack.frames.empty()))
+    if (thread.activity == Activity::os_thread && thread.own_tid != 0 &&
+        (stack.truncated || !stack.frames.empty()))
       add(usage.threads, thread.own_tid);
   }
   // The clock is read at its own pace.

@@ -21,10 +21,13 @@ class Surroundings {
   };
 
   Surroundings(Pid pid, bool has_own_namespace, SocketTable sockets, std::shared_ptr<const HeldClock> clock)
-      : pid_(pid), has_own_namespace_(has_own_namespace), sockets_(std::move(sockets)), clock_(std::move(clock)) {}
+      : pid_(pid),
+        has_own_namespace_(has_own_namespace),
+        sockets_(std::move(sockets)),
+        clock_(std::move(clock)) {}
 
-  // Adds the system calls that threads are in, and the files and peers that they wait on. The threads of `held`
-  // may be in one although their runtime takes them to be running.
+  // Adds the system calls that threads are in, and the files and peers that they wait on. The threads of
+  // `held` may be in one although their runtime takes them to be running.
   void complete(Census& census, const std::set<ThreadKey>& held);
   [[nodiscard]] Reading read() const;
   // Without its pauses.

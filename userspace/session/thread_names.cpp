@@ -14,7 +14,8 @@ void ThreadNames::read() {
   threads.reserve(wanted_.size());
   for (const auto& [thread, name] : wanted_) threads.push_back(&census_.threads[thread]);
   std::vector<std::string> names = reader_.read_names(threads);
-  for (std::size_t next = 0; next < wanted_.size(); ++next) wanted_[next].second->name = std::move(names.at(next));
+  for (std::size_t next = 0; next < wanted_.size(); ++next)
+    wanted_[next].second->name = std::move(names.at(next));
   wanted_.clear();
 }
 

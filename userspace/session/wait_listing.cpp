@@ -28,7 +28,8 @@ class Lister {
     // A wait for another's work under a lock is the mistake, not the wait for that lock.
     if (!cycle.empty()) {
       const Index start = *std::ranges::min_element(cycle, {}, [&](Index index) {
-        return std::tuple(at(index).activity != Activity::mounted || !goes_through_carriers(), is_owned(at(index).kind), at(index).activity, at(index).id);
+        return std::tuple(at(index).activity != Activity::mounted || !goes_through_carriers(),
+                          is_owned(at(index).kind), at(index).activity, at(index).id);
       });
       listing_.names.want(start, evidence_.in_cycle.emplace());
     }
@@ -44,7 +45,8 @@ class Lister {
  private:
   [[nodiscard]] const ThreadState& at(Index index) const { return census_.threads[index]; }
   [[nodiscard]] bool goes_through_carriers() const {
-    return std::ranges::any_of(listing_.cycle, [&](Index index) { return at(index).activity == Activity::runnable; });
+    return std::ranges::any_of(listing_.cycle,
+                               [&](Index index) { return at(index).activity == Activity::runnable; });
   }
 
   // A thread that is about to get a carrier is nobody's victim.
@@ -87,12 +89,14 @@ class Lister {
   void add_group(std::uint64_t address) {
     WaitGroup& group = dump_.waits.emplace_back();
     std::vector<Index>& waiters = groups_.at(address);
-    std::ranges::stable_sort(waiters, {}, [&](Index index) { return std::pair(at(index).activity, at(index).id); });
+    std::ranges::stable_sort(waiters, {},
+                             [&](Index index) { return std::pair(at(index).activity, at(index).id); });
     group.resource.name = "carrier";
     if (address != kCarriers) listing_.describe(at(waiters.front()), group.resource);
     group.waiters.reserve(waiters.size());
     for (const Index index : waiters) {
-      Waiter& waiter = group.waiters.emplace_back(Waiter{{at(index).id, {}}, at(index).timed, graph_.is_stuck(index)});
+      Waiter& waiter =
+          group.waiters.emplace_back(Waiter{{at(index).id, {}}, at(index).timed, graph_.is_stuck(index)});
       if (listing_.names_all_waiters) listing_.names.want(index, waiter.thread);
       if (at(index).activity == Activity::mounted)
         listing_.inspection.mounted_waits[at(index).id] = dump_.waits.size() - 1;
@@ -103,7 +107,8 @@ class Lister {
     if (dump_.holders.size() == kMostOwners || std::ranges::count(owners_, index) != 0) return;
     owners_.push_back(index);
     if (listing_.pinned.contains(at(index).key)) return;
-    ThreadView& view = dump_.holders.emplace_back(ThreadView{{}, at(index).activity, census_.places[at(index).place]->stack, listing_.monitors_of(at(index))});
+    ThreadView& view = dump_.holders.emplace_back(ThreadView{
+        {}, at(index).activity, census_.places[at(index).place]->stack, listing_.monitors_of(at(index))});
     listing_.names.want(index, view.thread);
   }
 
@@ -136,7 +141,8 @@ void Listing::describe(const ThreadState& thread, Resource& resource) const {
   resource.holder = state->ended_holder;
   resource.holder_has_ended = state->ended_holder.has_value();
   if (const auto holder = graph.holder_of(thread.resource)) names.want(*holder, resource.holder.emplace());
-  if (const auto next = graph.next_in_line(thread.resource)) names.want(*next, resource.next_in_line.emplace());
+  if (const auto next = graph.next_in_line(thread.resource))
+    names.want(*next, resource.next_in_line.emplace());
 }
 
 std::vector<HeldMonitor> Listing::monitors_of(const ThreadState& thread) const {

@@ -25,7 +25,8 @@ class Watcher {
       if (watch_.span() >= time_needed() || now() - first().time > 2 * kToTellStillness) break;
     }
     if (first().is_large() && !has_found_problem()) look(/*fresh=*/true);
-    if (watch_.looks.size() < 2 && watch_.cycle.empty()) note("whether threads move, since they could be read only once");
+    if (watch_.looks.size() < 2 && watch_.cycle.empty())
+      note("whether threads move, since they could be read only once");
     assess();
     note_unknown_waits();
     return std::move(watch_);
@@ -45,14 +46,18 @@ class Watcher {
     const std::vector<ThreadState> sample = fresh ? std::vector<ThreadState>() : first().sample();
     Census census = fresh ? reader_.take_census() : reader_.look_again(sample);
     collecting_ += census.paused;
-    next_look_ = std::max(time + kBetweenLooks, sample.empty() && census.threads.size() > Look::kMostWatched ? time + kToTellLoad : time);
+    next_look_ =
+        std::max(time + kBetweenLooks,
+                 sample.empty() && census.threads.size() > Look::kMostWatched ? time + kToTellLoad : time);
     if (watch_.cycle.empty() && sample.empty()) {
       watch_.cycle = confirm_deadlock(reader_, census);
       if (!watch_.cycle.empty()) watch_.looks.clear();
     }
     if (fresh) std::ranges::for_each(census.not_checked, [&](const std::string& part) { note(part); });
     // The threads that a look has missed would seem to have left.
-    const auto is_known_gap = [&](const std::string& part) { return std::ranges::count(first().census.not_checked, part) != 0; };
+    const auto is_known_gap = [&](const std::string& part) {
+      return std::ranges::count(first().census.not_checked, part) != 0;
+    };
     if (!watch_.looks.empty() && !std::ranges::all_of(census.not_checked, is_known_gap)) return;
     Look taken = make_look(request_, time, std::move(census), watch_.looks.empty() ? nullptr : &first());
     if (fresh) std::ranges::for_each(taken.census.not_checked, [&](const std::string& part) { note(part); });
@@ -101,7 +106,8 @@ class Watcher {
   void assess() {
     watch_.jam = watch_.looks.size() > 1 ? find_jam(watch_.looks) : std::nullopt;
     Usage& usage = watch_.usage;
-    usage = request_.surroundings ? request_.surroundings->usage_between(start_, request_.surroundings->read(), watch_.looks.back().census)
+    usage = request_.surroundings ? request_.surroundings->usage_between(
+                                        start_, request_.surroundings->read(), watch_.looks.back().census)
                                   : Usage{.span = now() - began_};
     usage.collecting = std::min(collecting_, usage.span);
     usage.paused = std::clamp(paused_, usage.collecting, usage.span);
@@ -109,24 +115,32 @@ class Watcher {
 
   [[nodiscard]] bool are_carriers_held() const {
     return std::ranges::any_of(first().census.loads, [&](const Load& load) {
-      return std::ranges::count_if(request_.held, [&](const auto& carrier) { return carrier.second == load.pool; }) >= load.carriers;
+      return std::ranges::count_if(request_.held, [&](const auto& carrier) {
+               return carrier.second == load.pool;
+             }) >= load.carriers;
     });
   }
 
   [[nodiscard]] bool has_found_problem() const {
-    return !watch_.cycle.empty() || are_carriers_held() || watch_.usage.is_paused() || (watch_.jam && is_problem(watch_.jam->verdict));
+    return !watch_.cycle.empty() || are_carriers_held() || watch_.usage.is_paused() ||
+           (watch_.jam && is_problem(watch_.jam->verdict));
   }
 
   [[nodiscard]] Nanos time_needed() const {
     const Usage& usage = watch_.usage;
     if (!watch_.cycle.empty() || usage.stop != Usage::Stop::none) return {};
     // A collector that is in trouble works between its pauses too.
-    const bool has_busy_collector = usage.paused > 0ns && 4 * (usage.process_cpu - usage.threads.cpu) > usage.span;
-    if (has_busy_collector || 10 * usage.paused > usage.span || count_held_by_runtime(watch_.looks) > 0) return kToTellStillness;
+    const bool has_busy_collector =
+        usage.paused > 0ns && 4 * (usage.process_cpu - usage.threads.cpu) > usage.span;
+    if (has_busy_collector || 10 * usage.paused > usage.span || count_held_by_runtime(watch_.looks) > 0)
+      return kToTellStillness;
     if (are_carriers_held()) return kToTellLoad;
     const bool has_lines = std::ranges::any_of(watch_.whole_looks(), has_line);
-    if (watch_.jam ? is_problem(watch_.jam->verdict) : has_line(first()) && has_line(watch_.looks.back())) return kToTellStillness;
-    const bool has_queue = std::ranges::any_of(watch_.pools, [](const auto& pool) { return pool.second.last.runnable > 0 || pool.second.occupancy.has_backlog; });
+    if (watch_.jam ? is_problem(watch_.jam->verdict) : has_line(first()) && has_line(watch_.looks.back()))
+      return kToTellStillness;
+    const bool has_queue = std::ranges::any_of(watch_.pools, [](const auto& pool) {
+      return pool.second.last.runnable > 0 || pool.second.occupancy.has_backlog;
+    });
     return has_lines || has_queue || usage.wants_cpu() || usage.quota ? kToTellLoad : Nanos();
   }
 
@@ -134,7 +148,9 @@ class Watcher {
   void note_unknown_waits() {
     const auto is_unknown = [](const Look& look, std::uint32_t index) {
       const ThreadState& thread = look.census.threads[index];
-      const bool lacks_descriptor = thread.kind == WaitKind::socket && look.descriptor_of(thread) == nullptr && !look.cluster_of(index).purpose.idle;
+      const bool lacks_descriptor = thread.kind == WaitKind::socket &&
+                                    look.descriptor_of(thread) == nullptr &&
+                                    !look.cluster_of(index).purpose.idle;
       return thread.kind == WaitKind::unknown || lacks_descriptor;
     };
     for (const auto& [key, index] : first().watched) {

@@ -75,7 +75,8 @@ void run_on_pool(const std::function<void()>& work) {
   if (!self.is_green()) return work();
   Job job(self, work);
   never_destroyed<BlockingPool>().submit(job);
-  Wait(self, PINTRACE_PARK).for_purpose(PINTRACE_FOR_RESULT, &job)
+  Wait(self, PINTRACE_PARK)
+      .for_purpose(PINTRACE_FOR_RESULT, &job)
       .until([&] { return job.granted.load(std::memory_order_acquire); }, Interrupts::ignored);
   if (job.failure) std::rethrow_exception(job.failure);
 }

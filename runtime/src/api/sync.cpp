@@ -80,8 +80,9 @@ bool Condition::wait(std::unique_lock<Mutex>& held, Deadline deadline) {
   Mutex& mutex = *held.mutex();
   std::unique_lock queue_held(lock_);
   mutex.lock_.release(self);
-  const Outcome outcome =
-      Wait(self, PINTRACE_PARK, nullptr, deadline).for_purpose(purpose_, this).in_queue(waiters_, queue_held, Interrupts::heeded);
+  const Outcome outcome = Wait(self, PINTRACE_PARK, nullptr, deadline)
+                              .for_purpose(purpose_, this)
+                              .in_queue(waiters_, queue_held, Interrupts::heeded);
   mutex.acquire(self);
   return detail::succeeded(self, outcome);
 }
@@ -108,8 +109,9 @@ bool Semaphore::acquire_until(Deadline deadline) {
     --permits_;
     return true;
   }
-  const Outcome outcome =
-      Wait(self, PINTRACE_PARK, nullptr, deadline).for_purpose(purpose_, this).in_queue(waiters_, held, Interrupts::heeded);
+  const Outcome outcome = Wait(self, PINTRACE_PARK, nullptr, deadline)
+                              .for_purpose(purpose_, this)
+                              .in_queue(waiters_, held, Interrupts::heeded);
   return detail::succeeded(self, outcome);
 }
 

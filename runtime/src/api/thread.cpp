@@ -69,8 +69,9 @@ bool Thread::join_until(Deadline deadline) const {
     detail::interruptible_checkpoint(self);
     std::unique_lock held(target.lock);
     if (!target.is_finished()) {
-      const Outcome outcome =
-          Wait(self, PINTRACE_PARK, nullptr, deadline).for_purpose(PINTRACE_FOR_THREAD, &target.record).in_queue(target.joiners, held, Interrupts::heeded);
+      const Outcome outcome = Wait(self, PINTRACE_PARK, nullptr, deadline)
+                                  .for_purpose(PINTRACE_FOR_THREAD, &target.record)
+                                  .in_queue(target.joiners, held, Interrupts::heeded);
       if (!detail::succeeded(self, outcome)) return false;
     }
   }

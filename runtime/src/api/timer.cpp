@@ -29,7 +29,9 @@ void Timer::cancel() noexcept {
   detail::Task& runner = thread_.task();
   std::unique_lock held(runner.lock);
   if (&self == &runner || runner.is_finished()) return;
-  detail::Wait(self, PINTRACE_PARK).for_purpose(PINTRACE_FOR_THREAD, &runner.record).in_queue(runner.joiners, held, detail::Interrupts::ignored);
+  detail::Wait(self, PINTRACE_PARK)
+      .for_purpose(PINTRACE_FOR_THREAD, &runner.record)
+      .in_queue(runner.joiners, held, detail::Interrupts::ignored);
 }
 
 }  // namespace green

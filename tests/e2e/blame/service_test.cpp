@@ -71,9 +71,10 @@ class Service : public Jvms {
     database.emplace();
   }
 
-  Words start(const std::string& main, const std::string& argument, const Words& flags = {}) {
-    return Words{home_of(21) + "/bin/java", "-Xmx256m", "-Djdk.virtualThreadScheduler.parallelism=2", "-cp",
-                 class_path} +
+  Words start(const std::string& main, const std::string& argument, const Words& flags = {},
+              int version = 21) {
+    return Words{home_of(version) + "/bin/java", "-Xmx256m", "-Djdk.virtualThreadScheduler.parallelism=2",
+                 "-cp", class_path} +
            flags + Words{"com.example.tickets." + main, argument, database->port()};
   }
 
@@ -125,6 +126,20 @@ class Service : public Jvms {
     }
   }
 
+  // As it starts, under light load, and then idle.
+  void expect_sound(int version, const std::string& kind, const std::string& threads, int dumps_each) {
+    SCOPED_TRACE(kind + " on " + std::to_string(version) + " with " + threads + " threads");
+    Child server(start("Sound", kind, {}, version) + Words{scratch / "tomcat", threads});
+    server.await_err("starting");
+    while (server.out().empty() && !HasFailure()) expect_no_alarm(server, 1);
+    {
+      const Child clients(load(server, "/", 4));
+      expect_no_alarm(server, dumps_each);
+    }
+    expect_no_alarm(server, dumps_each);
+    await([&] { return dump_of(server)["verdict"] == "healthy"; });
+  }
+
   std::string class_path;
   std::optional<Postgres> database;
 };
@@ -146,6 +161,21 @@ TEST_F(Service, EachIncidentIsBlamedOnItsLine) {
       << "quick queries under light load are no stall";
 }
 
+TEST_F(Service, AnExhaustedPoolIsBlamedOnTheSecondConnection) {
+  Child server(start("Server", scratch / "tomcat", {}, 25));
+  const Child clients(load(server, "/refund", 16));
+  json dump;
+  await([&] { return (dump = dump_of(server)).contains("advice") && dump["verdict"] == "stuck"; });
+  EXPECT_EQ(line_of(dump["blame"]), line_in("Refunds.java", "audit"));
+  EXPECT_THAT(dump["diagnosis"],
+              testing::AllOf(HasSubstr("HikariPool"), HasSubstr("6 of them have one already")));
+}
+
+TEST_F(Service, SoundServersRaiseNoAlarm) {
+  expect_sound(25, "tomcat", "virtual", 3);
+  expect_sound(21, "jetty", "platform", 3);
+}
+
 TEST_F(Service, AStrictCheckGivesTheSameResultEachTime) {
   expect_steady_checks(2);
   std::ofstream(scratch / "old") << "com.zaxxer.*\norg.postgresql.*\n";
@@ -155,6 +185,15 @@ TEST_F(Service, AStrictCheckGivesTheSameResultEachTime) {
 }
 
 class ServiceSoak : public Service {};
+
+TEST_F(ServiceSoak, FiveHundredDumpsOfSoundServersRaiseNoAlarm) {
+  for (const int version : {21, 25}) {
+    expect_sound(version, "jetty", "platform", 25);
+    for (const char* kind : {"tomcat", "jdk"}) {
+      for (const char* threads : {"virtual", "platform"}) expect_sound(version, kind, threads, 25);
+    }
+  }
+}
 
 TEST_F(ServiceSoak, TwentyStrictChecksAgree) { expect_steady_checks(20); }
 

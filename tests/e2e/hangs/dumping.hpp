@@ -2,15 +2,22 @@
 
 #include "harness/java.hpp"
 
-// Checks that the exit status goes with the verdict.
+inline bool is_alarm(const json& dump) {
+  return std::ranges::count(Words{"deadlocked", "starved", "stuck", "paused"}, dump.value("verdict", "")) !=
+         0;
+}
+
+// Checks what goes for every dump: the exit status fits the verdict, and the groups have each thread once.
 inline json dump_of(const Child& target) {
   Child tracer({PINTRACE, "dump", "--busy-threshold", "50ms", "-f", "json", "-p", target.pid_text()});
   const int status = tracer.finish();
   if (status > 1 && tracer.out().empty()) throw std::runtime_error(tracer.err());
   json dump = json::parse(tracer.out());
-  EXPECT_EQ(status, dump["verdict"] == "deadlocked" || dump["verdict"] == "starved" ? 1
-                    : dump["verdict"] == "unknown"                                  ? 3
-                                                                                    : 0);
+  EXPECT_EQ(status, is_alarm(dump) ? 1 : dump["verdict"] == "unknown" ? 3 : 0);
+  int grouped = 0;
+  for (const json& group : dump["groups"]) grouped += group.value("count", 0);
+  EXPECT_EQ(grouped, dump.value("threads", 0));
+  EXPECT_LE(dump.value("runnable", 0), grouped);
   EXPECT_EQ(dump["pid"], target.pid());
   return dump;
 }
@@ -48,6 +55,52 @@ inline json of_thread(const json& items, const std::string& name) {
     if (item.contains("thread") && item["thread"]["name"] == name) return item;
   }
   throw std::runtime_error("nothing of thread " + name + " in " + items.dump());
+}
+
+// The largest group whose first thread has this name.
+inline json group_of(const json& dump, const std::string& name) {
+  json largest;
+  for (const json& group : dump.at("groups")) {
+    if (group["threads"][0]["name"] == name && (largest.is_null() || group["count"] > largest["count"]))
+      largest = group;
+  }
+  if (largest.is_null()) throw std::runtime_error("no group of " + name + " in " + dump.dump());
+  return largest;
+}
+
+inline void expect_no_alarm(const Child& target, int dumps) {
+  for (int count = 0; count < dumps; ++count) {
+    const json dump = dump_of(target);
+    ASSERT_FALSE(is_alarm(dump)) << dump["diagnosis"] << '\n' << dump["groups"][0];
+  }
+}
+
+// What the dumps of one hang must say.
+struct Jam {
+  std::string shape, verdict;
+  std::string function;  // to change
+  std::string kind;      // of what the "request" threads wait for, if there are any
+  std::string words;     // of the sentence
+};
+
+inline void expect_jam(const Words& command, const Jam& jam, int further_dumps) {
+  SCOPED_TRACE(jam.shape);
+  Child target(command);
+  json dump = await_dump(target, [&](json& taken) {
+    return taken["verdict"] == jam.verdict &&
+           taken.value("diagnosis", "").find(jam.words) != std::string::npos;
+  });
+  for (int count = 0; count <= further_dumps; ++count) {
+    if (count > 0) dump = dump_of(target);
+    ASSERT_EQ(dump["verdict"], jam.verdict) << dump["diagnosis"];
+    EXPECT_THAT(dump["diagnosis"], HasSubstr(jam.words));
+    EXPECT_THAT(dump["blame"].value("function", ""), testing::EndsWith(jam.function)) << dump["diagnosis"];
+    if (jam.kind.empty()) continue;
+    const json group = group_of(dump, "request");
+    EXPECT_EQ(group["waits_for"]["kind"], jam.kind);
+    EXPECT_EQ(group["idle"], false);
+    EXPECT_EQ(group["moving"], jam.verdict == "contended");
+  }
 }
 
 inline void expect_never_deadlocked(const Words& command, int dumps) {

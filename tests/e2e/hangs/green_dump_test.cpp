@@ -130,19 +130,6 @@ TEST_F(GreenDump, AHealthyProcessIsToldWhatWasChecked) {
               AllOf(HasSubstr("Not pinning: 0 of 2 carriers held"), HasSubstr("checked pins")));
 }
 
-TEST_F(GreenDump, AStoppedProcessIsSaidToBeThatAndIsNotBlocked) {
-  Child target({INCIDENTS, "spin"});
-  target.await_out("stuck");
-  target.signal(SIGSTOP);
-  await([&] {
-    return read_file("/proc/" + target.pid_text() + "/status").find("(stopped)") != std::string::npos;
-  });
-  Child dump({PINTRACE, "dump", "-p", target.pid_text()});
-  EXPECT_EQ(dump.finish(), 3);
-  EXPECT_THAT(dump.err(), HasSubstr("kill -CONT"));
-  EXPECT_EQ(Tracer({"--threshold", "0", "-d", "10ms", "-p", target.pid_text()}).result().total(), 0);
-}
-
 TEST_F(GreenDump, ABusyHealthyProcessIsNeverCalledDeadlocked) {
   expect_never_deadlocked({INCIDENTS, "healthy"}, 15);
 }

@@ -94,8 +94,7 @@ TEST(UnknownVerdict, HasStatusThree) {
 TEST(UnknownVerdict, IsAWarningAndShowsNoCountThatWasNotRead) {
   const Dump blind = dump_of(Verdict::unknown, 0);
   const Style colour(true);
-  EXPECT_THAT(describe_dump(blind, colour, DumpParts::usual),
-              HasSubstr(colour.warning("Verdict: unknown")));
+  EXPECT_THAT(describe_dump(blind, colour, DumpParts::usual), HasSubstr(colour.warning("Verdict: unknown")));
   EXPECT_THAT(text_of(blind), HasSubstr(": carriers unknown, 15 threads\n"));
   const json object = json::parse(json_of(blind));
   EXPECT_EQ(object.at("verdict"), "unknown");

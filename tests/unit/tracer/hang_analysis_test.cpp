@@ -3,10 +3,10 @@
 
 #include <set>
 
+#include "analysis/hangs/wait_graph.hpp"
 #include "analysis/hottest_stack.hpp"
 #include "analysis/pressure.hpp"
 #include "analysis/sites.hpp"
-#include "analysis/hangs/wait_graph.hpp"
 
 namespace pintrace {
 namespace {

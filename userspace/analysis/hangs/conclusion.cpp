@@ -6,10 +6,10 @@
 #include <set>
 
 #include "analysis/advice.hpp"
+#include "analysis/hangs/wording.hpp"
 #include "analysis/short_name.hpp"
 #include "analysis/sites.hpp"
 #include "base/text.hpp"
-#include "analysis/hangs/wording.hpp"
 
 namespace pintrace {
 namespace {
@@ -80,8 +80,10 @@ class Narrator {
       const std::string line = blame_thread(chain.first);
       const bool is_ring = chain.last.id == chain.first.id;
       dump_.advice = chain.is_of_locks && is_ring && chain.links > 1 ? kLockOrderAdvice
-                     : awaited_by(chain.first) != nullptr && !is_owned(awaited_by(chain.first)->kind) && chain.last_resource != nullptr &&
-                             (chain.last_resource->kind == WaitKind::monitor || chain.last_resource->kind == WaitKind::lock)
+                     : awaited_by(chain.first) != nullptr && !is_owned(awaited_by(chain.first)->kind) &&
+                             chain.last_resource != nullptr &&
+                             (chain.last_resource->kind == WaitKind::monitor ||
+                              chain.last_resource->kind == WaitKind::lock)
                          ? kWaitUnderLockAdvice
                          : "";
       return fmt::format("Deadlock: {}; change {}.", chain.links > 1 ? name_ring(chain) : chain.text, line);
@@ -97,7 +99,10 @@ class Narrator {
     const std::string queue =
         dump_.runnable > 0 ? fmt::format(", with {} waiting for one", counted(dump_.runnable, "thread")) : "";
     const bool just_now = dump_.diagnosis.held >= dump_.diagnosis.carriers;
-    return fmt::format("{}{}: {}.", just_now ? phrase_for_all_carriers(dump_) + " held" : "The carriers were held for " + held_share(), queue, worst_pin());
+    return fmt::format(
+        "{}{}: {}.",
+        just_now ? phrase_for_all_carriers(dump_) + " held" : "The carriers were held for " + held_share(),
+        queue, worst_pin());
   }
 
   std::string saturated() {
@@ -108,8 +113,10 @@ class Narrator {
   std::string healthy() {
     const Diagnosis& found = dump_.diagnosis;
     const std::string checked = fmt::format(
-        "pins, blocked calls and page faults of {} or more, runs of {} or more, pauses, CPU time, and what {} wait for",
-        format_setting(evidence_.threshold), format_setting(evidence_.busy_threshold), counted(dump_.threads, "thread"));
+        "pins, blocked calls and page faults of {} or more, runs of {} or more, pauses, CPU time, and what "
+        "{} wait for",
+        format_setting(evidence_.threshold), format_setting(evidence_.busy_threshold),
+        counted(dump_.threads, "thread"));
     if (found.carriers == 0)
       return fmt::format("Not stuck, and not pinning: no scheduler has started; checked {}.", checked);
     if (dump_.pins.empty() && evidence_.occupancy.is_mostly_held() && !dump_.recent.empty()) {
@@ -151,9 +158,11 @@ class Narrator {
   };
 
   static std::string name_ring(const Chain& chain) {
-    const std::string first = phrase_for(chain.steps.at(0).first), second = phrase_for(chain.steps.at(1).first);
+    const std::string first = phrase_for(chain.steps.at(0).first),
+                      second = phrase_for(chain.steps.at(1).first);
     if (chain.links == 2) return fmt::format("{} and {} wait for each other", first, second);
-    return fmt::format("{}, {} and {}{} more wait for each other", first, second, chain.links == kMostLinks ? "at least " : "", chain.links - 2);
+    return fmt::format("{}, {} and {}{} more wait for each other", first, second,
+                       chain.links == kMostLinks ? "at least " : "", chain.links - 2);
   }
 
   void show(const Chain& chain) {
@@ -169,7 +178,8 @@ class Narrator {
   }
 
   void mark_as_cause(const ThreadName& thread) {
-    for (Group& group : dump_.groups) group.is_cause |= std::ranges::count(group.threads, thread.id, &ThreadName::id) != 0;
+    for (Group& group : dump_.groups)
+      group.is_cause |= std::ranges::count(group.threads, thread.id, &ThreadName::id) != 0;
   }
 
   // The last carrier to be held closed the cycle.
@@ -235,8 +245,8 @@ class Narrator {
   [[nodiscard]] Chain follow(const ThreadName& start) const {
     Chain chain{phrase_for(start), start, start};
     std::set<std::uint64_t> seen;
-    for (const Resource* resource = nullptr;
-         chain.links < kMostLinks && seen.insert(chain.last.id).second && (resource = awaited_by(chain.last)) != nullptr;) {
+    for (const Resource* resource = nullptr; chain.links < kMostLinks && seen.insert(chain.last.id).second &&
+                                             (resource = awaited_by(chain.last)) != nullptr;) {
       if (resource->kind == WaitKind::carrier) {
         constexpr std::string_view kText = " is runnable but has no carrier";
         chain.text += fmt::format("{}{}", chain.links > 0 ? ", which" : "", kText);
@@ -244,14 +254,16 @@ class Narrator {
         chain.ends_at_carriers = true;
         break;
       }
-      chain.text = fmt::format("{} waits for {}{}", phrase_for(chain.last), phrase_for(*resource), phrase_for_holder(*resource));
+      chain.text = fmt::format("{} waits for {}{}", phrase_for(chain.last), phrase_for(*resource),
+                               phrase_for_holder(*resource));
       chain.steps.emplace_back(chain.last, chain.text);
       chain.is_of_locks &= resource->kind <= WaitKind::lock && resource->holder;
       chain.last_resource = resource;
       const bool goes_on = resource->holder || resource->next_in_line;
       if (goes_on) chain.last = resource->holder ? *resource->holder : *resource->next_in_line;
       if (++chain.links > 1)
-        chain.text = fmt::format("{} waits, in {} steps, for {}", phrase_for(start), chain.links, goes_on ? phrase_for(chain.last) : phrase_for(*resource));
+        chain.text = fmt::format("{} waits, in {} steps, for {}", phrase_for(start), chain.links,
+                                 goes_on ? phrase_for(chain.last) : phrase_for(*resource));
       if (!goes_on) break;
     }
     return chain;

@@ -21,14 +21,17 @@ std::vector<Line> lines_in(const Look& look) {
     const Cluster& cluster = look.clusters[index];
     const WaitKind kind = cluster.purpose.kind;
     const bool is_shared = is_taken_in_turns(kind) && cluster.resource != 0;
-    const std::uint64_t object = is_shared ? cluster.resource : kind == WaitKind::pool || kind == WaitKind::socket ? 0 : index + 1;
+    const std::uint64_t object = is_shared                                            ? cluster.resource
+                                 : kind == WaitKind::pool || kind == WaitKind::socket ? 0
+                                                                                      : index + 1;
     return by_object.try_emplace({kind, cluster.purpose.name, object}, Line{0, index}).first->second;
   };
   for (std::size_t index = 0; index < look.clusters.size(); ++index) {
     if (look.clusters[index].purpose.idle) continue;
     Line& line = line_of(index);
     line.waiting += look.clusters[index].members.size();
-    if (look.clusters[index].members.size() > look.clusters[line.cluster].members.size()) line.cluster = index;
+    if (look.clusters[index].members.size() > look.clusters[line.cluster].members.size())
+      line.cluster = index;
   }
   std::vector<Line> lines;
   for (std::size_t index = 0; index < look.clusters.size(); ++index) lines.push_back(line_of(index));
@@ -54,7 +57,8 @@ std::vector<Link> chain_from(const Look& look, std::size_t start) {
     const Cluster& cluster = look.clusters[chain.back().cluster];
     const WaitKind kind = cluster.purpose.kind;
     std::optional<Link> next;
-    if (const auto holder = kind != WaitKind::carrier ? holder_for(look, chain.back().thread) : std::nullopt) {
+    if (const auto holder =
+            kind != WaitKind::carrier ? holder_for(look, chain.back().thread) : std::nullopt) {
       next = {is_owned(kind) ? Tie::holds : Tie::completes, look.cluster_numbers[*holder], *holder};
     } else if (kind == WaitKind::pool || kind == WaitKind::semaphore) {
       const std::vector<std::size_t> past = clusters_past(look, cluster);
@@ -67,7 +71,8 @@ std::vector<Link> chain_from(const Look& look, std::size_t start) {
 }
 
 bool has_backlog(const Look& look, const Cluster& cluster) {
-  return std::ranges::any_of(cluster.members, [&](std::uint32_t index) { return look.census.threads[index].has_backlog; });
+  return std::ranges::any_of(cluster.members,
+                             [&](std::uint32_t index) { return look.census.threads[index].has_backlog; });
 }
 
 std::optional<Jam> find_stuck(const Look& look) {
@@ -76,11 +81,16 @@ std::optional<Jam> find_stuck(const Look& look) {
   std::size_t start = 0;
   for (std::size_t index = 0; index < look.clusters.size(); ++index) {
     const Cluster& cluster = look.clusters[index];
-    if (cluster.moving || cluster.behind_carrier || cluster.purpose.idle || cluster.purpose.least == Purpose::kNever) continue;
+    if (cluster.moving || cluster.behind_carrier || cluster.purpose.idle ||
+        cluster.purpose.least == Purpose::kNever)
+      continue;
     const bool backlog = has_backlog(look, cluster);
-    const std::uint64_t waiting = is_taken_in_turns(cluster.purpose.kind) ? lines[index].waiting : cluster.members.size();
+    const std::uint64_t waiting =
+        is_taken_in_turns(cluster.purpose.kind) ? lines[index].waiting : cluster.members.size();
     if (waiting < cluster.purpose.least && !backlog) continue;
-    if (worst && std::pair(waiting, cluster.members.size()) <= std::pair(worst->waiting, look.clusters[start].members.size())) continue;
+    if (worst && std::pair(waiting, cluster.members.size()) <=
+                     std::pair(worst->waiting, look.clusters[start].members.size()))
+      continue;
     worst = {Verdict::stuck, 0, waiting, backlog, {}};
     start = index;
   }
@@ -99,26 +109,31 @@ std::optional<LineName> lasting_line(const std::vector<std::map<LineName, Line>>
     }
   }
   std::erase_if(totals, [&](const auto& entry) {
-    return 4 * entry.second.first < 3 * by_look.size() || (by_look.size() == 1 && entry.second.second < kLeastInOneLook);
+    return 4 * entry.second.first < 3 * by_look.size() ||
+           (by_look.size() == 1 && entry.second.second < kLeastInOneLook);
   });
-  const auto longest = std::ranges::max_element(totals, {}, [](const auto& entry) { return entry.second.second; });
+  const auto longest =
+      std::ranges::max_element(totals, {}, [](const auto& entry) { return entry.second.second; });
   return longest != totals.end() ? std::optional(longest->first) : std::nullopt;
 }
 
 std::optional<Jam> find_contention(std::span<Look> looks) {
   std::vector<std::map<LineName, Line>> by_look;
-  for (const Look& look : looks.first(looks.front().is_large() ? 1 : looks.size())) by_look.push_back(longest_lines(look));
+  for (const Look& look : looks.first(looks.front().is_large() ? 1 : looks.size()))
+    by_look.push_back(longest_lines(look));
   const auto name = lasting_line(by_look);
   if (!name) return std::nullopt;
   std::vector<Jam> candidates;
   for (std::size_t index = 0; index < by_look.size() && index + 1 < looks.size(); ++index) {
     if (const auto line = by_look[index].find(*name); line != by_look[index].end())
-      candidates.push_back({Verdict::contended, index, line->second.waiting, false, chain_from(looks[index], line->second.cluster)});
+      candidates.push_back({Verdict::contended, index, line->second.waiting, false,
+                            chain_from(looks[index], line->second.cluster)});
   }
   // A look that has caught the holder in a wait tells the most.
   std::ranges::stable_sort(candidates, std::greater<>(), [&](const Jam& jam) {
     const Cluster& last = looks[jam.look].clusters[jam.chain.back().cluster];
-    return std::tuple(jam.chain.size() > 1 && last.place != 0, last.purpose.kind != WaitKind::carrier, jam.waiting);
+    return std::tuple(jam.chain.size() > 1 && last.place != 0, last.purpose.kind != WaitKind::carrier,
+                      jam.waiting);
   });
   for (const Jam& jam : candidates) {
     if (jam.look != 0) find_motion(looks.subspan(jam.look));
@@ -138,7 +153,8 @@ std::optional<Jam> find_jam(std::span<Look> looks) {
 
 bool has_suspects(const Look& look) {
   return std::ranges::any_of(look.clusters, [&](const Cluster& cluster) {
-    return cluster.members.size() >= cluster.purpose.least || (!cluster.purpose.idle && has_backlog(look, cluster));
+    return cluster.members.size() >= cluster.purpose.least ||
+           (!cluster.purpose.idle && has_backlog(look, cluster));
   });
 }
 

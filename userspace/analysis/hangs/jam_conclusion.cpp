@@ -25,27 +25,33 @@ std::size_t depth_of_taking(const Group& holder, const Group& waiting) {
 
 class JamTeller {
  public:
-  JamTeller(Dump& dump, const JamEvidence& jam) : dump_(dump), jam_(jam), is_stuck_(dump.diagnosis.verdict == Verdict::stuck) {}
+  JamTeller(Dump& dump, const JamEvidence& jam)
+      : dump_(dump), jam_(jam), is_stuck_(dump.diagnosis.verdict == Verdict::stuck) {}
 
   std::string sentence() {
     if (jam_.chain.size() > 1) add_steps();
     find_blame();
     advise();
     const Group& first = group(0);
-    std::string text = fmt::format("{} {}", counted(jam_.waiting, "thread"), phrase_for_doing(first, jam_.waiting));
+    std::string text =
+        fmt::format("{} {}", counted(jam_.waiting, "thread"), phrase_for_doing(first, jam_.waiting));
     if (first.waits_for.kind == WaitKind::sleep) text += " in a loop that polls";
     if (is_owned(first.waits_for.kind) && !first.stack->frames.empty()) {
-      if (const std::string_view library = library_of(*first.stack, 0); !library.empty()) text += fmt::format(" in {}", library);
+      if (const std::string_view library = library_of(*first.stack, 0); !library.empty())
+        text += fmt::format(" in {}", library);
     }
     if (!is_stuck_) {
       text += ", and take turns";
     } else if (first.silence && *first.silence > dump_.watched) {
       text += ", which has been silent for " + format_duration(*first.silence);
     } else {
-      text += fmt::format(", and {} in {}", jam_.waiting == 1 ? "it has not moved" : "none has moved", format_duration(dump_.watched));
+      text += fmt::format(", and {} in {}", jam_.waiting == 1 ? "it has not moved" : "none has moved",
+                          format_duration(dump_.watched));
     }
     if (jam_.has_backlog) text += ", while tasks queue for the same executor";
-    return fmt::format("{}{}; change {}.", text, cause(), dump_.blame ? phrase_for(*dump_.blame) : "the code of " + phrase_for(first.threads.at(0)));
+    return fmt::format(
+        "{}{}; change {}.", text, cause(),
+        dump_.blame ? phrase_for(*dump_.blame) : "the code of " + phrase_for(first.threads.at(0)));
   }
 
  private:
@@ -53,7 +59,8 @@ class JamTeller {
   [[nodiscard]] Group& last() const { return group(jam_.chain.size() - 1); }
   [[nodiscard]] Tie last_tie() const { return jam_.chain.back().tie; }
   [[nodiscard]] bool borrows_twice() const {
-    return last_tie() == Tie::is_past && last().waits_for.kind == group(0).waits_for.kind && last().waits_for.name == group(0).waits_for.name;
+    return last_tie() == Tie::is_past && last().waits_for.kind == group(0).waits_for.kind &&
+           last().waits_for.name == group(0).waits_for.name;
   }
 
   void add_steps() {
@@ -64,7 +71,9 @@ class JamTeller {
       const std::string who = tie == Tie::start     ? counted(count, "thread")
                               : tie == Tie::is_past ? counted(count, "thread") + " that got past that"
                                                     : phrase_for(at.threads.at(0));
-      dump_.chain.push_back({fmt::format("{} {}{}", who, phrase_for_doing(at, count), phrase_for_holder(at.waits_for)), blame_of(at)});
+      dump_.chain.push_back(
+          {fmt::format("{} {}{}", who, phrase_for_doing(at, count), phrase_for_holder(at.waits_for)),
+           blame_of(at)});
     }
   }
 
@@ -80,16 +89,22 @@ class JamTeller {
 
   [[nodiscard]] std::string cause() const {
     const Group& end = last();
-    if (end.waits_for.holder_has_ended) return fmt::format(": {} ended without letting go", phrase_for(*end.waits_for.holder));
-    if (borrows_twice()) return fmt::format(": {} of them {} one already", end.count, end.count == 1 ? "has" : "have");
+    if (end.waits_for.holder_has_ended)
+      return fmt::format(": {} ended without letting go", phrase_for(*end.waits_for.holder));
+    if (borrows_twice())
+      return fmt::format(": {} of them {} one already", end.count, end.count == 1 ? "has" : "have");
     if (last_tie() == Tie::is_past)
       return fmt::format(": {} that got past {}", end.count, phrase_for_doing(end, end.count));
     if (last_tie() != Tie::start) {
-      return fmt::format("{} {}, which {}", jam_.chain.size() > 2 ? ": at the chain's end is" : last_tie() == Tie::holds ? ": its holder is" : ": it depends on",
+      return fmt::format("{} {}, which {}",
+                         jam_.chain.size() > 2      ? ": at the chain's end is"
+                         : last_tie() == Tie::holds ? ": its holder is"
+                                                    : ": it depends on",
                          phrase_for(end.threads.at(0)), phrase_for_doing(end, 1));
     }
     const WaitKind kind = end.waits_for.kind;
-    if (is_stuck_ && !jam_.has_backlog && (kind == WaitKind::pool || kind == WaitKind::semaphore) && dump_.blame && dump_.blame->line > 0)
+    if (is_stuck_ && !jam_.has_backlog && (kind == WaitKind::pool || kind == WaitKind::semaphore) &&
+        dump_.blame && dump_.blame->line > 0)
       return ": no thread is past that line, so what was handed out may have leaked";
     return {};
   }
@@ -100,12 +115,21 @@ class JamTeller {
     if (end.waits_for.holder_has_ended) {
       dump_.advice = "A thread has ended with the lock held: unlock it on every path, as in a finally block.";
     } else if (borrows_twice()) {
-      dump_.advice = "These threads take a second one while they have the first, so under load none is left: pass the first one on, or give it back before.";
-    } else if (last_tie() == Tie::holds && kind != WaitKind::running && kind != WaitKind::carrier && kind != WaitKind::unknown &&
-               kind != WaitKind::runtime && is_owned(group(jam_.chain.size() - 2).waits_for.kind) && group(jam_.chain.size() - 2).waits_for.kind != WaitKind::class_init) {
-      dump_.advice = "The others wait for as long as the holder does: let go before that wait, or do it on another thread.";
-    } else if (is_stuck_ && kind == WaitKind::socket && !jam_.is_timed && end.waits_for.name.starts_with("tcp")) {
-      dump_.advice = "The peer does not answer: look at it, and give the call a timeout, so that it cannot keep every thread.";
+      dump_.advice =
+          "These threads take a second one while they have the first, so under load none is left: pass the "
+          "first one on, or give it back before.";
+    } else if (last_tie() == Tie::holds && kind != WaitKind::running && kind != WaitKind::carrier &&
+               kind != WaitKind::unknown && kind != WaitKind::runtime &&
+               is_owned(group(jam_.chain.size() - 2).waits_for.kind) &&
+               group(jam_.chain.size() - 2).waits_for.kind != WaitKind::class_init) {
+      dump_.advice =
+          "The others wait for as long as the holder does: let go before that wait, or do it on another "
+          "thread.";
+    } else if (is_stuck_ && kind == WaitKind::socket && !jam_.is_timed &&
+               end.waits_for.name.starts_with("tcp")) {
+      dump_.advice =
+          "The peer does not answer: look at it, and give the call a timeout, so that it cannot keep every "
+          "thread.";
     }
   }
 

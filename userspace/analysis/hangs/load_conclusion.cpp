@@ -10,7 +10,9 @@
 namespace pintrace {
 namespace {
 
-double in_cpus(Nanos time, const Usage& usage) { return std::chrono::duration<double>(time) / std::max(usage.span, Nanos(1)); }
+double in_cpus(Nanos time, const Usage& usage) {
+  return std::chrono::duration<double>(time) / std::max(usage.span, Nanos(1));
+}
 
 // The group that most of the queued threads are in, if they have yielded.
 Group* find_yielders(Dump& dump) {
@@ -25,12 +27,14 @@ Group* find_yielders(Dump& dump) {
 }
 
 std::string mention_largest_group(const Dump& dump) {
-  const auto largest = std::ranges::max_element(dump.groups, {}, [](const Group& group) { const auto blame = blame_of(group);
-    return std::pair(!group.idle || (blame && blame->origin != FrameOrigin::runtime), group.count); });
+  const auto largest = std::ranges::max_element(dump.groups, {}, [](const Group& group) {
+    const auto blame = blame_of(group);
+    return std::pair(!group.idle || (blame && blame->origin != FrameOrigin::runtime), group.count);
+  });
   if (largest == dump.groups.end()) return {};
   const auto blame = blame_of(*largest);
-  return fmt::format("; the largest group is {} that {}{}", counted(largest->count, "thread"), phrase_for_doing(*largest, largest->count),
-                     blame ? " in " + phrase_for(*blame) : "");
+  return fmt::format("; the largest group is {} that {}{}", counted(largest->count, "thread"),
+                     phrase_for_doing(*largest, largest->count), blame ? " in " + phrase_for(*blame) : "");
 }
 
 }  // namespace
@@ -43,35 +47,48 @@ bool is_yielding(const Stack& stack) {
 
 std::string phrase_for_all_carriers(const Dump& dump) {
   const std::uint32_t count = dump.diagnosis.carriers;
-  return count == 1 ? "The only carrier is" : count == 2 ? "Both carriers are" : fmt::format("All {} carriers are", count);
+  return count == 1   ? "The only carrier is"
+         : count == 2 ? "Both carriers are"
+                      : fmt::format("All {} carriers are", count);
 }
 
 std::string conclude_paused(Dump& dump, const Evidence& evidence) {
   const Usage& usage = evidence.usage;
   if (usage.stop == Usage::Stop::signal) {
-    return fmt::format("The process is stopped, so none of its threads runs; end its debugger, or go on with: kill -CONT {}",
-                       dump.diagnosis.pid);
+    return fmt::format(
+        "The process is stopped, so none of its threads runs; end its debugger, or go on with: kill -CONT {}",
+        dump.diagnosis.pid);
   }
   if (usage.stop == Usage::Stop::freezer)
-    return "The process is frozen with its control group, as in a paused container, so none of its threads runs; thaw or unpause it.";
+    return "The process is frozen with its control group, as in a paused container, so none of its threads "
+           "runs; thaw or unpause it.";
   if (!usage.is_paused()) {
-    return fmt::format("The JVM itself has held back {} for {}, as at a safepoint, for a debugger or until there is memory{}.",
-                       counted(evidence.held_by_runtime, "thread"), format_duration(dump.watched), mention_largest_group(dump));
+    return fmt::format(
+        "The JVM itself has held back {} for {}, as at a safepoint, for a debugger or until there is "
+        "memory{}.",
+        counted(evidence.held_by_runtime, "thread"), format_duration(dump.watched),
+        mention_largest_group(dump));
   }
   const bool collects = 2 * usage.collecting > usage.paused;
-  if (collects) dump.advice = "The heap is too full for the work: see what fills it, or give it more with -Xmx.";
+  if (collects)
+    dump.advice = "The heap is too full for the work: see what fills it, or give it more with -Xmx.";
   return fmt::format("{} had every thread stopped for {:.0f}% of the last {}{}.",
-                     collects ? "The garbage collector" : "The JVM's safepoints", 100 * in_cpus(usage.paused, usage),
-                     format_duration(usage.span), mention_largest_group(dump));
+                     collects ? "The garbage collector" : "The JVM's safepoints",
+                     100 * in_cpus(usage.paused, usage), format_duration(usage.span),
+                     mention_largest_group(dump));
 }
 
 std::string conclude_throttled(const Dump& dump, const Usage& usage) {
-  const double wanted = std::min<double>(in_cpus(usage.threads.cpu + usage.threads.runqueue, usage), usage.cpus);
-  return fmt::format("Its {} want {:.1f} CPUs and the process gets {:.1f}, {}.",
-                     2 * usage.carriers.runqueue > usage.threads.runqueue && dump.diagnosis.carriers > 0 ? "carriers" : "threads",
-                     wanted, in_cpus(usage.process_cpu, usage),
-                     usage.quota ? fmt::format("since it runs into a quota of {:.2g} CPUs; raise that or shed work", *usage.quota)
-                                 : "since others on the machine take the rest; move them, or give it a higher priority");
+  const double wanted =
+      std::min<double>(in_cpus(usage.threads.cpu + usage.threads.runqueue, usage), usage.cpus);
+  return fmt::format(
+      "Its {} want {:.1f} CPUs and the process gets {:.1f}, {}.",
+      2 * usage.carriers.runqueue > usage.threads.runqueue && dump.diagnosis.carriers > 0 ? "carriers"
+                                                                                          : "threads",
+      wanted, in_cpus(usage.process_cpu, usage),
+      usage.quota
+          ? fmt::format("since it runs into a quota of {:.2g} CPUs; raise that or shed work", *usage.quota)
+          : "since others on the machine take the rest; move them, or give it a higher priority");
 }
 
 std::string conclude_saturated(Dump& dump, const Usage& usage) {
@@ -81,17 +98,20 @@ std::string conclude_saturated(Dump& dump, const Usage& usage) {
       counted(dump.runnable, "thread"));
   if (const std::uint64_t rate = dump.switches_per_second.value_or(0); rate > 0) {
     // Little's law.
-    const auto wait = std::chrono::duration<double>(static_cast<double>(dump.runnable) / static_cast<double>(rate));
-    text += fmt::format(", about {} each at {} switches a second", format_duration(std::chrono::round<Nanos>(wait)), rate);
+    const auto wait =
+        std::chrono::duration<double>(static_cast<double>(dump.runnable) / static_cast<double>(rate));
+    text += fmt::format(", about {} each at {} switches a second",
+                        format_duration(std::chrono::round<Nanos>(wait)), rate);
   }
   if (Group* yielders = find_yielders(dump)) {
     const Stack& stack = *yielders->stack;
     const std::size_t depth = waiting_frame(stack);
     const std::string_view library = library_of(stack, depth);
     yielders->is_cause = true;
-    return fmt::format("{}; they keep yielding{}, so make {} wait instead.", text,
-                       library.empty() ? "" : fmt::format(" in {} ({})", short_name(stack.frames[depth]), library),
-                       phrase_for(dump.blame.emplace(blame_of(*yielders).value())));
+    return fmt::format(
+        "{}; they keep yielding{}, so make {} wait instead.", text,
+        library.empty() ? "" : fmt::format(" in {} ({})", short_name(stack.frames[depth]), library),
+        phrase_for(dump.blame.emplace(blame_of(*yielders).value())));
   }
   if (!dump.pins.empty()) return text;
   return text + (usage.has_free_cpu() ? "; that is overload, and a CPU is free, so add carriers."

@@ -23,13 +23,17 @@ struct Look {
   // Beyond this, later looks read only a sample of the threads.
   static constexpr std::size_t kMostWatched = 8192;
 
-  // Each thread of `apart` gets a cluster of its own if it has no stack. `first` is the look that this is to be
-  // compared with, or null.
+  // Each thread of `apart` gets a cluster of its own if it has no stack. `first` is the look that this is to
+  // be compared with, or null.
   Look(Nanos its_time, Census its_census, const Look* first = nullptr, const std::set<ThreadKey>& apart = {});
 
   [[nodiscard]] bool is_large() const { return census.threads.size() > kMostWatched; }
-  [[nodiscard]] const Cluster& cluster_of(std::size_t thread) const { return clusters[cluster_numbers[thread]]; }
-  [[nodiscard]] const Stack& stack_of(const Cluster& cluster) const { return *census.places[cluster.place]->stack; }
+  [[nodiscard]] const Cluster& cluster_of(std::size_t thread) const {
+    return clusters[cluster_numbers[thread]];
+  }
+  [[nodiscard]] const Stack& stack_of(const Cluster& cluster) const {
+    return *census.places[cluster.place]->stack;
+  }
   [[nodiscard]] const ResourceState* resource_of(const ThreadState& thread) const;
   [[nodiscard]] const Descriptor* descriptor_of(const ThreadState& thread) const;
   // Among those that are watched.

@@ -25,10 +25,11 @@ bool has_got_on(const Look& before, const ThreadState& then, const Look& after, 
   const ResourceState *held_then = before.resource_of(then), *held_now = after.resource_of(now);
   if (held_then != nullptr && held_now != nullptr && held_then->holder != held_now->holder) return true;
   const Descriptor *file_then = before.descriptor_of(then), *file_now = after.descriptor_of(now);
-  if (file_then != nullptr && file_now != nullptr && (then.fd != now.fd || file_then->traffic != file_now->traffic))
+  if (file_then != nullptr && file_now != nullptr &&
+      (then.fd != now.fd || file_then->traffic != file_now->traffic))
     return true;
-  return !then.timed && (then.kind != now.kind || then.stamp != now.stamp) && then.kind != WaitKind::unknown &&
-         now.kind != WaitKind::unknown;
+  return !then.timed && (then.kind != now.kind || then.stamp != now.stamp) &&
+         then.kind != WaitKind::unknown && now.kind != WaitKind::unknown;
 }
 
 Change change_of(std::span<const Look> looks, std::uint32_t index) {
@@ -62,7 +63,8 @@ Change change_of(std::span<const Look> looks, std::uint32_t index) {
 }
 
 bool have_carriers_switched(std::span<const Look> looks) {
-  return !std::ranges::equal(looks.front().census.loads, looks.back().census.loads, {}, &Load::switches, &Load::switches);
+  return !std::ranges::equal(looks.front().census.loads, looks.back().census.loads, {}, &Load::switches,
+                             &Load::switches);
 }
 
 class MotionFinder {
@@ -78,7 +80,8 @@ class MotionFinder {
       if (cluster.moving || cluster.purpose.idle || !has_no_owner || searches_left == 0) continue;
       --searches_left;
       for (const std::size_t past : clusters_past(look_, cluster)) {
-        cluster.moving |= look_.clusters[past].moving && look_.clusters[past].purpose.kind != cluster.purpose.kind;
+        cluster.moving |=
+            look_.clusters[past].moving && look_.clusters[past].purpose.kind != cluster.purpose.kind;
         cluster.behind_carrier |= look_.clusters[past].purpose.kind == WaitKind::carrier;
       }
     }
@@ -110,11 +113,14 @@ class MotionFinder {
   // Which of the waiters for one thing gets it is chance.
   void share_along_lines() {
     std::unordered_set<std::uint64_t> moving;
-    const auto is_line = [](const Cluster& cluster) { return cluster.resource != 0 && is_taken_in_turns(cluster.purpose.kind); };
+    const auto is_line = [](const Cluster& cluster) {
+      return cluster.resource != 0 && is_taken_in_turns(cluster.purpose.kind);
+    };
     for (const Cluster& cluster : look_.clusters) {
       if (cluster.moving && is_line(cluster)) moving.insert(cluster.resource);
     }
-    for (Cluster& cluster : look_.clusters) cluster.moving |= is_line(cluster) && moving.contains(cluster.resource);
+    for (Cluster& cluster : look_.clusters)
+      cluster.moving |= is_line(cluster) && moving.contains(cluster.resource);
   }
 
   void follow_holders(std::uint32_t index) {
@@ -133,21 +139,24 @@ class MotionFinder {
     }
   }
 
-  // Threads that take turns at waiting for work do so under a lock, and one that joins a server waits as long as
-  // that does.
+  // Threads that take turns at waiting for work do so under a lock, and one that joins a server waits as long
+  // as that does.
   [[nodiscard]] bool follows_idle_thread(const Cluster& cluster) const {
     return std::ranges::all_of(cluster.members, [&](std::uint32_t index) {
       const auto holder = holder_for(look_, index);
-      if (!holder || cluster.purpose.kind == WaitKind::carrier || !look_.cluster_of(*holder).purpose.idle) return false;
+      if (!holder || cluster.purpose.kind == WaitKind::carrier || !look_.cluster_of(*holder).purpose.idle)
+        return false;
       if (!is_owned(cluster.purpose.kind)) return cluster.purpose.kind == WaitKind::thread;
       const Cluster& leader = look_.cluster_of(*holder);
       const WaitKind kind = leader.purpose.kind;
       const auto first = [&](const Cluster& of) {
         const std::vector<Frame>& frames = look_.stack_of(of).frames;
-        const auto found = std::ranges::find_if(frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
+        const auto found = std::ranges::find_if(
+            frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
         return found != frames.end() ? std::string_view(found->function) : std::string_view();
       };
-      return (kind == WaitKind::connection || kind == WaitKind::selector || kind == WaitKind::queue || kind == WaitKind::socket) &&
+      return (kind == WaitKind::connection || kind == WaitKind::selector || kind == WaitKind::queue ||
+              kind == WaitKind::socket) &&
              first(cluster) == first(leader);
     });
   }
@@ -171,7 +180,8 @@ std::vector<std::size_t> clusters_past(const Look& look, const Cluster& waiting)
   for (std::size_t index = 0; index < look.clusters.size(); ++index) {
     if (is_past(look.stack_of(look.clusters[index]), look.stack_of(waiting))) past.push_back(index);
   }
-  std::ranges::stable_sort(past, std::greater<>(), [&](std::size_t index) { return look.clusters[index].members.size(); });
+  std::ranges::stable_sort(past, std::greater<>(),
+                           [&](std::size_t index) { return look.clusters[index].members.size(); });
   return past;
 }
 

@@ -13,9 +13,11 @@ struct FunctionParts {
 
 FunctionParts parts_of(const Frame& frame) {
   std::string_view name = frame.function;
-  if (frame.language == Language::java) return {name.substr(0, name.rfind('.')), name.substr(name.rfind('.') + 1)};
+  if (frame.language == Language::java)
+    return {name.substr(0, name.rfind('.')), name.substr(name.rfind('.') + 1)};
   const std::size_t split = name.rfind("::");
-  return split == std::string_view::npos ? FunctionParts{{}, name} : FunctionParts{name.substr(0, split), name.substr(split + 2)};
+  return split == std::string_view::npos ? FunctionParts{{}, name}
+                                         : FunctionParts{name.substr(0, split), name.substr(split + 2)};
 }
 
 bool type_has(const Frame& frame, std::string_view word) {
@@ -26,23 +28,27 @@ bool type_has(const Frame& frame, std::string_view word) {
 
 bool is_named_for_waiting(const Frame& frame) {
   const std::string_view method = parts_of(frame).method;
-  return starts_with_word(method, {"wait", "await", "sleep", "park", "pause", "idle", "backoff", "back", "block"}) ||
+  return starts_with_word(method,
+                          {"wait", "await", "sleep", "park", "pause", "idle", "backoff", "back", "block"}) ||
          method.ends_with("Wait") || method.ends_with("Sleep");
 }
 
 bool is_named_for_dispatch(const Frame& frame) {
-  return starts_with_word(parts_of(frame).method, {"run", "call", "lambda", "invoke", "exec", "proceed", "intercept", "apply"});
+  return starts_with_word(parts_of(frame).method,
+                          {"run", "call", "lambda", "invoke", "exec", "proceed", "intercept", "apply"});
 }
 
 // The code that has led to one wait.
 class Approach {
  public:
   explicit Approach(const Place& place)
-      : frames_(std::span(place.stack->frames).subspan(std::min(place.call_depth, place.stack->frames.size()))),
+      : frames_(
+            std::span(place.stack->frames).subspan(std::min(place.call_depth, place.stack->frames.size()))),
         shapes_(std::span(place.shapes).first(std::min(place.shapes.size(), frames_.size()))),
         is_whole_(!place.stack->truncated) {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
-      const bool passes_on = is_named_for_dispatch(frames_[depth]) || frames_[depth].origin == FrameOrigin::runtime;
+      const bool passes_on =
+          is_named_for_dispatch(frames_[depth]) || frames_[depth].origin == FrameOrigin::runtime;
       if (shapes_[depth].returns_value && !passes_on) first_without_result_ = depth + 1;
     }
     for (const Frame& frame : frames_) {
@@ -53,15 +59,21 @@ class Approach {
   [[nodiscard]] bool has_shapes() const { return !shapes_.empty(); }
   [[nodiscard]] bool is_runtime_only() const { return is_whole_ && callers_.empty(); }
   [[nodiscard]] bool is_deep() const { return frames_.size() >= 10; }
-  [[nodiscard]] bool is_main_thread() const { return !frames_.empty() && parts_of(frames_.back()).method == "main"; }
-  [[nodiscard]] bool gives_back() const {
-    return std::ranges::any_of(shapes_.first(std::min<std::size_t>(shapes_.size(), 2)), &CallShape::gives_back);
+  [[nodiscard]] bool is_main_thread() const {
+    return !frames_.empty() && parts_of(frames_.back()).method == "main";
   }
-  [[nodiscard]] bool is_in(std::string_view word) const { return !callers_.empty() && type_has(*callers_.front(), word); }
+  [[nodiscard]] bool gives_back() const {
+    return std::ranges::any_of(shapes_.first(std::min<std::size_t>(shapes_.size(), 2)),
+                               &CallShape::gives_back);
+  }
+  [[nodiscard]] bool is_in(std::string_view word) const {
+    return !callers_.empty() && type_has(*callers_.front(), word);
+  }
 
   [[nodiscard]] bool is_named_for_fetching() const {
     return std::ranges::any_of(callers_, [](const Frame* frame) {
-      return starts_with_word(parts_of(*frame).method, {"take", "poll", "dequeue", "receive", "pop", "accept", "select", "idle"});
+      return starts_with_word(parts_of(*frame).method,
+                              {"take", "poll", "dequeue", "receive", "pop", "accept", "select", "idle"});
     });
   }
 
@@ -70,9 +82,12 @@ class Approach {
     std::optional<std::string> found;
     for (const Frame* frame : callers_) {
       const auto [type, method] = parts_of(*frame);
-      const bool is_pool = type_has(*frame, "Pool") && !type_has(*frame, "ThreadPool") && !type_has(*frame, "WorkerPool");
+      const bool is_pool =
+          type_has(*frame, "Pool") && !type_has(*frame, "ThreadPool") && !type_has(*frame, "WorkerPool");
       const bool borrows = starts_with_word(method, {"borrow", "lease"}) || method == "getConnection" ||
-                           (is_pool && !is_fetching() && starts_with_word(method, {"acquire", "get", "take", "checkout", "check", "obtain", "reserve", "allocate"}));
+                           (is_pool && !is_fetching() &&
+                            starts_with_word(method, {"acquire", "get", "take", "checkout", "check", "obtain",
+                                                      "reserve", "allocate"}));
       if (borrows && is_pool) return std::string(type);
       if (borrows && !found) found = type;
     }
@@ -85,7 +100,9 @@ class Approach {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
       const CallShape& shape = shapes_[depth];
       if (serves(depth) || (any_loop && may_loop_forever(depth))) return true;
-      if (!is_named_for_waiting(frames_[depth]) && (is_named_for_dispatch(frames_[depth]) || !shape.returns_value || shape.takes_objects)) break;
+      if (!is_named_for_waiting(frames_[depth]) &&
+          (is_named_for_dispatch(frames_[depth]) || !shape.returns_value || shape.takes_objects))
+        break;
     }
     return false;
   }
@@ -113,7 +130,8 @@ class Approach {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
       const CallShape& shape = shapes_[depth];
       if (shape.in_loop)
-        return (shape.loop_can_end && !shape.loop_works) || shape.returns_value ? std::optional(depth) : std::nullopt;
+        return (shape.loop_can_end && !shape.loop_works) || shape.returns_value ? std::optional(depth)
+                                                                                : std::nullopt;
       if (frames_[depth].origin != FrameOrigin::runtime && !is_named_for_waiting(frames_[depth])) break;
     }
     return std::nullopt;
@@ -133,7 +151,9 @@ class Approach {
   static constexpr std::size_t kFarthestLoop = 12;
 
   // A loop whose callers wait for a result is part of one piece of work, as when a driver reads a reply.
-  [[nodiscard]] bool may_loop_forever(std::size_t depth) const { return shapes_[depth].in_loop && depth >= first_without_result_; }
+  [[nodiscard]] bool may_loop_forever(std::size_t depth) const {
+    return shapes_[depth].in_loop && depth >= first_without_result_;
+  }
   [[nodiscard]] bool serves(std::size_t depth) const {
     return may_loop_forever(depth) && (shapes_[depth].loop_works || !shapes_[depth].loop_can_end);
   }
@@ -149,7 +169,8 @@ constexpr std::uint32_t kIsIdle = 0;
 constexpr std::uint32_t kFew = 2;
 constexpr std::uint32_t kSeveral = 3;
 
-std::uint32_t least_on_descriptor(const ThreadState& thread, const Approach& code, const Descriptor* descriptor) {
+std::uint32_t least_on_descriptor(const ThreadState& thread, const Approach& code,
+                                  const Descriptor* descriptor) {
   if (thread.sends) return kSeveral;
   if (descriptor == nullptr) return Purpose::kNever;
   if (descriptor->inbound) return kIsIdle;
@@ -175,13 +196,18 @@ std::uint32_t least_to_be_stuck(WaitKind kind, const ThreadState& thread, const 
     case WaitKind::thread:
       return code.is_main_thread() ? kIsIdle : Purpose::kNever;
     case WaitKind::queue:
-      return !thread.timed && code.has_shapes() && code.is_deep() && !code.is_fetching(/*any_loop=*/true) && !code.listens() ? kSeveral : kIsIdle;
+      return !thread.timed && code.has_shapes() && code.is_deep() && !code.is_fetching(/*any_loop=*/true) &&
+                     !code.listens()
+                 ? kSeveral
+                 : kIsIdle;
     case WaitKind::native:
       if (thread.place == 0) return Purpose::kNever;
       [[fallthrough]];
     case WaitKind::condition:
-      return !code.has_shapes() || code.is_fetching() || code.is_named_for_fetching() || code.is_main_thread() ||
-                     (thread.timed && !code.guard() && code.listens()) ? kIsIdle : kSeveral;
+      return !code.has_shapes() || code.is_fetching() || code.is_named_for_fetching() ||
+                     code.is_main_thread() || (thread.timed && !code.guard() && code.listens())
+                 ? kIsIdle
+                 : kSeveral;
     case WaitKind::sleep:
       return code.polls_before_work() && !code.is_main_thread() ? kSeveral : kIsIdle;
     case WaitKind::connection:
@@ -197,15 +223,16 @@ std::uint32_t least_to_be_stuck(WaitKind kind, const ThreadState& thread, const 
 // Libraries build pools and futures out of plainer waits.
 void name_wait(Purpose& purpose, const Approach& code) {
   const WaitKind kind = purpose.kind;
-  const bool can_be_pool = kind == WaitKind::semaphore || kind == WaitKind::queue || kind == WaitKind::condition ||
-                           kind == WaitKind::future || kind == WaitKind::park || (kind == WaitKind::sleep && code.guard());
+  const bool can_be_pool = kind == WaitKind::semaphore || kind == WaitKind::queue ||
+                           kind == WaitKind::condition || kind == WaitKind::future ||
+                           kind == WaitKind::park || (kind == WaitKind::sleep && code.guard());
   if (const auto pool = can_be_pool ? code.pool() : std::nullopt) {
     purpose.kind = WaitKind::pool;
     purpose.name = *pool;
   } else if (kind == WaitKind::queue && code.gives_back()) {
     purpose.kind = WaitKind::pool;
-  } else if ((kind == WaitKind::park || kind == WaitKind::condition) && (code.is_in("Future") || code.is_in("Promise")) &&
-             !code.is_main_thread()) {
+  } else if ((kind == WaitKind::park || kind == WaitKind::condition) &&
+             (code.is_in("Future") || code.is_in("Promise")) && !code.is_main_thread()) {
     purpose.kind = WaitKind::future;
     purpose.name.clear();
   }
@@ -225,7 +252,8 @@ Purpose purpose_of(const ThreadState& thread, const Place& place, const Descript
   name_wait(purpose, code);
   if (is_owned(purpose.kind)) {
     purpose.least = thread.timed && code.is_fetching() ? kFew : 1;
-  } else if (code.is_runtime_only() && purpose.kind != WaitKind::carrier && purpose.kind != WaitKind::running) {
+  } else if (code.is_runtime_only() && purpose.kind != WaitKind::carrier &&
+             purpose.kind != WaitKind::running) {
     purpose.least = kIsIdle;
   } else if (purpose.kind == WaitKind::socket || purpose.kind == WaitKind::file) {
     purpose.least = least_on_descriptor(thread, code, descriptor);
@@ -238,7 +266,8 @@ Purpose purpose_of(const ThreadState& thread, const Place& place, const Descript
 }
 
 bool is_taken_in_turns(WaitKind kind) {
-  return is_owned(kind) || kind == WaitKind::semaphore || kind == WaitKind::pool || kind == WaitKind::queue_room;
+  return is_owned(kind) || kind == WaitKind::semaphore || kind == WaitKind::pool ||
+         kind == WaitKind::queue_room;
 }
 
 }  // namespace pintrace

@@ -5,7 +5,8 @@ namespace pintrace {
 bool Usage::is_throttled() const {
   const Nanos wanted = threads.cpu + threads.runqueue;
   const Nanos attainable = std::min<Nanos>(wanted, span * cpus);
-  return cpus > 0 && wants_cpu() && 10 * threads.runqueue > 3 * span && 10 * process_cpu < (quota ? 8 : 6) * attainable;
+  return cpus > 0 && wants_cpu() && 10 * threads.runqueue > 3 * span &&
+         10 * process_cpu < (quota ? 8 : 6) * attainable;
 }
 
 void add_uncounted_waits(Usage& usage, std::uint32_t carriers) {

@@ -27,7 +27,7 @@ struct Usage {
   Scheduled carriers{}, threads{};  // the second has the carriers and the program's OS threads
   std::optional<Held> held{};
   Nanos process_cpu{};
-  Nanos idle_cpu{};             // of the CPUs that it may use
+  Nanos idle_cpu{};               // of the CPUs that it may use
   std::optional<double> quota{};  // in CPUs, if it has run into one
 
   [[nodiscard]] bool is_paused() const { return stop != Stop::none || 3 * paused > span; }
@@ -37,8 +37,8 @@ struct Usage {
   [[nodiscard]] bool has_free_cpu() const { return !quota && 2 * idle_cpu > span; }
 };
 
-// The kernel counts a wait for a CPU only once it is over, and a hypervisor's not at all. For carriers that were
-// never idle, this adds the time that nothing else accounts for.
+// The kernel counts a wait for a CPU only once it is over, and a hypervisor's not at all. For carriers that
+// were never idle, this adds the time that nothing else accounts for.
 void add_uncounted_waits(Usage& usage, std::uint32_t carriers);
 // Nothing if a part is unknown.
 std::optional<CarrierTime> split_time(const Usage& usage, std::uint32_t carriers);

@@ -93,11 +93,12 @@ void WaitGraph::find_stuck() {
 }
 
 std::vector<WaitGraph::Index> WaitGraph::find_deadlock() const {
-  const auto rank_of = [&](Index at) { return std::pair(census_.threads[at].activity, census_.threads[at].id); };
+  const auto rank_of = [&](Index at) {
+    return std::pair(census_.threads[at].activity, census_.threads[at].id);
+  };
   std::optional<Index> start;
   for (Index index = 0; index < stuck_.size(); ++index) {
-    if (stuck_[index] && (!start || rank_of(index) < rank_of(*start)))
-      start = index;
+    if (stuck_[index] && (!start || rank_of(index) < rank_of(*start))) start = index;
   }
   if (!start) return {};
   // Mere victims are passed over: the first thread that the chain comes to twice is in the cycle.

@@ -20,7 +20,8 @@ std::string phrase_for(const Frame& frame) {
 std::string phrase_for(const Resource& resource, bool idle) {
   const std::string& name = resource.name;
   const auto a = [&](std::string_view otherwise) {
-    const bool has_vowel = !name.empty() && std::string_view("AEIOU").find(name.front()) != std::string_view::npos;
+    const bool has_vowel =
+        !name.empty() && std::string_view("AEIOU").find(name.front()) != std::string_view::npos;
     return fmt::format("{} {}", has_vowel ? "an" : "a", name.empty() ? otherwise : name);
   };
   switch (resource.kind) {
@@ -60,7 +61,8 @@ std::string phrase_for(const Resource& resource, bool idle) {
 }
 
 std::string phrase_for_holder(const Resource& resource) {
-  if (resource.next_in_line) return ", which is free, but next in line is " + phrase_for(*resource.next_in_line);
+  if (resource.next_in_line)
+    return ", which is free, but next in line is " + phrase_for(*resource.next_in_line);
   if (!resource.holder) return {};
   const std::string holder = phrase_for(*resource.holder);
   if (resource.kind == WaitKind::class_init) return ", being initialized by " + holder;

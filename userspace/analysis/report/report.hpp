@@ -71,7 +71,7 @@ struct Findings {
   std::vector<ReportedProcess> processes;
   std::vector<SiteProfile> sites;        // by harm
   std::vector<HostDiagnosis> diagnoses;  // the worst few, the worst first
-  std::uint64_t stall_count = 0;  // of the dumps that followed a stall
+  std::uint64_t stall_count = 0;         // of the dumps that followed a stall
   std::uint64_t events = 0;
   std::uint64_t filtered_out = 0;
   std::uint64_t holds = 0;     // the events that held a carrier

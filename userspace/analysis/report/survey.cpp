@@ -141,11 +141,14 @@ void Survey::add_hold(const Event& event, ReportedProcess& process) {
 
 void Survey::keep(HostDiagnosis found) {
   const auto rank_of = [](const Diagnosis& diagnosis) {
-    return std::pair(diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict, diagnosis.verdict);
+    return std::pair(
+        diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict,
+        diagnosis.verdict);
   };
   findings_.stall_count += found.diagnosis.follows_stall ? 1 : 0;
   std::vector<HostDiagnosis>& kept = findings_.diagnoses;
-  const auto place = std::ranges::find_if(kept, [&](const HostDiagnosis& other) { return rank_of(other.diagnosis) < rank_of(found.diagnosis); });
+  const auto place = std::ranges::find_if(
+      kept, [&](const HostDiagnosis& other) { return rank_of(other.diagnosis) < rank_of(found.diagnosis); });
   kept.insert(place, std::move(found));
   if (kept.size() > kMostDiagnoses) kept.pop_back();
 }
@@ -157,7 +160,8 @@ void Survey::diagnose(const Dump& dump) {
   if (diagnosis.time >= filter_.period.start) return keep(std::move(found));
   // No later state ends a deadlock.
   const auto known = earlier_.find(diagnosis.pid);
-  if (known != earlier_.end() ? known->second.diagnosis.verdict != Verdict::deadlocked : earlier_.size() < kMostProcesses)
+  if (known != earlier_.end() ? known->second.diagnosis.verdict != Verdict::deadlocked
+                              : earlier_.size() < kMostProcesses)
     earlier_[diagnosis.pid] = std::move(found);
 }
 

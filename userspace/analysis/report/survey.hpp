@@ -73,7 +73,8 @@ class Survey final : public EventSink {
   std::unordered_map<const Stack*, KnownStack> stacks_;
   std::vector<const Stack*> arrivals_;
   std::size_t known_frames_ = 0;
-  std::map<std::uint32_t, HostDiagnosis> earlier_;  // by pid: from before the period, and not over by its start
+  std::map<std::uint32_t, HostDiagnosis>
+      earlier_;  // by pid: from before the period, and not over by its start
 
   // Indices into the findings' processes: by host and pid, and by pid alone for the current recording.
   std::map<std::tuple<std::string, std::uint32_t>, std::size_t, std::less<>> places_;

@@ -97,7 +97,8 @@ void Metrics::add(const Event& event) {
 
 // A process was starved before its dump, even if that came too late or could not read it.
 void Metrics::add(const Diagnosis& diagnosis) {
-  ++stalls_.at(static_cast<std::size_t>(diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict));
+  ++stalls_.at(static_cast<std::size_t>(
+      diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict));
 }
 
 // A process's first events can arrive before the first update that lists it. So the counts of an unlisted

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "analysis/hangs/wording.hpp"
 #include "base/time_of_day.hpp"
 #include "formats/json/event_json.hpp"
 #include "formats/json/summary_json.hpp"
 #include "formats/text/dump_text.hpp"
-#include "analysis/hangs/wording.hpp"
 
 namespace pintrace {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "base/time_of_day.hpp"
 #include "base/top_of.hpp"
+#include "formats/json/dump_json.hpp"
 #include "formats/json/event_json.hpp"
 #include "formats/json/summary_json.hpp"
 #include "formats/text/report_conclusion.hpp"
-#include "formats/json/dump_json.hpp"
 
 namespace pintrace::report {
 namespace {

@@ -12,7 +12,12 @@ ThreadName restore(const Part::Thread& message) { return {message.id(), message.
 
 Resource restore(const Part::Resource& message) {
   if (message.kind() >= kWaitKindNames.size()) throw Damage();
-  Resource resource{static_cast<WaitKind>(message.kind()), message.name(), message.address(), {}, {}, message.holder_has_ended()};
+  Resource resource{static_cast<WaitKind>(message.kind()),
+                    message.name(),
+                    message.address(),
+                    {},
+                    {},
+                    message.holder_has_ended()};
   if (message.has_holder()) resource.holder = restore(message.holder());
   if (message.has_next_in_line()) resource.next_in_line = restore(message.next_in_line());
   return resource;
@@ -21,7 +26,8 @@ Resource restore(const Part::Resource& message) {
 template <class Message>
 std::vector<HeldMonitor> restore_monitors(const Message& message) {
   std::vector<HeldMonitor> monitors;
-  for (const Part::Monitor& held : message.held_monitors()) monitors.push_back({held.class_name(), held.address(), held.depth()});
+  for (const Part::Monitor& held : message.held_monitors())
+    monitors.push_back({held.class_name(), held.address(), held.depth()});
   return monitors;
 }
 
@@ -41,7 +47,8 @@ Dump restore(const Part::Head& head) {
   dump.advice = head.advice();
   dump.watched = Nanos(head.watched());
   if (const auto& parts = head.carrier_time(); parts.size() >= 6) {
-    dump.carrier_time = {Nanos(parts[0]), Nanos(parts[1]), Nanos(parts[2]), Nanos(parts[3]), Nanos(parts[4]), Nanos(parts[5])};
+    dump.carrier_time = {Nanos(parts[0]), Nanos(parts[1]), Nanos(parts[2]),
+                         Nanos(parts[3]), Nanos(parts[4]), Nanos(parts[5])};
   }
   return dump;
 }
@@ -61,7 +68,9 @@ std::shared_ptr<const Stack> DumpAssembler::read_stack(const std::string& bytes)
 
 void DumpAssembler::add_hold(const Part::Hold& hold, Dump& dump) {
   schema::Block block;
-  if (!block.ParseFromString(hold.block()) || block.events_size() != 1 || !(hold.share() >= 0 && hold.share() < 1000)) throw Damage();
+  if (!block.ParseFromString(hold.block()) || block.events_size() != 1 ||
+      !(hold.share() >= 0 && hold.share() < 1000))
+    throw Damage();
   ChunkDecoder().decode(block, [&](const Event& event, std::size_t weight) {
     add_weight(weight);
     if (hold.has_share()) {
@@ -79,24 +88,37 @@ void DumpAssembler::add(const Part& part) {
   }
   if (!dump_) throw Damage();
   Dump& dump = *dump_;
-  add_weight(part.ByteSizeLong() + sizeof(Waiter) * static_cast<std::size_t>(part.waiters_size() + part.not_checked_size()) +
-             sizeof(Group) * static_cast<std::size_t>(part.groups_size() + part.chain_size() + part.holders_size() + part.free_carriers_size()));
+  add_weight(part.ByteSizeLong() +
+             sizeof(Waiter) * static_cast<std::size_t>(part.waiters_size() + part.not_checked_size()) +
+             sizeof(Group) * static_cast<std::size_t>(part.groups_size() + part.chain_size() +
+                                                      part.holders_size() + part.free_carriers_size()));
   for (const std::string& gap : part.not_checked()) dump.not_checked.push_back(gap);
-  for (const Part::Step& step : part.chain()) dump.chain.push_back({step.text(), restore_frame(step.frame())});
+  for (const Part::Step& step : part.chain())
+    dump.chain.push_back({step.text(), restore_frame(step.frame())});
   for (const Part::Hold& hold : part.holds()) add_hold(hold, dump);
   for (const Part::Group& message : part.groups()) {
-    Group& group = dump.groups.emplace_back(Group{message.count(), {}, restore(message.waits_for()), message.idle(), message.moving(),
-                                                  message.is_cause(), {}, read_stack(message.stack()), restore_monitors(message)});
+    Group& group = dump.groups.emplace_back(Group{message.count(),
+                                                  {},
+                                                  restore(message.waits_for()),
+                                                  message.idle(),
+                                                  message.moving(),
+                                                  message.is_cause(),
+                                                  {},
+                                                  read_stack(message.stack()),
+                                                  restore_monitors(message)});
     for (const Part::Thread& thread : message.threads()) group.threads.push_back(restore(thread));
     if (message.has_silence()) group.silence = Nanos(message.silence());
     add_weight(sizeof(HeldMonitor) * (group.threads.size() + group.held_monitors.size()));
   }
   for (const Part::FreeCarrier& message : part.free_carriers()) {
-    dump.free_carriers.push_back({{message.tid(), message.name()}, message.has_thread() ? std::optional(restore(message.thread())) : std::nullopt});
+    dump.free_carriers.push_back(
+        {{message.tid(), message.name()},
+         message.has_thread() ? std::optional(restore(message.thread())) : std::nullopt});
   }
   for (const Part::Holder& message : part.holders()) {
     if (message.state() >= kActivityNames.size()) throw Damage();
-    dump.holders.push_back({restore(message.thread()), static_cast<Activity>(message.state()), read_stack(message.stack()), restore_monitors(message)});
+    dump.holders.push_back({restore(message.thread()), static_cast<Activity>(message.state()),
+                            read_stack(message.stack()), restore_monitors(message)});
     add_weight(sizeof(HeldMonitor) * dump.holders.back().held_monitors.size());
   }
   for (const Part::Waiter& message : part.waiters()) {

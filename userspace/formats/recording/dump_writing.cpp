@@ -43,7 +43,8 @@ void store(const Dump& dump, Part::Head& head) {
   head.set_advice(dump.advice);
   head.set_watched(dump.watched.count());
   if (const auto& time = dump.carrier_time) {
-    for (const Nanos part : {time->pinned, time->blocked, time->cpu, time->runqueue, time->paused, time->idle})
+    for (const Nanos part :
+         {time->pinned, time->blocked, time->cpu, time->runqueue, time->paused, time->idle})
       head.add_carrier_time(part.count());
   }
 }
@@ -89,7 +90,8 @@ void store(const ThreadView& view, Part::Holder& message) {
 
 class PartFiller {
  public:
-  PartFiller(std::size_t most_bytes, const std::function<void(Part&)>& take) : room_(most_bytes), take_(take) {}
+  PartFiller(std::size_t most_bytes, const std::function<void(Part&)>& take)
+      : room_(most_bytes), take_(take) {}
 
   template <class Item, class Message>
   void add(const std::vector<Item>& items, Message* (Part::*add_message)()) {
@@ -138,7 +140,8 @@ class PartFiller {
 
 }  // namespace
 
-void write_dump(const Dump& dump, std::size_t most_bytes, const std::function<void(schema::DumpPart&)>& take) {
+void write_dump(const Dump& dump, std::size_t most_bytes,
+                const std::function<void(schema::DumpPart&)>& take) {
   PartFiller filler(most_bytes, take);
   store(dump, *filler.part.mutable_head());
   for (const std::string& gap : dump.not_checked) filler.part.add_not_checked(gap);
@@ -149,7 +152,8 @@ void write_dump(const Dump& dump, std::size_t most_bytes, const std::function<vo
   filler.add(dump.free_carriers, &Part::add_free_carriers);
   filler.add(dump.holders, &Part::add_holders);
   for (const WaitGroup& group : dump.waits) filler.add(group);
-  if (filler.has_left_out) filler.part.add_not_checked("the ends of this dump's lists, for which the recording had no room");
+  if (filler.has_left_out)
+    filler.part.add_not_checked("the ends of this dump's lists, for which the recording had no room");
   take(filler.part);
 }
 

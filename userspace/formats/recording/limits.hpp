@@ -15,7 +15,7 @@ inline constexpr std::size_t kHeaviestChunk = 128 * kMebibyte;
 inline constexpr std::size_t kLargestDump = 32 * kMebibyte;  // expanded; the rest of its lists is left out
 inline constexpr std::size_t kHeaviestDump = 256 * kMebibyte;
 inline constexpr std::size_t kMostStanding = 256;  // diagnoses that each chunk repeats
-inline constexpr std::size_t kMostAgents = 32;  // of one build
+inline constexpr std::size_t kMostAgents = 32;     // of one build
 inline constexpr std::size_t kLongestBuildText = 255;
 
 // A weight is about the memory that something takes once it is read. `bytes` is its size in a block.

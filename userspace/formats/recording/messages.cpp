@@ -19,8 +19,9 @@ static_assert(kObjectKindNames.size() == schema::AwaitedObject::Kind_ARRAYSIZE);
 static_assert(static_cast<int>(PinKind::suspended) == schema::PinningFrame::Kind_MAX);
 
 // By their numbers in the schema, since the model ranks them.
-constexpr std::array kStoredVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
-                                     Verdict::deadlocked, Verdict::unknown, Verdict::contended, Verdict::throttled, Verdict::stuck, Verdict::paused};
+constexpr std::array kStoredVerdicts{Verdict::healthy,    Verdict::saturated, Verdict::starved,
+                                     Verdict::deadlocked, Verdict::unknown,   Verdict::contended,
+                                     Verdict::throttled,  Verdict::stuck,     Verdict::paused};
 static_assert(kStoredVerdicts.size() == kVerdictNames.size());
 static_assert(kStoredVerdicts.size() == schema::Diagnosis::Verdict_ARRAYSIZE);
 
@@ -342,7 +343,8 @@ Diagnosis read_diagnosis(const schema::Diagnosis& message) {
                       .verdict = kStoredVerdicts.at(verdict),
                       .carriers = message.carriers(),
                       .held = message.held(),
-                      .sentence = message.sentence(), .follows_stall = !message.without_stall()};
+                      .sentence = message.sentence(),
+                      .follows_stall = !message.without_stall()};
   set_bits(diagnosis.time, bits_of(message.unix_time()));
   return diagnosis;
 }

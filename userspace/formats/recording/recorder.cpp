@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "formats/recording/limits.hpp"
 #include "formats/recording/dump_writing.hpp"
+#include "formats/recording/limits.hpp"
 
 namespace pintrace::recording {
 
@@ -86,7 +86,8 @@ void Recorder::add(const Dump& dump) {
   });
   write_diagnosis(dump.diagnosis, *chunk().block().mutable_diagnosis());
   const auto known = standing_.find(dump.diagnosis.pid);
-  if (known != standing_.end() ? known->second.verdict != Verdict::deadlocked : standing_.size() < kMostStanding)
+  if (known != standing_.end() ? known->second.verdict != Verdict::deadlocked
+                               : standing_.size() < kMostStanding)
     standing_[dump.diagnosis.pid] = dump.diagnosis;
   save();
 }

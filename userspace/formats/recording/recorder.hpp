@@ -37,7 +37,7 @@ class Recorder {
   Progress progress_;
   Progress saved_progress_;
   Nanos now_;
-  std::map<std::uint64_t, Event> open_;  // reported only as provisional so far
+  std::map<std::uint64_t, Event> open_;          // reported only as provisional so far
   std::map<std::uint32_t, Diagnosis> standing_;  // by pid
   std::size_t largest_dump_;
   std::optional<ChunkEncoder> chunk_;

@@ -116,7 +116,8 @@ void Replay::play(const schema::Block& block, ChunkDecoder& decoder) {
   if (block.has_diagnosis()) play_dump(read_diagnosis(block.diagnosis()));
   if (block.has_recovery()) {
     diagnosed_.erase(block.recovery().pid());
-    sink_.recover({std::chrono::system_clock::time_point(Nanos(block.recovery().unix_time())), block.recovery().pid()});
+    sink_.recover(
+        {std::chrono::system_clock::time_point(Nanos(block.recovery().unix_time())), block.recovery().pid()});
   }
   ended_ = block.last();
   sink_.flush();

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "formats/recording/chunk_decoder.hpp"
-#include "model/sink.hpp"
 #include "formats/recording/dump_reading.hpp"
+#include "model/sink.hpp"
 
 namespace pintrace::recording {
 

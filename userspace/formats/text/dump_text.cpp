@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
+#include "analysis/hangs/wording.hpp"
 #include "analysis/sites.hpp"
 #include "base/text.hpp"
+#include "base/time.hpp"
 #include "base/time_of_day.hpp"
 #include "base/top_of.hpp"
 #include "formats/text/event_text.hpp"
-#include "formats/text/text_stack.hpp"
 #include "formats/text/group_text.hpp"
-#include "analysis/hangs/wording.hpp"
-#include "base/time.hpp"
+#include "formats/text/text_stack.hpp"
 
 namespace pintrace {
 namespace {
@@ -29,7 +29,10 @@ std::string name_some(const Items& items, Describe describe) {
 
 bool are_alike(const Event& left, const Event& right) {
   const auto awaited = [](const Event& pin) {
-    return pin.operation == Operation::monitor_wait ? 0 : pin.monitor ? pin.monitor->address : pin.lock ? pin.lock->address : 0;
+    return pin.operation == Operation::monitor_wait ? 0
+           : pin.monitor                            ? pin.monitor->address
+           : pin.lock                               ? pin.lock->address
+                                                    : 0;
   };
   const auto object = [](const Event& pin) { return pin.waits_on ? pin.waits_on->name : ""; };
   return left.reason == right.reason && *left.stack == *right.stack && awaited(left) == awaited(right) &&
@@ -39,7 +42,8 @@ bool are_alike(const Event& left, const Event& right) {
 std::string describe_pins(const Dump& dump, const Style& style, bool all) {
   constexpr std::size_t kMostShown = 2;
   const Verdict verdict = dump.diagnosis.verdict;
-  const bool is_about_holds = verdict == Verdict::starved || verdict == Verdict::deadlocked || verdict == Verdict::healthy || verdict == Verdict::unknown;
+  const bool is_about_holds = verdict == Verdict::starved || verdict == Verdict::deadlocked ||
+                              verdict == Verdict::healthy || verdict == Verdict::unknown;
   // The groups have the victims.
   const auto matters = [&](const Event* pin) {
     return all || (is_about_holds ? !pin->culprit || pin->in_lock_cycle : blamed_frame(*pin) == dump.blame);
@@ -51,7 +55,8 @@ std::string describe_pins(const Dump& dump, const Style& style, bool all) {
   std::ranges::stable_sort(rest, std::greater<>(), &Event::duration);
   std::ranges::stable_partition(rest, [&](const Event* pin) { return blamed_frame(*pin) == dump.blame; });
   std::ranges::stable_partition(rest, matters);
-  for (std::size_t count = 0; !rest.empty() && matters(rest.front()) && (all || count < kMostShown); ++count) {
+  for (std::size_t count = 0; !rest.empty() && matters(rest.front()) && (all || count < kMostShown);
+       ++count) {
     const Event& shown = *rest.front();
     const auto others = std::stable_partition(rest.begin(), rest.end(),
                                               [&](const Event* pin) { return are_alike(shown, *pin); });
@@ -68,22 +73,29 @@ std::string describe_pins(const Dump& dump, const Style& style, bool all) {
     text += '\n';
     rest.erase(rest.begin(), others);
   }
-  if (!rest.empty() && !text.empty()) text += fmt::format("... and {}; dump --all shows them\n\n", counted(rest.size(), "more held carrier"));
+  if (!rest.empty() && !text.empty())
+    text += fmt::format("... and {}; dump --all shows them\n\n", counted(rest.size(), "more held carrier"));
   return text;
 }
 
 std::string describe_free_carriers(const Dump& dump, const Style& style) {
   std::string text;
   for (const FreeCarrier& free : dump.free_carriers) {
-    text += labelled_line(free.thread ? "working" : "idle",
-                          describe_os_thread(free.os_thread) + (free.thread ? ", on " + describe_thread(*free.thread) : ""), style);
+    text += labelled_line(
+        free.thread ? "working" : "idle",
+        describe_os_thread(free.os_thread) + (free.thread ? ", on " + describe_thread(*free.thread) : ""),
+        style);
   }
   return text.empty() ? text : text + '\n';
 }
 
 std::string describe_carrier_time(const CarrierTime& time) {
-  const auto parts = std::to_array<std::pair<Nanos, std::string_view>>({{time.pinned, "pinned"}, {time.blocked, "blocked"},
-      {time.cpu, "on a CPU"}, {time.runqueue, "waiting for a CPU"}, {time.paused, "paused"}, {time.idle, "idle"}});
+  const auto parts = std::to_array<std::pair<Nanos, std::string_view>>({{time.pinned, "pinned"},
+                                                                        {time.blocked, "blocked"},
+                                                                        {time.cpu, "on a CPU"},
+                                                                        {time.runqueue, "waiting for a CPU"},
+                                                                        {time.paused, "paused"},
+                                                                        {time.idle, "idle"}});
   double total = 0;
   for (const auto& [part, name] : parts) total += static_cast<double>(part.count());
   std::vector<std::string> shares;
@@ -110,14 +122,16 @@ std::string describe_recent(const Dump& dump, const Style& style) {
 std::string describe_heading(const Dump& dump, const Style& style) {
   const Diagnosis& diagnosis = dump.diagnosis;
   const bool known = knows_carriers(diagnosis);
-  std::string text = style.strong(
-      fmt::format("{} at {}: {}", describe_process(diagnosis.pid, dump.namespace_pid, diagnosis.process_name),
-                  local_clock_time(diagnosis.time),
-                  known && diagnosis.carriers == 0 ? "no carriers" : known ? fmt::format("{} of {} held", diagnosis.held, counted(diagnosis.carriers, "carrier"))
-                        : "carriers unknown"));
+  std::string text = style.strong(fmt::format(
+      "{} at {}: {}", describe_process(diagnosis.pid, dump.namespace_pid, diagnosis.process_name),
+      local_clock_time(diagnosis.time),
+      known && diagnosis.carriers == 0 ? "no carriers"
+      : known ? fmt::format("{} of {} held", diagnosis.held, counted(diagnosis.carriers, "carrier"))
+              : "carriers unknown"));
   if (dump.threads > 0) {
     const std::string threads = counted(dump.threads, "thread");
-    text += diagnosis.carriers > 0 ? fmt::format(", {} of {} runnable", dump.runnable, threads) : ", " + threads;
+    text +=
+        diagnosis.carriers > 0 ? fmt::format(", {} of {} runnable", dump.runnable, threads) : ", " + threads;
   }
   if (dump.build) text += '\n' + style.faint(describe_build(*dump.build));
   if (dump.carrier_time) text += describe_carrier_time(*dump.carrier_time);
@@ -140,7 +154,9 @@ std::string describe_build(const RuntimeBuild& build) {
 std::vector<std::string> describe_chain(const std::vector<Step>& chain) {
   std::vector<std::string> lines;
   for (const Step& step : chain) {
-    lines.push_back(printable(fmt::format("{}. {}{}", lines.size() + 1, step.frame ? fmt::format("In {}, ", phrase_for(*step.frame)) : "", step.text)));
+    lines.push_back(
+        printable(fmt::format("{}. {}{}", lines.size() + 1,
+                              step.frame ? fmt::format("In {}, ", phrase_for(*step.frame)) : "", step.text)));
   }
   return lines;
 }
@@ -159,7 +175,7 @@ std::string describe_dump(const Dump& dump, const Style& style, DumpParts parts)
     text += style.warning("Not checked: " + printable(part) + ".") + '\n';
   if (!dump.advice.empty()) text += style.warning("Advice: " + printable(dump.advice)) + "\n\n";
   const std::string verdict = fmt::format("Verdict: {}", name_of(diagnosis.verdict));
-  text += is_problem(diagnosis.verdict)   ? style.alarm(verdict)
+  text += is_problem(diagnosis.verdict)           ? style.alarm(verdict)
           : diagnosis.verdict == Verdict::unknown ? style.warning(verdict)
                                                   : style.strong(verdict);
   return text + '\n' + printable(diagnosis.sentence) + '\n';

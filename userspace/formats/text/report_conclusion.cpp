@@ -8,10 +8,10 @@
 
 #include "analysis/capped_sum.hpp"
 #include "base/text.hpp"
+#include "formats/text/dump_text.hpp"
 #include "formats/text/report_wording.hpp"
 #include "formats/text/text_stack.hpp"
 #include "formats/text/text_writer.hpp"
-#include "formats/text/dump_text.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -31,11 +31,14 @@ std::string part_of(Nanos part, Nanos whole) {
 }
 
 // A diagnosis is taken because of a stall, but may come too late to see it. Its sentence then denies it.
-bool missed_the_stall(const Diagnosis& diagnosis) { return diagnosis.follows_stall && diagnosis.verdict < Verdict::starved; }
+bool missed_the_stall(const Diagnosis& diagnosis) {
+  return diagnosis.follows_stall && diagnosis.verdict < Verdict::starved;
+}
 
 Outcome outcome_of(const Diagnosis& diagnosis) {
   if (missed_the_stall(diagnosis)) return Outcome::starved;
-  return static_cast<Outcome>(std::ranges::find(kOutcomeNames, name_of(diagnosis.verdict)) - kOutcomeNames.begin());
+  return static_cast<Outcome>(std::ranges::find(kOutcomeNames, name_of(diagnosis.verdict)) -
+                              kOutcomeNames.begin());
 }
 
 std::string_view explanation_of(const Diagnosis& diagnosis) {
@@ -52,7 +55,8 @@ std::string describe_diagnosis(const Findings& findings, const HostDiagnosis& fo
                        local_date_and_time(diagnosis.time));
   }
   if (!diagnosis.follows_stall || diagnosis.verdict == Verdict::paused)
-    return fmt::format("A dump found {} {} at {}.", process, name_of(diagnosis.verdict), local_date_and_time(diagnosis.time));
+    return fmt::format("A dump found {} {} at {}.", process, name_of(diagnosis.verdict),
+                       local_date_and_time(diagnosis.time));
   if (diagnosis.verdict == Verdict::starved && diagnosis.held < diagnosis.carriers)
     return fmt::format("Holds took the carriers of {} while threads queued, at {}.", process,
                        local_date_and_time(diagnosis.time));
@@ -165,7 +169,8 @@ void add_diagnoses(std::vector<Observation>& seen, const Findings& findings, Out
     const Diagnosis& diagnosis = found.diagnosis;
     const Outcome outcome = outcome_of(diagnosis);
     const std::string_view sentence = explanation_of(diagnosis);
-    if (outcome < least || outcome > most || said.size() == kMostShown || !said.insert(sentence).second) continue;
+    if (outcome < least || outcome > most || said.size() == kMostShown || !said.insert(sentence).second)
+      continue;
     stalls += diagnosis.follows_stall ? 1 : 0;
     seen.push_back({outcome, describe_diagnosis(findings, found)});
     if (sentence.empty() || missed_the_stall(diagnosis)) {
@@ -178,7 +183,8 @@ void add_diagnoses(std::vector<Observation>& seen, const Findings& findings, Out
     if (!diagnosis.follows_stall && !found.advice.empty()) seen.push_back({outcome, printable(found.advice)});
   }
   if (most >= Outcome::starved && findings.stall_count > stalls) {
-    seen.push_back({Outcome::starved, fmt::format("In all, holds took the carriers for a second or more {}.", counted(findings.stall_count, "time"))});
+    seen.push_back({Outcome::starved, fmt::format("In all, holds took the carriers for a second or more {}.",
+                                                  counted(findings.stall_count, "time"))});
   }
 }
 
@@ -254,7 +260,8 @@ Conclusion conclude(const Findings& findings, bool filtered) {
   }
   if (const auto starved = starvation_by_short_holds(findings)) seen.push_back(*starved);
   if (findings.all_held > 0ns) seen.push_back(starvation(findings));
-  add_diagnoses(seen, findings, Outcome::contended, mostly_saturated ? Outcome::saturated : Outcome::throttled);
+  add_diagnoses(seen, findings, Outcome::contended,
+                mostly_saturated ? Outcome::saturated : Outcome::throttled);
   if (findings.holds > 0) seen.push_back(holding(findings));
   if (has_many_short_holds(findings)) seen.push_back(short_holding(findings));
   if (seen.empty() || (findings.holds == 0 && findings.diagnoses.empty() && !has_many_short_holds(findings)))

@@ -51,7 +51,7 @@ class TextReport {
     const Conclusion conclusion = conclude(findings_, !report_.filters.empty());
     std::string word(name_of(conclusion.outcome));
     for (char& letter : word) letter = static_cast<char>(std::toupper(letter));
-    word = conclusion.outcome >= Outcome::stuck   ? style_.alarm(word)
+    word = conclusion.outcome >= Outcome::stuck     ? style_.alarm(word)
            : conclusion.outcome == Outcome::healthy ? style_.strong(word)
                                                     : style_.warning(word);
     add_fact("verdict", word + "  " + style_.strong(conclusion.headline));

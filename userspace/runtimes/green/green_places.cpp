@@ -24,18 +24,22 @@ bool GreenPlaces::add(const pintrace_thread& record, ThreadState& thread, Census
   }
   // A stack that is like no other may be one that changed as it was read.
   const auto after = live_.require<pintrace_thread>(thread.handle);
-  if (is_saved && (after.id != record.id || after.saved.sp != record.saved.sp || (after.status & PINTRACE_UNMOUNTED) == 0))
+  if (is_saved && (after.id != record.id || after.saved.sp != record.saved.sp ||
+                   (after.status & PINTRACE_UNMOUNTED) == 0))
     return false;
   if (frames_ >= kMostFrames) {
     census.note_unchecked("the stacks of some threads, since too many differ");
     return true;
   }
   const NamedStack& named = symbolizer_.name(space_, native, &polish_frames);
-  const std::vector<HeldMonitor> monitors =
-      FramePlacer(native, named, space_, symbolizer_).monitors(read_owned_monitors(paged_, record).newest_first);
+  const std::vector<HeldMonitor> monitors = FramePlacer(native, named, space_, symbolizer_)
+                                                .monitors(read_owned_monitors(paged_, record).newest_first);
   if (wants_monitors) census.monitors[thread.key] = monitors;
   if (known == by_code_.end()) {
-    Place place{.stack = named.stack, .monitors = is_saved ? monitors : std::vector<HeldMonitor>(), .shapes = {}, .api = {}};
+    Place place{.stack = named.stack,
+                .monitors = is_saved ? monitors : std::vector<HeldMonitor>(),
+                .shapes = {},
+                .api = {}};
     for (HeldMonitor& held : place.monitors) held.address = 0;
     frames_ += place.stack->frames.size();
     known = by_code_.emplace(native.code, static_cast<std::uint32_t>(census.places.size())).first;

@@ -18,9 +18,9 @@ WaitKind kind_of(std::uint32_t kind) {
 }
 
 WaitKind kind_of(const pintrace_wait& wait) {
-  constexpr std::array kByPurpose{WaitKind::park,  WaitKind::semaphore,  WaitKind::condition, WaitKind::thread,
-                                  WaitKind::future, WaitKind::queue,     WaitKind::queue_room, WaitKind::socket,
-                                  WaitKind::socket, WaitKind::timer};
+  constexpr std::array kByPurpose{
+      WaitKind::park,  WaitKind::semaphore,  WaitKind::condition, WaitKind::thread, WaitKind::future,
+      WaitKind::queue, WaitKind::queue_room, WaitKind::socket,    WaitKind::socket, WaitKind::timer};
   static_assert(kByPurpose.size() == PINTRACE_FOR_TIMER + 1);
   if (wait.operation == PINTRACE_SLEEP) return WaitKind::sleep;
   if (wait.operation == PINTRACE_MONITOR_WAIT) return WaitKind::condition;
@@ -69,7 +69,8 @@ class Threads final : public ThreadReader {
              now.resource == thread.resource && now.stamp == thread.stamp;
     };
     return try_read([&] {
-      return is_same() && (resource == nullptr || !is_owned(resource->kind) || (read_resource(thread.resource) == *resource && is_same()));
+      return is_same() && (resource == nullptr || !is_owned(resource->kind) ||
+                           (read_resource(thread.resource) == *resource && is_same()));
     });
   }
 
@@ -118,13 +119,17 @@ class Threads final : public ThreadReader {
     } else {
       thread.activity = record.scheduler != nullptr ? Activity::mounted : Activity::os_thread;
     }
-    const auto wait = state != PINTRACE_RUNNABLE || unmounted ? read_wait_record(live_, address_of(record.wait)) : Absent();
+    const auto wait =
+        state != PINTRACE_RUNNABLE || unmounted ? read_wait_record(live_, address_of(record.wait)) : Absent();
     if (wait.has_failed()) throw ReadError();
     if (wait && waits_for_owner(*wait)) thread.resource = address_of(wait->resource);
-    thread.kind = state != PINTRACE_RUNNABLE ? WaitKind::park : unmounted ? WaitKind::carrier : WaitKind::running;
+    thread.kind = state != PINTRACE_RUNNABLE ? WaitKind::park
+                  : unmounted                ? WaitKind::carrier
+                                             : WaitKind::running;
     if (!wait || state == PINTRACE_RUNNABLE) return thread;
     thread.kind = waits_for_owner(*wait) ? WaitKind::lock : kind_of(*wait);
-    if (thread.resource == 0) thread.resource = address_of(wait->resource != nullptr ? wait->resource : wait->subject);
+    if (thread.resource == 0)
+      thread.resource = address_of(wait->resource != nullptr ? wait->resource : wait->subject);
     if (thread.kind == WaitKind::socket) thread.fd = wait->descriptor;
     thread.sends = wait->purpose == PINTRACE_FOR_OUTPUT;
     return thread;
@@ -134,7 +139,8 @@ class Threads final : public ThreadReader {
     const auto record = live_.require<pintrace_resource>(address);
     const Address owner = record.owner & PINTRACE_OWNER_MASK;
     ResourceState state{kind_of(record.kind), read_name(live_, record.name), owner, owner == 0};
-    if (const auto holder = live_.read<pintrace_thread>(owner); holder && holder->status == PINTRACE_TERMINATED && holder->id != 0)
+    if (const auto holder = live_.read<pintrace_thread>(owner);
+        holder && holder->status == PINTRACE_TERMINATED && holder->id != 0)
       state.ended_holder = {holder->id, read_name(live_, holder->name)};
     return state;
   }
@@ -145,8 +151,10 @@ class Threads final : public ThreadReader {
     if (thread.resource == 0 || !(has_owner || thread.kind == WaitKind::thread)) return 0;
     auto known = census.resources.find(thread.resource);
     if (known == census.resources.end()) {
-      known = census.resources.emplace(thread.resource, has_owner ? read_resource(thread.resource)
-                                                                  : ResourceState{thread.kind, {}, thread.resource}).first;
+      known = census.resources
+                  .emplace(thread.resource, has_owner ? read_resource(thread.resource)
+                                                      : ResourceState{thread.kind, {}, thread.resource})
+                  .first;
     }
     if (thread.kind == WaitKind::lock) thread.kind = known->second.kind;
     return known->second.holder;

@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
-#include "bpf/runtimes/green_copy.h"
 #include <algorithm>
+#include "bpf/runtimes/green_copy.h"
 
 namespace pintrace::green {
 
@@ -21,7 +21,8 @@ Read<pintrace_wait> read_wait_record(const Memory& memory, Address address) {
   const auto bytes = std::as_writable_bytes(std::span(&wait, 1));
   const std::size_t size = memory.read_some(address, bytes);
   if (size < WAIT_FIXED_PART) return Failed();
-  if (size < sizeof wait || wait.size < sizeof wait) std::ranges::fill(bytes.subspan(WAIT_FIXED_PART), std::byte{});
+  if (size < sizeof wait || wait.size < sizeof wait)
+    std::ranges::fill(bytes.subspan(WAIT_FIXED_PART), std::byte{});
   return wait;
 }
 

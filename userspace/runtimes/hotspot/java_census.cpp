@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "runtimes/hotspot/java_standing.hpp"
 #include "runtimes/hotspot/scheduler.hpp"
 #include "runtimes/thread_reader.hpp"
-#include "runtimes/hotspot/java_standing.hpp"
 
 namespace pintrace::hotspot {
 namespace {
@@ -54,7 +54,8 @@ class CensusTaker {
     drop_repeats();
     if (census_.threads.size() >= ThreadReader::kMostThreads || listed_most_)
       census_.note_unchecked(fmt::format("threads after the first {}", census_.threads.size()));
-    census_.epoch = jvm_.steady.epoch() == result_.first_epoch ? std::optional(result_.first_epoch) : std::nullopt;
+    census_.epoch =
+        jvm_.steady.epoch() == result_.first_epoch ? std::optional(result_.first_epoch) : std::nullopt;
     census_.objects_drift = vm_.layout.forwarding != JVM_NO_FORWARDING;
     if (census_.epoch) add_links();
     find_hidden_owners();
@@ -141,7 +142,8 @@ class CensusTaker {
     if (!standing.monitors.empty() || standing.completer_end != 0) ++part_.exact_walks;
     if (!standing.monitors.empty()) part_.monitors[state.key] = std::move(standing.monitors);
     if (state.own_tid != 0 || census_.names.size() + part_.names.size() < Census::kMostNamed) {
-      if (auto name = jvm_.objects.heap().name_of(thread.object)) part_.names.emplace(state.key, *std::move(name));
+      if (auto name = jvm_.objects.heap().name_of(thread.object))
+        part_.names.emplace(state.key, *std::move(name));
     }
     part_.threads.push_back(state);
   }
@@ -150,9 +152,11 @@ class CensusTaker {
     JavaLinks& links = jvm_.links;
     if (const Address other = links.thread_behind(thread.blocker, thread.state.kind))
       part_.links[thread.blocker] = jvm_.waits.id_of(other);
-    if (const Address blocker = links.blocker_of_joiners(thread.object)) part_.links[blocker] = thread.state.key;
+    if (const Address blocker = links.blocker_of_joiners(thread.object))
+      part_.links[blocker] = thread.state.key;
     if (standing.completer_end == 0) return;
-    for (const Address blocker : links.blockers_behind_completer(standing.completer_start, standing.completer_end))
+    for (const Address blocker :
+         links.blockers_behind_completer(standing.completer_start, standing.completer_end))
       part_.links[blocker] = thread.state.key;
   }
 
@@ -160,8 +164,8 @@ class CensusTaker {
     for (const ThreadState& thread : census_.threads) {
       if (thread.kind != WaitKind::future && thread.kind != WaitKind::thread) continue;
       if (const auto link = links_.find(thread.resource); link != links_.end()) {
-        census_.resources.try_emplace(thread.resource,
-                                      ResourceState{thread.kind, places_.wait_at(thread.place).api, link->second});
+        census_.resources.try_emplace(
+            thread.resource, ResourceState{thread.kind, places_.wait_at(thread.place).api, link->second});
       }
     }
   }
@@ -174,9 +178,8 @@ class CensusTaker {
     const bool is_carrier = mounted || jvm_.objects.class_name(own) == "jdk.internal.misc.CarrierThread";
     if (mounted || !is_carrier) add(*thread);
     if (!is_carrier) return;
-    part_.carriers.push_back(
-        {thread->state.own_tid, 0,
-         mounted ? thread->state.key : 0, jvm_.objects.heap().name_of(own).require()});
+    part_.carriers.push_back({thread->state.own_tid, 0, mounted ? thread->state.key : 0,
+                              jvm_.objects.heap().name_of(own).require()});
   }
 
   void read_java_threads() {
@@ -218,7 +221,8 @@ class CensusTaker {
     std::vector<ThreadState>& threads = census_.threads;
     std::vector<std::pair<ThreadKey, std::size_t>> order;
     order.reserve(threads.size());
-    for (std::size_t index = 0; index < threads.size(); ++index) order.emplace_back(threads[index].key, index);
+    for (std::size_t index = 0; index < threads.size(); ++index)
+      order.emplace_back(threads[index].key, index);
     std::ranges::sort(order);
     for (std::size_t next = 1; next < order.size(); ++next) {
       if (order[next].first != order[next - 1].first) continue;
@@ -297,6 +301,8 @@ class CensusTaker {
 
 }  // namespace
 
-JavaCensus take_java_census(LiveJvm& jvm, JavaPlaces& places, std::span<const ThreadState> sample) { return CensusTaker(jvm, places).take(sample); }
+JavaCensus take_java_census(LiveJvm& jvm, JavaPlaces& places, std::span<const ThreadState> sample) {
+  return CensusTaker(jvm, places).take(sample);
+}
 
 }  // namespace pintrace::hotspot

@@ -20,13 +20,15 @@ Address JavaLinks::thread_behind(Address blocker, WaitKind kind) {
 }
 
 Address JavaLinks::blocker_of_joiners(Address thread) {
-  const bool can_have_any = objects_.class_of(thread) == vm_.virtual_thread_class && objects_.has(thread, "termination");
+  const bool can_have_any =
+      objects_.class_of(thread) == vm_.virtual_thread_class && objects_.has(thread, "termination");
   return can_have_any ? objects_.follow(objects_.follow(thread, "termination"), "sync") : 0;
 }
 
 // A future lists its waiters, and the stages that depend on it.
 bool JavaLinks::add_blockers(Address future, std::vector<Address>& blockers, int& steps_left) {
-  for (Address node = objects_.follow(future, "stack"); node != 0 && --steps_left > 0; node = objects_.follow(node, "next")) {
+  for (Address node = objects_.follow(future, "stack"); node != 0 && --steps_left > 0;
+       node = objects_.follow(node, "next")) {
     if (objects_.class_name(node).ends_with("$Signaller")) blockers.push_back(node);
     const Address function = objects_.has(node, "fn") ? objects_.follow(node, "fn") : 0;
     if (function != 0 && objects_.class_name(function).ends_with("$Canceller")) return false;
@@ -48,11 +50,13 @@ std::vector<Address> JavaLinks::blockers_behind_completer(Address start, Address
   Address future = 0;
   for (Address at = start; at < end && end - start <= kLargestFrame; at += sizeof(Address)) {
     const Address word = objects_.memory().require(at);
-    for (const Address pointer : {word, zgc_uncolour(word), jvm_widen(&vm_.layout, word), jvm_widen(&vm_.layout, word >> 32U)}) {
+    for (const Address pointer :
+         {word, zgc_uncolour(word), jvm_widen(&vm_.layout, word), jvm_widen(&vm_.layout, word >> 32U)}) {
       if (pointer % 8 != 0 || pointer < vm_.layout.heap_start || pointer >= vm_.layout.heap_end) continue;
       const Address object = objects_.heap().plain(pointer);
       const auto is_open_future = [&] {
-        return objects_.class_name(object) == "java.util.concurrent.CompletableFuture" && objects_.follow(object, "result") == 0;
+        return objects_.class_name(object) == "java.util.concurrent.CompletableFuture" &&
+               objects_.follow(object, "result") == 0;
       };
       if (object == future || try_read(is_open_future) != true) continue;
       if (future != 0) return {};
@@ -71,12 +75,14 @@ bool JavaLinks::is_pending(Address blocker) {
 
 bool JavaLinks::has_backlog(Address thread) {
   const Address worker = objects_.follow(objects_.follow(thread, "holder"), "task");
-  if (worker == 0 || objects_.class_name(worker) != "java.util.concurrent.ThreadPoolExecutor$Worker") return false;
+  if (worker == 0 || objects_.class_name(worker) != "java.util.concurrent.ThreadPoolExecutor$Worker")
+    return false;
   const Address queue = objects_.follow(objects_.follow(worker, "this$0"), "workQueue");
   const std::string& name = objects_.class_name(queue);
   if (name == "java.util.concurrent.LinkedBlockingQueue")
     return objects_.number<std::int32_t>(objects_.follow(queue, "count"), "value") > 0;
-  return (name == "java.util.concurrent.ArrayBlockingQueue" || name == "java.util.concurrent.LinkedBlockingDeque") &&
+  return (name == "java.util.concurrent.ArrayBlockingQueue" ||
+          name == "java.util.concurrent.LinkedBlockingDeque") &&
          objects_.number<std::int32_t>(queue, "count") > 0;
 }
 

@@ -15,7 +15,8 @@ constexpr Address kBelowFrames = 2 * sizeof(Address);
 std::uint64_t hash_of(const JavaStack& java) {
   const std::hash<std::string> of_text;
   std::uint64_t hash = java.stack.truncated ? 1 : 0;
-  for (const CodePosition& position : java.positions) hash = mix(mix(hash, position.method), position.bytecode);
+  for (const CodePosition& position : java.positions)
+    hash = mix(mix(hash, position.method), position.bytecode);
   // Another method may come to have the same address.
   for (const Frame& frame : java.stack.frames) hash = mix(hash, of_text(frame.function));
   for (const HeldMonitor& held : java.monitors)
@@ -51,7 +52,8 @@ void JavaPlaces::begin_attempt(const Memory& memory) {
 }
 
 Standing JavaPlaces::keep(JavaStack java, Address awaited) {
-  std::erase_if(java.monitors, [&](const HeldMonitor& held) { return awaited != 0 && held.address == awaited; });
+  std::erase_if(java.monitors,
+                [&](const HeldMonitor& held) { return awaited != 0 && held.address == awaited; });
   Standing standing{.is_whole = !java.stack.truncated || java.stack.frames.size() == JavaStack::kMostFrames,
                     .fd = java.polled_fd.value_or(-1),
                     .monitors = java.monitors,
@@ -111,7 +113,8 @@ Standing JavaPlaces::read_unmounted(Address thread, Address awaited, bool exact)
   }
 
   JavaStack java = walk_frozen_stack(vm_, names_, *memory_, chunks, decisive);
-  Walked walked{{}, java.polled_fd_at % sizeof(int) == 0 ? offset_among(chunks, java.polled_fd_at) : std::nullopt};
+  Walked walked{
+      {}, java.polled_fd_at % sizeof(int) == 0 ? offset_among(chunks, java.polled_fd_at) : std::nullopt};
   Standing standing = keep(std::move(java), awaited);
   if (!standing.is_whole || same != alike.end() || alike.size() == kMostAlike) return standing;
   std::ranges::sort(decisive);
@@ -129,9 +132,13 @@ Standing JavaPlaces::read_unmounted(Address thread, Address awaited, bool exact)
 void JavaPlaces::describe(Entry& entry, const Metadata& metadata) {
   JavaStack java = std::exchange(entry.java, {});
   origins_.mark(java);
-  Place place{.monitors = std::move(java.monitors), .call_depth = entry.wait.depth, .shapes = {}, .api = entry.wait.api};
+  Place place{.monitors = std::move(java.monitors),
+              .call_depth = entry.wait.depth,
+              .shapes = {},
+              .api = entry.wait.api};
   for (HeldMonitor& held : place.monitors) held.address = 0;
-  const bool needs_shapes = std::ranges::any_of(java.stack.frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
+  const bool needs_shapes = std::ranges::any_of(
+      java.stack.frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
   const std::size_t end = needs_shapes ? std::min(java.positions.size(), place.call_depth + kMostShapes) : 0;
   for (std::size_t depth = place.call_depth; depth < end; ++depth) {
     const CodePosition& at = java.positions[depth];
@@ -153,7 +160,8 @@ void JavaPlaces::complete(Census& census) {
     if (!entry.place) describe(entry, metadata);
     if (census.places[thread.place] == entry.place) continue;
     census.places[thread.place] = entry.place;
-    if (entry.lacks_shapes) census.note_unchecked("what some threads wait for, since their code could not be read");
+    if (entry.lacks_shapes)
+      census.note_unchecked("what some threads wait for, since their code could not be read");
   }
   if (frames_ >= kMostKeptFrames) census.note_unchecked("the stacks of some threads, since too many differ");
 }

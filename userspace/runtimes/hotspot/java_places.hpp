@@ -63,7 +63,8 @@ class JavaPlaces {
   std::deque<Entry> entries_;
   std::unordered_map<std::uint64_t, std::uint32_t> by_hash_;
   std::size_t frames_ = 0;
-  std::unordered_map<std::uint64_t, std::vector<Walked>> walked_;  // by their sizes and innermost return address
+  std::unordered_map<std::uint64_t, std::vector<Walked>>
+      walked_;  // by their sizes and innermost return address
   std::vector<Address> frozen_;
 };
 

@@ -30,8 +30,9 @@ class JavaThreads final : public ThreadReader {
 
   // The classes that list virtual threads are loaded with the first of them.
   Census look_again(std::span<const ThreadState> sample) override {
-    if (!jvm_ || (jvm_->vm.root_container_class == 0 &&
-                  try_read([&] { return jvm_->vm.is_initialized(*live_, jvm_->vm.virtual_thread_class); }) != false))
+    if (!jvm_ ||
+        (jvm_->vm.root_container_class == 0 &&
+         try_read([&] { return jvm_->vm.is_initialized(*live_, jvm_->vm.virtual_thread_class); }) != false))
       return take_census();
     forget_moves();
     jvm_->steady.renew(kCensusPatience);
@@ -60,8 +61,8 @@ class JavaThreads final : public ThreadReader {
     bool same = false;
     const bool was_read = with_state_of(thread, [&](const std::optional<JavaThreadState>& now) {
       same = now && is_same_wait(thread, now->state) &&
-             (resource == nullptr ||
-              (is_owned(resource->kind) ? has_same_owner(*now, *resource) : jvm_->links.is_pending(now->blocker)));
+             (resource == nullptr || (is_owned(resource->kind) ? has_same_owner(*now, *resource)
+                                                               : jvm_->links.is_pending(now->blocker)));
     });
     return was_read ? Read<bool>(same) : Failed();
   }
@@ -133,7 +134,9 @@ class JavaThreads final : public ThreadReader {
             : 0;
     if (running != 0 && try_read([&] { return jvm_->waits.id_of(running); }) == thread.id) return running;
     const auto moved = moved_.find(thread.key);
-    const Address object = moved != moved_.end() ? moved->second : has_java_thread(thread) ? 0 : thread.handle;
+    const Address object = moved != moved_.end()     ? moved->second
+                           : has_java_thread(thread) ? 0
+                                                     : thread.handle;
     if (jvm_->waits.id_of(object) != thread.id) throw ReadError();
     return object;
   }
@@ -174,7 +177,8 @@ class JavaThreads final : public ThreadReader {
     JavaResourceState now = jvm_->waits.read_resource(thread.awaited);
     const auto hidden = found_.hidden_owners.find(thread.awaited.monitor);
     if (now.owner_is_hidden && hidden != found_.hidden_owners.end()) {
-      const Address owner = object_of({.key = hidden->second.id, .id = hidden->second.id, .handle = hidden->second.object});
+      const Address owner =
+          object_of({.key = hidden->second.id, .id = hidden->second.id, .handle = hidden->second.object});
       if (std::ranges::count(jvm_->waits.virtual_threads().frozen_locks_of(owner), thread.awaited.address) !=
           0)
         now.state.holder = hidden->second.id;

@@ -60,8 +60,10 @@ std::optional<JavaThreadState> JavaWaits::read_java_thread(Address java_thread) 
   if (reader.has_failed()) throw ReadError();
   Awaited awaited;
   Address blocker = 0;
-  WaitKind kind = memory.require<std::uint32_t>(java_thread + layout.thread_state) == JVM_BLOCKED ? WaitKind::runtime
-                  : operation == OPERATION_NATIVE ? WaitKind::native : WaitKind::running;
+  WaitKind kind = memory.require<std::uint32_t>(java_thread + layout.thread_state) == JVM_BLOCKED
+                      ? WaitKind::runtime
+                  : operation == OPERATION_NATIVE ? WaitKind::native
+                                                  : WaitKind::running;
   if (operation == OPERATION_CLASS_INIT) {
     awaited = {WaitKind::class_init, memory.require(java_thread + layout.awaited_class)};
   } else if (operation == OPERATION_MONITOR_WAIT && (status & kBlockedOnMonitor) != 0) {
@@ -77,17 +79,18 @@ std::optional<JavaThreadState> JavaWaits::read_java_thread(Address java_thread) 
     awaited = lock_behind(blocker);
   }
   const bool is_virtual = objects_.class_of(thread) == vm_.virtual_thread_class;
-  return JavaThreadState{{.key = id,
-                          .id = id,
-                          .handle = java_thread,
-                          .resource = awaited.address != 0 ? awaited.address : blocker,
-                          .own_tid = memory.require<Pid>(memory.require(java_thread + layout.os_thread) + vm_.offsets.own_tid),
-                          .kind = awaited.address != 0 ? awaited.kind : kind,
-                          .activity = is_virtual ? Activity::mounted : Activity::os_thread,
-                          .timed = (status & kWaitsWithTimeout) != 0},
-                         thread,
-                         awaited,
-                         blocker};
+  return JavaThreadState{
+      {.key = id,
+       .id = id,
+       .handle = java_thread,
+       .resource = awaited.address != 0 ? awaited.address : blocker,
+       .own_tid = memory.require<Pid>(memory.require(java_thread + layout.os_thread) + vm_.offsets.own_tid),
+       .kind = awaited.address != 0 ? awaited.kind : kind,
+       .activity = is_virtual ? Activity::mounted : Activity::os_thread,
+       .timed = (status & kWaitsWithTimeout) != 0},
+      thread,
+      awaited,
+      blocker};
 }
 
 std::optional<JavaThreadState> JavaWaits::read_unmounted(Address thread) {
@@ -102,7 +105,8 @@ std::optional<JavaThreadState> JavaWaits::read_unmounted(Address thread) {
     state.activity = Activity::mounted;
     return found;
   }
-  const Awaited monitor = doing != State::parked ? read_monitor(virtual_.monitor_awaited_by(thread)) : Awaited();
+  const Awaited monitor =
+      doing != State::parked ? read_monitor(virtual_.monitor_awaited_by(thread)) : Awaited();
   if (doing == State::blocked || doing == State::runnable) found.awaited = monitor;
   if (doing == State::in_object_wait && virtual_.awaits_initializer(thread))
     found.awaited = class_awaited_by(thread);

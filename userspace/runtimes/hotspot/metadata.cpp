@@ -110,10 +110,12 @@ MethodCode Metadata::code_of(Address method) const {
   const Address constant_part = memory_.require(method + offsets_.constant_part);
   MethodCode code;
   code.pool = memory_.require(constant_part + offsets_.method_pool);
-  code.signature = pool_symbol(code.pool, memory_.require<std::uint16_t>(constant_part + offsets_.calls->signature));
+  code.signature =
+      pool_symbol(code.pool, memory_.require<std::uint16_t>(constant_part + offsets_.calls->signature));
   code.bytes.resize(memory_.require<std::uint16_t>(constant_part + offsets_.code_size));
   const auto bytes = std::as_writable_bytes(std::span(code.bytes));
-  if (memory_.read_some(constant_part + offsets_.constant_part_size, bytes) != bytes.size()) throw ReadError();
+  if (memory_.read_some(constant_part + offsets_.constant_part_size, bytes) != bytes.size())
+    throw ReadError();
   return code;
 }
 
@@ -123,11 +125,13 @@ std::string Metadata::called_name(const MethodCode& code, std::uint16_t operand)
   if (!offsets_.calls) throw ReadError();
   const CallOffsets& calls = *offsets_.calls;
   const Address cache = memory_.require(code.pool + calls.cache);
-  const Address entries = (calls.entries != 0 ? memory_.require(cache + calls.entries) : cache) + calls.first_entry;
+  const Address entries =
+      (calls.entries != 0 ? memory_.require(cache + calls.entries) : cache) + calls.first_entry;
   const auto slot = [&](std::uint32_t index) {
     return memory_.require<std::uint32_t>(code.pool + offsets_.pool_size + index * sizeof(Address));
   };
-  const auto index = memory_.require<std::uint16_t>(entries + Address{operand} * calls.entry_size + calls.pool_index);
+  const auto index =
+      memory_.require<std::uint16_t>(entries + Address{operand} * calls.entry_size + calls.pool_index);
   return pool_symbol(code.pool, slot(slot(index) >> 16U) & 0xffffU);
 }
 

@@ -139,7 +139,8 @@ CallOffsets resolve_calls(const VmTables& tables) {
   const bool apart = to.entries != 0;
   to.first_entry = apart ? tables.offset("Array<Method*>::_data") : tables.size_of("ConstantPoolCache");
   to.entry_size = tables.size_of(apart ? "ResolvedMethodEntry" : "ConstantPoolCacheEntry");
-  to.pool_index = tables.offset(apart ? "ResolvedMethodEntry::_cpool_index" : "ConstantPoolCacheEntry::_indices");
+  to.pool_index =
+      tables.offset(apart ? "ResolvedMethodEntry::_cpool_index" : "ConstantPoolCacheEntry::_indices");
   return to;
 }
 

@@ -17,8 +17,10 @@ std::vector<Address> read_queued_tasks(const Vm& vm, Objects& objects) {
   std::vector<Address> tasks;
   const Address pool = objects.follow_static(vm.virtual_thread_class, "DEFAULT_SCHEDULER");
   for (const Address queue : objects.elements(objects.follow(pool, "queues"), kMostQueues)) {
-    if (tasks.size() < kLongestQueue && objects.number<int>(queue, "top") != objects.number<int>(queue, "base"))
-      std::ranges::copy(objects.elements(objects.follow(queue, "array"), kLongestQueue), std::back_inserter(tasks));
+    if (tasks.size() < kLongestQueue &&
+        objects.number<int>(queue, "top") != objects.number<int>(queue, "base"))
+      std::ranges::copy(objects.elements(objects.follow(queue, "array"), kLongestQueue),
+                        std::back_inserter(tasks));
   }
   std::ranges::sort(tasks);
   return tasks;

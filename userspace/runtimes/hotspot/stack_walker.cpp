@@ -229,8 +229,8 @@ class Walker {
 
   [[nodiscard]] bool completes_future() const {
     const std::string& function = result_.stack.frames.back().function;
-    return result_.completer_end == 0 && function.starts_with("java.util.concurrent.CompletableFuture$Async") &&
-           function.ends_with(".run");
+    return result_.completer_end == 0 &&
+           function.starts_with("java.util.concurrent.CompletableFuture$Async") && function.ends_with(".run");
   }
 
   void note_completer(Address start, Address end) {
@@ -314,7 +314,8 @@ JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Add
   return Walker(vm, names, capture).walk(java_thread, interrupted);
 }
 
-JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, std::span<const Chunk> chunks, std::vector<Address>& decisive) {
+JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, std::span<const Chunk> chunks,
+                            std::vector<Address>& decisive) {
   return Walker(vm, names, memory).walk_frozen(chunks, decisive);
 }
 

@@ -4,8 +4,8 @@
 
 #include "bpf/abi/records.h"
 #include "model/event.hpp"
-#include "runtimes/hotspot/names.hpp"
 #include "runtimes/hotspot/heap.hpp"
+#include "runtimes/hotspot/names.hpp"
 
 namespace pintrace::hotspot {
 

@@ -9,7 +9,9 @@ namespace pintrace::hotspot {
 // The numbers differ between updates, so they are read from the class. RUNNABLE is the early name of two
 // others.
 void VirtualThreads::read_states() {
-  constexpr auto kStates = std::to_array<std::pair<std::string_view, State>>({{"NEW", State::none}, {"TERMINATED", State::ended}, {"STARTED", State::runnable},
+  constexpr auto kStates = std::to_array<std::pair<std::string_view, State>>({{"NEW", State::none},
+                                                                              {"TERMINATED", State::ended},
+                                                                              {"STARTED", State::runnable},
                                                                               {"RUNNABLE", State::runnable},
                                                                               {"UNPARKED", State::runnable},
                                                                               {"YIELDED", State::runnable},

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "runtimes/hotspot/objects.hpp"
 #include <functional>
+#include "runtimes/hotspot/objects.hpp"
 
 namespace pintrace::hotspot {
 
@@ -11,7 +11,7 @@ namespace pintrace::hotspot {
 class VirtualThreads {
  public:
   enum class State {
-    none,     // it is a platform thread, or has not been started
+    none,  // it is a platform thread, or has not been started
     ended,
     running,  // mounted, or on its way to or from a carrier
     runnable,

@@ -33,7 +33,7 @@ struct Vm {
   // What a missing name or a failed check has turned off, and those of them that can hide a wait.
   std::vector<std::string> limits, blind_spots;
 
-  Address in_pause = 0;  // the variable that says whether a collection has stopped the threads
+  Address in_pause = 0;    // the variable that says whether a collection has stopped the threads
   Address pause_time = 0;  // the counter of nanoseconds spent at safepoints, if it keeps one
   bool compact_headers = false;
   bool compressed_classes = false;

@@ -272,7 +272,8 @@ SocketTable BpfKernel::sockets_of(Pid pid) {
   options.sz = sizeof options;
   options.iter_info = &target;
   options.iter_info_len = sizeof target;
-  return SocketTable(Fd(bpf_link_create(bpf_program__fd(programs_->progs.list_sockets), 0, BPF_TRACE_ITER, &options)));
+  return SocketTable(
+      Fd(bpf_link_create(bpf_program__fd(programs_->progs.list_sockets), 0, BPF_TRACE_ITER, &options)));
 }
 
 std::span<const board_entry> BpfKernel::board() const {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "system/kernel/kernel.hpp"
-#include "system/process/process_watcher.hpp"
 #include "system/kernel/socket_table.hpp"
+#include "system/process/process_watcher.hpp"
 
 namespace pintrace {
 

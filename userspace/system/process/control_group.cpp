@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "system/process/proc.hpp"
 #include <array>
 #include <optional>
+#include "system/process/proc.hpp"
 
 namespace pintrace {
 namespace {
@@ -78,7 +78,8 @@ std::vector<std::string> control_folders(Pid pid, std::string_view controller) {
   for (std::string line; mount && folders.empty() && std::getline(groups, line);) {
     const std::size_t first = line.find(':') + 1, second = line.find(':', first);
     const std::string controllers = fmt::format(",{},", line.substr(first, second - first));
-    if (controllers.find(fmt::format(",{},", mount->is_version_2 ? "" : controller)) == std::string::npos) continue;
+    if (controllers.find(fmt::format(",{},", mount->is_version_2 ? "" : controller)) == std::string::npos)
+      continue;
     for (std::filesystem::path path = line.substr(second + 1);; path = path.parent_path()) {
       folders.push_back(mount->folder + path.string());
       if (path == path.parent_path()) break;

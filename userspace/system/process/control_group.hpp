@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "system/process/memory.hpp"
 #include <vector>
+#include "system/process/memory.hpp"
 
 namespace pintrace {
 

@@ -31,7 +31,8 @@ std::optional<CpuQuota> quota_in(const std::string& folder) {
     std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
     std::ifstream(folder + "/cpu.cfs_period_us") >> period;
   }
-  const auto reached = quota > 0 && period > 0 ? keyed_number(folder + "/cpu.stat", "nr_throttled") : std::nullopt;
+  const auto reached =
+      quota > 0 && period > 0 ? keyed_number(folder + "/cpu.stat", "nr_throttled") : std::nullopt;
   return reached ? std::optional(CpuQuota{quota / period, *reached}) : std::nullopt;
 }
 
@@ -43,7 +44,8 @@ Read<Nanos> idle_time_of(const cpu_set_t& cpus) {
   while (std::getline(totals, line) && line.starts_with("cpu")) {
     std::size_t cpu = 0;
     std::int64_t user = 0, nice = 0, system = 0, idle = 0, input = 0;
-    if (!(std::istringstream(line.substr(3)) >> cpu >> user >> nice >> system >> idle >> input)) return Failed();
+    if (!(std::istringstream(line.substr(3)) >> cpu >> user >> nice >> system >> idle >> input))
+      return Failed();
     if (CPU_ISSET(cpu, &cpus)) ticks += idle + input;
   }
   return ticks * (Nanos(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK));
@@ -68,7 +70,10 @@ Read<CpuSupply> read_cpu_supply(Pid pid) {
     return Failed();
   const auto idle = idle_time_of(cpus);
   if (!idle) return Failed();
-  CpuSupply supply{std::chrono::seconds(used.tv_sec) + Nanos(used.tv_nsec), static_cast<std::uint32_t>(CPU_COUNT(&cpus)), *idle, {}};
+  CpuSupply supply{std::chrono::seconds(used.tv_sec) + Nanos(used.tv_nsec),
+                   static_cast<std::uint32_t>(CPU_COUNT(&cpus)),
+                   *idle,
+                   {}};
   for (const std::string& folder : control_folders(pid, "cpu")) {
     if (const auto quota = quota_in(folder)) supply.quotas.push_back(*quota);
   }

@@ -20,9 +20,9 @@ struct CpuQuota {
 };
 
 struct CpuSupply {
-  Nanos used{};            // by all its threads so far
-  std::uint32_t cpus = 0;  // that it may run on
-  Nanos idle{};            // of those so far
+  Nanos used{};                  // by all its threads so far
+  std::uint32_t cpus = 0;        // that it may run on
+  Nanos idle{};                  // of those so far
   std::vector<CpuQuota> quotas;  // of its control groups
 };
 

@@ -18,19 +18,23 @@ Read<OsWait> read_os_wait(Pid pid, Pid tid) {
   std::uint64_t first = 0, second = 0;
   if (!(file >> number >> std::hex >> first >> second)) return Failed();
   const std::string call = system_call_name(number);
-  const auto is = [&](std::initializer_list<std::string_view> names) { return starts_with_word(call, names); };
+  const auto is = [&](std::initializer_list<std::string_view> names) {
+    return starts_with_word(call, names);
+  };
   if (is({"poll", "ppoll"}) && second == 1) {
     const auto polled = LiveMemory(pid).read<pollfd>(first);
     if (!polled) return Failed();
     return OsWait{WaitKind::file, polled->fd, (polled->events & POLLIN) == 0};
   }
-  if (is({"poll", "ppoll", "epoll", "select", "pselect"}) || call == "io_uring_enter") return OsWait{WaitKind::selector};
+  if (is({"poll", "ppoll", "epoll", "select", "pselect"}) || call == "io_uring_enter")
+    return OsWait{WaitKind::selector};
   if (is({"nanosleep", "clock", "pause", "rt"})) return OsWait{WaitKind::sleep};
   if (is({"accept"})) return OsWait{WaitKind::connection};
   if (is({"wait", "waitid"})) return OsWait{WaitKind::thread};
   if (is({"read", "readv", "pread", "preadv", "recvfrom", "recvmsg", "recvmmsg"}))
     return OsWait{WaitKind::file, static_cast<int>(first)};
-  if (is({"write", "writev", "pwrite", "pwritev", "sendto", "sendmsg", "sendfile", "connect", "fsync", "fdatasync"}))
+  if (is({"write", "writev", "pwrite", "pwritev", "sendto", "sendmsg", "sendfile", "connect", "fsync",
+          "fdatasync"}))
     return OsWait{WaitKind::file, static_cast<int>(first), true};
   return OsWait();
 }

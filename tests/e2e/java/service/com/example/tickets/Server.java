@@ -46,6 +46,7 @@ public final class Server {
         "/seats", () -> ThreadLocalRandom.current().nextInt(4) == 0 ? seats.book(200) : seats.left(),
         "/fares", () -> fares.of(ThreadLocalRandom.current().nextLong()),
         "/archive", archive::search,
+        "/refund", new Refunds(database)::refund,
         "/journal", journal::note);
 
     Connector connector = new Connector();

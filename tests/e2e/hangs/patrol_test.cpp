@@ -1,0 +1,65 @@
+// What a trace and a recording find by themselves while no carrier is held.
+#include "blame/blaming.hpp"
+
+namespace {
+
+using Patrol = Jvms;
+
+TEST_F(Patrol, ATraceTellsOfEachStateOnce) {
+  for (const auto& [shape, verdict] :
+       {std::pair("permits", "stuck"), {"turns", "contended"}, {"join-cycle", "deadlocked"}}) {
+    Child target({JAMS, shape});
+    target.await_out("stuck");
+    Tracer tracer({"-p", target.pid_text()});
+    tracer.await_out(std::string(R"("verdict":")") + verdict);
+    for (int count = 0; count < 2; ++count) dump_of(target);
+    const Trace trace = tracer.interrupt();
+    EXPECT_EQ(
+        std::ranges::count(trace.dumps, json(verdict), [](const json& dump) { return dump["verdict"]; }), 1)
+        << shape;
+  }
+}
+
+TEST_F(Patrol, ATraceTellsOfAProcessThatIsStopped) {
+  Child target({JAMS, "idle"});
+  target.await_out("stuck");
+  Tracer tracer({"-p", target.pid_text()});
+  target.signal(SIGSTOP);
+  tracer.await_out(R"("verdict":"paused")");
+  EXPECT_EQ(tracer.interrupt().dumps.size(), 1);
+}
+
+TEST_F(Patrol, ThreadsThatWaitForWorkGetNoDump) {
+  Child jvm(java(25, "Calm") + Words{"idle", "virtual"});
+  await_verdict(jvm, "healthy");
+  EXPECT_THAT(Tracer({"--threshold", "10s", "-d", "3s", "-p", jvm.pid_text()}).result().dumps,
+              testing::IsEmpty());
+}
+
+TEST_F(Patrol, ADeadlockRecordsAsOneOnEachRelease) {
+  for (const int version : {21, 25}) {
+    Child jvm(java(version, "Incidents") + Words{"monitors"});
+    await_verdict(jvm, "deadlocked");
+    Recorded recorded({"-d", "1500ms", "-p", jvm.pid_text()});
+    ASSERT_EQ(recorded.recorder().finish(), 0);
+    const json report = recorded.report();
+    EXPECT_EQ(report["verdict"], "deadlocked") << version;
+    EXPECT_EQ(report["diagnoses"].at(0)["blame"]["function"], "Incidents.transfer");
+    EXPECT_EQ(report["diagnoses"].at(0)["chain"].size(), 2);
+  }
+}
+
+TEST_F(Patrol, ARecordingHasTheWholeDumpAndAFilterKeepsWhatGoesOn) {
+  Child target({JAMS, "join-cycle"});
+  json live = await_verdict(target, "deadlocked");
+  Recorded recorded({"-d", "4s", "-p", target.pid_text()});
+  ASSERT_EQ(recorded.recorder().finish(), 0);
+  json stored = recorded.trace().dumps.at(0);
+  for (const char* field :
+       {"verdict", "diagnosis", "blame", "chain", "groups", "waits", "holders", "threads", "carriers"})
+    EXPECT_EQ(stored[field], live[field]) << field;
+  EXPECT_TRUE(stored.contains("carrier_time"));
+  EXPECT_EQ(recorded.report({"--since", "+3900ms"})["verdict"], "deadlocked");
+}
+
+}  // namespace
