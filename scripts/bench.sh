@@ -2,7 +2,7 @@
 # Measures us beside our peers, in one run, and prints Markdown tables. Run it on an idle machine.
 #   bench.sh runtime [switching] [memory] [http] [probes]     default: all parts
 #   bench.sh jvm [service] [durations] [flood]
-#   bench.sh dump [crowd]
+#   bench.sh dump [crowd] [service]
 #   bench.sh recording [size] [report]
 #   bench.sh tracer [pins] [flood] [start] [http] [bystander]
 #   bench.sh serve [soak]

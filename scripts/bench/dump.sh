@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # it shares its variables with bench.sh
-# pintrace dump on 100,000 threads that wait for one lock, and on a JVM beside jcmd's thread dump.
-all_parts=(crowd)
+# pintrace dump on a crowd of threads that wait for one lock, and on a usual service; on a JVM, beside jcmd's dump.
+all_parts=(crowd service)
 
 prepare() {
   configure "$build" -DBUILD_TESTING=ON
@@ -11,6 +11,7 @@ prepare() {
 measure() {
   local name=$1 run seconds kib
   shift
+  rm -f "$scratch/$name".{ms,mib}
   for run in 1 2 3 4 5; do
     as_root /usr/bin/time --quiet --format '%e %M' --output "$scratch/time" "$@" >"$scratch/$name.out" || (($? == 1))
     read -r seconds kib <"$scratch/time"
@@ -20,33 +21,93 @@ measure() {
   echo "$(median "$scratch/$name.ms") | $(median "$scratch/$name.mib")"
 }
 
+need_jdk() { find_jdk "$1" || fail "JDK $1 is missing; set JAVA$1_HOME, or install micromamba"; }
+
+# time_jcmd JDK: prints the milliseconds of a thread dump of the server.
+time_jcmd() { measure jcmd "$1/bin/jcmd" "$server" Thread.dump_to_file -overwrite "$scratch/threads.txt" | cut -d ' ' -f 1; }
+
+# start_waiting COMMAND...: for a program that runs until its input ends. It sets server and first_line.
+start_waiting() {
+  [[ -p $scratch/input ]] || mkfifo "$scratch/input"
+  exec 3< <(exec "$@" <>"$scratch/input")
+  server=$!
+  read -r first_line <&3
+}
+
+# measure_crowd FORMAT COUNT
+measure_crowd() {
+  measure "$1" "$bin/pintrace" dump -p "$server" -f "$1"
+  if [[ $1 == json ]]; then
+    jq --exit-status "(.waits | length) > $2 and any(.groups[]; .count == $2 and .blame)" "$scratch/json.out" >/dev/null
+  else
+    grep --quiet "^ *$2  wait" "$scratch/text.out"
+  fi || fail "the dump misses some threads"
+}
+
 # crowd_row LABEL JDK COMMAND...
 crowd_row() {
-  local label=$1 jdk=$2 text json peer=
+  local label=$1 jdk=$2 text json million peer=
   shift 2
-  rm -f "$scratch"/*.ms "$scratch"/*.mib "$scratch/input"
-  mkfifo "$scratch/input"
-  exec 3< <(exec "$@" sleeper 100000 <>"$scratch/input")
-  server=$!
-  read -r <&3
-  text=$(measure text "$bin/pintrace" dump -p "$server")
-  json=$(measure json "$bin/pintrace" dump -p "$server" -f json)
-  [[ $(jq '.waits | length' "$scratch/json.out") == 100002 ]] || fail "the dump misses some threads"
-  [[ -z $jdk ]] || peer=$(measure jcmd "$jdk/bin/jcmd" "$server" Thread.dump_to_file -overwrite "$scratch/threads.txt")
+  start_waiting "$@" sleeper 100000
+  text=$(measure_crowd text 100000)
+  json=$(measure_crowd json 100000)
+  [[ -z $jdk ]] || peer=$(time_jcmd "$jdk")
   stop_server
-  peer=${peer%% *}
-  echo "| $label | $text | $json | $peer | ${peer:+$(ratio "${text%% *}" "$peer")} |"
+  start_waiting "$@" sleeper 1000000
+  million=$(measure_crowd text 1000000)
+  stop_server
+  echo "| $label | $text | $json | $peer | ${peer:+$(ratio "${text%% *}" "$peer")} | $million |" \
+    "$(ratio "${million%% *}" "${text%% *}" 1) |"
 }
 
 crowd() {
   local version jdk
-  echo "| 100,000 waiting threads | Text, ms | MiB | JSON, ms | MiB | jcmd, ms | Text / jcmd |"
-  echo "|---|--:|--:|--:|--:|--:|--:|"
+  echo "| 100,000 waiting threads | Text, ms | MiB | JSON, ms | MiB | jcmd, ms | Text / jcmd | A million, ms | MiB | To 100,000 |"
+  echo "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
   crowd_row green "" "$bin/incidents"
   for version in 21 25; do
-    jdk=$(find_jdk "$version") || fail "JDK $version is missing; set JAVA${version}_HOME, or install micromamba"
+    jdk=$(need_jdk "$version")
     "$jdk/bin/javac" --enable-preview --source "$version" -d "$scratch/$version" "$root"/tests/e2e/java/{Incidents,Support}.java 2>/dev/null
     crowd_row "JDK $version" "$jdk" "$jdk/bin/java" --enable-preview --enable-native-access=ALL-UNNAMED -cp "$scratch/$version" \
       "-Dnatives=$build/tests/e2e/libjava_natives.so" -Djdk.virtualThreadScheduler.parallelism=2 Incidents
   done
 }
+
+# database COMMAND...: PostgreSQL refuses to run as root.
+database() {
+  local programs=(/usr/lib/postgresql/*/bin)
+  as_root setpriv --reuid=nobody --regid=nogroup --clear-groups env --chdir=/ "${programs[-1]}/$1" \
+    --pgdata "$scratch/database/data" "${@:2}" >/dev/null
+}
+
+# service_row VERSION PATH CONNECTIONS
+service_row() {
+  local jdk ours peer
+  jdk=$(need_jdk "$1")
+  start_waiting "$jdk/bin/java" -Xmx256m -cp "$class_path" com.example.tickets.Server "$scratch/tomcat" "$database_port" \
+    2>/dev/null
+  start_job clients wrk --threads 1 --connections "$3" --duration 2m "http://127.0.0.1:${first_line%% *}$2"
+  sleep 5 # to load its classes
+  ours=$(measure json "$bin/pintrace" dump -p "$server" -f json)
+  peer=$(time_jcmd "$jdk")
+  kill "${job_pids[clients]}"
+  stop_server
+  echo "| JDK $1, \`$2\` | $(jq --raw-output '"\(.verdict) | \(.threads)"' "$scratch/json.out") | $ours | $peer |"
+}
+
+service() (
+  local class_path database_port=25432
+  class_path=$scratch/tickets:$(paste --serial --delimiters : "$root/tests/e2e/java/service/libraries.txt")
+  "$(need_jdk 21)/bin/javac" -proc:none -cp "$class_path" -d "$scratch/tickets" "$root"/tests/e2e/java/service/com/example/tickets/*.java
+  chmod a+x "$scratch"
+  mkdir --mode a+rwx "$scratch/database"
+  database initdb --no-sync --auth=trust --username=tickets
+  database pg_ctl start --options "-p $database_port -h 127.0.0.1 -k ''"
+  trap '[[ -z $server ]] || kill "$server"; stop_jobs; database pg_ctl stop --mode immediate; as_root rm -rf "$scratch/database"' EXIT
+  echo "| Tomcat under load | Verdict | Threads | ms | MiB | jcmd, ms |"
+  echo "|---|---|--:|--:|--:|--:|"
+  service_row 25 /quiet 2
+  service_row 21 /seats 32
+  service_row 25 /seats 32
+  service_row 25 /refund 32
+)

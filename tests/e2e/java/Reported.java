@@ -83,7 +83,7 @@ final class Reported {
   static void flushPeriodically(BlockingQueue<String> events) throws InterruptedException {
     for (; ; Thread.sleep(5)) {
       synchronized (FLUSHING) {
-        events.put("flush");
+        for (int count = 0; count < 30; count++) events.put("flush");
       }
     }
   }
