@@ -58,6 +58,7 @@ PoolState judge_pool(const DumpRequest& request, const Watch& watch, const Watch
       std::uint64_t{watched.last.switches - load.switches} * 1s / std::max(watched.span, 1ns);
   pool.missed_wake_up = load.may_miss_wake_ups && pool.verdict == Verdict::healthy && pool.held > 0 &&
                         watched.left_threads_queued;
+  if (pool.missed_wake_up) pool.verdict = Verdict::starved;
   return pool;
 }
 

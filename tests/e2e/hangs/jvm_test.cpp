@@ -40,7 +40,7 @@ TEST_P(JvmHangs, AFreeLockWhoseSuccessorHasNoCarrierIsADeadlock) {
 TEST_P(JvmHangs, AThreadThatTheSchedulerWokeNoCarrierForIsSaid) {
   Child jvm(incident({"missed-wake-up"}));
   json dump = await_dump(jvm, [](json& taken) { return taken["pins"].size() == 1; });
-  EXPECT_EQ(dump["verdict"], "healthy");
+  EXPECT_EQ(dump["verdict"], "starved");
   EXPECT_THAT(waits_in(dump), ElementsAre("victim lock ReentrantLock main", "overlooked carrier carrier -"));
   EXPECT_THAT(
       dump["diagnosis"],
@@ -106,7 +106,7 @@ TEST_P(JvmHangs, ACycleOfLocksIsADeadlockUnlessOneWaitIsTimed) {
   }
   Child timed(incident({"locks", "timed"}));
   dump = await_dump(timed, [](json& taken) { return taken["waits"].size() == 2; });
-  EXPECT_EQ(dump["verdict"], "healthy");
+  EXPECT_EQ(dump["verdict"], "stuck");
   EXPECT_EQ(of_thread(dump["waits"], "debit")["timed"], true);
 }
 

@@ -59,7 +59,7 @@ TEST_F(Patrol, ARecordingHasTheWholeDumpAndAFilterKeepsWhatGoesOn) {
        {"verdict", "diagnosis", "blame", "chain", "groups", "waits", "holders", "threads", "carriers"})
     EXPECT_EQ(stored[field], live[field]) << field;
   EXPECT_TRUE(stored.contains("carrier_time"));
-  EXPECT_EQ(recorded.report({"--since", "+3900ms"})["verdict"], "deadlocked");
+  EXPECT_EQ(recorded.report({"--since", "3900ms"})["verdict"], "deadlocked");
 }
 
 }  // namespace

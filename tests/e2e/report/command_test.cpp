@@ -171,8 +171,8 @@ TEST_F(ReportCommand, SaysWhenCarriersWereSaturated) {
 TEST_F(ReportCommand, TheWorstDiagnosisIsTheVerdict) {
   record(file, summary_of(60s), [](Recorder& recorder) {
     for (int second = 0; second < 20; ++second)
-      recorder.add(diagnosis_of(Verdict::starved, second * 1s, "Slow."));
-    recorder.add(diagnosis_of(Verdict::deadlocked, 30s, "Change app.cpp:31."));
+      recorder.add(dump_of(Verdict::starved, second * 1s, "Slow."));
+    recorder.add(dump_of(Verdict::deadlocked, 30s, "Change app.cpp:31."));
     Event stuck = event_of({29s, 31s});
     stuck.ongoing = true;
     recorder.add(stuck);
@@ -188,7 +188,7 @@ TEST_F(ReportCommand, TheWorstDiagnosisIsTheVerdict) {
 TEST_F(ReportCommand, AStallThatEndedBeforeItsDiagnosisIsStillAStall) {
   for (const Verdict verdict : {Verdict::healthy, Verdict::saturated}) {
     const json report = json_report({record(file, summary_of(60s), [&](Recorder& recorder) {
-      recorder.add(diagnosis_of(verdict, 30s, "Not pinning."));
+      recorder.add(dump_of(verdict, 30s, "Not pinning."));
     })});
     EXPECT_EQ(report["verdict"], "starved");
     EXPECT_THAT(report["headline"],

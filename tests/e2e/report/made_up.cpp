@@ -51,8 +51,10 @@ Summary summary_of(Nanos elapsed) {
   return summary;
 }
 
-Diagnosis diagnosis_of(Verdict verdict, Nanos time, const std::string& sentence) {
-  return {kStart + time, 42, "shop", RuntimeKind::green, verdict, 2, 2, sentence};
+Dump dump_of(Verdict verdict, Nanos time, const std::string& sentence) {
+  Dump dump;
+  dump.diagnosis = {kStart + time, 42, "shop", RuntimeKind::green, verdict, 2, 2, sentence};
+  return dump;
 }
 
 std::string record(const std::string& path, const Summary& summary,
@@ -95,14 +97,22 @@ std::string record_named(const std::string& path, const std::string& text) {
   event.monitor = {text, 1, ThreadName{2, text}};
   event.held_monitors = {{text, 1, 0}};
   event.stack = std::make_shared<Stack>(Stack{{{text, text, 1, text}}});
-  Diagnosis diagnosis = diagnosis_of(Verdict::starved, 2s, text);
-  diagnosis.process_name = text;
+  Dump dump = dump_of(Verdict::starved, 2s, text);
+  dump.diagnosis.process_name = dump.advice = text;
+  dump.blame = event.stack->frames[0];
+  dump.chain = {{text, dump.blame}};
+  dump.not_checked = {text};
+  Group& group = dump.groups.emplace_back();
+  group.count = 1;
+  group.threads = {event.thread};
+  group.waits_for = {WaitKind::lock, text, 1, event.thread, {}, false};
+  group.stack = event.stack;
   Summary summary = summary_of(4s);
   summary.target = text;
   summary.lost = 1;
   return record(path, summary, [&](recording::Recorder& recorder) {
     recorder.add(event);
-    recorder.add(diagnosis);
+    recorder.add(dump);
   });
 }
 

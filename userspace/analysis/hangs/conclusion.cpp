@@ -53,7 +53,7 @@ class Narrator {
       case Verdict::deadlocked:
         return deadlocked();
       case Verdict::starved:
-        return starved();
+        return evidence_.missed_wake_up ? missed_wake_up() : starved();
       case Verdict::paused:
         return conclude_paused(dump_, evidence_);
       case Verdict::throttled:
@@ -62,13 +62,13 @@ class Narrator {
         return saturated();
       case Verdict::stuck:
       case Verdict::contended:
-        return evidence_.missed_wake_up ? missed_wake_up() : conclude_jam(dump_, evidence_.jam.value());
+        return conclude_jam(dump_, evidence_.jam.value());
       case Verdict::unknown:
         return unknown();
       case Verdict::healthy:
         break;
     }
-    return evidence_.missed_wake_up ? missed_wake_up() : healthy();
+    return healthy();
   }
 
  private:
@@ -139,6 +139,7 @@ class Narrator {
   }
 
   std::string missed_wake_up() {
+    if (dump_.pins.empty()) return starved();
     const Event& pin = *std::ranges::max_element(dump_.pins, {}, &Event::duration);
     return fmt::format(
         "Missed wake-up: {} of {} held, and the scheduler has woken no other for {}, which may wait for as "

@@ -78,9 +78,9 @@ Words record_inventions(const std::string& path, std::uint64_t seed, std::uint64
     add(event);
     if (id % 3 == 0) recorder.save();
     if (id % 5 == 0) {
-      const Diagnosis diagnosis = inventor.diagnosis();
-      recorder.add(diagnosis);
-      log.push_back(fields_of(diagnosis));
+      const Dump dump = inventor.dump();
+      recorder.add(dump);
+      log.push_back(fields_of(dump));
     }
     const Event other = inventor.event(0);
     if (!std::exchange(event.provisional, false)) ++event.id;

@@ -22,17 +22,23 @@ constexpr bool kIs<Template<Arguments...>, Template> = true;
 template <class Struct, class Visit>
 void for_each_field(Struct& value, Visit visit) {
   using Type = std::remove_const_t<Struct>;
-  if constexpr (one_of<Type, BuildId, ThreadName, OsThread, KernelTime, Waker>) {
+  if constexpr (one_of<Type, BuildId, ThreadName, OsThread, KernelTime, Waker, WaitGroup, FreeCarrier, RecentSite, Step>) {
     WITH_FIELDS(a, b);
   } else if constexpr (one_of<Type, Stack, Sample, PinningFrame, LockName, TimeSplit, AwaitedObject,
-                              RuntimeBuild>) {
+                              RuntimeBuild, Waiter>) {
     WITH_FIELDS(a, b, c);
+  } else if constexpr (one_of<Type, ThreadView>) {
+    WITH_FIELDS(a, b, c, d);
   } else if constexpr (one_of<Type, HeldMonitor, Pressure>) {
     WITH_FIELDS(a, b, c, d, e);
+  } else if constexpr (one_of<Type, Resource, CarrierTime>) {
+    WITH_FIELDS(a, b, c, d, e, f);
   } else if constexpr (one_of<Type, Frame>) {
     WITH_FIELDS(a, b, c, d, e, f, g);
-  } else if constexpr (one_of<Type, Diagnosis>) {
-    WITH_FIELDS(a, b, c, d, e, f, g, h);
+  } else if constexpr (one_of<Type, Diagnosis, Group>) {
+    WITH_FIELDS(a, b, c, d, e, f, g, h, i);
+  } else if constexpr (one_of<Type, Dump>) {
+    WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r);
   } else if constexpr (one_of<Type, Summary>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
   } else {
@@ -56,6 +62,10 @@ bool is_stored(const Struct& value, const void* field, std::uint32_t version) {
     return version > 1 || !is_any_of(value.build_ids);
   } else if constexpr (one_of<Struct, Frame>) {
     return version > 1 || !is_any_of(value.language);
+  } else if constexpr (one_of<Struct, Diagnosis>) {
+    return version > 1 || !is_any_of(value.follows_stall);
+  } else if constexpr (one_of<Struct, Dump>) {
+    return version > 1 || is_any_of(value.diagnosis);
   }
   return true;
 }
@@ -64,6 +74,8 @@ template <class Value>
 void print(const Value& value, std::string& text) {
   if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
     text += std::to_string(static_cast<std::int64_t>(value));
+  } else if constexpr (one_of<Value, double>) {
+    text += std::to_string(value);
   } else if constexpr (one_of<Value, std::string>) {
     text += '"' + value + '"';
   } else if constexpr (one_of<Value, std::chrono::nanoseconds>) {
@@ -91,7 +103,7 @@ std::string printed(const Value& value) {
 template <class Enum>
 std::uint64_t count_of_values(std::uint32_t version) {
   if (one_of<Enum, EventType>) return version > 1 ? 6 : 5;
-  return one_of<Enum, Operation, PinKind> ? 10
+  return one_of<Enum, WaitKind> ? 23 : one_of<Enum, Operation, PinKind> ? 10 : one_of<Enum, Activity> ? 4
          : one_of<Enum, Cause>            ? 8
          : one_of<Enum, ObjectKind>       ? 6
          : one_of<Enum, FrameOrigin>      ? 3
@@ -116,12 +128,14 @@ constexpr auto kPieces = std::to_array<std::string_view>({"",
 
 std::string fields_of(const Event& event) { return printed(event); }
 std::string fields_of(const Summary& summary) { return printed(summary); }
-std::string fields_of(const Diagnosis& diagnosis) { return printed(diagnosis); }
+std::string fields_of(const Dump& dump) { return printed(dump); }
 
 template <class Value>
 void Inventor::fill(Value& value) {
   if constexpr (one_of<Value, Verdict>) {
-    value = kFirstVerdicts.at(random_() % kFirstVerdicts.size());
+    value = version_ > 1 ? static_cast<Verdict>(random_() % 9) : kFirstVerdicts.at(random_() % kFirstVerdicts.size());
+  } else if constexpr (one_of<Value, double>) {
+    value = static_cast<double>(random_() % 64) / 64;
   } else if constexpr (std::is_enum_v<Value> || one_of<Value, bool>) {
     value = static_cast<Value>(random_() % count_of_values<Value>(version_));
   } else if constexpr (std::is_integral_v<Value>) {
@@ -175,10 +189,19 @@ Summary Inventor::summary() {
   return summary;
 }
 
-Diagnosis Inventor::diagnosis() {
-  Diagnosis diagnosis;
-  fill(diagnosis);
-  return diagnosis;
+Dump Inventor::dump() {
+  Dump dump;
+  fill(dump);
+  for (Event& pin : dump.pins) pin = event(random_() % 1000);
+  for (RecentSite& site : dump.recent) site.example = event(random_() % 1000);
+  std::erase_if(dump.waits, [](const WaitGroup& group) { return group.waiters.empty(); });
+  // Only an event tells more of a monitor than this.
+  const auto simplify = [](std::vector<HeldMonitor>& monitors) {
+    for (HeldMonitor& held : monitors) held = {held.class_name, held.address, held.depth};
+  };
+  for (Group& group : dump.groups) simplify(group.held_monitors);
+  for (ThreadView& view : dump.holders) simplify(view.held_monitors);
+  return dump;
 }
 
 Event plain_pin(std::uint64_t id) {

@@ -12,7 +12,7 @@ namespace pintrace {
 // Every field, as text that can be compared.
 std::string fields_of(const Event& event);
 std::string fields_of(const Summary& summary);
-std::string fields_of(const Diagnosis& diagnosis);
+std::string fields_of(const Dump& dump);
 
 // Makes up a value for every field that a version of the format stores. The same seed gives the same values
 // for good, as the committed files have them.
@@ -21,7 +21,7 @@ class Inventor {
   Inventor(std::uint64_t seed, std::uint32_t version) : random_(seed), version_(version) {}
   Event event(std::uint64_t id);
   Summary summary();
-  Diagnosis diagnosis();
+  Dump dump();
 
  private:
   template <class Value>
@@ -38,7 +38,7 @@ struct Playback final : EventSink {
   explicit Playback(const std::string& path) { info = read_recording(path, *this); }
 
   void write(const Event& event) override;
-  void diagnose(const Dump& dump) override { log.push_back(fields_of(dump.diagnosis)); }
+  void diagnose(const Dump& dump) override { log.push_back(fields_of(dump)); }
   void flush() override {}
   void finish(const Summary& counts) override { log.push_back(fields_of(summary = counts)); }
 
