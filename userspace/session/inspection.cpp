@@ -90,13 +90,14 @@ void count_carriers(const std::vector<PoolState>& pools, const Census& census, I
   }
 }
 
-std::uint64_t count_yielders(const Look& look) {
-  std::uint64_t count = 0;
+bool shows_yield_storm(const Look& look) {
+  std::uint64_t yielding = 0, started = 0;
   for (const Cluster& cluster : look.clusters) {
-    if (cluster.purpose.kind == WaitKind::carrier && is_yielding(look.stack_of(cluster)))
-      count += cluster.members.size();
+    if (cluster.purpose.kind != WaitKind::carrier || look.stack_of(cluster).frames.empty()) continue;
+    started += cluster.members.size();
+    if (is_yielding(look.stack_of(cluster))) yielding += cluster.members.size();
   }
-  return count;
+  return is_yield_storm(yielding, started);
 }
 
 void split_carrier_time(const Watch& watch, Inspection& inspection) {
@@ -128,7 +129,7 @@ Verdict judge(const Watch& watch, Verdict of_carriers, const Inspection& inspect
   if (evidence.usage.is_paused() || evidence.held_by_runtime > 0) return Verdict::paused;
   const bool is_storm =
       of_carriers == Verdict::saturated &&
-      std::ranges::any_of(watch.looks, [](const Look& look) { return count_yielders(look) > 1; });
+      std::ranges::any_of(watch.looks, shows_yield_storm);
   return std::max({of_carriers, watch.jam ? watch.jam->verdict : Verdict::healthy,
                    evidence.usage.is_throttled() && !is_storm ? Verdict::throttled : Verdict::healthy,
                    inspection.dump.not_checked.empty() ? Verdict::healthy : Verdict::unknown});
@@ -141,7 +142,7 @@ const Look& choose_look(Watch& watch, Verdict verdict) {
       watch.whole_looks().first(std::max<std::size_t>(watch.whole_looks().size() - 1, 1));
   if (verdict != Verdict::saturated || looks.size() == 1) return looks.front();
   const auto best = std::ranges::max_element(looks, {}, [](const Look& look) {
-    return std::pair(count_yielders(look),
+    return std::pair(shows_yield_storm(look),
                      std::ranges::count(look.census.threads, Activity::runnable, &ThreadState::activity));
   });
   find_motion(std::span(watch.looks).subspan(static_cast<std::size_t>(best - looks.begin())));

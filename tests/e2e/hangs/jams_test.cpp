@@ -118,7 +118,7 @@ TEST_F(Jams, EveryStackOfACrowdIsRead) {
 
 TEST_F(Jams, ShapesFromPublicReportsAreExplained) {
   for (const Jam& jam : {Jam{"unconfirmed-writes", "stuck", "Delivery.sync", "", "4 threads"},
-                         Jam{"loop-awaits-itself", "stuck", "Reported.admitRead", "", "semaphore"},
+                         Jam{"loop-awaits-itself", "stuck", "Reported.admitRead", "", "Semaphore"},
                          Jam{"server-calls-itself", "stuck", "Reported.askNode", "", "tcp 127.0.0.1:"},
                          Jam{"flusher", "stuck", "Reported.flushPeriodically", "", "its holder is flusher"}})
     expect_jam(java(25, "Reported") + Words{jam.shape}, jam, 0);

@@ -49,7 +49,7 @@ TEST_P(JvmHangs, AThreadThatTheSchedulerWokeNoCarrierForIsSaid) {
             HasSubstr("change Support.callBack")));
   jvm.send_line();
   jvm.await_out("woken");
-  EXPECT_THAT(dump_of(jvm)["diagnosis"], HasSubstr("Not stalled: 1 of 2 carriers held"));
+  EXPECT_THAT(dump_of(jvm)["diagnosis"], AllOf(HasSubstr("its holder is main"), Not(HasSubstr("Missed"))));
 }
 
 TEST_P(JvmHangs, AYieldStormIsSaturation) {

@@ -104,10 +104,12 @@ TEST_F(MovingJvms, FullCollectionsGiveNoAllClear) {
             0);
 }
 
-TEST_F(MovingJvms, ACrowdUnderFrequentCollectionsIsHealthyAndComplete) {
+TEST_F(MovingJvms, ACrowdUnderFrequentCollectionsIsReadCompletely) {
   for (const Words& flags : {Words{"-XX:+UseSerialGC", "-Xmn16m"}, Words{"-XX:+UseZGC"}}) {
     Child jvm(moving("25", flags + Words{"-Xmx256m"}, {"crowd", "churn"}));
-    const json dump = await_verdict(jvm, "healthy");
+    json dump = await_dump(jvm, [](json& taken) { return taken["verdict"] == "stuck" && taken["not_checked"].empty(); });
+    ASSERT_EQ(dump["verdict"], "stuck");
+    EXPECT_THAT(dump["not_checked"], testing::IsEmpty());
     EXPECT_GE(dump["threads"], 20'000);
     EXPECT_EQ(dump["waits"].size(), 200);
     EXPECT_THAT(waits_in(dump), testing::Each(testing::MatchesRegex("guest-[0-9]+ lock ReentrantLock main")));

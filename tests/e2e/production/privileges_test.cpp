@@ -88,8 +88,11 @@ TEST_F(Privileges, ADumpNeedsNoProbes) {
     target.await_out("pinned");
     const Words needed = least_without_probes() + (owner == kService ? Words{"sys_ptrace"} : Words{});
     const Words dump{"dump", "-f", "json", "-p", target.pid_text()};
-    EXPECT_THAT(functions_of(json::parse(run(pintrace_with(needed) + dump))["pins"].at(0)),
-                Contains("stuck_here"));
+    Child tracer(pintrace_with(needed) + dump);
+    EXPECT_EQ(tracer.finish(), 1) << tracer.err();
+    json taken = json::parse(tracer.out());
+    EXPECT_THAT(functions_of(taken["pins"].at(0)), Contains("stuck_here"));
+    EXPECT_THAT(taken["not_checked"], testing::IsEmpty());
     for (const std::string& dropped : without(needed, "sys_admin"))
       expect_refusal(pintrace_with(without(needed, dropped)) + dump, "needs " + name_of(dropped));
   }

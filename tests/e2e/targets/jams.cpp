@@ -31,7 +31,10 @@ void forever(const std::string& name, int count, void (*step)()) {
   ++finished;
 }
 
-[[gnu::noinline]] void publish() { outbox.send(++finished); }
+[[gnu::noinline]] void publish() {
+  outbox.send(1);
+  ++finished;
+}
 
 [[gnu::noinline]] void ask_partner(std::uint16_t port) {
   green::Socket partner = green::Socket::connect("127.0.0.1", port);

@@ -175,11 +175,15 @@ TEST(TextOutput, NamesTheBusyThresholdIfNothingElseWasWatched) {
   EXPECT_THAT(describe_summary(summary), testing::StartsWith("No events of 100ms or more"));
 }
 
-TEST(TextOutput, SaysHowManyHoldersADumpLeavesOut) {
+TEST(TextOutput, SaysHowManyThreadsADumpLeavesOut) {
+  Group group;
+  group.count = 3;
+  group.stack = std::make_shared<Stack>();
   Dump dump;
-  dump.holders.resize(8);
-  for (ThreadView& view : dump.holders) view.stack = std::make_shared<Stack>();
-  EXPECT_THAT(describe_dump(dump, Style(false), DumpParts::usual), HasSubstr("... and 2 more holders;"));
+  dump.groups.assign(9, group);
+  dump.groups.back().idle = true;
+  EXPECT_THAT(describe_dump(dump, Style(false), DumpParts::usual),
+              HasSubstr("... 6 more in other groups, and 3 that wait for work;"));
 }
 
 TEST(Sites, AreBoundedWithoutLosingAnEvent) {

@@ -7,6 +7,8 @@
 namespace pintrace {
 namespace {
 
+constexpr std::size_t kMostLinksOfJam = 8;
+
 // All who wait for one thing.
 struct Line {
   std::uint64_t waiting = 0;
@@ -51,9 +53,8 @@ std::map<LineName, Line> longest_lines(const Look& look) {
 }
 
 std::vector<Link> chain_from(const Look& look, std::size_t start) {
-  constexpr std::size_t kLongest = 8;
   std::vector<Link> chain{{Tie::start, start, look.clusters[start].members.front()}};
-  while (chain.size() < kLongest) {
+  while (chain.size() < kMostLinksOfJam) {
     const Cluster& cluster = look.clusters[chain.back().cluster];
     const WaitKind kind = cluster.purpose.kind;
     std::optional<Link> next;
@@ -78,7 +79,11 @@ bool has_backlog(const Look& look, const Cluster& cluster) {
 std::optional<Jam> find_stuck(const Look& look) {
   const std::vector<Line> lines = lines_in(look);
   std::optional<Jam> worst;
-  std::size_t start = 0;
+  // The threads that it is about, and then the one that explains the most.
+  const auto weight_of = [&](const Jam& jam) {
+    return std::tuple(jam.waiting + jam.chain.size(), jam.chain.size(),
+                      look.clusters[jam.chain.front().cluster].members.size());
+  };
   for (std::size_t index = 0; index < look.clusters.size(); ++index) {
     const Cluster& cluster = look.clusters[index];
     if (cluster.moving || cluster.behind_carrier || cluster.purpose.idle ||
@@ -88,13 +93,10 @@ std::optional<Jam> find_stuck(const Look& look) {
     const std::uint64_t waiting =
         is_taken_in_turns(cluster.purpose.kind) ? lines[index].waiting : cluster.members.size();
     if (waiting < cluster.purpose.least && !backlog) continue;
-    if (worst && std::pair(waiting, cluster.members.size()) <=
-                     std::pair(worst->waiting, look.clusters[start].members.size()))
-      continue;
-    worst = {Verdict::stuck, 0, waiting, backlog, {}};
-    start = index;
+    if (worst && waiting + kMostLinksOfJam < worst->waiting) continue;
+    Jam jam{Verdict::stuck, 0, waiting, backlog, chain_from(look, index)};
+    if (!worst || weight_of(jam) > weight_of(*worst)) worst = std::move(jam);
   }
-  if (worst) worst->chain = chain_from(look, start);
   return worst;
 }
 

@@ -17,13 +17,15 @@ double in_cpus(Nanos time, const Usage& usage) {
 // The group that most of the queued threads are in, if they have yielded.
 Group* find_yielders(Dump& dump) {
   Group* largest = nullptr;
-  std::uint64_t yielding = 0;
+  std::uint64_t yielding = 0, started = 0;
   for (Group& group : dump.groups) {
-    if (group.waits_for.kind != WaitKind::carrier || !is_yielding(*group.stack)) continue;
+    if (group.waits_for.kind != WaitKind::carrier || group.stack->frames.empty()) continue;
+    started += group.count;
+    if (!is_yielding(*group.stack)) continue;
     yielding += group.count;
     if (largest == nullptr || group.count > largest->count) largest = &group;
   }
-  return 3 * yielding > dump.runnable ? largest : nullptr;
+  return is_yield_storm(yielding, started) ? largest : nullptr;
 }
 
 std::string mention_largest_group(const Dump& dump) {

@@ -250,6 +250,9 @@ Purpose purpose_of(const ThreadState& thread, const Place& place, const Descript
     purpose.name.clear();
   }
   name_wait(purpose, code);
+  // A library's records tell nothing of what an OS thread does between its calls.
+  if (thread.kind == WaitKind::running && thread.activity == Activity::os_thread && thread.own_tid == 0)
+    purpose.name = "outside the runtime";
   if (is_owned(purpose.kind)) {
     purpose.least = thread.timed && code.is_fetching() ? kFew : 1;
   } else if (code.is_runtime_only() && purpose.kind != WaitKind::carrier &&

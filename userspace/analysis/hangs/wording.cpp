@@ -73,6 +73,8 @@ std::string phrase_for_holder(const Resource& resource) {
 
 std::string phrase_for_doing(const Group& group, std::uint64_t count) {
   const std::string_view ending = count == 1 ? "s" : "";
+  if (group.waits_for.kind == WaitKind::running && !group.waits_for.name.empty())
+    return fmt::format("{} {}", count == 1 ? "is" : "are", group.waits_for.name);
   if (group.waits_for.kind == WaitKind::running) return fmt::format("run{}", ending);
   if (group.waits_for.kind == WaitKind::sleep) return fmt::format("sleep{}", ending);
   return fmt::format("wait{} for {}", ending, phrase_for(group.waits_for, group.idle));

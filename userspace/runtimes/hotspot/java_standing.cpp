@@ -25,6 +25,8 @@ Standing find_standing(LiveJvm& jvm, JavaPlaces& places, JavaThreadState& thread
   // A thread that has yet to run has no frames.
   standing.is_whole |= state.kind == WaitKind::carrier;
   const JdkWait& wait = places.wait_at(standing.place);
+  // One that was woken as it was read has taken its innermost frames back to a carrier.
+  if (state.kind == WaitKind::park && wait.depth == 0) standing.is_whole = false;
   state.place = standing.place;
   state.kind = standing.is_whole || is_owned(state.kind) ? refined(state.kind, wait) : WaitKind::unknown;
   if (state.kind == WaitKind::carrier) return standing;
