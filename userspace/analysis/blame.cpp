@@ -72,6 +72,20 @@ bool explains(PinKind kind, Cause cause, const Event& event) {
   }
 }
 
+// The runtime calls a class loader as it does an initializer, whoever needs the class. If the loader is the
+// user's, that is the place to change, also for the monitor that was taken on the way in.
+void move_to_own_loader(const Stack& stack, std::vector<Pinner>& pinners) {
+  for (const Pinner load : std::vector(pinners)) {
+    if (load.kind != PinKind::class_loading) continue;
+    std::size_t depth = load.depth;
+    while (depth > 0 && stack.frames[depth - 1].origin == FrameOrigin::runtime) --depth;
+    if (depth == 0 || stack.frames[depth - 1].origin != FrameOrigin::own) continue;
+    for (Pinner& pinner : pinners) {
+      if (pinner.depth >= depth && pinner.depth <= load.depth) pinner.depth = depth - 1;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Pinner> pinners_of(const Event& event) {
@@ -92,6 +106,7 @@ std::vector<Pinner> pinners_of(const Event& event) {
     if (const auto guess = found || event.stack->frames.empty() ? std::nullopt : guess_pinner(event, cause))
       pinners.push_back(*guess);
   }
+  move_to_own_loader(*event.stack, pinners);
   return pinners;
 }
 

@@ -55,7 +55,9 @@ class JavaAdviser {
   }
 
   [[nodiscard]] std::string on_class_loading(const Pinner& loading) const {
-    const Frame* loader = callback_of(loading);
+    const Frame& pinning = stack_.frames[loading.depth];
+    const bool is_in_loader = loading.depth > 0 && pinning.origin == FrameOrigin::own;
+    const Frame* loader = is_in_loader ? &pinning : callback_of(loading);
     const std::string name = loader != nullptr                      ? loader->function
                              : loading.depth == 0 && event_.monitor ? event_.monitor->class_name
                                                                     : "the class loader";

@@ -78,6 +78,7 @@ struct CarrierState {
 struct Pause {
   bool is_collecting = false;
   std::optional<std::chrono::nanoseconds> total;  // of the pauses that have ended, whatever their cause
+  std::chrono::nanoseconds collector_total{};     // the collector's part of that
 };
 
 struct Census {

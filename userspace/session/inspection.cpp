@@ -128,10 +128,11 @@ Verdict judge(const Watch& watch, Verdict of_carriers, const Inspection& inspect
   if (!watch.cycle.empty()) return Verdict::deadlocked;
   if (evidence.usage.is_paused() || evidence.held_by_runtime > 0) return Verdict::paused;
   const bool is_storm =
-      of_carriers == Verdict::saturated &&
-      std::ranges::any_of(watch.looks, shows_yield_storm);
+      of_carriers == Verdict::saturated && std::ranges::any_of(watch.looks, shows_yield_storm);
+  const bool lacks_cpu = evidence.usage.is_throttled() ||
+                         (of_carriers == Verdict::saturated && evidence.usage.is_crowded_out_by_runtime());
   return std::max({of_carriers, watch.jam ? watch.jam->verdict : Verdict::healthy,
-                   evidence.usage.is_throttled() && !is_storm ? Verdict::throttled : Verdict::healthy,
+                   lacks_cpu && !is_storm ? Verdict::throttled : Verdict::healthy,
                    inspection.dump.not_checked.empty() ? Verdict::healthy : Verdict::unknown});
 }
 

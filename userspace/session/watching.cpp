@@ -14,6 +14,7 @@ class Watcher {
   Watcher(DumpRequest& request, ThreadReader& reader) : request_(request), reader_(reader) {}
 
   Watch watch() && {
+    note_pauses();
     if (request_.surroundings) start_ = request_.surroundings->read();
     began_ = now();
     look(/*fresh=*/true);
@@ -83,18 +84,24 @@ class Watcher {
     }
   }
 
+  // Returns whether a collection has the threads stopped now.
+  bool note_pauses() {
+    const Read<Pause> pause = reader_.read_pause();
+    if (pause && pause->total) {
+      if (!first_pause_) first_pause_ = *pause;
+      paused_ = *pause->total - first_pause_->total.value_or(Nanos());
+      paused_by_collector_ = std::min(pause->collector_total - first_pause_->collector_total, paused_);
+    }
+    return pause && pause->is_collecting;
+  }
+
   // Until the next look is due, and no collection is in its way.
   void pass_time() {
     constexpr Nanos kStep = 4ms;
     constexpr int kStepsPerLoad = 4;
     for (int steps = 1;; ++steps) {
       const Nanos before = now();
-      const Read<Pause> pause = reader_.read_pause();
-      const bool is_collecting = pause && pause->is_collecting;
-      if (pause && pause->total) {
-        if (!first_pause_total_) first_pause_total_ = *pause->total;
-        paused_ = *pause->total - *first_pause_total_;
-      }
+      const bool is_collecting = note_pauses();
       if (before >= next_look_ && (!is_collecting || before >= next_look_ + kToTellStillness)) return;
       if (!is_collecting && steps % kStepsPerLoad == 0) add_loads(reader_.read_loads().value_or({}));
       reader_.wait(kStep);
@@ -104,12 +111,13 @@ class Watcher {
   }
 
   void assess() {
+    note_pauses();
     watch_.jam = watch_.looks.size() > 1 ? find_jam(watch_.looks) : std::nullopt;
     Usage& usage = watch_.usage;
     usage = request_.surroundings ? request_.surroundings->usage_between(
                                         start_, request_.surroundings->read(), watch_.looks.back().census)
                                   : Usage{.span = now() - began_};
-    usage.collecting = std::min(collecting_, usage.span);
+    usage.collecting = std::min(std::max(collecting_, paused_by_collector_), usage.span);
     usage.paused = std::clamp(paused_, usage.collecting, usage.span);
   }
 
@@ -131,13 +139,15 @@ class Watcher {
     if (!watch_.cycle.empty() || usage.stop != Usage::Stop::none) return {};
     // A collector that is in trouble works between its pauses too.
     const bool has_busy_collector =
-        usage.paused > 0ns && 4 * (usage.process_cpu - usage.threads.cpu) > usage.span;
+        usage.has_busy_runtime() && (usage.paused > 0ns || usage.process_cpu > 3 * usage.threads.cpu);
     if (has_busy_collector || 10 * usage.paused > usage.span || count_held_by_runtime(watch_.looks) > 0)
       return kToTellStillness;
     if (are_carriers_held()) return kToTellLoad;
     const bool has_lines = std::ranges::any_of(watch_.whole_looks(), has_line);
     if (watch_.jam ? is_problem(watch_.jam->verdict) : has_line(first()) && has_line(watch_.looks.back()))
       return kToTellStillness;
+    // Others on the machine come and go.
+    if (usage.is_throttled() && !usage.quota) return kToTellStillness;
     const bool has_queue = std::ranges::any_of(watch_.pools, [](const auto& pool) {
       return pool.second.last.runnable > 0 || pool.second.occupancy.has_backlog;
     });
@@ -168,8 +178,9 @@ class Watcher {
   Surroundings::Reading start_;
   std::map<std::uint64_t, std::pair<Nanos, OccupancyMeter>> meters_;  // with the time of its first reading
   Nanos began_{}, next_look_{}, skipped_{};
-  Nanos collecting_{}, paused_{};
-  std::optional<Nanos> first_pause_total_;
+  Nanos collecting_{};                      // as we have seen it, which includes a pause that is not over
+  Nanos paused_{}, paused_by_collector_{};  // as the runtime has counted it
+  std::optional<Pause> first_pause_;
 };
 
 }  // namespace

@@ -87,8 +87,9 @@ TEST_F(Blame, AWaitForAClassLoaderIsNoMonitorThatGoesAwayAndNoCriticalSection) {
     EXPECT_EQ(waiter["operation"], "monitor_enter");
     EXPECT_THAT(waiter["causes"],
                 testing::AllOf(Contains("native_frame"), Not(Contains("critical_section"))));
+    EXPECT_EQ(line_of(waiter["blame"]), java_line("load"));
+    EXPECT_EQ(line_of(trace.of_thread("first")["blame"]), java_line("find"));
     for (const json& pin : {waiter, trace.of_thread("first")}) {
-      EXPECT_EQ(line_of(pin["blame"]), java_line("load"));
       EXPECT_THAT(pin.value("advice", ""), testing::AllOf(HasSubstr("SlowLoader"), Not(HasSubstr("JDK 24"))));
     }
   }

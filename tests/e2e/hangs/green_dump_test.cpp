@@ -117,8 +117,9 @@ TEST_F(GreenDump, VictimsOfASleepingHolderFoldIntoOneRow) {
               ContainsRegex("held by refresher #[0-9]+, which is unmounted; change .*refresh_slowly"));
   Child text({PINTRACE, "dump", "-p", target.pid_text()});
   EXPECT_EQ(text.finish(), 1);
-  EXPECT_THAT(text.out(), AllOf(HasSubstr("1000  wait for monitor Accounts"), HasSubstr("1  is outside the runtime"), HasSubstr("also  native-"),
-                                HasSubstr("Verdict: starved")));
+  EXPECT_THAT(text.out(),
+              AllOf(HasSubstr("1000  wait for monitor Accounts"), HasSubstr("1  is outside the runtime"),
+                    HasSubstr("also  native-"), HasSubstr("Verdict: starved")));
   EXPECT_LT(lines_of(text.out()).size(), 40);
 }
 

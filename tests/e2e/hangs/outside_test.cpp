@@ -129,4 +129,15 @@ TEST_P(OutsideJvm, AFullHeapIsAPauseAndMoreHeapEndsIt) {
   await_verdict(jvm, "healthy");
 }
 
+TEST_P(OutsideJvm, OneFullCollectionAfterAnotherIsAPauseOnOneCpuToo) {
+  const Words on_one_cpu{"taskset", "--cpu-list", "0"};
+  Child jvm(on_one_cpu + java(GetParam(), "Jams", {"-XX:+UseG1GC", "-XX:ParallelGCThreads=4"}) +
+            Words{"collect", "virtual"});
+  jvm.await_out("stuck");
+  Child tracer(on_one_cpu + Words{PINTRACE, "dump", "-f", "json", "-p", jvm.pid_text()});
+  EXPECT_EQ(tracer.finish(), 1);
+  EXPECT_THAT(json::parse(tracer.out())["diagnosis"],
+              testing::ContainsRegex("collector had every thread stopped for ([5-9][0-9]|100)%"));
+}
+
 }  // namespace

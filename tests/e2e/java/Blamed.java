@@ -174,7 +174,7 @@ final class Blamed {
   static final class SlowLoader extends ClassLoader {
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
-      Support.unchecked(() -> query(400)).run();
+      Support.unchecked(() -> query(400)).run(); // find
       throw new ClassNotFoundException(name);
     }
 

@@ -3,7 +3,9 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -197,6 +199,14 @@ final class Jams {
     }
   }
 
+  static void collectForever() {
+    List<long[]> kept = new ArrayList<>();
+    while (kept.size() < 2_000_000) kept.add(new long[1]);
+    Thread.ofPlatform().start(() -> {
+      while (!kept.isEmpty()) System.gc();
+    });
+  }
+
   public static void main(String[] arguments) throws Throwable {
     threads = arguments[1].equals("virtual") ? Thread.ofVirtual() : Thread.ofPlatform();
     fixed = arguments.length > 2;
@@ -218,6 +228,7 @@ final class Jams {
       case "future-cycle" -> requests(1, () -> awaitUnderLock(new ReentrantLock()));
       case "join-cycle" -> requests(1, () -> joinUnderLock(new ReentrantLock()));
       case "full-heap" -> churnFullHeap();
+      case "collect" -> collectForever();
       case "compute" -> requests(16, Jams::compute);
       default -> throw new IllegalArgumentException(arguments[0]);
     }

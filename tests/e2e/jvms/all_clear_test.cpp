@@ -107,7 +107,8 @@ TEST_F(MovingJvms, FullCollectionsGiveNoAllClear) {
 TEST_F(MovingJvms, ACrowdUnderFrequentCollectionsIsReadCompletely) {
   for (const Words& flags : {Words{"-XX:+UseSerialGC", "-Xmn16m"}, Words{"-XX:+UseZGC"}}) {
     Child jvm(moving("25", flags + Words{"-Xmx256m"}, {"crowd", "churn"}));
-    json dump = await_dump(jvm, [](json& taken) { return taken["verdict"] == "stuck" && taken["not_checked"].empty(); });
+    json dump = await_dump(
+        jvm, [](json& taken) { return taken["verdict"] == "stuck" && taken["not_checked"].empty(); });
     ASSERT_EQ(dump["verdict"], "stuck");
     EXPECT_THAT(dump["not_checked"], testing::IsEmpty());
     EXPECT_GE(dump["threads"], 20'000);

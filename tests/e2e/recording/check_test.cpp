@@ -133,8 +133,10 @@ TEST_F(JvmCheck, ItFollowsForkedJvms) {
     Child check(Words{PINTRACE, "check", "--", "sh", "-c", R"("$@"; exit $?)", "sh"} + java(version, "Hang"));
     check.await_err("still going on");
     EXPECT_EQ(check.finish(), 1);
-    EXPECT_THAT(check.out(), testing::ContainsRegex(version == 21 ?
-                                 "site  Hang.lambda.*Hang.java:[0-9]+.*Support.callBack pins here too" : "site  Support.callBack"));
+    EXPECT_THAT(check.out(),
+                testing::ContainsRegex(
+                    version == 21 ? "site  Hang.lambda.*Hang.java:[0-9]+.*Support.callBack pins here too"
+                                  : "site  Support.callBack"));
   }
 }
 

@@ -170,8 +170,7 @@ TEST_F(ReportCommand, SaysWhenCarriersWereSaturated) {
 
 TEST_F(ReportCommand, TheWorstDiagnosisIsTheVerdict) {
   record(file, summary_of(60s), [](Recorder& recorder) {
-    for (int second = 0; second < 20; ++second)
-      recorder.add(dump_of(Verdict::starved, second * 1s, "Slow."));
+    for (int second = 0; second < 20; ++second) recorder.add(dump_of(Verdict::starved, second * 1s, "Slow."));
     recorder.add(dump_of(Verdict::deadlocked, 30s, "Change app.cpp:31."));
     Event stuck = event_of({29s, 31s});
     stuck.ongoing = true;

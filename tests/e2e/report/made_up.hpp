@@ -24,8 +24,7 @@ struct Hold {
 
 pintrace::Event event_of(const Hold& hold);
 pintrace::Summary summary_of(pintrace::Nanos elapsed);
-pintrace::Dump dump_of(pintrace::Verdict verdict, pintrace::Nanos time,
-                                 const std::string& sentence);
+pintrace::Dump dump_of(pintrace::Verdict verdict, pintrace::Nanos time, const std::string& sentence);
 
 // These return the path.
 std::string record(const std::string& path, const pintrace::Summary& summary,

@@ -131,18 +131,25 @@ std::optional<Jam> find_contention(std::span<Look> looks) {
       candidates.push_back({Verdict::contended, index, line->second.waiting, false,
                             chain_from(looks[index], line->second.cluster)});
   }
-  // A look that has caught the holder in a wait tells the most.
-  std::ranges::stable_sort(candidates, std::greater<>(), [&](const Jam& jam) {
+  if (candidates.empty()) return std::nullopt;
+  const auto waiting_in = [&](const Jam& jam) -> Cluster& {
+    return looks[jam.look].clusters[jam.chain.front().cluster];
+  };
+  // The earliest look has the most after it, so it tells best whether the line moves.
+  if (candidates.front().look != 0) find_motion(looks.subspan(candidates.front().look));
+  if (const Cluster& first = waiting_in(candidates.front()); !first.moving || first.purpose.idle)
+    return std::nullopt;
+  // One that has caught the holder in a wait tells the most of the cause.
+  const Jam& best = *std::ranges::max_element(candidates, {}, [&](const Jam& jam) {
     const Cluster& last = looks[jam.look].clusters[jam.chain.back().cluster];
     return std::tuple(jam.chain.size() > 1 && last.place != 0, last.purpose.kind != WaitKind::carrier,
                       jam.waiting);
   });
-  for (const Jam& jam : candidates) {
-    if (jam.look != 0) find_motion(looks.subspan(jam.look));
-    const Cluster& first = looks[jam.look].clusters[jam.chain.front().cluster];
-    if (first.moving && !first.purpose.idle) return jam;
-  }
-  return std::nullopt;
+  if (best.look != candidates.front().look) find_motion(looks.subspan(best.look));
+  for (Cluster& cluster : looks[best.look].clusters)
+    cluster.moving |= cluster.purpose.kind == name->first && cluster.purpose.name == name->second &&
+                      cluster.resource == waiting_in(best).resource;
+  return best;
 }
 
 }  // namespace

@@ -81,6 +81,13 @@ std::string conclude_paused(Dump& dump, const Evidence& evidence) {
 }
 
 std::string conclude_throttled(const Dump& dump, const Usage& usage) {
+  if (!usage.is_throttled()) {
+    return fmt::format(
+        "Its carriers get {:.1f} CPUs, since its other threads, such as a collector's or a compiler's, take "
+        "{:.1f}; see which with: top -H -p {}",
+        in_cpus(usage.carriers.cpu, usage), in_cpus(usage.process_cpu - usage.threads.cpu, usage),
+        dump.diagnosis.pid);
+  }
   const double wanted =
       std::min<double>(in_cpus(usage.threads.cpu + usage.threads.runqueue, usage), usage.cpus);
   return fmt::format(

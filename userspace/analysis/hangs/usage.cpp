@@ -5,8 +5,14 @@ namespace pintrace {
 bool Usage::is_throttled() const {
   const Nanos wanted = threads.cpu + threads.runqueue;
   const Nanos attainable = std::min<Nanos>(wanted, span * cpus);
-  return cpus > 0 && wants_cpu() && 10 * threads.runqueue > 3 * span &&
-         10 * process_cpu < (quota ? 8 : 6) * attainable;
+  if (cpus == 0 || !wants_cpu()) return false;
+  if (quota) return 10 * threads.runqueue > 3 * span && 10 * process_cpu < 8 * attainable;
+  // Threads that wake each other queue for a moment even beside an idle CPU.
+  return 10 * threads.runqueue > 4 * span && 4 * idle_cpu < span && 10 * process_cpu < 6 * attainable;
+}
+
+bool Usage::is_crowded_out_by_runtime() const {
+  return has_busy_runtime() && carriers.runqueue > 2 * carriers.cpu && process_cpu > 3 * threads.cpu;
 }
 
 void add_uncounted_waits(Usage& usage, std::uint32_t carriers) {

@@ -34,6 +34,9 @@ struct Usage {
   [[nodiscard]] bool wants_cpu() const { return 2 * (threads.cpu + threads.runqueue) > span; }
   // Its threads queue for a CPU, and not only behind each other.
   [[nodiscard]] bool is_throttled() const;
+  // The runtime's own threads, such as a collector's or a compiler's, take much of a CPU.
+  [[nodiscard]] bool has_busy_runtime() const { return 4 * (process_cpu - threads.cpu) > span; }
+  [[nodiscard]] bool is_crowded_out_by_runtime() const;
   [[nodiscard]] bool has_free_cpu() const { return !quota && 2 * idle_cpu > span; }
 };
 

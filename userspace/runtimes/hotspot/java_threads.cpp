@@ -19,7 +19,7 @@ class JavaThreads final : public ThreadReader {
 
   Census take_census() override {
     forget_moves();
-    if (const auto failure = discover()) {
+    if (const auto failure = std::exchange(is_newly_discovered_, false) ? std::nullopt : discover()) {
       Census census;
       census.note_unchecked("any thread, since " + *failure);
       return census;
@@ -42,11 +42,18 @@ class JavaThreads final : public ThreadReader {
   }
 
   Read<Pause> read_pause() override {
+    if (!std::exchange(has_tried_discovery_, true) && !jvm_) is_newly_discovered_ = !discover();
     if (!jvm_) return Failed();
     const auto in_pause = live_->read<std::uint8_t>(jvm_->vm.in_pause);
     const auto total = live_->read<Nanos>(jvm_->vm.pause_time);
     if (!in_pause || total.has_failed()) return Failed();
-    return Pause{*in_pause != 0, total ? std::optional(*total) : std::nullopt};
+    Pause pause{*in_pause != 0, total ? std::optional(*total) : std::nullopt, {}};
+    for (const Address counter : jvm_->vm.collection_times) {
+      const auto time = live_->read<Nanos>(counter);
+      if (!time) return Failed();
+      pause.collector_total += *time;
+    }
+    return pause;
   }
 
   Read<std::vector<Load>> read_loads() override {
@@ -189,6 +196,8 @@ class JavaThreads final : public ThreadReader {
   Library library_;
   std::shared_ptr<const Memory> live_;
   std::optional<LiveJvm> jvm_;
+  bool has_tried_discovery_ = false;
+  bool is_newly_discovered_ = false;  // and no census has used that yet
   std::optional<JavaPlaces> places_;
   std::unordered_map<ThreadKey, Address> moved_;  // where the threads' objects were found after the census
   JavaCensus found_;

@@ -34,10 +34,15 @@ void SteadyReader::spend_waiting(Nanos time) {
 
 SteadyReader::Outcome SteadyReader::attempt(const std::function<void()>& read) {
   Read<std::uint64_t> before = read_epoch();
-  for (; before.is_absent() && has_patience(); before = read_epoch()) {
-    const Nanos since = monotonic_now();
-    spend_waiting(200us);
-    paused_ += monotonic_now() - since;
+  // Beside a busy collector we wait for a CPU at any point, so all of the loop's time counts.
+  for (Nanos since = monotonic_now(); before.is_absent() && has_patience();) {
+    constexpr Nanos kStep = 200us;
+    live_.wait(kStep);
+    before = read_epoch();
+    const Nanos waited = monotonic_now() - since;
+    since += waited;
+    paused_ += waited;
+    patience_ -= std::max(waited, kStep);
   }
   if (!before) return before.is_absent() ? Outcome::disturbed : Outcome::failed;
   epoch_ = *before;

@@ -53,6 +53,10 @@ void discover_heap(Vm& vm, const Flags& flags, const Memory& memory) {
   }
   vm.in_pause = heap + offsets.in_pause;
   vm.pause_time = find_counter(offsets, memory, "sun.rt.safepointTime").or_if_absent(0);
+  for (const std::string kind : {"0", "1", "2"}) {
+    if (const auto counter = find_counter(offsets, memory, "sun.gc.collector." + kind + ".time"))
+      vm.collection_times.push_back(*counter);
+  }
   layout.collections = heap + offsets.collections;
   // Only a collection can unload a class, so their count will do in place of the exact one.
   layout.unloads = find_counter(offsets, memory, "java.cls.unloadedClasses").or_if_absent(layout.collections);

@@ -35,6 +35,7 @@ struct Vm {
 
   Address in_pause = 0;    // the variable that says whether a collection has stopped the threads
   Address pause_time = 0;  // the counter of nanoseconds spent at safepoints, if it keeps one
+  std::vector<Address> collection_times;  // the same, for each kind of the collector's pauses
   bool compact_headers = false;
   bool compressed_classes = false;
   Address class_base = 0;

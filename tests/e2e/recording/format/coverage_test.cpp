@@ -56,7 +56,8 @@ class RecordedCoverage : public testing::Test {
 TEST(StoredVerdicts, KeepTheirNumbers) {
   int number = 0;
   for (const Verdict verdict :
-       {Verdict::healthy, Verdict::saturated, Verdict::starved, Verdict::deadlocked, Verdict::unknown, Verdict::contended, Verdict::throttled, Verdict::stuck, Verdict::paused}) {
+       {Verdict::healthy, Verdict::saturated, Verdict::starved, Verdict::deadlocked, Verdict::unknown,
+        Verdict::contended, Verdict::throttled, Verdict::stuck, Verdict::paused}) {
     Diagnosis diagnosis;
     diagnosis.verdict = verdict;
     schema::Diagnosis message;

@@ -22,7 +22,8 @@ constexpr bool kIs<Template<Arguments...>, Template> = true;
 template <class Struct, class Visit>
 void for_each_field(Struct& value, Visit visit) {
   using Type = std::remove_const_t<Struct>;
-  if constexpr (one_of<Type, BuildId, ThreadName, OsThread, KernelTime, Waker, WaitGroup, FreeCarrier, RecentSite, Step>) {
+  if constexpr (one_of<Type, BuildId, ThreadName, OsThread, KernelTime, Waker, WaitGroup, FreeCarrier,
+                       RecentSite, Step>) {
     WITH_FIELDS(a, b);
   } else if constexpr (one_of<Type, Stack, Sample, PinningFrame, LockName, TimeSplit, AwaitedObject,
                               RuntimeBuild, Waiter>) {
@@ -103,11 +104,13 @@ std::string printed(const Value& value) {
 template <class Enum>
 std::uint64_t count_of_values(std::uint32_t version) {
   if (one_of<Enum, EventType>) return version > 1 ? 6 : 5;
-  return one_of<Enum, WaitKind> ? 23 : one_of<Enum, Operation, PinKind> ? 10 : one_of<Enum, Activity> ? 4
-         : one_of<Enum, Cause>            ? 8
-         : one_of<Enum, ObjectKind>       ? 6
-         : one_of<Enum, FrameOrigin>      ? 3
-                                          : 2;
+  return one_of<Enum, WaitKind>             ? 23
+         : one_of<Enum, Operation, PinKind> ? 10
+         : one_of<Enum, Activity>           ? 4
+         : one_of<Enum, Cause>              ? 8
+         : one_of<Enum, ObjectKind>         ? 6
+         : one_of<Enum, FrameOrigin>        ? 3
+                                            : 2;
 }
 
 constexpr std::array kFirstVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
@@ -133,7 +136,8 @@ std::string fields_of(const Dump& dump) { return printed(dump); }
 template <class Value>
 void Inventor::fill(Value& value) {
   if constexpr (one_of<Value, Verdict>) {
-    value = version_ > 1 ? static_cast<Verdict>(random_() % 9) : kFirstVerdicts.at(random_() % kFirstVerdicts.size());
+    value = version_ > 1 ? static_cast<Verdict>(random_() % 9)
+                         : kFirstVerdicts.at(random_() % kFirstVerdicts.size());
   } else if constexpr (one_of<Value, double>) {
     value = static_cast<double>(random_() % 64) / 64;
   } else if constexpr (std::is_enum_v<Value> || one_of<Value, bool>) {
