@@ -106,7 +106,7 @@ struct open_socket {
   int32_t fd;
   uint16_t family, socket_type, own_port, peer_port;
   uint8_t peer[16];
-  uint8_t is_tcp, was_accepted, reserved[6];
+  uint8_t is_tcp, was_accepted, has_unread, reserved[5];
 };
 
 /* The region with an awaited_object that a pin may be waiting on. No process has that address. */

@@ -138,7 +138,7 @@ struct sock {
 
 struct tcp_sock {
   __u64 bytes_received, bytes_acked;
-  __u32 write_seq, snd_una, lsndtime;
+  __u32 write_seq, snd_una, lsndtime, rcv_nxt, copied_seq;
 };
 
 struct inet_connection_sock {

@@ -10,6 +10,7 @@ static __always_inline void describe_traffic(struct open_socket* found, struct t
   found->received = BPF_CORE_READ(tcp, bytes_received);
   found->acknowledged = BPF_CORE_READ(tcp, bytes_acked);
   found->unacknowledged = BPF_CORE_READ(tcp, write_seq) - BPF_CORE_READ(tcp, snd_una);
+  found->has_unread = BPF_CORE_READ(tcp, rcv_nxt) != BPF_CORE_READ(tcp, copied_seq);
   found->since_sent = now - BPF_CORE_READ(tcp, lsndtime);
   found->since_received = now - BPF_CORE_READ((struct inet_connection_sock*)tcp, icsk_ack.lrcvtime);
 }

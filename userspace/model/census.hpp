@@ -65,6 +65,7 @@ struct Descriptor {
   Turn turn = Turn::unknown;
   std::uint64_t traffic = 0;  // counts up
   std::optional<std::chrono::nanoseconds> silence;
+  bool has_unread = false;
 };
 
 struct CarrierState {

@@ -90,14 +90,24 @@ void count_carriers(const std::vector<PoolState>& pools, const Census& census, I
   }
 }
 
-bool shows_yield_storm(const Look& look) {
+// Of those that wait for a carrier and have run before: two that keep yielding can keep all others from starting.
+bool mostly_yields(const Look& look) {
   std::uint64_t yielding = 0, started = 0;
   for (const Cluster& cluster : look.clusters) {
     if (cluster.purpose.kind != WaitKind::carrier || look.stack_of(cluster).frames.empty()) continue;
     started += cluster.members.size();
     if (is_yielding(look.stack_of(cluster))) yielding += cluster.members.size();
   }
-  return is_yield_storm(yielding, started);
+  return 3 * yielding > started;
+}
+
+// Real work yields too, as when it hands a connection over, but it does something between two switches.
+bool is_yield_storm(const Watch& watch) {
+  constexpr Nanos kLongestEmptyTurn = 10us;
+  std::uint64_t switches = 0;
+  for (const auto& [address, pool] : watch.pools) switches += pool.last.switches - pool.first.switches;
+  return (switches == 0 || watch.usage.carriers.cpu / switches < kLongestEmptyTurn) &&
+         std::ranges::any_of(watch.looks, mostly_yields);
 }
 
 void split_carrier_time(const Watch& watch, Inspection& inspection) {
@@ -127,12 +137,10 @@ Verdict judge(const Watch& watch, Verdict of_carriers, const Inspection& inspect
   const Evidence& evidence = inspection.evidence;
   if (!watch.cycle.empty()) return Verdict::deadlocked;
   if (evidence.usage.is_paused() || evidence.held_by_runtime > 0) return Verdict::paused;
-  const bool is_storm =
-      of_carriers == Verdict::saturated && std::ranges::any_of(watch.looks, shows_yield_storm);
   const bool lacks_cpu = evidence.usage.is_throttled() ||
-                         (of_carriers == Verdict::saturated && evidence.usage.is_crowded_out_by_runtime());
+                         (of_carriers == Verdict::saturated && evidence.usage.keeps_carriers_from_cpu());
   return std::max({of_carriers, watch.jam ? watch.jam->verdict : Verdict::healthy,
-                   lacks_cpu && !is_storm ? Verdict::throttled : Verdict::healthy,
+                   lacks_cpu && !evidence.is_yield_storm ? Verdict::throttled : Verdict::healthy,
                    inspection.dump.not_checked.empty() ? Verdict::healthy : Verdict::unknown});
 }
 
@@ -143,7 +151,7 @@ const Look& choose_look(Watch& watch, Verdict verdict) {
       watch.whole_looks().first(std::max<std::size_t>(watch.whole_looks().size() - 1, 1));
   if (verdict != Verdict::saturated || looks.size() == 1) return looks.front();
   const auto best = std::ranges::max_element(looks, {}, [](const Look& look) {
-    return std::pair(shows_yield_storm(look),
+    return std::pair(mostly_yields(look),
                      std::ranges::count(look.census.threads, Activity::runnable, &ThreadState::activity));
   });
   find_motion(std::span(watch.looks).subspan(static_cast<std::size_t>(best - looks.begin())));
@@ -199,8 +207,9 @@ Inspection inspect(DumpRequest request, ThreadReader& reader) try {
   inspection.has_one_scheduler = watch.pools.size() == 1;
   dump.not_checked = list_gaps(request, watch);
   dump.watched = watch.span();
-  const Verdict verdict = dump.diagnosis.verdict =
-      judge(watch, pools.empty() ? Verdict::healthy : pools.front().verdict, inspection);
+  const Verdict of_carriers = pools.empty() ? Verdict::healthy : pools.front().verdict;
+  inspection.evidence.is_yield_storm = of_carriers == Verdict::saturated && is_yield_storm(watch);
+  const Verdict verdict = dump.diagnosis.verdict = judge(watch, of_carriers, inspection);
 
   const Look& look = choose_look(watch, verdict);
   dump.build = look.census.build;

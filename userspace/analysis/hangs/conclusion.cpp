@@ -106,7 +106,7 @@ class Narrator {
   }
 
   std::string saturated() {
-    const std::string text = conclude_saturated(dump_, evidence_.usage);
+    const std::string text = conclude_saturated(dump_, evidence_);
     return text.ends_with('.') ? text : fmt::format("{}; {}.", text, worst_pin());
   }
 

@@ -6,9 +6,6 @@ namespace pintrace {
 
 // Whether the thread gave up its carrier of its own accord, and is runnable at once.
 bool is_yielding(const Stack& stack);
-// Of the threads that wait for a carrier, only those count that have run before: two that keep yielding can
-// keep all others from starting.
-inline bool is_yield_storm(std::uint64_t yielding, std::uint64_t started) { return 3 * yielding > started; }
 
 // For a dump that has all the rest, adds one plain sentence, which names the culprit and the line to change;
 // that line's frame; the chain that leads there; and the advice on it.
@@ -18,7 +15,7 @@ void conclude(Dump& dump, const Evidence& evidence);
 std::string conclude_jam(Dump& dump, const JamEvidence& jam);
 std::string conclude_paused(Dump& dump, const Evidence& evidence);
 std::string conclude_throttled(const Dump& dump, const Usage& usage);
-std::string conclude_saturated(Dump& dump, const Usage& usage);
+std::string conclude_saturated(Dump& dump, const Evidence& evidence);
 
 // "Both carriers are".
 std::string phrase_for_all_carriers(const Dump& dump);

@@ -26,6 +26,7 @@ struct Evidence {
   std::optional<ThreadName> in_cycle;  // where to start describing a deadlock
   Occupancy occupancy;                 // of the schedulers that the verdict is about
   bool missed_wake_up = false;         // threads stay queued, though a carrier is idle
+  bool is_yield_storm = false;
   std::optional<JamEvidence> jam;
   Usage usage;
   std::uint64_t held_by_runtime = 0;

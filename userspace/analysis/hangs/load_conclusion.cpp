@@ -14,18 +14,14 @@ double in_cpus(Nanos time, const Usage& usage) {
   return std::chrono::duration<double>(time) / std::max(usage.span, Nanos(1));
 }
 
-// The group that most of the queued threads are in, if they have yielded.
+// The largest group of queued threads that have yielded.
 Group* find_yielders(Dump& dump) {
   Group* largest = nullptr;
-  std::uint64_t yielding = 0, started = 0;
   for (Group& group : dump.groups) {
-    if (group.waits_for.kind != WaitKind::carrier || group.stack->frames.empty()) continue;
-    started += group.count;
-    if (!is_yielding(*group.stack)) continue;
-    yielding += group.count;
+    if (group.waits_for.kind != WaitKind::carrier || !is_yielding(*group.stack)) continue;
     if (largest == nullptr || group.count > largest->count) largest = &group;
   }
-  return is_yield_storm(yielding, started) ? largest : nullptr;
+  return largest;
 }
 
 std::string mention_largest_group(const Dump& dump) {
@@ -42,9 +38,12 @@ std::string mention_largest_group(const Dump& dump) {
 }  // namespace
 
 bool is_yielding(const Stack& stack) {
-  return std::ranges::any_of(stack.frames, [](const Frame& frame) {
+  const auto yields = [](const Frame& frame) {
     return frame.function == "green::yield" || frame.function == "java.lang.Thread.yield";
-  });
+  };
+  // The JDK's own pollers yield too.
+  return std::ranges::any_of(stack.frames, yields) &&
+         std::ranges::any_of(stack.frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
 }
 
 std::string phrase_for_all_carriers(const Dump& dump) {
@@ -81,7 +80,7 @@ std::string conclude_paused(Dump& dump, const Evidence& evidence) {
 }
 
 std::string conclude_throttled(const Dump& dump, const Usage& usage) {
-  if (!usage.is_throttled()) {
+  if (!usage.is_throttled() && !usage.quota && usage.has_busy_runtime() && usage.process_cpu > 3 * usage.threads.cpu) {
     return fmt::format(
         "Its carriers get {:.1f} CPUs, since its other threads, such as a collector's or a compiler's, take "
         "{:.1f}; see which with: top -H -p {}",
@@ -100,7 +99,7 @@ std::string conclude_throttled(const Dump& dump, const Usage& usage) {
           : "since others on the machine take the rest; move them, or give it a higher priority");
 }
 
-std::string conclude_saturated(Dump& dump, const Usage& usage) {
+std::string conclude_saturated(Dump& dump, const Evidence& evidence) {
   std::string text = fmt::format(
       "{} saturated, {}: {} waiting for one", phrase_for_all_carriers(dump),
       dump.pins.empty() ? "and nothing pins" : fmt::format("{} of them held", dump.diagnosis.held),
@@ -112,7 +111,7 @@ std::string conclude_saturated(Dump& dump, const Usage& usage) {
     text += fmt::format(", about {} each at {} switches a second",
                         format_duration(std::chrono::round<Nanos>(wait)), rate);
   }
-  if (Group* yielders = find_yielders(dump)) {
+  if (Group* yielders = evidence.is_yield_storm ? find_yielders(dump) : nullptr) {
     const Stack& stack = *yielders->stack;
     const std::size_t depth = waiting_frame(stack);
     const std::string_view library = library_of(stack, depth);
@@ -123,7 +122,7 @@ std::string conclude_saturated(Dump& dump, const Usage& usage) {
         phrase_for(dump.blame.emplace(blame_of(*yielders).value())));
   }
   if (!dump.pins.empty()) return text;
-  return text + (usage.has_free_cpu() ? "; that is overload, and a CPU is free, so add carriers."
+  return text + (evidence.usage.has_free_cpu() ? "; that is overload, and a CPU is free, so add carriers."
                                       : "; that is overload, and no CPU is free, so add CPUs or shed work.");
 }
 

@@ -72,7 +72,10 @@ class MotionFinder {
   explicit MotionFinder(std::span<Look> looks) : looks_(looks), look_(looks.front()) {}
 
   void find() {
-    for (Cluster& cluster : look_.clusters) cluster.moving = moves_by_itself(cluster);
+    for (Cluster& cluster : look_.clusters) {
+      cluster.moving = moves_by_itself(cluster);
+      cluster.behind_carrier |= has_its_answer(cluster);
+    }
     share_along_lines();
     std::size_t searches_left = 64;
     for (Cluster& cluster : look_.clusters) {
@@ -82,7 +85,7 @@ class MotionFinder {
       for (const std::size_t past : clusters_past(look_, cluster)) {
         cluster.moving |=
             look_.clusters[past].moving && look_.clusters[past].purpose.kind != cluster.purpose.kind;
-        cluster.behind_carrier |= look_.clusters[past].purpose.kind == WaitKind::carrier;
+        cluster.behind_carrier |= look_.clusters[past].purpose.kind == WaitKind::carrier || has_its_answer(look_.clusters[past]);
       }
     }
     for (const auto& [key, index] : look_.watched) follow_holders(index);
@@ -108,6 +111,15 @@ class MotionFinder {
       gets_on |= change == Change::progress || !thread.timed || !is_taken_in_turns(cluster.purpose.kind);
     }
     return gets_on || 2 * left > seen;
+  }
+
+  // Then it waits only for a poller to get a carrier or a CPU, and wake it.
+  [[nodiscard]] bool has_its_answer(const Cluster& cluster) const {
+    return std::ranges::any_of(cluster.members, [&](std::uint32_t index) {
+      const ThreadState& thread = look_.census.threads[index];
+      const Descriptor* descriptor = look_.descriptor_of(thread);
+      return descriptor != nullptr && descriptor->has_unread && !thread.sends;
+    });
   }
 
   // Which of the waiters for one thing gets it is chance.

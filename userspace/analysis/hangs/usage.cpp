@@ -11,8 +11,8 @@ bool Usage::is_throttled() const {
   return 10 * threads.runqueue > 4 * span && 4 * idle_cpu < span && 10 * process_cpu < 6 * attainable;
 }
 
-bool Usage::is_crowded_out_by_runtime() const {
-  return has_busy_runtime() && carriers.runqueue > 2 * carriers.cpu && process_cpu > 3 * threads.cpu;
+bool Usage::keeps_carriers_from_cpu() const {
+  return carriers.runqueue > 2 * carriers.cpu && 10 * threads.cpu < 4 * span * cpus;
 }
 
 void add_uncounted_waits(Usage& usage, std::uint32_t carriers) {

@@ -57,8 +57,7 @@ public final class Server {
     tomcat.setBaseDir(arguments[0]);
     tomcat.setConnector(connector);
     Context context = tomcat.addContext("", null);
-    Tomcat.addServlet(context, "routes", new Routes(handlers));
-    context.addServletMappingDecoded("/*", "routes");
+    Tomcat.addServlet(context, "routes", new Routes(handlers)).addMapping("/*");
     tomcat.start();
     System.out.println(connector.getLocalPort() + " serving");
     System.in.read();

@@ -46,8 +46,7 @@ public final class Sound {
     tomcat.setBaseDir(folder);
     tomcat.setConnector(connector);
     Context context = tomcat.addContext("", null);
-    Tomcat.addServlet(context, "all", new Servlet());
-    context.addServletMappingDecoded("/*", "all");
+    Tomcat.addServlet(context, "all", new Servlet()).addMapping("/*");
     tomcat.start();
     return connector.getLocalPort();
   }
