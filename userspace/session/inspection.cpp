@@ -90,7 +90,8 @@ void count_carriers(const std::vector<PoolState>& pools, const Census& census, I
   }
 }
 
-// Of those that wait for a carrier and have run before: two that keep yielding can keep all others from starting.
+// Of those that wait for a carrier and have run before: two that keep yielding can keep all others from
+// starting.
 bool mostly_yields(const Look& look) {
   std::uint64_t yielding = 0, started = 0;
   for (const Cluster& cluster : look.clusters) {

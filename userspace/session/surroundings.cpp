@@ -44,7 +44,8 @@ Descriptor describe_socket(const open_socket& socket) {
       socket.acknowledged > 0
           ? std::optional(Nanos(tick.tv_nsec) * std::min(socket.since_sent, socket.since_received))
           : std::nullopt;
-  return {WaitKind::socket, peer_of(object), false, turn, socket.received + socket.acknowledged, silence, socket.has_unread != 0};
+  return {WaitKind::socket, peer_of(object),       false, turn, socket.received + socket.acknowledged,
+          silence,          socket.has_unread != 0};
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 
 #include <set>
 
+#include "analysis/hangs/jam.hpp"
+#include "analysis/hangs/usage.hpp"
 #include "analysis/hangs/wait_graph.hpp"
 #include "analysis/hottest_stack.hpp"
 #include "analysis/pressure.hpp"
@@ -146,6 +148,35 @@ TEST(HottestStacks, WeighSamplesByTheTimeThatTheyStandFor) {
   for (const Nanos end : {1ms, 2ms, 3ms, 4ms}) run.add(event_at("early", 0ns, end));
   run.add(event_at("late", 0ns, 100ms));
   EXPECT_EQ(run.hottest()->stack->frames[0].function, "late");
+}
+
+TEST(JamFinding, AnAnswerThatLiesUnreadIsNoDeadPeer) {
+  for (const bool has_unread : {false, true}) {
+    Census census;
+    Place asking;
+    asking.stack = std::make_shared<const Stack>(Stack{{{"ask", "app.cpp", 7, "app"}}});
+    census.places.push_back(std::make_shared<const Place>(asking));
+    census.descriptors[5] = {WaitKind::socket, "tcp 10.0.0.7:80", false, Descriptor::Turn::theirs, 1, {},
+                             has_unread};
+    for (ThreadKey key = 1; key <= 3; ++key)
+      census.threads.push_back({.key = key, .id = key, .place = 1, .fd = 5, .kind = WaitKind::socket});
+    std::vector<Look> looks{{0s, census}, {1s, census}};
+    EXPECT_EQ(find_jam(looks).has_value(), !has_unread);
+  }
+}
+
+TEST(CpuUsage, AQueueForACpuIsThrottlingOnlyIfNoneIsIdle) {
+  Usage usage{.span = 1s, .cpus = 2, .threads = {200ms, 600ms}, .process_cpu = 200ms, .idle_cpu = 800ms};
+  EXPECT_FALSE(usage.is_throttled());
+  usage.idle_cpu = 0ms;
+  EXPECT_TRUE(usage.is_throttled());
+}
+
+TEST(CpuUsage, CarriersThatOnlyQueueBehindEachOtherHaveTheirCpus) {
+  EXPECT_FALSE(
+      (Usage{.span = 1s, .cpus = 2, .carriers = {2s, 6s}, .threads = {2s, 6s}}.keeps_carriers_from_cpu()));
+  EXPECT_TRUE((Usage{.span = 1s, .cpus = 2, .carriers = {200ms, 1800ms}, .threads = {200ms, 1800ms}}
+                   .keeps_carriers_from_cpu()));
 }
 
 }  // namespace

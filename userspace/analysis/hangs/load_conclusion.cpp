@@ -43,7 +43,8 @@ bool is_yielding(const Stack& stack) {
   };
   // The JDK's own pollers yield too.
   return std::ranges::any_of(stack.frames, yields) &&
-         std::ranges::any_of(stack.frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
+         std::ranges::any_of(stack.frames,
+                             [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
 }
 
 std::string phrase_for_all_carriers(const Dump& dump) {
@@ -80,7 +81,8 @@ std::string conclude_paused(Dump& dump, const Evidence& evidence) {
 }
 
 std::string conclude_throttled(const Dump& dump, const Usage& usage) {
-  if (!usage.is_throttled() && !usage.quota && usage.has_busy_runtime() && usage.process_cpu > 3 * usage.threads.cpu) {
+  if (!usage.is_throttled() && !usage.quota && usage.has_busy_runtime() &&
+      usage.process_cpu > 3 * usage.threads.cpu) {
     return fmt::format(
         "Its carriers get {:.1f} CPUs, since its other threads, such as a collector's or a compiler's, take "
         "{:.1f}; see which with: top -H -p {}",
@@ -122,8 +124,9 @@ std::string conclude_saturated(Dump& dump, const Evidence& evidence) {
         phrase_for(dump.blame.emplace(blame_of(*yielders).value())));
   }
   if (!dump.pins.empty()) return text;
-  return text + (evidence.usage.has_free_cpu() ? "; that is overload, and a CPU is free, so add carriers."
-                                      : "; that is overload, and no CPU is free, so add CPUs or shed work.");
+  return text + (evidence.usage.has_free_cpu()
+                     ? "; that is overload, and a CPU is free, so add carriers."
+                     : "; that is overload, and no CPU is free, so add CPUs or shed work.");
 }
 
 }  // namespace pintrace

@@ -85,7 +85,8 @@ class MotionFinder {
       for (const std::size_t past : clusters_past(look_, cluster)) {
         cluster.moving |=
             look_.clusters[past].moving && look_.clusters[past].purpose.kind != cluster.purpose.kind;
-        cluster.behind_carrier |= look_.clusters[past].purpose.kind == WaitKind::carrier || has_its_answer(look_.clusters[past]);
+        cluster.behind_carrier |=
+            look_.clusters[past].purpose.kind == WaitKind::carrier || has_its_answer(look_.clusters[past]);
       }
     }
     for (const auto& [key, index] : look_.watched) follow_holders(index);
