@@ -15,6 +15,7 @@ namespace pintrace {
 std::size_t site_hash(const Event& event);
 // The event whose site is charged with this one: its culprit, or else itself.
 inline const Event& charged_event(const Event& event) { return event.culprit ? *event.culprit : event; }
+const Event& charged_event(Event&&) = delete;
 
 struct Site {
   EventType type = EventType::pinned;

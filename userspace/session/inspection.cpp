@@ -65,6 +65,7 @@ PoolState judge_pool(const DumpRequest& request, const Watch& watch, const Watch
 // With several schedulers, the counts are those of the ones that are worst off.
 std::vector<PoolState> worst_pools(const DumpRequest& request, const Watch& watch) {
   std::vector<PoolState> pools;
+  pools.reserve(watch.pools.size());
   for (const auto& [address, watched] : watch.pools) pools.push_back(judge_pool(request, watch, watched));
   if (pools.empty()) return pools;
   const Verdict worst = std::ranges::max(pools, {}, &PoolState::verdict).verdict;

@@ -36,6 +36,7 @@ std::vector<Line> lines_in(const Look& look) {
       line.cluster = index;
   }
   std::vector<Line> lines;
+  lines.reserve(look.clusters.size());
   for (std::size_t index = 0; index < look.clusters.size(); ++index) lines.push_back(line_of(index));
   return lines;
 }

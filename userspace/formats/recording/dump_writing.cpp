@@ -127,7 +127,8 @@ class PartFiller {
   void count(std::size_t bytes) {
     constexpr std::size_t kTagAndLength = 4;
     room_ -= std::min(room_, bytes + kTagAndLength);
-    if ((size_ += bytes + kTagAndLength) < kLargestBlock / 8) return;
+    size_ += bytes + kTagAndLength;
+    if (size_ < kLargestBlock / 8) return;
     take_(part);
     part.Clear();
     size_ = 0;

@@ -87,7 +87,7 @@ std::vector<std::string> describe_blind_spots(const CheckResult& result) {
 }
 
 std::string describe_counts(const Site& site) {
-  const std::string more = describe_further_harm(site);
+  std::string more = describe_further_harm(site);
   if (site.count == 0) return more;
   return fmt::format("{}, {} in all{}{}", counted(site.count, "event"), format_duration(site.total),
                      site.ongoing > 0 ? fmt::format(", {} never ended", site.ongoing) : "",

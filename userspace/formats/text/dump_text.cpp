@@ -153,6 +153,7 @@ std::string describe_build(const RuntimeBuild& build) {
 
 std::vector<std::string> describe_chain(const std::vector<Step>& chain) {
   std::vector<std::string> lines;
+  lines.reserve(chain.size());
   for (const Step& step : chain) {
     lines.push_back(
         printable(fmt::format("{}. {}{}", lines.size() + 1,
