@@ -202,7 +202,7 @@ TEST_P(EachJvm, SleepsAreSeenOnceAndNamedRightlyWhileObjectsMove) {
     int faults = 0;
     int unreadable = 0;
     for (const json& event : trace.events) {
-      if (event["ongoing"]) continue;  // a dump of the collector's pauses shows what is open
+      if (event["ongoing"]) continue;  // a stall shows what is open
       faults += event["operation"] == "page_fault" ? 1 : 0;
       if (event.value("syscall", "") != "clock_nanosleep") continue;
       ++sleeps;

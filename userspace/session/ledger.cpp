@@ -19,10 +19,16 @@ const Capture* Ledger::find_open(const capture_header& header) const {
   return found != open_.end() ? &found->second.capture : nullptr;
 }
 
-void Ledger::note_open(const Capture& capture) {
+bool Ledger::is_announced(const capture_header& header) const {
+  const auto found = open_.find(key_of(header));
+  return found != open_.end() && found->second.is_announced;
+}
+
+void Ledger::note_open(const Capture& capture, bool announces) {
   Entry& entry = open_[key_of(capture.header)];
   if (entry.id == 0) entry.id = ++last_id_;
   entry.capture = capture;
+  entry.is_announced |= announces;
 }
 
 std::uint64_t Ledger::id_for(const Capture& capture) {

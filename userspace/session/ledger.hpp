@@ -19,7 +19,9 @@ class Ledger {
 
   // The last copy of an event that is still open, or null.
   [[nodiscard]] const Capture* find_open(const capture_header& header) const;
-  void note_open(const Capture& capture);
+  // Whether it has been reported as ongoing.
+  [[nodiscard]] bool is_announced(const capture_header& header) const;
+  void note_open(const Capture& capture, bool announces = true);
   // For a report that is about to be written.
   std::uint64_t id_for(const Capture& capture);
 
@@ -36,6 +38,7 @@ class Ledger {
     std::uint64_t id = 0;
     Capture capture;
     Nanos gone_at = Nanos::max();  // its end, if there is one, came before this
+    bool is_announced = false;
   };
 
   static Key key_of(const capture_header& header) { return {header.tid, header.start_ns}; }

@@ -89,8 +89,7 @@ void OpenEvents::add_long(Nanos released, Batch& batch) {
   for (Capture& end : ledger_.reconcile(open, kernel_.board(), released)) add(std::move(end), batch);
   for (Capture& capture : open) {
     const bool due = capture.duration() >= kOngoingAfter;
-    if (!capture.holds_carrier() || is_short(capture) || ledger_.find_open(capture.header) != nullptr)
-      continue;
+    if (!capture.holds_carrier() || is_short(capture) || ledger_.is_announced(capture.header)) continue;
     // Should the process be killed in this wait, its names may be gone.
     const bool for_names = !capture.is_run() && names_need_live_process(capture.header.runtime);
     if (!(due ? copy_to_report(capture) : for_names && copy(capture))) continue;
@@ -135,10 +134,11 @@ void OpenEvents::add_pins(DumpJob& job, Batch& batch) {
   if (!copies.complete)
     job.request.not_checked.emplace_back("a held carrier, whose thread could not be read");
   for (Capture& capture : copies.captures) {
-    // The trace announces each of them too, so that its id means the same everywhere.
-    if (ledger_.find_open(capture.header) == nullptr) {
-      ledger_.note_open(capture);
-      add(capture, batch);
+    // Its id means the same everywhere. Only a stall makes a young one worth announcing.
+    if (!ledger_.is_announced(capture.header)) {
+      const bool announces = job.request.follows_stall || capture.duration() >= kOngoingAfter;
+      ledger_.note_open(capture, announces);
+      if (announces) add(capture, batch);
     }
     job.request.held[capture.header.tid] = capture.header.pool;
     Report& pin = job.pin_reports.emplace_back(Report{

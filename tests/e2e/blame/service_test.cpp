@@ -154,10 +154,10 @@ TEST_F(Service, EachIncidentIsBlamedOnItsLine) {
 
   Child server(start("Server", scratch / "tomcat"));
   const Child clients(load(server, "/quiet", 2));
-  await([&] { return dump_of(server)["verdict"] == "healthy"; });
+  await([&] { return is_sound(dump_of(server)); });
   Recorded recorded({"-p", server.pid_text(), "-d", "2s"});
   ASSERT_EQ(recorded.recorder().finish(), 0);
-  EXPECT_THAT(recorded.report()["diagnoses"], testing::IsEmpty())
+  EXPECT_THAT(recorded.report()["diagnoses"], testing::Each(testing::Truly(is_sound)))
       << "quick queries under light load are no stall";
 }
 

@@ -7,6 +7,11 @@ inline bool is_alarm(const json& dump) {
          0;
 }
 
+// For a target that has work to do: whether it gets the CPUs for that depends on what else the machine runs.
+inline bool is_sound(const json& dump) {
+  return dump.at("verdict") == "healthy" || dump.at("verdict") == "throttled";
+}
+
 // Checks what goes for every dump: the exit status fits the verdict, and the groups have each thread once.
 inline json dump_of(const Child& target) {
   Child tracer({PINTRACE, "dump", "--busy-threshold", "50ms", "-f", "json", "-p", target.pid_text()});

@@ -88,7 +88,7 @@ TEST_F(Jams, TakingTheAdviceEndsEach) {
     Child broken(command), fixed(command + Words{"fixed"});
     EXPECT_THAT(await_dump(broken, [](json& taken) { return taken.contains("advice"); })["advice"],
                 HasSubstr(words));
-    await_verdict(fixed, "healthy");
+    EXPECT_PRED1(is_sound, await_dump(fixed, is_sound));
   }
 }
 

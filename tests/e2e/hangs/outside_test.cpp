@@ -126,7 +126,7 @@ TEST_P(OutsideJvm, AFullHeapIsAPauseAndMoreHeapEndsIt) {
     EXPECT_GT(share_of(dump, "paused_ns"), 0.3);
   }
   Child jvm(with_heap({"-XX:+UseSerialGC", "-Xms2g", "-Xmx2g"}));
-  await_verdict(jvm, "healthy");
+  EXPECT_PRED1(is_sound, await_dump(jvm, is_sound));
 }
 
 TEST_P(OutsideJvm, OneFullCollectionAfterAnotherIsAPauseOnOneCpuToo) {

@@ -1,4 +1,7 @@
 // What a trace and a recording find by themselves while no carrier is held.
+#include <ranges>
+#include <set>
+
 #include "blame/blaming.hpp"
 
 namespace {
@@ -34,6 +37,19 @@ TEST_F(Patrol, ThreadsThatWaitForWorkGetNoDump) {
   await_verdict(jvm, "healthy");
   EXPECT_THAT(Tracer({"--threshold", "10s", "-d", "3s", "-p", jvm.pid_text()}).result().dumps,
               testing::IsEmpty());
+}
+
+TEST_F(Patrol, ItsDumpDoesNotCallAShortPinOngoing) {
+  Child jvm(java(21, "Jams") + Words{"permits-and-pins", "virtual"});
+  jvm.await_out("stuck");
+  Tracer tracer({"--events", "pinned", "-p", jvm.pid_text()});
+  tracer.await_out(R"("verdict":"stuck")");
+  const Trace trace = tracer.interrupt();
+  std::set<int> ended;
+  for (const json& event : trace.events | std::views::reverse) {
+    EXPECT_FALSE(ended.contains(event["id"]) && event["duration_ns"] < 1'000'000'000) << event;
+    ended.insert(event["id"].get<int>());
+  }
 }
 
 TEST_F(Patrol, ADeadlockRecordsAsOneOnEachRelease) {

@@ -49,6 +49,13 @@ final class Jams {
     requests(20, () -> admit(permits, false));
   }
 
+  static void leakPermitsBesidePins() throws InterruptedException {
+    leakPermits();
+    start("pinner", () -> {
+      for (; ; ) Support.callBack(() -> Thread.sleep(200));
+    });
+  }
+
   static boolean admitInTime(Semaphore permits, int seconds) throws InterruptedException {
     return permits.tryAcquire(seconds, TimeUnit.SECONDS);
   }
@@ -214,6 +221,7 @@ final class Jams {
     BlockingQueue<String> outbox = new ArrayBlockingQueue<>(4);
     switch (arguments[0]) {
       case "permits" -> leakPermits();
+      case "permits-and-pins" -> leakPermitsBesidePins();
       case "timeouts" -> timeOutOnPermits();
       case "second-borrow" -> borrowTwice();
       case "ended-holder" -> endHolder();
