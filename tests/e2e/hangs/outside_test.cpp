@@ -1,6 +1,5 @@
 // Stalls whose cause is not in the program's code.
 #include <fstream>
-#include <thread>
 
 #include "dumping.hpp"
 
@@ -58,15 +57,32 @@ json await_words(Child& target, const std::string& words) {
   return dump;
 }
 
+// In seconds, summed over the CPUs.
+double idle_time() {
+  double uptime = 0, idle = 0;
+  std::ifstream("/proc/uptime") >> uptime >> idle;
+  return idle;
+}
+
+TEST_F(Outside, OverloadOnTheOnlyCpuGetsNoMoreCarriers) {
+  Child target({"taskset", "--cpu-list", "0", JAMS, "compute", "1"});
+  const json dump = await_words(target, "no CPU is free");
+  EXPECT_EQ(dump["verdict"], "saturated");
+  EXPECT_GT(share_of(dump, "cpu_ns"), 0.5);
+}
+
+// A test cannot free a CPU, so it measures whether one is.
 TEST_F(Outside, OverloadGetsMoreCarriersOnlyWhileACpuIsFree) {
-  if (std::thread::hardware_concurrency() < 2) skip_test("this test needs two CPUs");
-  for (const bool has_free_cpu : {true, false}) {
-    Child target((has_free_cpu ? Words{} : Words{"taskset", "--cpu-list", "0"}) +
-                 Words{JAMS, "compute", "1"});
-    const json dump = await_words(target, has_free_cpu ? "so add carriers" : "no CPU is free");
-    EXPECT_EQ(dump["verdict"], "saturated");
-    EXPECT_GT(share_of(dump, "cpu_ns"), 0.5);
-  }
+  Child target({JAMS, "compute", "1"});
+  target.await_out("stuck");
+  await([&] {
+    const auto start = std::chrono::steady_clock::now();
+    const double before = idle_time();
+    const std::string sentence = dump_of(target)["diagnosis"];
+    const std::chrono::duration<double> span = std::chrono::steady_clock::now() - start;
+    const bool is_free = idle_time() - before > span.count() / 4;
+    return sentence.find(is_free ? "so add carriers" : "no CPU is free") != std::string::npos;
+  });
 }
 
 TEST_F(Outside, ACrowdedMachineIsNotOverload) {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "analysis/hangs/conclusion.hpp"
 #include "analysis/hangs/jam.hpp"
 #include "analysis/hangs/usage.hpp"
 #include "analysis/hangs/wait_graph.hpp"
@@ -170,6 +171,18 @@ TEST(CpuUsage, AQueueForACpuIsThrottlingOnlyIfNoneIsIdle) {
   EXPECT_FALSE(usage.is_throttled());
   usage.idle_cpu = 0ms;
   EXPECT_TRUE(usage.is_throttled());
+}
+
+TEST(CpuUsage, OverloadGetsMoreCarriersOnlyIfACpuIsIdleAndNoQuotaIsReached) {
+  const auto sentence_for = [](Nanos idle, std::optional<double> quota) {
+    Dump dump;
+    Evidence evidence;
+    evidence.usage = {.span = 1s, .cpus = 4, .idle_cpu = idle, .quota = quota};
+    return conclude_saturated(dump, evidence);
+  };
+  EXPECT_THAT(sentence_for(1s, {}), testing::HasSubstr("so add carriers"));
+  EXPECT_THAT(sentence_for(100ms, {}), testing::HasSubstr("no CPU is free"));
+  EXPECT_THAT(sentence_for(1s, 2), testing::HasSubstr("no CPU is free"));
 }
 
 TEST(CpuUsage, CarriersThatOnlyQueueBehindEachOtherHaveTheirCpus) {
