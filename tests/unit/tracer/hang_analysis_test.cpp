@@ -166,6 +166,30 @@ TEST(JamFinding, AnAnswerThatLiesUnreadIsNoDeadPeer) {
   }
 }
 
+TEST(JamFinding, AllAtOnePlaceTimingOutIsNoProgressWhileMostWaitOn) {
+  Census before;
+  for (const int line : {7, 9}) {
+    Place place;
+    place.stack =
+        std::make_shared<const Stack>(Stack{{{"admit" + std::to_string(line), "app.cpp", line, "app"}}});
+    before.places.push_back(std::make_shared<const Place>(place));
+  }
+  for (ThreadKey key = 1; key <= 30; ++key) {
+    before.threads.push_back({.key = key,
+                              .id = key,
+                              .resource = 64,
+                              .place = key <= 10 ? 1U : 2U,
+                              .kind = WaitKind::semaphore,
+                              .timed = true});
+  }
+  for (const auto& [gone, verdict] : {std::pair(10, Verdict::stuck), {25, Verdict::contended}}) {
+    Census after = before;
+    after.threads.erase(after.threads.begin(), after.threads.begin() + gone);
+    std::vector<Look> looks{{0s, before}, {1s, after}};
+    EXPECT_EQ(find_jam(looks).value().verdict, verdict) << gone;
+  }
+}
+
 TEST(CpuUsage, AQueueForACpuIsThrottlingOnlyIfNoneIsIdle) {
   Usage usage{.span = 1s, .cpus = 2, .threads = {200ms, 600ms}, .process_cpu = 200ms, .idle_cpu = 800ms};
   EXPECT_FALSE(usage.is_throttled());

@@ -97,21 +97,32 @@ class MotionFinder {
   }
 
  private:
-  // Those who give up a wait with a timeout leave too, but only a few at a time.
-  bool moves_by_itself(const Cluster& cluster) {
+  // Those who give up a wait with a timeout leave too, but they are few of all who wait for one thing.
+  struct Turnover {
     std::size_t seen = 0, left = 0;
+
+    [[nodiscard]] bool is_high() const { return 2 * left > seen; }
+  };
+
+  static bool is_line(const Cluster& cluster) {
+    return cluster.resource != 0 && is_taken_in_turns(cluster.purpose.kind);
+  }
+
+  bool moves_by_itself(const Cluster& cluster) {
+    Turnover own;
+    Turnover& turnover = is_line(cluster) ? turnovers_[cluster.resource] : own;
     bool gets_on = cluster.purpose.kind == WaitKind::carrier && have_carriers_switched(looks_);
     for (const std::uint32_t index : cluster.members) {
       const ThreadState& thread = look_.census.threads[index];
       if (!look_.watched.contains(thread.key)) continue;
-      ++seen;
+      ++turnover.seen;
       const Change change = change_of(looks_, index);
       if (change == Change::none) continue;
       moved_.insert(index);
-      ++left;
+      ++turnover.left;
       gets_on |= change == Change::progress || !thread.timed || !is_taken_in_turns(cluster.purpose.kind);
     }
-    return gets_on || 2 * left > seen;
+    return gets_on || own.is_high();
   }
 
   // Then it waits only for a poller to get a carrier or a CPU, and wake it.
@@ -126,11 +137,9 @@ class MotionFinder {
   // Which of the waiters for one thing gets it is chance.
   void share_along_lines() {
     std::unordered_set<std::uint64_t> moving;
-    const auto is_line = [](const Cluster& cluster) {
-      return cluster.resource != 0 && is_taken_in_turns(cluster.purpose.kind);
-    };
     for (const Cluster& cluster : look_.clusters) {
-      if (cluster.moving && is_line(cluster)) moving.insert(cluster.resource);
+      if (is_line(cluster) && (cluster.moving || turnovers_[cluster.resource].is_high()))
+        moving.insert(cluster.resource);
     }
     for (Cluster& cluster : look_.clusters)
       cluster.moving |= is_line(cluster) && moving.contains(cluster.resource);
@@ -177,6 +186,7 @@ class MotionFinder {
   std::span<const Look> looks_;
   Look& look_;
   std::unordered_set<std::uint32_t> moved_;
+  std::unordered_map<std::uint64_t, Turnover> turnovers_;  // by resource
 };
 
 }  // namespace
