@@ -147,7 +147,7 @@ Usage Surroundings::usage_between(const Reading& first, const Reading& last, con
   // The clock is read at its own pace.
   if (last.held.time == first.held.time) return usage;
   const double scale = std::chrono::duration<double>(usage.span) / (last.held.time - first.held.time);
-  Usage::Held& held = usage.held.emplace();
+  Usage::Held& held = usage.held.emplace(Usage::Held());
   for (const auto& [pool, totals] : last.held.pools) {
     const auto before = first.held.pools.find(pool);
     const HeldClock::Totals start = before != first.held.pools.end() ? before->second : HeldClock::Totals();

@@ -77,6 +77,16 @@ bool has_backlog(const Look& look, const Cluster& cluster) {
                              [&](std::uint32_t index) { return look.census.threads[index].has_backlog; });
 }
 
+// Of threads that poll, some are always on their way to a carrier.
+std::uint64_t count_with_woken(const Look& look, const Cluster& cluster) {
+  std::uint64_t count = cluster.members.size();
+  if (!cluster.purpose.polls) return count;
+  for (const Cluster& other : look.clusters) {
+    if (other.site == cluster.site && other.purpose.kind == WaitKind::carrier) count += other.members.size();
+  }
+  return count;
+}
+
 std::optional<Jam> find_stuck(const Look& look) {
   const std::vector<Line> lines = lines_in(look);
   std::optional<Jam> worst;
@@ -92,7 +102,7 @@ std::optional<Jam> find_stuck(const Look& look) {
       continue;
     const bool backlog = has_backlog(look, cluster);
     const std::uint64_t waiting =
-        is_taken_in_turns(cluster.purpose.kind) ? lines[index].waiting : cluster.members.size();
+        is_taken_in_turns(cluster.purpose.kind) ? lines[index].waiting : count_with_woken(look, cluster);
     if (waiting < cluster.purpose.least && !backlog) continue;
     if (worst && waiting + kMostLinksOfJam < worst->waiting) continue;
     Jam jam{Verdict::stuck, 0, waiting, backlog, chain_from(look, index)};

@@ -44,8 +44,10 @@ Change change_of(std::span<const Look> looks, std::uint32_t index) {
     if (!found) return Change::left;
     const ThreadState& now = look.census.threads[*found];
     const Cluster& there = look.cluster_of(*found);
-    // One that polls is caught running now and then.
-    if (now.kind == WaitKind::unknown || (then->timed && now.kind == WaitKind::running)) continue;
+    // One that polls is caught running now and then, or on its way to a carrier.
+    const bool is_awake =
+        now.kind == WaitKind::running || (cluster.purpose.polls && now.kind == WaitKind::carrier);
+    if (now.kind == WaitKind::unknown || (then->timed && is_awake)) continue;
     if (there.site != cluster.site || now.id != then->id)
       return is_past(look.stack_of(there), looks.front().stack_of(cluster)) ? Change::progress : Change::left;
     if (has_got_on(*before, *then, look, now)) return Change::progress;
