@@ -105,7 +105,7 @@ run_with_sanitizers
 if $full; then
   start_job build-types at_low_priority "$root/scripts/test-build-types.sh" --build-only
   announce "Soaks"
-  end_to_end --tests-regex 'Soak\.' --parallel "$(nproc)"
+  end_to_end --tests-regex 'Soak\.' --parallel $(($(nproc) + 1))
 
   announce "Repeats of the runtime's tests, beside the unit under systemd"
   start_job repeats "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat=30

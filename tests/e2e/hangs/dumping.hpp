@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "harness/java.hpp"
 
 inline bool is_alarm(const json& dump) {
@@ -12,9 +14,12 @@ inline bool is_sound(const json& dump) {
   return dump.at("verdict") == "healthy" || dump.at("verdict") == "throttled";
 }
 
+inline Words dump_command(const Child& target) {
+  return {PINTRACE, "dump", "--busy-threshold", "50ms", "-f", "json", "-p", target.pid_text()};
+}
+
 // Checks what goes for every dump: the exit status fits the verdict, and the groups have each thread once.
-inline json dump_of(const Child& target) {
-  Child tracer({PINTRACE, "dump", "--busy-threshold", "50ms", "-f", "json", "-p", target.pid_text()});
+inline json finish_dump(Child& tracer, const Child& target) {
   const int status = tracer.finish();
   if (status > 1 && tracer.out().empty()) throw std::runtime_error(tracer.err());
   json dump = json::parse(tracer.out());
@@ -25,6 +30,11 @@ inline json dump_of(const Child& target) {
   EXPECT_LE(dump.value("runnable", 0), grouped);
   EXPECT_EQ(dump["pid"], target.pid());
   return dump;
+}
+
+inline json dump_of(const Child& target) {
+  Child tracer(dump_command(target));
+  return finish_dump(tracer, target);
 }
 
 // For a target that takes a moment more to get its shape than it can tell of. If it never does, the last
@@ -113,8 +123,13 @@ inline void expect_never_deadlocked(const Words& command, int dumps) {
   target.await_out("stuck");
   std::size_t waits = 0;
   int unknown = 0;
+  // A dump mostly waits, so a few are taken at once.
+  constexpr int kAtOnce = 3;
+  std::deque<Child> tracers;
   for (int count = 0; count < dumps; ++count) {
-    const json dump = dump_of(target);
+    while (std::ssize(tracers) < std::min(kAtOnce, dumps - count)) tracers.emplace_back(dump_command(target));
+    const json dump = finish_dump(tracers.front(), target);
+    tracers.pop_front();
     ASSERT_NE(dump["verdict"], "deadlocked") << dump;
     waits += dump["waits"].size();
     if (dump["verdict"] == "unknown") {
