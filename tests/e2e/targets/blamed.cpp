@@ -70,15 +70,16 @@ void take_long_turns() {
              })
       .join();
   scheduler()
-      .spawn("yielder",
-             [] {
-               for (int count = 0; count < 50; ++count, green::yield()) drip(2);
-             })
-      .join();
-  scheduler()
       .spawn("cruncher",
              [] {
                for (int count = 0; count < 7; ++count, usleep(1000)) spin_for(110ms);
+             })
+      .join();
+  // Last, since the process may exit before this one has left its carrier.
+  scheduler()
+      .spawn("yielder",
+             [] {
+               for (int count = 0; count < 50; ++count, green::yield()) drip(2);
              })
       .join();
 }
