@@ -29,7 +29,8 @@ set(analysis base model analysis analysis/report analysis/hangs)
 pintrace_add_layer(runtimes USES ${system})
 pintrace_add_layer(runtimes/green USES ${system} runtimes bpf/runtimes)
 pintrace_add_layer(runtimes/hotspot USES ${system} runtimes bpf/runtimes)
-pintrace_add_layer(runtimes/list USES runtimes runtimes/green runtimes/hotspot)
+pintrace_add_layer(runtimes/python USES ${system} runtimes bpf/runtimes)
+pintrace_add_layer(runtimes/list USES runtimes runtimes/green runtimes/hotspot runtimes/python)
 
 pintrace_add_layer(session USES ${system} analysis analysis/hangs runtimes)
 

@@ -8,7 +8,9 @@
 enum {
   JVM_IN_NATIVE = 4,
   JVM_BLOCKED = 10,
+  JVM_OS_CONDITION_WAIT = 4,
   JVM_OS_OBJECT_WAIT = 5,
+  JVM_STATUS_SLEEPING = 225,
   JVM_ANONYMOUS_OWNER = 1,
   JVM_LAST_OWNER_MARK = 2, /* higher owners are threads */
   JVM_ENTRY_SIZE = 64,     /* no ContinuationEntry is larger */
@@ -53,6 +55,7 @@ struct jvm_layout {
   uint64_t oop_base, heap_start, heap_end;
   /* Addresses of the JVM's variables. */
   uint64_t thread_list, collections, unloads;
+  uint64_t in_pause; /* whether a collection has the threads stopped */
   struct zgc_layout zgc;
   /* The code of the JDK's libraries whose every native call is one system call. */
   struct {
@@ -70,12 +73,33 @@ struct jvm_layout {
   uint32_t monitor_object, monitor_owner, stack_locker, class_init_thread, list_length, list_threads;
 
   /* Java fields. */
+  uint32_t thread_holder, thread_status; /* without a holder, the status is in the thread itself */
   uint32_t thread_id, thread_name, string_value, string_coder, array_length, array_base;
   uint32_t continuation, tail, chunk_sp, chunk_parent, chunk_base;
   uint32_t chunk_end, chunk_arguments; /* a chunk's frames end at the first's value less the second's */
   uint32_t carrier_object_size;
 
   uint32_t compressed_oops, oop_shift, forwarding;
+};
+
+/* The offsets of the fields and elements that lead from one object to another. A 0 ends them. */
+enum { JVM_LONGEST_PATH = 6 };
+struct jvm_path {
+  uint32_t steps[JVM_LONGEST_PATH];
+};
+
+/* One of Netty's loops. Objects move, so each is found anew from the thread. */
+struct netty_layout {
+  uint64_t java_thread;
+  struct jvm_path to_loop;
+  struct jvm_path to_poller, to_events; /* from the loop, to the objects with the next two */
+  uint32_t poller_fd, events_address;   /* of its epoll instance, and of the array that this fills */
+  int32_t last_poller_fd;               /* it seldom changes */
+  uint32_t most_events;
+  uint32_t thread, state, task_queue; /* in the loop */
+  int32_t first_ending_state;
+  uint32_t tasks_taken; /* in the queue, of a field that changes whenever a task is taken; or 0 */
+  uint32_t reserved;
 };
 
 #endif

@@ -34,7 +34,9 @@ enum capture_operation {
   OPERATION_MONITOR_ENTER,
   OPERATION_MONITOR_WAIT,
   OPERATION_CLASS_INIT,
-  OPERATION_NATIVE /* anything that its runtime is unaware of; the stack starts at the registers */
+  OPERATION_NATIVE, /* anything that its runtime is unaware of; the stack starts at the registers */
+  OPERATION_SLEEP,
+  OPERATION_GLOBAL_LOCK /* the one that lets a single thread at a time run the program's code */
 };
 
 enum capture_flag {
@@ -46,7 +48,8 @@ enum capture_flag {
   CAPTURE_FOR_NAMES = 32,          /* no event: decode it now, so that its names are known later */
   CAPTURE_FOR_RUN = 64,            /* no event: a stack during a run, whose own capture has no memory */
   CAPTURE_NO_COPY = 128,           /* it was open before the attach, and the kernel has none of its memory */
-  CAPTURE_HAS_FD = 256             /* of a pin: `awaited_fd` is what it waits on */
+  CAPTURE_HAS_FD = 256,            /* of a pin: `awaited_fd` is what it waits on */
+  CAPTURE_ON_LOOP = 512            /* its carrier runs an event loop */
 };
 
 struct capture_registers {
@@ -59,9 +62,9 @@ struct capture_header {
   uint64_t start_ns, end_ns, sleep_ns, runqueue_ns;
   uint64_t kernel_cpu_ns, fault_wait_ns; /* of a busy event */
   uint64_t weight_ns;                    /* of a sample of the waits under the threshold, or 0 */
-  uint64_t pool;                         /* address of the scheduler's record, if it has one */
-  uint64_t subject;                      /* address of the carrier's record, the wait's, or the JavaThread */
-  uint64_t thread;   /* of the waiting thread's record, or of the JavaThread that owns what is awaited */
+  uint64_t pool;                         /* address of the scheduler's record, if any; a loop's `subject` */
+  uint64_t subject;  /* address of the carrier's record, the wait's, or the runtime's own for the thread */
+  uint64_t thread;   /* of the waiting thread's record, or of the thread that owns what is awaited */
   uint64_t sequence; /* of the pin on its carrier, or the count of sleeps of the carrier or the run */
   uint64_t thread_id;
   uint64_t arguments[2];         /* of the system call; of an open monitor event, the first is the monitor */
@@ -145,7 +148,9 @@ struct board_entry {
   uint32_t pid;
   int32_t awaited_fd;  /* userspace fills it in for a poll that was found open */
   uint32_t sleep_kind; /* whether the sleep is a pin or a blocked call */
-  uint64_t ever_taken, rest_of_cache_lines[6];
+  uint64_t ever_taken;
+  uint64_t is_idle; /* of a loop: it sleeps until there are events */
+  uint64_t rest_of_cache_lines[5];
 };
 
 /* For each CPU. */
@@ -163,6 +168,13 @@ struct seed_key {
   uint32_t own_tid; /* as the target's namespace sees it */
 };
 
+enum seed_role {
+  ROLE_CARRIER,
+  ROLE_LOOP,       /* an event loop, which is a scheduler with one carrier */
+  ROLE_KNOWN_LOOP, /* the same, and only its layout is new */
+  ROLE_FORMER_LOOP
+};
+
 struct carrier_seed {
   uint64_t subject, pool, pin_sequence, pin_start_ns;
   uint64_t read_ns;   /* a time before the record was read */
@@ -171,7 +183,9 @@ struct carrier_seed {
   uint64_t sleeps;    /* the task's count, from before userspace read the rest */
   uint64_t identity;  /* of its wait */
   uint32_t operation; /* what it would mean for the carrier to be asleep now */
-  uint32_t runtime;
+  uint16_t runtime;
+  uint16_t role; /* a seed_role */
+  struct loop_layout loop;
 };
 
 /* A monitor enter or wait in progress. It is keyed by its record, since it may end on another carrier. */

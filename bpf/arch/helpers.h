@@ -23,5 +23,13 @@ static __always_inline __u64 address_of(const void* pointer) {
   return address;
 }
 
+static __always_inline struct file* file_of(struct task_struct* task, __s32 fd) {
+  struct file* file = NULL;
+  struct fdtable* table = BPF_CORE_READ(task, files, fdt);
+  if ((__u32)fd < BPF_CORE_READ(table, max_fds))
+    bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + fd);
+  return file;
+}
+
 /* For bitmaps of threads or processes, which spare all other tasks a lookup in a map. */
 enum { MOST_TIDS = 4 * 1024 * 1024, TID_WORDS = MOST_TIDS / 64 };

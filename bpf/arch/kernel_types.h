@@ -98,10 +98,24 @@ struct inode {
   unsigned long i_ino;
 };
 
+struct hlist_head {
+  struct hlist_node* first;
+};
+
+struct hlist_node {
+  struct hlist_node* next;
+};
+
+struct epitem {
+  struct hlist_node fllink;
+  struct eventpoll* ep;
+};
+
 struct file {
   struct path f_path;
   struct inode* f_inode;
   void* private_data;
+  struct hlist_head* f_ep;
 };
 
 struct fdtable {
@@ -131,8 +145,17 @@ struct sock_common {
   struct in6_addr skc_v6_daddr;
 };
 
+struct sk_buff_head {
+  struct sk_buff* next;
+};
+
+struct udp_sock {
+  struct sk_buff_head reader_queue;
+};
+
 struct sock {
   struct sock_common __sk_common;
+  struct sk_buff_head sk_receive_queue;
   __u32 sk_max_ack_backlog;
 };
 

@@ -6,7 +6,7 @@
 
 #include "bpf/arch/helpers.h"
 
-enum { PAGE_SIZE = 4096 };
+enum { PAGE_SIZE = 4096, EPOLL_EVENT_SIZE = 12 };
 
 static __always_inline struct capture_registers registers_of(const struct pt_regs* regs) {
   return (struct capture_registers){.pc = regs->rip, .sp = regs->rsp, .fp = regs->rbp};
@@ -104,6 +104,12 @@ __noinline int takes_descriptor(__s32 number) {
 }
 
 static __always_inline bool is_poll(__s32 number) { return number == __NR_poll || number == __NR_ppoll; }
+
+static __always_inline bool is_epoll_wait(__s32 number) {
+  return number == __NR_epoll_wait || number == __NR_epoll_pwait || number == __NR_epoll_pwait2;
+}
+
+static __always_inline bool is_futex(__s32 number) { return number == __NR_futex; }
 
 static __always_inline bool may_wait_on_descriptor(struct task_struct* task) {
   const __s32 number = call_number_of(task);

@@ -44,6 +44,8 @@ struct carrier {
   __u32 pid, tid, board_place;
   __u32 own_tid; /* as its record has it */
   __u64 record, pool;
+  struct loop_layout loop; /* valid while `has_loop` is set */
+  __u32 has_loop;
 
   /* Odd while a pin is open. Whoever swaps it for an even number is the one to report that pin. */
   __u64 sequence;
@@ -102,6 +104,10 @@ static __always_inline __u32 own_tid_in(const struct carrier* carrier) {
   return carrier ? carrier->own_tid : 0;
 }
 
+static __always_inline const struct loop_layout* loop_of(const struct carrier* carrier) {
+  return carrier && carrier->has_loop ? &carrier->loop : NULL;
+}
+
 /* Kept with the leader of each process whose runtime has no probes. */
 struct {
   __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -155,12 +161,19 @@ __noinline __u32 take_board_place(__u32 pid, __u32 tid) {
 static __always_inline void leave_board(const struct carrier* carrier) {
   struct board_entry* entry = entry_at(carrier->board_place);
   entry->since_ns[KIND_PINNED] = entry->since_ns[KIND_BLOCKED] = entry->since_ns[KIND_BUSY] = entry->pool = 0;
-  entry->ended_ns[KIND_PINNED] = entry->ended_ns[KIND_BLOCKED] = entry->undecided_since_ns = 0;
+  entry->ended_ns[KIND_PINNED] = entry->ended_ns[KIND_BLOCKED] = entry->undecided_since_ns = entry->is_idle =
+      0;
   __sync_lock_test_and_set(&entry->tid, 0);
 }
 
 static __always_inline void join_pool(struct carrier* carrier, __u64 pool) {
   carrier->pool = entry_at(carrier->board_place)->pool = pool;
+}
+
+/* Whether a wait counts as a pin or as a blocked call. Nothing can leave a loop's thread, so nothing pins it.
+ */
+static __always_inline enum capture_kind hold_kind_of(__u32 operation, bool on_loop) {
+  return operation == OPERATION_NATIVE || on_loop ? KIND_BLOCKED : KIND_PINNED;
 }
 
 /* Returns null if the task is not traced, or, having counted a loss, if there is no memory. Without probes

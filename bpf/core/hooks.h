@@ -30,6 +30,7 @@ static __always_inline void on_sleep(struct task_struct* task, __u32 state) {
 static __always_inline void on_arrival(struct carrier* carrier, __u64 now_ns) {
   if (carrier->run.mounted.identity || carrier->paused_ns) run_wakes(carrier, now_ns);
   end_off_cpu_time(carrier, now_ns);
+  entry_at(carrier->board_place)->is_idle = false;
 }
 
 /* For the current task. Some kernels leave a switch untraced now and then. Unless the next hook makes up for
@@ -156,6 +157,7 @@ int on_task_exit(__u64* context) {
 SEC("tp_btf/sched_process_exec")
 int on_exec(__u64* context) {
   struct task_struct* task = bpf_get_current_task_btf();
+  if (WITH_LAYOUTS) bpf_task_storage_delete(&layouts, task);
   struct carrier* carrier = bpf_task_storage_get(&carriers, task, NULL, 0);
   if (!carrier) return 0;
   __sync_fetch_and_or(tid_word(task), tid_bit(task));

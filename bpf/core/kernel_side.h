@@ -26,14 +26,6 @@ static __always_inline struct awaited_object* object_at(__u32 index, __u64 place
   return slot && place <= CAPTURE_BODY_SIZE ? (struct awaited_object*)(slot->body + place) : NULL;
 }
 
-static __always_inline struct file* file_of(struct task_struct* task, __s32 fd) {
-  struct file* file = NULL;
-  struct fdtable* table = BPF_CORE_READ(task, files, fdt);
-  if ((__u32)fd < BPF_CORE_READ(table, max_fds))
-    bpf_probe_read_kernel(&file, sizeof(void*), BPF_CORE_READ(table, fd) + fd);
-  return file;
-}
-
 struct path_walk {
   struct dentry *dentry, *root;
   struct vfsmount* mount;

@@ -12,7 +12,8 @@ enum { LONGEST_SAMPLE_GAP_NS = 200 * 1000 * 1000 };
 static __always_inline bool wants_runs(void) { return is_wanted(KIND_BUSY) || is_wanted(KIND_LONG_TURN); }
 
 static __always_inline void find_own_mounted(struct mounted* mounted, const struct carrier* carrier) {
-  find_mounted(mounted, record_of(carrier), own_tid_in(carrier), layout_of(bpf_get_current_task_btf()));
+  find_mounted(mounted, record_of(carrier), own_tid_in(carrier), layout_of(bpf_get_current_task_btf()),
+               loop_of(carrier));
 }
 
 static __always_inline bool is_same_mount(const struct mounted* then, const struct mounted* now) {
@@ -63,7 +64,7 @@ static __always_inline void describe_run(struct capture_header* header, const st
   header->runtime = run->mounted.runtime;
   header->kind = run->kind;
   header->operation = OPERATION_NATIVE;
-  header->flags |= run->found_open ? CAPTURE_LOWER_BOUND : 0;
+  header->flags |= run->found_open * CAPTURE_LOWER_BOUND | run->mounted.on_loop * CAPTURE_ON_LOOP;
   __builtin_memcpy(header->task_name, run->task_name, sizeof header->task_name);
   describe_carrier(header, carrier);
 }
@@ -116,6 +117,7 @@ static __always_inline void begin_run(struct carrier* carrier, const struct moun
   const bool found_open = carrier->found_thread_id && carrier->found_thread_id == mounted->thread_id;
   carrier->found_thread_id = 0;
   if (!mounted->identity || draining) return;
+  if (mounted->on_loop) join_pool(carrier, mounted->subject);
   *run = (struct run){.start_ns = bpf_ktime_get_ns(), .at_start = carrier->total, .found_open = found_open};
   run->seen_ns = run->start_ns;
   bpf_get_current_comm(run->task_name, sizeof run->task_name);
@@ -161,7 +163,7 @@ __noinline __u32 begin_run_stack(int in_kernel, __u64 mapped_file, const struct 
   slot->header.kind = KIND_BUSY;
   if (wait) {
     slot->header.operation = wait->sleep.operation;
-    slot->header.kind = wait->sleep.operation == OPERATION_NATIVE ? KIND_BLOCKED : KIND_PINNED;
+    slot->header.kind = hold_kind_of(wait->sleep.operation, wait->sleep.on_loop);
   }
   if (in_kernel && slot->header.kind != KIND_PINNED)
     copy_kernel_side(index, slot, task, wait ? wait->fd : -1, mapped_file);

@@ -17,6 +17,20 @@ struct {
   __type(value, struct carrier_seed);
 } seeds SEC(".maps");
 
+/* Returns whether the seed tells of a callback that was under way. */
+static __always_inline bool register_loop(struct carrier* carrier, const struct carrier_seed* found,
+                                          struct task_struct* task) {
+  carrier->loop = found->loop;
+  asm volatile("" ::: "memory"); /* the task goes by the flag */
+  carrier->has_loop = found->role != ROLE_FORMER_LOOP;
+  join_pool(carrier, found->subject);
+  if (found->role != ROLE_LOOP) return false;
+  const struct system_call call = system_call_of(task);
+  if (found->thread_id && !is_idle_call(found->runtime, &found->loop, &call)) return true;
+  entry_at(carrier->board_place)->is_idle = task->__state != 0;
+  return false;
+}
+
 static __always_inline void register_task(struct task_struct* task) {
   const __u32 pid = task->tgid;
   if (bpf_task_storage_get(&layouts, task, NULL, 0))
@@ -28,6 +42,7 @@ static __always_inline void register_task(struct task_struct* task) {
   struct carrier* carrier =
       found ? watch_carrier(task, has_record ? found->subject : 0, task->__state != 0) : NULL;
   if (!carrier) return;
+  if (found->role != ROLE_CARRIER && !register_loop(carrier, found, task)) return;
   if (!carrier->run.start_ns) carrier->found_thread_id = found->thread_id;
   if (has_record) {
     join_pool(carrier, found->pool);

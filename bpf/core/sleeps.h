@@ -75,7 +75,7 @@ static __always_inline bool choose_kind(struct wait* wait) {
   const __u32 operation = wait->sleep.operation;
   const bool on_monitor = operation == OPERATION_MONITOR_ENTER || operation == OPERATION_MONITOR_WAIT;
   const bool as_monitor_event = on_monitor && is_wanted(monitor_event_of(operation));
-  const enum capture_kind hold = operation == OPERATION_NATIVE ? KIND_BLOCKED : KIND_PINNED;
+  const enum capture_kind hold = hold_kind_of(operation, wait->sleep.on_loop);
   const bool as_hold = wait->sleep.on_carrier && is_wanted(hold);
   wait->kind = as_hold ? hold : monitor_event_of(operation);
   wait->also_monitor_event = as_hold && as_monitor_event;
@@ -88,10 +88,11 @@ __noinline int describe_sleep(struct wait* wait, __u32 state) {
   const struct carrier* carrier = find_carrier(task);
   if (!wait) return 0;
   *wait = (struct wait){.slot = NO_SLOT, .fd = -1};
-  classify_sleep(&wait->sleep, record_of(carrier), own_tid_in(carrier), layout_of(task),
+  classify_sleep(&wait->sleep, record_of(carrier), own_tid_in(carrier), layout_of(task), loop_of(carrier),
                  is_wanted(KIND_MONITOR_ENTER) || is_wanted(KIND_MONITOR_WAIT));
   /* With probes, a sleep in an announced pin is part of that. Without, it is what there is to sample. */
   wait->is_wanted = wait->sleep.operation && choose_kind(wait) && !(wait->sleep.in_pin && with_probes);
+  wait->may_repeat = wait->sleep.operation == OPERATION_GLOBAL_LOCK;
   if (wait->sleep.operation == OPERATION_NATIVE) {
     const struct system_call call = system_call_of(task);
     identify_native_wait(wait, &call, state);
@@ -107,8 +108,9 @@ static __always_inline void describe_wait(struct capture_header* header, const s
   header->runtime = wait->sleep.runtime;
   header->kind = wait->kind;
   describe_carrier(header, carrier);
-  header->flags |=
-      wait->found_open * CAPTURE_LOWER_BOUND | wait->also_monitor_event * CAPTURE_ALSO_MONITOR_EVENT;
+  header->flags |= wait->found_open * CAPTURE_LOWER_BOUND |
+                   wait->also_monitor_event * CAPTURE_ALSO_MONITOR_EVENT |
+                   wait->sleep.on_loop * CAPTURE_ON_LOOP;
 }
 
 static __always_inline void time_wait(struct capture_header* header, const struct wait* wait, __u64 end_ns,
@@ -217,6 +219,13 @@ static __always_inline struct wait* new_wait(void) {
   return bpf_map_lookup_elem(&new_waits, &only);
 }
 
+static __always_inline void note_loop_sleep(struct carrier* carrier, const struct sleep* sleep) {
+  join_pool(carrier, sleep->subject);
+  if (sleep->on_carrier) return;
+  entry_at(carrier->board_place)->is_idle = true;
+  carrier->found_thread_id = 0;
+}
+
 enum sleep_outcome { SLEEP_IS_NO_EVENT, SLEEP_IS_EVENT, SLEEP_NEEDS_COPY };
 
 /* For the current task. Returns a sleep_outcome. */
@@ -229,6 +238,7 @@ __noinline int thread_sleeps(__u32 state) {
   struct carrier* carrier =
       wait->is_wanted || may_be_turn ? watch_carrier(task, 0, false) : find_carrier(task);
   if (!carrier) return SLEEP_IS_NO_EVENT;
+  if (wait->sleep.on_loop) note_loop_sleep(carrier, &wait->sleep);
   const __u64 now_ns = bpf_ktime_get_ns();
   __u64 phase = phase_of(carrier);
   const struct wait* last = &carrier->wait;
@@ -322,7 +332,7 @@ static __always_inline bool is_in_found_sleep(const struct carrier* carrier, con
 static __always_inline void register_open_wait(struct carrier* carrier, const struct carrier_seed* found,
                                                struct task_struct* task) {
   struct wait* wait = &carrier->wait;
-  const enum capture_kind kind = found->operation == OPERATION_NATIVE ? KIND_BLOCKED : KIND_PINNED;
+  const enum capture_kind kind = hold_kind_of(found->operation, found->role == ROLE_LOOP);
   if (!found->operation || !is_wanted(kind) || !is_own_sleep(task, task->__state) ||
       !is_in_found_sleep(carrier, found, task) || !change_phase(carrier, 0, PHASE_WAKING))
     return;
@@ -343,7 +353,8 @@ static __always_inline void register_open_wait(struct carrier* carrier, const st
       .operation = found->operation,
       .runtime = found->runtime,
       .on_carrier = true,
-      .may_sleep_again = found->operation != OPERATION_PARK && found->operation != OPERATION_NATIVE};
+      .on_loop = found->role == ROLE_LOOP,
+      .may_sleep_again = found->operation > OPERATION_PARK && found->operation < OPERATION_NATIVE};
   post_wait(carrier);
   change_phase(carrier, phase_of(carrier), PHASE_ASLEEP);
   /* If it woke meanwhile, its hook found no wait to end. */

@@ -9,6 +9,7 @@ struct mounted {
   __u64 subject, thread_id;
   __u32 collections; /* when this count changes, so may the identity of one mount */
   __u8 runtime, in_pin;
+  __u8 on_loop; /* what is mounted is one callback of an event loop */
 };
 
 /* One call from managed code into native code, which may make many system calls. */
@@ -25,6 +26,7 @@ struct sleep {
   struct native_call call;
   __u8 operation;             /* OPERATION_NONE if the sleep can be no event */
   __u8 runtime, on_carrier;   /* a green thread is mounted */
+  __u8 on_loop;               /* the carrier runs an event loop; with no `on_carrier`, that is idle */
   __u8 in_pin;                /* it is part of an announced pin */
   __u8 may_sleep_again;       /* waking need not be the end of this wait */
   __u8 may_continue_previous; /* this need not be the wait's first sleep */

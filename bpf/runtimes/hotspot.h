@@ -40,7 +40,8 @@ __noinline int find_java_mounted(struct mounted* mounted, const struct jvm_layou
   return 0;
 }
 
-/* `argument` is the first of the system call, unless the sleep is in a page fault. */
+/* `argument` is the first of the system call, unless the sleep is in a page fault. A loop's sleep has its
+ * `on_loop` set already. */
 __noinline int classify_java_sleep(struct sleep* sleep, const struct jvm_layout* layout, __u64 argument,
                                    int in_fault, int platform_threads_too) {
   if (!layout || !sleep) return 0;
@@ -48,18 +49,21 @@ __noinline int classify_java_sleep(struct sleep* sleep, const struct jvm_layout*
   uint64_t id = 0;
   const bool is_virtual = has_virtual_thread(NO_SLOT, layout, thread, &id);
   if (!is_virtual) {
-    if (!platform_threads_too || !thread || read_word(NO_SLOT, thread + layout->continuation_entry)) return 0;
-    id = read_word(NO_SLOT, follow_handle(NO_SLOT, layout, thread + layout->vthread) + layout->thread_id);
+    if (!platform_threads_too || !thread || continuation_entry_of(NO_SLOT, layout, thread)) return 0;
+    id = java_thread_id(NO_SLOT, layout, thread);
   }
-  const enum capture_operation operation = java_operation_of(NO_SLOT, layout, thread, in_fault);
+  enum capture_operation operation = java_operation_of(NO_SLOT, layout, thread, in_fault);
+  if (!operation && sleep->on_loop && is_in_thread_sleep(NO_SLOT, layout, thread))
+    operation = OPERATION_SLEEP;
   if (operation == OPERATION_PARK && argument == thread + layout->park_mutex) return 0; /* on its way out */
 
   sleep->runtime = RUNTIME_HOTSPOT;
   sleep->operation = operation;
   sleep->subject = thread;
   sleep->thread_id = id;
-  sleep->on_carrier = is_virtual;
-  sleep->may_sleep_again = sleep->may_continue_previous = operation != OPERATION_PARK;
+  sleep->on_carrier = is_virtual || sleep->on_loop;
+  sleep->may_sleep_again = sleep->may_continue_previous =
+      operation != OPERATION_PARK && operation != OPERATION_SLEEP;
   sleep->identity = identify_java_wait(NO_SLOT, layout, thread, operation, id);
   /* Object.wait sleeps once in this state. Any further sleep is to take the monitor again. */
   if (operation == OPERATION_MONITOR_WAIT) {
@@ -88,7 +92,7 @@ static __always_inline bool is_thin_native(const struct jvm_layout* layout, __u6
  * other arguments or another count. A loop that has neither passes for one call. */
 __noinline int identify_java_call(struct sleep* sleep, const struct jvm_layout* layout, __u64 sp) {
   enum { MOST_PIECES = 3 };
-  if (!sleep || !layout || !sleep->on_carrier || is_thin_native(layout, sp)) return 0;
+  if (!sleep || !layout || !sleep->on_carrier || sleep->on_loop || is_thin_native(layout, sp)) return 0;
   const __u64 entry = read_word(NO_SLOT, sleep->subject + layout->continuation_entry);
   __u64 frames = read_word(NO_SLOT, sleep->subject + layout->anchor);
   sleep->call.site = mix(frames, sleep->thread_id) | 1;

@@ -83,7 +83,7 @@ COPY_STEP long copy_next_headers(uint32_t turn, struct header_copy* copy) {
 COPY_FUNCTION int copy_java_stack(copy_target to, const struct jvm_layout* layout, uint64_t java_thread,
                                   uint64_t thread, uint64_t native_sp) {
   if (!layout) return 0;
-  const uint64_t entry = read_word(to, java_thread + layout->continuation_entry);
+  const uint64_t entry = continuation_entry_of(to, layout, java_thread);
   uint64_t chunk = follow_field(
       to, layout, follow_field(to, layout, entry ? thread : 0, layout->continuation), layout->tail);
   copy_region(to, entry, JVM_ENTRY_SIZE);

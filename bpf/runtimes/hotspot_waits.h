@@ -3,12 +3,23 @@
 
 #include "bpf/runtimes/hotspot_pointers.h"
 
+/* 0 unless the thread runs a continuation. */
+COPY_INLINE uint64_t continuation_entry_of(copy_target to, const struct jvm_layout* layout,
+                                           uint64_t java_thread) {
+  return layout->continuation_entry ? read_word(to, java_thread + layout->continuation_entry) : 0;
+}
+
+/* Of the thread that it runs. */
+COPY_INLINE uint64_t java_thread_id(copy_target to, const struct jvm_layout* layout, uint64_t java_thread) {
+  return read_word(to, follow_handle(to, layout, java_thread + layout->vthread) + layout->thread_id);
+}
+
 /* Returns whether a virtual thread is mounted, and gives its id. The JDK takes on the carrier's identity for
  * some of its own locks. While a collector compacts, the handles lead to where the objects are yet to come,
  * so ids that read alike prove nothing if they are 0. */
 COPY_INLINE bool has_virtual_thread(copy_target to, const struct jvm_layout* layout, uint64_t java_thread,
                                     uint64_t* id) {
-  if (!java_thread || !read_word(to, java_thread + layout->continuation_entry)) return false;
+  if (!java_thread || !continuation_entry_of(to, layout, java_thread)) return false;
   const uint64_t mounted = follow_handle(to, layout, java_thread + layout->vthread);
   const uint64_t carrier = follow_handle(to, layout, java_thread + layout->thread_object);
   *id = read_word(to, mounted + layout->thread_id);
@@ -32,6 +43,18 @@ COPY_INLINE enum capture_operation java_operation_of(copy_target to, const struc
   const bool parked =
       layout->park_condition && (int32_t)read_word(to, java_thread + layout->park_condition) != -1;
   return parked ? OPERATION_PARK : OPERATION_NONE;
+}
+
+/* For a platform thread that is asleep for none of those. Its status still says so at a safepoint that
+ * follows. */
+COPY_FUNCTION int is_in_thread_sleep(copy_target to, const struct jvm_layout* layout, uint64_t java_thread) {
+  if (!layout) return false;
+  const uint64_t os_thread = read_word(to, java_thread + layout->os_thread);
+  if ((uint32_t)read_word(to, os_thread + layout->os_state) != JVM_OS_CONDITION_WAIT) return false;
+  const uint64_t thread = follow_handle(to, layout, java_thread + layout->thread_object);
+  const uint64_t holder =
+      layout->thread_holder ? follow_field(to, layout, thread, layout->thread_holder) : thread;
+  return (uint32_t)read_word(to, holder + layout->thread_status) == JVM_STATUS_SLEEPING;
 }
 
 /* The same for all sleeps of one wait. */

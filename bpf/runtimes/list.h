@@ -1,38 +1,70 @@
 /* The core's questions about the current task, each passed on to the runtime that can answer it.
  *
  * A runtime with probes has a record for each carrier, which is 0 for other tasks. One without has a layout
- * for each process. */
+ * for each process, and may have one for each event loop. */
 #pragma once
 
 #include "bpf/abi/runtime_list.h"
 #include "bpf/runtimes/green.h"
-#include "bpf/runtimes/hotspot.h"
+#include "bpf/runtimes/hotspot_netty.h"
+#include "bpf/runtimes/python.h"
 
 /* A second object is built without the runtimes that have a layout, which are most of the verifier's work. */
 #ifndef WITH_LAYOUTS
 #define WITH_LAYOUTS 1
 #endif
 
+/* A bit for each runtime that may have a layout. The verifier skips the code of the others. */
+const volatile __u32 runtimes_with_layout = 0;
+
+static __always_inline bool is_layout_of(const struct process_layout* layout, enum capture_runtime runtime) {
+  return WITH_LAYOUTS && runtimes_with_layout >> runtime & 1 && layout && layout->runtime == runtime;
+}
+
 static __always_inline const struct jvm_layout* jvm_in(const struct process_layout* layout) {
-  return WITH_LAYOUTS && layout && layout->runtime == RUNTIME_HOTSPOT ? &layout->jvm : NULL;
+  return is_layout_of(layout, RUNTIME_HOTSPOT) ? &layout->jvm : NULL;
 }
 
-/* What is this thread running? Leaves `mounted` as it is if the answer is no green thread. */
+/* What is this thread running? Leaves `mounted` as it is if the answer is no green thread and no callback.
+ * `loop` is null unless userspace has found a loop on it. */
 static __always_inline void find_mounted(struct mounted* mounted, __u64 record, __u32 own_tid,
-                                         const struct process_layout* layout) {
+                                         const struct process_layout* layout,
+                                         const struct loop_layout* loop) {
   if (record) find_green_mounted(mounted, record, own_tid);
-  if (!mounted->identity && jvm_in(layout)) find_java_mounted(mounted, &layout->jvm);
+  if (mounted->identity) return;
+  if (is_layout_of(layout, RUNTIME_PYTHON)) {
+    find_python_callback(mounted, &layout->python, loop ? loop->asyncio.round_time : 0);
+  } else if (jvm_in(layout) && loop) {
+    find_netty_callback(mounted, &layout->jvm, &loop->netty);
+  } else if (jvm_in(layout)) {
+    find_java_mounted(mounted, &layout->jvm);
+  }
 }
 
-/* What is this sleep? Leaves `sleep` as it is if it can be no event. */
+/* What is this sleep? Gives `sleep` no operation if it can be no event. */
 static __always_inline void classify_sleep(struct sleep* sleep, __u64 record, __u32 own_tid,
-                                           const struct process_layout* layout, bool os_threads_too) {
-  if (record && classify_green_sleep(sleep, record, own_tid)) return;
-  if (!jvm_in(layout)) return;
+                                           const struct process_layout* layout,
+                                           const struct loop_layout* loop, bool os_threads_too) {
+  if ((record && classify_green_sleep(sleep, record, own_tid)) || !layout) return;
   const struct system_call call = system_call_of(bpf_get_current_task_btf());
-  classify_java_sleep(sleep, &layout->jvm, call.argument, call.number < 0, os_threads_too);
+  if (is_layout_of(layout, RUNTIME_PYTHON))
+    classify_python_sleep(sleep, &layout->python, is_futex(call.number) ? call.argument : 0);
+  if (!jvm_in(layout)) return;
+  if (loop) {
+    sleep->on_loop = true;
+    sleep->subject = loop->netty.java_thread;
+    if (!holds_netty_loop(&layout->jvm, &loop->netty)) return;
+  }
+  classify_java_sleep(sleep, &layout->jvm, call.argument, call.number < 0, os_threads_too || loop);
   if (sleep->operation == OPERATION_NATIVE && call.number >= 0)
     identify_java_call(sleep, &layout->jvm, call.registers.sp);
+}
+
+/* Is a loop that userspace has found asleep in this call merely idle, whatever userspace took that for? */
+static __always_inline bool is_idle_call(__u32 runtime, const struct loop_layout* loop,
+                                         const struct system_call* call) {
+  return runtime == RUNTIME_HOTSPOT && is_epoll_wait(call->number) &&
+         (__s32)call->argument == loop->netty.last_poller_fd;
 }
 
 /* The same for a native call that has just woken, whose frames may have changed while it slept. */
@@ -50,6 +82,8 @@ static __always_inline void copy_mounted(__u32 index, const struct capture_heade
     copy_green_mounted(index, header->subject, header->registers.sp);
   } else if (jvm_in(layout)) {
     copy_current_java_thread(index, &layout->jvm);
+  } else if (is_layout_of(layout, RUNTIME_PYTHON)) {
+    copy_current_python_thread(index, &layout->python);
   }
 }
 

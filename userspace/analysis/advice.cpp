@@ -28,6 +28,7 @@ std::string advice_on(const Event& event) {
   // A monitor that has not come free may be in a deadlock, which nothing else would mend.
   if (event.type == EventType::monitor_enter)
     return event.ongoing ? "" : "Hold this monitor for less time, or split it.";
+  if (event.on_loop) return advice_on_loop(event);
   const Blame blame = blame_of(event);
   return event.runtime == RuntimeKind::green ? advice_on_green(event, blame) : advice_on_java(event, blame);
 }

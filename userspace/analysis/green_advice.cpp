@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analysis/advice.hpp"
 
 namespace pintrace {
@@ -40,9 +42,29 @@ std::string advice_on_green_block(const Event& event) {
   return "Use the runtime's own sockets and sleeps, or make this call inside green::blocking.";
 }
 
+// Any fiber library can have the probes.
+bool is_on_green_itself(const Stack& stack) {
+  return std::ranges::any_of(stack.frames, [](const Frame& frame) {
+    return frame.function.starts_with("green::") || frame.function == "green_thread_entry";
+  });
+}
+
+std::string advice_on_any_library(const Event& event) {
+  if (event.type == EventType::busy) return "Yield now and then, or compute on a thread of its own.";
+  if (event.operation == Operation::page_fault)
+    return "Touch this memory first on another thread, or lock it with mlock.";
+  if (event.waits_on && event.waits_on->kind == ObjectKind::static_guard) return advice_on_green_block(event);
+  if (event.lock || event.monitor || (event.waits_on && event.waits_on->kind == ObjectKind::os_mutex))
+    return event.ongoing && event.monitor
+               ? ""
+               : "Use the fiber library's own mutex, which lets other fibers run meanwhile.";
+  return "Use the fiber library's own sleeps and waits, or make this call on a thread of its own.";
+}
+
 }  // namespace
 
 std::string advice_on_green(const Event& event, const Blame& blame) {
+  if (!is_on_green_itself(*event.stack)) return advice_on_any_library(event);
   if (blame.pinned_by) {
     const std::string advice = advice_on_green_pin(event, blame.pinned_by->kind);
     return advice.empty() ? advice : advice + mention_other_pinner(event, *blame.pinned_by);

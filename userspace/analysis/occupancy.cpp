@@ -24,6 +24,11 @@ Occupancy OccupancyMeter::read(Nanos long_wait) const {
     saturated += reading.load.is_saturated() ? 1 : 0;
   }
   occupancy.held = std::min(last.held - first.held, occupancy.capacity);
+  if (last.load.is_loop) {
+    constexpr std::size_t kLeastReadings = 5;
+    occupancy.has_backlog = readings_.size() >= kLeastReadings && 10 * saturated > 9 * readings_.size();
+    return occupancy;
+  }
   // By Little's law, the wait is the queue's length over the rate of switches.
   const double turns = runnable / static_cast<double>(readings_.size()) /
                        std::max(last.load.switches - first.load.switches, 1U);

@@ -60,7 +60,8 @@ void PressureMeter::read_samples(const Pool& pool, const Span& event, Pressure& 
   pressure.carriers = (sample != pool.samples.end() ? *sample : pool.samples.back()).load.carriers;
   for (; sample != pool.samples.end() && sample->time <= event.end; ++sample) {
     pressure.carriers = std::max(pressure.carriers, sample->load.carriers);
-    pressure.runnable = std::max(pressure.runnable.value_or(0), sample->load.runnable);
+    if (sample->load.knows_queue)
+      pressure.runnable = std::max(pressure.runnable.value_or(0), sample->load.runnable);
   }
 }
 

@@ -29,6 +29,7 @@ Exit status: 0 passed; 1 over the budget, or the command failed; 3 not everythin
     R"(Examples:
   sudo pintrace check -- mvn test
   sudo pintrace check --strict -- mvn test                   also when the database answers at once
+  sudo pintrace check --loops -- pytest                      blocking calls in coroutines
   sudo pintrace check --allow known-pins.txt --junit pins.xml -- ctest
   sudo pintrace check --max-duration 200ms -p 4242 -d 5m     during a load test)"};
 
@@ -61,6 +62,8 @@ std::optional<CheckCommand> parse_check_command(Arguments arguments) {
   Flags flags(kCheckHelp);
   flags.add_switch("--strict", "Fail on a wait that pins, however short, and on none that is up to timing",
                    budget.strict);
+  trace.loops = false;
+  flags.add_switch("--loops", "Also count what holds the event loops of Netty and asyncio", trace.loops);
   flags.add_value("--max-pins", "N", "Accept this many events (default: 0, unless --max-duration is given)",
                   [&](const std::string& text) { budget.max_events = count_of_at_least(0, text); });
   flags.add_value("--max-duration", "TIME", "Fail if any one event lasts longer",

@@ -18,8 +18,16 @@ struct Load {
   std::uint32_t switches = 0;  // counts up, and wraps
   // It can leave a thread to the carriers that it counts as active, not knowing that they are held.
   bool may_miss_wake_ups = false;
+  bool knows_queue = true;  // otherwise `runnable` means nothing
+  // An event loop has one carrier. Most of its queue is in the kernel, so it counts as having one whenever it
+  // is not idle.
+  bool is_loop = false;
 
-  [[nodiscard]] bool is_saturated() const { return carriers > 0 && idle == 0 && runnable > 0; }
+  static Load of_loop(std::uint64_t pool, bool is_idle) {
+    return {.pool = pool, .carriers = 1, .idle = is_idle ? 1U : 0U, .knows_queue = false, .is_loop = true};
+  }
+
+  [[nodiscard]] bool is_saturated() const { return carriers > 0 && idle == 0 && (runnable > 0 || is_loop); }
   [[nodiscard]] bool queues_while_idle() const { return idle > 0 && runnable > 0; }
 };
 
@@ -43,6 +51,8 @@ struct ThreadState {
   bool moving : 1 = false;       // a later read found it elsewhere, so it is in no deadlock
   bool sends : 1 = false;        // it waits to write or to connect
   bool has_backlog : 1 = false;  // tasks queue for the executor that it works for
+  bool holds_loop : 1 = false;   // it is in a callback of the event loop that is its `pool`
+  bool is_task : 1 = false;      // of an event loop, and suspended
 };
 
 struct ResourceState {
@@ -51,6 +61,7 @@ struct ResourceState {
   ThreadKey holder = 0;  // 0 if it is free, or its owner is unknown; of a future, who is to complete it
   bool free = false;
   std::optional<ThreadName> ended_holder{};  // it has ended without letting go
+  bool is_queued = false;  // the task that is to complete it is in the queue of its holder's loop
 
   bool operator==(const ResourceState&) const = default;
 };

@@ -76,6 +76,7 @@ struct Diagnosis {
   std::uint32_t held = 0;
   std::string sentence;       // names the culprit and the line to change
   bool follows_stall = true;  // in a trace: holds had taken the carriers, whatever the dump then found
+  bool on_loop = false;       // it is about event loops, which are its carriers
 };
 
 // The state that a process's last dump told of is over, or the process is.
@@ -91,6 +92,7 @@ struct Resource {
   std::optional<ThreadName> holder;
   std::optional<ThreadName> next_in_line;  // of a lock that is free: it was woken, and has no carrier
   bool holder_has_ended = false;
+  bool is_queued = false;  // the task that is to complete it is in the queue of its holder's loop
 };
 
 struct Waiter {
@@ -156,7 +158,7 @@ struct Dump {
   std::optional<std::uint32_t> namespace_pid;
   std::optional<RuntimeBuild> build;  // of a JVM
   std::uint64_t threads = 0;
-  std::uint64_t runnable = 0;
+  std::optional<std::uint64_t> runnable;
   std::optional<std::uint64_t> switches_per_second;
   std::optional<Frame> blame;  // the line that the sentence names
   std::string advice;

@@ -27,11 +27,12 @@ enum class Operation : std::uint8_t {
   declared,
   syscall,
   page_fault,
-  cpu
+  cpu,
+  gil
 };
-inline constexpr std::array<std::string_view, 10> kOperationNames{
-    "park",       "sleep",    "io",      "monitor_enter", "monitor_wait",
-    "class_init", "declared", "syscall", "page_fault",    "cpu"};
+inline constexpr std::array<std::string_view, 11> kOperationNames{
+    "park",     "sleep",   "io",         "monitor_enter", "monitor_wait", "class_init",
+    "declared", "syscall", "page_fault", "cpu",           "gil"};
 
 enum class Cause : std::uint8_t {
   native_frame,
@@ -47,8 +48,13 @@ inline constexpr std::array<std::string_view, 8> kCauseNames{
     "native_frame",      "class_initializer", "critical_section", "monitor_held",
     "monitor_operation", "class_init_wait",   "declared",         "suspended"};
 
-enum class RuntimeKind : std::uint8_t { green, hotspot };
-inline constexpr std::array<std::string_view, 2> kRuntimeNames{"green", "hotspot"};
+enum class RuntimeKind : std::uint8_t { green, hotspot, python };
+inline constexpr std::array<std::string_view, 3> kRuntimeNames{"green", "hotspot", "python"};
+
+inline std::string_view scheduler_name(RuntimeKind runtime, bool on_loop) {
+  if (runtime == RuntimeKind::hotspot) return on_loop ? "netty" : "virtual-threads";
+  return runtime == RuntimeKind::python ? "asyncio" : "green";
+}
 
 // What a system call or a page fault waits on.
 enum class ObjectKind : std::uint8_t { file, pipe, socket, mapped_file, os_mutex, static_guard };
@@ -79,6 +85,8 @@ inline std::string_view name_of(RuntimeKind value) {
 
 // Stands in for a name that could not be read from the traced process.
 inline constexpr std::string_view kUnreadable = "(unreadable)";
+// The innermost frame while Python collects garbage.
+inline constexpr std::string_view kCollectorFrame = "(garbage collection)";
 
 enum class FrameOrigin : std::uint8_t {
   own,      // the user's
@@ -90,7 +98,7 @@ inline std::string_view name_of(FrameOrigin value) {
   return kFrameOriginNames.at(static_cast<std::size_t>(value));
 }
 
-enum class Language : std::uint8_t { native, java };
+enum class Language : std::uint8_t { native, java, python };
 
 struct Frame {
   std::string function;
@@ -229,10 +237,11 @@ struct Event {
   std::optional<std::uint32_t> namespace_pid;  // as the process knows itself, if that differs
   std::string process_name;
   RuntimeKind runtime = RuntimeKind::green;
-  std::uint32_t release = 0;  // the runtime's major version, if it has one and that is known
+  std::uint32_t release = 0;  // the JDK's major version or Python's minor one, if that is known
   ThreadName thread;
   OsThread os_thread;
   bool on_carrier = true;  // otherwise `thread` is that OS thread itself
+  bool on_loop = false;    // its carrier runs an event loop, and `thread` is a task or that OS thread
 
   Operation operation = Operation::park;
   std::vector<Cause> causes;
@@ -254,7 +263,8 @@ struct Event {
   std::vector<HeldMonitor> held_monitors;
   bool held_monitors_truncated = false;
   std::vector<PinningFrame> pinning_frames;  // those that the held monitors do not tell
-  // Events with equal stacks often share one, which writers use to render it once.
+  // In a wait for the GIL, this is the stack of its owner. Events with equal stacks often share one, which
+  // writers use to render it once.
   std::shared_ptr<const Stack> stack;
   std::shared_ptr<const Stack> kernel_stack;  // may be null
 

@@ -36,7 +36,7 @@ struct ProcessStatus {
   RuntimeKind runtime = RuntimeKind::green;
   std::uint32_t carriers = 0;
   std::uint32_t held = 0;
-  std::uint64_t runnable = 0;
+  std::optional<std::uint64_t> runnable{};
   std::chrono::nanoseconds oldest_hold{};  // the age of the oldest event that holds a carrier now
 };
 

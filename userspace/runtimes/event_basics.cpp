@@ -12,7 +12,8 @@ namespace pintrace {
 namespace {
 
 std::string phrase_of(const Event& event) {
-  if (event.type == EventType::long_turn) return "Kept its carrier through short waits";
+  if (event.type == EventType::long_turn)
+    return event.on_loop ? "Kept its loop through short waits" : "Kept its carrier through short waits";
   switch (event.operation) {
     case Operation::sleep:
       return "Slept";
@@ -30,8 +31,10 @@ std::string phrase_of(const Event& event) {
       return "Blocked on a page fault";
     case Operation::cpu:
       return "Ran without yielding";
+    case Operation::gil:
+      return "Waited for the GIL";
     default:
-      return "Parked";
+      return event.runtime == RuntimeKind::python ? "Waited for another thread" : "Parked";
   }
 }
 
@@ -63,6 +66,7 @@ Event event_from_header(const capture_header& header) {
   event.duration_is_lower_bound = (header.flags & CAPTURE_LOWER_BOUND) != 0;
   event.ongoing = (header.flags & CAPTURE_ONGOING) != 0;
   event.provisional = event.ongoing && (header.flags & CAPTURE_LAST) == 0;
+  event.on_loop = (header.flags & CAPTURE_ON_LOOP) != 0;
   event.pid = header.pid;
   event.os_thread = {
       header.tid,

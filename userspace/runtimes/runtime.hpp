@@ -40,6 +40,12 @@ class Attachment {
 
   // The carriers as they are now, for the kernel, which sees only what happens after the attach.
   virtual FoundCarriers find_carriers() = 0;
+  // Whether there may be new ones that the kernel cannot tell by itself. It is asked at every turn.
+  virtual bool has_news() { return false; }
+  // Whether it has had nothing to schedule so far, like most Python programs. It then counts as not traced.
+  [[nodiscard]] virtual bool is_dormant() const { return false; }
+  // Whether a forked child needs an attachment of its own.
+  [[nodiscard]] virtual bool survives_fork() const { return false; }
   // Of each scheduler.
   virtual Read<std::vector<Load>> read_loads() = 0;
   // Copies from the live process what the kernel would copy at the event's end. Returns false if the event is
@@ -59,7 +65,7 @@ class Attachment {
 
 enum class Match { no, starting, yes };
 
-// The refusal of a runtime that has no green threads, so that skipping it hides nothing.
+// The refusal of a runtime that has nothing to trace, so that skipping it hides nothing.
 class NothingToTrace : public Error {
  public:
   using Error::Error;
@@ -75,8 +81,11 @@ class Runtime {
   // Throws if the process has this runtime, but it cannot be traced.
   virtual std::unique_ptr<Attachment> attach(const ProcessView& process, Kernel& kernel) = 0;
 
+  [[nodiscard]] virtual bool has_only_loops() const { return false; }
   // Whether a file of that name means that the process has, or is about to have, a layout to store.
   [[nodiscard]] virtual bool foretells_layout(const MapEntry& /*entry*/) const { return false; }
+  // Whether a process that has exited with that file may have had events.
+  [[nodiscard]] virtual bool foretells_events(const MapEntry& entry) const { return foretells_layout(entry); }
   // For an event from a process that we know nothing of; null if that cannot be decoded.
   [[nodiscard]] virtual std::shared_ptr<Decoder> fallback_decoder() const { return nullptr; }
   // For native frames that have got their names afterwards: marks those that are its own. Returns how many of

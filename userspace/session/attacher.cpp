@@ -15,6 +15,18 @@ bool Attachments::has_any() const {
   return std::ranges::any_of(runtimes, [](const RuntimeState& state) { return state.attachment != nullptr; });
 }
 
+bool Attachments::has_any_awake() const {
+  return std::ranges::any_of(runtimes, [](const RuntimeState& state) {
+    return state.attachment && !state.attachment->is_dormant();
+  });
+}
+
+bool Attachments::is_inherited() const {
+  return std::ranges::any_of(runtimes, [](const RuntimeState& state) {
+    return state.attachment && state.attachment->survives_fork();
+  });
+}
+
 bool Attachments::has_work_left() const {
   return std::ranges::any_of(runtimes, [](const RuntimeState& state) {
     return state.stage == Stage::starting || state.stage == Stage::failed || state.has_carriers_to_find;
@@ -46,13 +58,13 @@ void Attacher::find_carriers(Pid pid, RuntimeState& state) {
     kernel_.register_carriers(pid, found.seeds);
     state.has_carriers_to_find = !found.complete;
   }
+  for (const std::string& limit : state.attachment->limits())
+    say_once(fmt::format("in pid {}, ", pid), "it cannot see " + limit);
   state.searches = state.has_carriers_to_find ? state.searches + 1 : 0;
   state.next_search = monotonic_now() + std::min<Nanos>(state.searches * 1ms, 1s);
 }
 
-void Attacher::introduce(Pid pid, const Attachment& attachment) {
-  for (const std::string& limit : attachment.limits())
-    say_once(fmt::format("in pid {}, ", pid), "it cannot see " + limit);
+void Attacher::note_build(const Attachment& attachment) {
   const auto build = attachment.build();
   if (build && builds_.size() < Summary::kMostBuilds && std::ranges::count(builds_, *build) == 0)
     builds_.push_back(*build);
@@ -63,6 +75,7 @@ bool Attacher::advance(const ProcessView& process, RuntimeState& state, Runtime&
   const bool is_first = state.attachment == nullptr;
   bool is_late = false;
   if (is_first) {
+    if (runtime.has_only_loops() && !kernel_.settings().loops) return false;
     const Match match = runtime.recognize(process);
     if (match == Match::starting && state.stage != Stage::starting) state.starting_since = monotonic_now();
     if (match != Match::yes) {
@@ -72,7 +85,7 @@ bool Attacher::advance(const ProcessView& process, RuntimeState& state, Runtime&
     }
     state.attachment = runtime.attach(process, kernel_);
     is_late = state.attachment->is_late();
-    introduce(process.pid, *state.attachment);
+    note_build(*state.attachment);
   }
   const bool had_failed = std::exchange(state.stage, Stage::settled) == Stage::failed;
   if (is_first || had_failed || state.has_carriers_to_find) find_carriers(process.pid, state);

@@ -14,7 +14,7 @@ struct RuntimeState {
     settled,   // attached, or not there
     starting,  // to be asked again at every turn
     failed,    // to be tried again at `retry_at`
-    refused    // it has no green threads
+    refused    // it has nothing to trace
   };
 
   std::unique_ptr<Attachment> attachment;
@@ -35,6 +35,8 @@ struct Attachments {
   bool counted_skipped = false;
 
   [[nodiscard]] bool has_any() const;
+  [[nodiscard]] bool has_any_awake() const;
+  [[nodiscard]] bool is_inherited() const;
   [[nodiscard]] bool has_work_left() const;
   // The oldest runtime that is starting has been since then.
   [[nodiscard]] std::optional<Nanos> starting_since() const;
@@ -62,7 +64,7 @@ class Attacher {
  private:
   // Returns whether events may have been missed.
   bool advance(const ProcessView& process, RuntimeState& state, Runtime& runtime, Occasion occasion);
-  void introduce(Pid pid, const Attachment& attachment);
+  void note_build(const Attachment& attachment);
   void note_failure(Pid pid, const std::string& name, Attachments& attachments, RuntimeState& state,
                     const Error& error);
   // The same words are not said for every process.

@@ -47,7 +47,7 @@ void CarrierWatch::add_held_time(const board_entry& entry, Total& last, Nanos el
 void CarrierWatch::set_clock(const Watched& watched) const {
   const auto clock = watched.clock.lock();
   if (!clock) return;
-  HeldClock::Reading reading{now_, {}};
+  HeldClock::Reading reading{now_, {}, watched.working};
   for (const auto& [address, pool] : watched.pools) reading.pools.emplace(address, pool.totals);
   clock->set(std::move(reading));
 }
@@ -69,11 +69,13 @@ void CarrierWatch::read_board(Batch& batch) {
   const Nanos before = std::exchange(now_, monotonic_now());
   holds_.clear();
   batch.open.clear();
+  for (auto& [pid, watched] : watched_) watched.working.clear();
   const std::span<const board_entry> board = kernel_.board();
   totals_.resize(board.size());
   for (std::size_t place = 0; place < board.size(); ++place) {
     const board_entry entry = board[place];
     add_held_time(entry, totals_[place], before != 0ns ? now_ - before : 0ns);
+    if (entry.tid != 0 && entry.is_idle == 0) watched_[entry.pid].working.insert(entry.pool);
     Hold oldest{{entry.pid, entry.tid, entry.pool, Nanos::max()}};
     for (std::uint8_t kind = 0; kind <= KIND_BUSY && entry.tid != 0; ++kind) {
       const Nanos since(entry.since_ns[kind]);
@@ -103,7 +105,8 @@ bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) cons
   bool stalled = false;
   watched.tally = {};
   watched.is_stalled = false;
-  for (const Load& load : watched.loads) {
+  for (Load& load : watched.loads) {
+    if (load.is_loop) load.idle = watched.working.contains(load.pool) ? 0 : 1;
     std::uint32_t held = 0;
     std::uint32_t held_long = 0;
     for (const auto& [of, one] : std::ranges::subrange(first, last)) {
@@ -119,10 +122,11 @@ bool CarrierWatch::survey(Pid pid, Watched& watched, ProcessStatus& status) cons
     watched.is_stalled |= held >= load.carriers || pool.occupancy.is_starved();
     status.carriers += std::max(load.carriers, held);
     status.held += held;
-    status.runnable += load.runnable;
+    if (load.knows_queue) status.runnable = status.runnable.value_or(0) + load.runnable;
     watched.tally = {status.carriers, status.held, watched.tally.idle + load.idle,
                      watched.tally.switches + load.switches};
   }
+  if (watched.is_known && watched.loads.empty()) status.runnable = 0;
   watched.tally.is_known = watched.is_known;
   std::erase_if(watched.pools, [&](const auto& entry) {
     return std::ranges::count(watched.loads, entry.first, &Load::pool) == 0;
@@ -146,12 +150,14 @@ std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {
     if (now_ - watched.read_at >= freshness) read_loads(process.pid, watched, batch);
     const std::uint32_t switches_before = watched.tally.switches;
     if (survey(process.pid, watched, process)) stalled.push_back(process.pid);
-    const bool is_saturated =
-        process.held == 0 && std::ranges::any_of(watched.loads, [&](const Load& load) {
-          return load.is_saturated() && !watched.pools[load.pool].occupancy.is_mostly_held();
-        });
+    const bool is_saturated = process.held == 0 && std::ranges::any_of(watched.loads, [&](const Load& load) {
+                                const Occupancy& occupancy = watched.pools[load.pool].occupancy;
+                                return load.is_saturated() && !occupancy.is_mostly_held() &&
+                                       (!load.is_loop || occupancy.has_backlog);
+                              });
     // Carriers that do not switch at all are on their way to being busy.
-    const bool switching = watched.tally.switches != switches_before || watched.read_at < now_;
+    const bool switching = watched.tally.switches != switches_before || watched.read_at < now_ ||
+                           std::ranges::any_of(watched.loads, &Load::is_loop);
     if (std::exchange(watched.was_saturated, is_saturated) && is_saturated && switching)
       saturated = std::max(saturated, now_ - watched.surveyed_at);
     watched.surveyed_at = now_;

@@ -48,7 +48,8 @@ class CarrierWatch {
   };
   struct Watched {
     std::map<std::uint64_t, Pool> pools;
-    std::vector<Load> loads;  // the last that could be read
+    std::vector<Load> loads;          // the last that could be read
+    std::set<std::uint64_t> working;  // see HeldClock
     bool is_known = false;
     Nanos read_at{};
     Nanos next_read{};

@@ -15,7 +15,9 @@ void relate_holds(Inspection& inspection, RecentEvents recent) {
   for (const Event& pin : dump.pins) recent.add(pin);
   for (Event& pin : dump.pins) relate(pin, recent);
   const Nanos span = std::max(inspection.before_request.span, inspection.evidence.threshold);
-  const Nanos capacity = std::max<Nanos>(inspection.before_request.capacity, span * dump.diagnosis.carriers);
+  const Nanos capacity = std::max<Nanos>(
+      inspection.before_request.capacity,
+      span * (dump.diagnosis.on_loop ? inspection.evidence.worst_loops : dump.diagnosis.carriers));
   dump.recent = recent.sites_since(dump.diagnosis.pid, inspection.requested_at - span, capacity, dump.pins);
   if (dump.recent.size() > kMostSites) dump.recent.resize(kMostSites);
 }
@@ -58,7 +60,7 @@ void add_stacks_of_pins(Dump& dump, const Evidence& evidence) {
   for (Group& group : dump.groups) {
     const auto pin =
         std::ranges::find(dump.pins, group.threads.at(0).id, [](const Event& one) { return one.thread.id; });
-    if (pin == dump.pins.end() || !group.stack->frames.empty()) continue;
+    if (pin == dump.pins.end() || pin->operation == Operation::gil || !group.stack->frames.empty()) continue;
     group.stack = pin->stack;
     group.held_monitors = pin->held_monitors;
     for (Group& earlier : std::span(dump.groups.data(), &group)) {

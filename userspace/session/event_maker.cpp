@@ -63,6 +63,7 @@ void EventMaker::fill_in_run(Event& event) {
     event.operation = hottest->operation;
     event.system_call = hottest->system_call;
     event.causes = hottest->causes;
+    if (event.operation == Operation::gil) event.lock = hottest->lock;
   }
   if (!event.provisional) runs_.erase(run);
 }
@@ -93,9 +94,12 @@ std::optional<Event> EventMaker::make(const Report& report) {
     if (event.stack->frames.empty() || event.stack->frames.front().function == kUnreadable)
       return std::nullopt;
     if (holds_carrier(event.type)) pressure_.weigh(*event.sample, event.pid, capture.header.pool);
+    if (event.on_loop) event.sample->harm = event.sample->weight;
     return event;
   }
-  if (holds_carrier(event.type)) event.pressure = pressure_.measure(event, capture.header.pool);
+  if (!holds_carrier(event.type)) return event;
+  event.pressure = event.on_loop ? Pressure{1, 1, std::nullopt, event.duration}
+                                 : pressure_.measure(event, capture.header.pool);
   return event;
 }
 

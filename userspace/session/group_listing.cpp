@@ -80,7 +80,7 @@ void list_groups(const Listing& listing, const std::vector<WaitGraph::Index>& ow
       JamEvidence{jam.waiting, jam.has_backlog, look.census.threads[jam.chain.back().thread].timed, {}});
   for (const Link& link : jam.chain) {
     const auto group = static_cast<std::size_t>(std::ranges::find(order, link.cluster) - order.begin());
-    evidence.chain.push_back({link.tie, group});
+    evidence.chain.push_back({link.tie, group, look.census.threads[link.thread].is_task});
     // A thread that sleeps with what others wait for does not wait for work.
     groups[group].idle = false;
   }

@@ -2,8 +2,10 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "base/time.hpp"
+#include "model/census.hpp"
 
 namespace pintrace {
 
@@ -18,6 +20,12 @@ class HeldClock {
   struct Reading {
     Nanos time{};
     std::map<std::uint64_t, Totals> pools;
+    std::set<std::uint64_t> working;  // the pools with a carrier that is not known to be idle
+
+    // Only the kernel sees at once whether an event loop is idle.
+    void complete(Load& load) const {
+      if (load.is_loop && time != Nanos()) load.idle = working.contains(load.pool) ? 0 : 1;
+    }
   };
 
   void set(Reading reading) {

@@ -21,6 +21,8 @@ struct PoolState {
   std::uint64_t switches_per_second = 0;
   Occupancy occupancy, before_request;
   bool missed_wake_up = false;
+  bool is_loop = false;
+  bool knows_queue = true;
 };
 
 std::uint64_t count_runnable(const Census& census, std::uint64_t pool) {
@@ -44,9 +46,12 @@ PoolState judge_pool(const DumpRequest& request, const Watch& watch, const Watch
   pool.held = static_cast<std::uint32_t>(
       std::ranges::count_if(request.held, [&](const auto& carrier) { return carrier.second == load.pool; }));
   pool.carriers = std::max(load.carriers, pool.held);
+  pool.is_loop = load.is_loop;
+  pool.knows_queue = load.knows_queue;
   if (const auto measured = request.occupancy.find(load.pool); measured != request.occupancy.end())
     pool.before_request = measured->second;
-  const bool has_backlog = watched.occupancy.has_backlog || has_queue_in_most_looks(watch, load);
+  const bool has_backlog =
+      watched.occupancy.has_backlog || (!load.is_loop && has_queue_in_most_looks(watch, load));
   if (!watched.knows_holds || (!request.is_brief && pool.before_request.is_starved()))
     pool.occupancy = pool.before_request;
   if (pool.held >= load.carriers || pool.occupancy.is_starved()) {
@@ -70,6 +75,8 @@ std::vector<PoolState> worst_pools(const DumpRequest& request, const Watch& watc
   if (pools.empty()) return pools;
   const Verdict worst = std::ranges::max(pools, {}, &PoolState::verdict).verdict;
   std::erase_if(pools, [&](const PoolState& pool) { return pool.verdict != worst; });
+  if (!std::ranges::all_of(pools, &PoolState::is_loop))
+    std::erase_if(pools, std::mem_fn(&PoolState::is_loop));
   return pools;
 }
 
@@ -82,13 +89,20 @@ void count_carriers(const std::vector<PoolState>& pools, const Census& census, I
   for (const PoolState& pool : pools) {
     dump.diagnosis.carriers += pool.carriers;
     dump.diagnosis.held += pool.held;
-    dump.runnable += count_runnable(census, pool.pool);
+    if (pool.knows_queue) dump.runnable = dump.runnable.value_or(0) + count_runnable(census, pool.pool);
     add(inspection.evidence.occupancy, pool.occupancy);
     add(inspection.before_request, pool.before_request);
     inspection.evidence.missed_wake_up |= pool.missed_wake_up;
-    if (pool.verdict == Verdict::saturated)
+    if (pool.verdict == Verdict::saturated && !pool.is_loop)
       dump.switches_per_second = dump.switches_per_second.value_or(0) + pool.switches_per_second;
   }
+  if (pools.empty()) dump.runnable = 0;
+  Evidence& evidence = inspection.evidence;
+  evidence.loops = static_cast<std::uint32_t>(std::ranges::count_if(census.loads, &Load::is_loop));
+  dump.diagnosis.on_loop = pools.empty() ? dump.diagnosis.on_loop : pools.front().is_loop;
+  if (!dump.diagnosis.on_loop) return;
+  evidence.worst_loops = dump.diagnosis.carriers;
+  dump.diagnosis.carriers = std::max(evidence.loops, evidence.worst_loops);
 }
 
 // Of those that wait for a carrier and have run before: two that keep yielding can keep all others from
@@ -188,6 +202,7 @@ Inspection begin_inspection(const DumpRequest& request) {
   diagnosis.pid = request.pid;
   diagnosis.process_name = request.name;
   diagnosis.runtime = request.runtime;
+  diagnosis.on_loop = request.runtime == RuntimeKind::python;
   inspection.dump.namespace_pid = request.namespace_pid;
   diagnosis.follows_stall = request.follows_stall;
   inspection.requested_at = request.time;
@@ -206,7 +221,7 @@ Inspection inspect(DumpRequest request, ThreadReader& reader) try {
   const std::vector<PoolState> pools = worst_pools(request, watch);
   split_carrier_time(watch, inspection);
   inspection.evidence.held_by_runtime = watch.looks.size() > 2 ? count_held_by_runtime(watch.looks) : 0;
-  inspection.has_one_scheduler = watch.pools.size() == 1;
+  inspection.has_one_scheduler = watch.pools.size() == 1 && !watch.pools.begin()->second.first.is_loop;
   dump.not_checked = list_gaps(request, watch);
   dump.watched = watch.span();
   const Verdict of_carriers = pools.empty() ? Verdict::healthy : pools.front().verdict;

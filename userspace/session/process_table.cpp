@@ -46,6 +46,7 @@ bool ProcessTable::is_in_scope(Pid pid, Process& process) const {
 }
 
 void ProcessTable::begin_tracing(Pid pid, Process& process) {
+  process.has_begun = true;
   process.namespace_pid = find_namespace_pid(pid);
   if (const auto vdso = find_vdso(pid)) process.space = process.space->with(*vdso);
   if (!std::exchange(process.counted, true)) ++traced_;
@@ -53,13 +54,27 @@ void ProcessTable::begin_tracing(Pid pid, Process& process) {
 
 void ProcessTable::attach(Pid pid, Process& process, Occasion occasion, bool strict) {
   if (!attaching_ || !is_in_scope(pid, process)) return;
-  const bool had_any = process.attachments.has_any();
   attacher_.attach(view_of(pid, process), process.name, process.attachments, occasion, strict);
-  if (!had_any && process.attachments.has_any()) begin_tracing(pid, process);
-  if (process.attachments.has_work_left()) unfinished_.insert(pid);
+  const Attachments& attachments = process.attachments;
+  if (!process.has_begun && (strict ? attachments.has_any() : attachments.has_any_awake()))
+    begin_tracing(pid, process);
+  if (attachments.has_any()) attached_.insert(pid);
+  if (attachments.has_work_left()) unfinished_.insert(pid);
+}
+
+void ProcessTable::ask_for_news() {
+  std::erase_if(attached_, [&](Pid pid) { return !processes_.contains(pid); });
+  for (const Pid pid : attached_) {
+    for (RuntimeState& state : processes_[pid].attachments.runtimes) {
+      if (!state.attachment || state.has_carriers_to_find || !state.attachment->has_news()) continue;
+      state.has_carriers_to_find = true;
+      unfinished_.insert(pid);
+    }
+  }
 }
 
 void ProcessTable::retry() {
+  if (attaching_) ask_for_news();
   for (const Pid pid : std::exchange(unfinished_, {})) {
     if (const auto found = processes_.find(pid); found != processes_.end())
       attach(pid, found->second, Occasion::time_passed);
@@ -85,7 +100,7 @@ bool ProcessTable::read(Pid pid, bool strict) {
   process.in_cgroup.reset();
   process.space = std::make_shared<const AddressSpace>();
   for (const MapEntry& entry : *maps) add_mapping(pid, process, entry, now);
-  if (process.attachments.has_any()) begin_tracing(pid, process);
+  if (process.has_begun) begin_tracing(pid, process);
   attach(pid, process, Occasion::code_changed, strict);
   return true;
 }
@@ -99,9 +114,9 @@ void ProcessTable::require(Pid pid) {
   }
   if (process.counted) return;
   throw Error(fmt::format(
-      "process {} ({}) has no pintrace probes and no running JVM; check the pid, or use -a to find the "
+      "process {} ({}) has no pintrace probes and no running JVM{}; check the pid, or use -a to find the "
       "processes that can be traced",
-      pid, process.name));
+      pid, process.name, kernel_.settings().loops ? ", and is not Python" : ", and Python needs --loops"));
 }
 
 void ProcessTable::load(Pid pid) {
@@ -153,12 +168,15 @@ void ProcessTable::apply(const ProcessChange& change) {
     } else if (scope_.kind == Scope::everything) {
       child = Process{.name = {}, .known_since = change.time};
     }
+    // A server's workers go on with their parent's runtime, and map nothing.
+    const bool inherits = child && parent != processes_.end() && parent->second.attachments.is_inherited();
     replace(change.pid, std::move(child));
+    if (inherits) attach(change.pid, processes_[change.pid], Occasion::code_changed);
   } else if (process != nullptr && change.kind == Kind::executed) {
     leave_old_program(change, *process);
   } else if (process != nullptr && change.kind == Kind::mapped) {
     process->mapped_lately = true;
-    const auto foretells = [&](const auto& runtime) { return runtime->foretells_layout(change.entry); };
+    const auto foretells = [&](const auto& runtime) { return runtime->foretells_events(change.entry); };
     if (add_mapping(change.pid, *process, change.entry, change.time)) {
       attach(change.pid, *process, Occasion::code_changed);
     } else if (std::ranges::any_of(runtimes_, foretells) && is_in_scope(change.pid, *process)) {
@@ -213,7 +231,7 @@ Attachment* ProcessTable::attachment_of(const capture_header& header) {
   if (!state.attachment && attaching_)
     attacher_.attach_for_event(view_of(header.pid, process), state, header.runtime);
   if (state.stage == RuntimeState::Stage::failed) unfinished_.insert(header.pid);
-  if (!process.counted) begin_tracing(header.pid, process);
+  if (!process.has_begun) begin_tracing(header.pid, process);
   return state.attachment.get();
 }
 
@@ -250,7 +268,8 @@ std::shared_ptr<DumpJob> ProcessTable::begin_dump(Pid pid) {
                   .not_checked = {}};
   for (std::size_t kind = 0; kind < runtimes.size(); ++kind) {
     const RuntimeState& state = runtimes.at(kind);
-    if (state.stage == RuntimeState::Stage::failed || (state.attachment && &state != main))
+    if (state.stage == RuntimeState::Stage::failed ||
+        (state.attachment && &state != main && !state.attachment->is_dormant()))
       job->request.not_checked.push_back(
           fmt::format("the threads of its {} runtime", kRuntimeNames.at(kind)));
   }
@@ -281,9 +300,10 @@ std::vector<ProcessStatus> ProcessTable::list_traced() const {
     // Of several runtimes, the last in the list gives the process its label.
     std::optional<RuntimeKind> label;
     for (std::size_t kind = 0; kind < RUNTIME_COUNT; ++kind) {
-      if (process.attachments.runtimes.at(kind).attachment) label = static_cast<RuntimeKind>(kind);
+      const auto& attachment = process.attachments.runtimes.at(kind).attachment;
+      if (attachment && !(label && attachment->is_dormant())) label = static_cast<RuntimeKind>(kind);
     }
-    if (label) traced.push_back({.pid = pid, .name = process.name, .runtime = *label});
+    if (label && process.has_begun) traced.push_back({.pid = pid, .name = process.name, .runtime = *label});
   }
   return traced;
 }

@@ -44,7 +44,8 @@ class ProcessTable {
   // Looks up processes that may be gone, and with `maps_too` those that may have unloaded code.
   std::vector<ProcessCheck> make_checks(bool maps_too);
 
-  // Goes on with the runtimes that were starting, or whose attach has failed or is not complete.
+  // Goes on with the runtimes that were starting, whose attach has failed or is not complete, or that have
+  // news.
   void retry();
   // Whether one was mapped so lately that every millisecond counts.
   [[nodiscard]] bool has_fresh_start() const;
@@ -72,6 +73,7 @@ class ProcessTable {
     Attachments attachments{};
     Nanos known_since{};  // older changes are already reflected
     bool counted = false;
+    bool has_begun = false;  // its present program is traced
     bool leader_exited = false;
     bool mapped_lately = false;
     std::optional<Pid> namespace_pid{};
@@ -83,6 +85,7 @@ class ProcessTable {
   // Returns whether its file could be opened.
   bool add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time);
   void attach(Pid pid, Process& process, Attacher::Occasion occasion, bool strict = false);
+  void ask_for_news();
   void begin_tracing(Pid pid, Process& process);
   bool is_in_scope(Pid pid, Process& process) const;
   void replace(Pid pid, std::optional<Process> with);
@@ -94,6 +97,7 @@ class ProcessTable {
   Attacher attacher_;
   FileRegistry files_;
   std::unordered_map<Pid, Process> processes_;
+  std::set<Pid> attached_;
   std::set<Pid> unfinished_;  // those whose attachments have work left
   std::uint64_t traced_ = 0;
   bool attaching_ = true;

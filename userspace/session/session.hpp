@@ -24,7 +24,8 @@ struct TraceOptions {
   Target target;
   Nanos threshold{};
   Nanos busy_threshold{};
-  bool every_pin = false;        // whatever the threshold
+  bool every_pin = false;  // whatever the threshold
+  bool loops = true;
   std::vector<NamePattern> own;  // which code is the user's, in place of the guess
   std::optional<Nanos> duration;
   std::vector<EventType> events;

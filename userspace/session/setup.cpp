@@ -5,12 +5,19 @@
 namespace pintrace {
 namespace {
 
-bool may_have_layout(Pid pid, const Runtimes& runtimes) {
-  for (const MapEntry& entry : read_executable_maps(pid).value_or(std::vector<MapEntry>())) {
-    if (std::ranges::any_of(runtimes, [&](const auto& runtime) { return runtime->foretells_layout(entry); }))
-      return true;
+// A bit for each runtime.
+std::uint32_t foretold_layouts(const TraceOptions& options, const Runtimes& runtimes) {
+  const std::vector<Pid>& pids = options.target.pids;
+  std::uint32_t found = 0;
+  for (std::size_t kind = 0; kind < runtimes.size() && pids.empty(); ++kind)
+    found |= options.loops || !runtimes[kind]->has_only_loops() ? 1U << kind : 0;
+  for (const Pid pid : pids) {
+    for (const MapEntry& entry : read_executable_maps(pid).value_or(std::vector<MapEntry>())) {
+      for (std::size_t kind = 0; kind < runtimes.size(); ++kind)
+        found |= runtimes[kind]->foretells_layout(entry) ? 1U << kind : 0;
+    }
   }
-  return false;
+  return found;
 }
 
 }  // namespace
@@ -29,8 +36,8 @@ KernelSettings kernel_settings(const TraceOptions& options, const Runtimes& runt
           .cgroup = scope.cgroup ? scope.cgroup->id() : 0,
           .follow_children = !options.target.command.empty(),
           .probes_per_process = !pids.empty() && pids.size() <= kMostAttachedSingly,
-          .layouts = pids.empty() ||
-                     std::ranges::any_of(pids, [&](Pid pid) { return may_have_layout(pid, runtimes); }),
+          .layouts = foretold_layouts(options, runtimes),
+          .loops = options.loops,
           .ring_size = options.ring_size,
           .verbose = options.verbose,
           .copy_early = std::getenv("PINTRACE_COPY_EARLY") != nullptr};

@@ -140,7 +140,7 @@ Usage Surroundings::usage_between(const Reading& first, const Reading& last, con
   usage.threads = usage.carriers;
   for (const ThreadState& thread : census.threads) {
     const Stack& stack = *census.places[thread.place]->stack;
-    if (thread.activity == Activity::os_thread && thread.own_tid != 0 &&
+    if (thread.activity == Activity::os_thread && thread.own_tid != 0 && thread.pool == 0 &&
         (stack.truncated || !stack.frames.empty()))
       add(usage.threads, thread.own_tid);
   }

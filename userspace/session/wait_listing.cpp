@@ -98,7 +98,7 @@ class Lister {
       Waiter& waiter =
           group.waiters.emplace_back(Waiter{{at(index).id, {}}, at(index).timed, graph_.is_stuck(index)});
       if (listing_.names_all_waiters) listing_.names.want(index, waiter.thread);
-      if (at(index).activity == Activity::mounted)
+      if (at(index).activity == Activity::mounted || at(index).holds_loop)
         listing_.inspection.mounted_waits[at(index).id] = dump_.waits.size() - 1;
     }
   }
@@ -139,6 +139,7 @@ void Listing::describe(const ThreadState& thread, Resource& resource) const {
   resource.name = state->name;
   resource.address = is_owned(state->kind) ? thread.resource : 0;
   resource.holder = state->ended_holder;
+  resource.is_queued = state->is_queued;
   resource.holder_has_ended = state->ended_holder.has_value();
   if (const auto holder = graph.holder_of(thread.resource)) names.want(*holder, resource.holder.emplace());
   if (const auto next = graph.next_in_line(thread.resource))

@@ -69,7 +69,8 @@ class Watcher {
   void add_loads(const std::vector<Load>& loads) {
     constexpr Nanos kLeastLongWait = 20ms;
     HeldClock::Reading held = request_.surroundings ? request_.surroundings->held() : HeldClock::Reading();
-    for (const Load& load : loads) {
+    for (Load load : loads) {
+      held.complete(load);
       const auto [known, is_new] = meters_.try_emplace(load.pool, now(), OccupancyMeter());
       auto& [since, meter] = known->second;
       WatchedPool& pool = watch_.pools[load.pool];
@@ -139,7 +140,7 @@ class Watcher {
     if (!watch_.cycle.empty() || usage.stop != Usage::Stop::none) return {};
     // A collector that is in trouble works between its pauses too.
     const bool has_busy_collector =
-        usage.has_busy_runtime() && (usage.paused > 0ns || usage.process_cpu > 3 * usage.threads.cpu);
+        usage.has_busy_runtime() && (usage.paused > 0ns || usage.is_mostly_runtime());
     if (has_busy_collector || 10 * usage.paused > usage.span || count_held_by_runtime(watch_.looks) > 0)
       return kToTellStillness;
     if (are_carriers_held()) return kToTellLoad;
@@ -158,7 +159,7 @@ class Watcher {
   void note_unknown_waits() {
     const auto is_unknown = [](const Look& look, std::uint32_t index) {
       const ThreadState& thread = look.census.threads[index];
-      const bool lacks_descriptor = thread.kind == WaitKind::socket &&
+      const bool lacks_descriptor = thread.kind == WaitKind::socket && !thread.is_task &&
                                     look.descriptor_of(thread) == nullptr &&
                                     !look.cluster_of(index).purpose.idle;
       return thread.kind == WaitKind::unknown || lacks_descriptor;

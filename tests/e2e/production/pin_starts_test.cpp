@@ -42,7 +42,7 @@ TEST_F(PinStarts, APinWhoseEndHasNoProbeIsLostAndNotEndless) {
 
 // A dump has no probes, and tells the kernel of each pin itself.
 TEST_F(PinStarts, OneThatADumpFoundLeavesTheBoardWhenItIsReadAgain) {
-  pintrace::BpfKernel kernel({.kinds = 1U << KIND_PINNED, .probes = false, .layouts = false});
+  pintrace::BpfKernel kernel({.kinds = 1U << KIND_PINNED, .probes = false, .layouts = 0});
   const auto pid = static_cast<pintrace::Pid>(getpid());
   kernel.follow(pintrace::open_process(pid));
   for (const std::uint64_t sequence : {1U, 2U}) {

@@ -20,10 +20,18 @@ constexpr std::size_t kMostLinks = 12;
 std::string doing(const Event& pin) {
   if (pin.type == EventType::busy) return "running without yielding";
   const std::string object = pin.waits_on ? " on " + pin.waits_on->name : "";
+  if (pin.operation == Operation::gil)
+    return "waiting for the GIL" +
+           (pin.lock && pin.lock->owner ? ", held by " + phrase_for(*pin.lock->owner) + "," : "");
   if (pin.type == EventType::long_turn)
-    return fmt::format("keeping its carrier through {}{}", counted(pin.sleeps.value_or(0), "short wait"),
-                       object);
+    return fmt::format("keeping its {} through {}{}", pin.on_loop ? "loop" : "carrier",
+                       counted(pin.sleeps.value_or(0), "short wait"), object);
   if (pin.type == EventType::pinned) return fmt::format("pinned ({}){}", pin.reason, object);
+  if (pin.operation == Operation::sleep) return "asleep";
+  if (pin.operation == Operation::class_init) return "waiting for class " + pin.awaited_class;
+  if (pin.operation == Operation::monitor_enter && pin.monitor)
+    return "blocked on monitor " + pin.monitor->class_name;
+  if (pin.operation < Operation::syscall) return "waiting for another thread";
   std::string text =
       pin.operation == Operation::page_fault ? "blocked on a page fault" : "blocked in " + pin.system_call;
   if (!pin.waits_on) return text;
@@ -86,18 +94,25 @@ class Narrator {
                               chain.last_resource->kind == WaitKind::lock)
                          ? kWaitUnderLockAdvice
                          : "";
+      if (chain.last_resource != nullptr && chain.last_resource->is_queued) dump_.advice = kOwnLoopAdvice;
       return fmt::format("Deadlock: {}; change {}.", chain.links > 1 ? name_ring(chain) : chain.text, line);
     }
     // Blocking on an OS mutex is what it is for. The mistake is to hold one across a switch.
     const bool holder_to_blame = pin == nullptr || pin->type == EventType::blocked;
+    if (dump_.diagnosis.on_loop) {
+      dump_.advice = kAwaitUnderLockAdvice;
+      return fmt::format("Deadlock: {}; change {}.", chain.text, blame_thread(chain.last));
+    }
     return fmt::format(
         "{} deadlocked{}: {}; change {}.", phrase_for_all_carriers(dump_), since(), chain.text,
         holder_to_blame ? blame_thread(chain.last) + ", where it left its carrier" : blame(*pin));
   }
 
   std::string starved() {
+    if (dump_.diagnosis.on_loop) return starved_loops();
     const std::string queue =
-        dump_.runnable > 0 ? fmt::format(", with {} waiting for one", counted(dump_.runnable, "thread")) : "";
+        dump_.runnable > 0U ? fmt::format(", with {} waiting for one", counted(*dump_.runnable, "thread"))
+                            : "";
     const bool just_now = dump_.diagnosis.held >= dump_.diagnosis.carriers;
     return fmt::format(
         "{}{}: {}.",
@@ -105,18 +120,41 @@ class Narrator {
         queue, worst_pin());
   }
 
+  // A loop's connections cannot move to another, so one that is held is enough.
+  std::string starved_loops() {
+    const bool just_now = dump_.diagnosis.held > 0;
+    const std::uint32_t count = just_now ? dump_.diagnosis.held : evidence_.worst_loops;
+    return fmt::format("{} {}, so {} other work waits: {}.", phrase_for_loops(dump_, count),
+                       just_now ? (count == 1 ? "is held" : "are held")
+                                : fmt::format("{} held for {}", count == 1 ? "was" : "were", held_share()),
+                       count == 1 ? "its" : "their", worst_pin());
+  }
+
   std::string saturated() {
-    const std::string text = conclude_saturated(dump_, evidence_);
+    const std::string text = dump_.diagnosis.on_loop ? conclude_saturated_loops(dump_, evidence_)
+                                                     : conclude_saturated(dump_, evidence_);
     return text.ends_with('.') ? text : fmt::format("{}; {}.", text, worst_pin());
   }
 
   std::string healthy() {
     const Diagnosis& found = dump_.diagnosis;
     const std::string checked = fmt::format(
-        "pins, blocked calls and page faults of {} or more, runs of {} or more, pauses, CPU time, and what "
+        "{}blocked calls and page faults of {} or more, runs of {} or more, pauses, CPU time, {}and what "
         "{} wait for",
-        format_setting(evidence_.threshold), format_setting(evidence_.busy_threshold),
-        counted(dump_.threads, "thread"));
+        found.on_loop ? "" : "pins, ", format_setting(evidence_.threshold),
+        format_setting(evidence_.busy_threshold),
+        !found.on_loop && evidence_.loops > 0 ? counted(evidence_.loops, "event loop") + ", " : "",
+        count_threads(found, dump_.threads));
+    if (found.on_loop && found.carriers == 0)
+      return fmt::format(
+          "Not stuck, but no event loop runs in this process, as in one that only starts workers; checked "
+          "{}.",
+          checked);
+    if (found.on_loop && evidence_.occupancy.is_mostly_held() && !dump_.recent.empty())
+      return fmt::format("Not stalled: no event loop is held now, but {}.", worst_pin());
+    if (found.on_loop)
+      return fmt::format("Not blocked: 0 of {} held, and nothing is stuck; checked {}.",
+                         counted(found.carriers, "event loop"), checked);
     if (found.carriers == 0)
       return fmt::format("Not stuck, and not pinning: no scheduler has started; checked {}.", checked);
     if (dump_.pins.empty() && evidence_.occupancy.is_mostly_held() && !dump_.recent.empty()) {
@@ -145,7 +183,8 @@ class Narrator {
         "Missed wake-up: {} of {} held, and the scheduler has woken no other for {}, which may wait for as "
         "long as {} is {}; change {}.",
         dump_.diagnosis.held, counted(dump_.diagnosis.carriers, "carrier"),
-        counted(dump_.runnable, "runnable thread"), phrase_for(pin.thread), doing(pin), blame(pin));
+        counted(dump_.runnable.value_or(0), "runnable thread"), phrase_for(pin.thread), doing(pin),
+        blame(pin));
   }
 
   struct Chain {
@@ -249,9 +288,10 @@ class Narrator {
     for (const Resource* resource = nullptr; chain.links < kMostLinks && seen.insert(chain.last.id).second &&
                                              (resource = awaited_by(chain.last)) != nullptr;) {
       if (resource->kind == WaitKind::carrier) {
-        constexpr std::string_view kText = " is runnable but has no carrier";
-        chain.text += fmt::format("{}{}", chain.links > 0 ? ", which" : "", kText);
-        chain.steps.emplace_back(chain.last, fmt::format("{}{}", phrase_for(chain.last), kText));
+        const std::string_view text =
+            dump_.diagnosis.on_loop ? " needs that loop to go on" : " is runnable but has no carrier";
+        chain.text += fmt::format("{}{}", chain.links > 0 ? ", which" : "", text);
+        chain.steps.emplace_back(chain.last, fmt::format("{}{}", phrase_for(chain.last), text));
         chain.ends_at_carriers = true;
         break;
       }
@@ -283,12 +323,13 @@ class Narrator {
   std::string worst_recent_site() {
     if (dump_.recent.empty()) return "no stack of those holds was caught, so trace it to see where";
     const auto& [example, share] = dump_.recent.front();
-    return fmt::format(
-        "threads keep being {} for up to {}{}, which takes {:.0f}% of the carriers' time; change {}",
-        example.type == EventType::pinned || example.type == EventType::blocked ? doing(example)
-                                                                                : "found " + doing(example),
-        format_duration(example.duration), example.sample ? ", under the threshold" : "", 100 * share,
-        blame(example));
+    return fmt::format("{} keep being {} for up to {}{}, which takes {:.0f}% of the {} time; change {}",
+                       example.on_loop ? "callbacks" : "threads",
+                       example.type == EventType::pinned || example.type == EventType::blocked
+                           ? doing(example)
+                           : "found " + doing(example),
+                       format_duration(example.duration), example.sample ? ", under the threshold" : "",
+                       100 * share, carriers_possessive(dump_.diagnosis), blame(example));
   }
 
   std::string worst_pin() {
@@ -296,7 +337,7 @@ class Narrator {
     if (example == nullptr) return worst_recent_site();
     const Event& pin = *example;
     const Chain chain = follow(pin.thread);
-    if (chain.last.id == pin.thread.id) {
+    if (chain.last.id == pin.thread.id || pin.operation == Operation::gil) {
       const auto others = std::ranges::count(dump_.pins, site_hash(pin), site_hash) - 1;
       return fmt::format("{} {} been {} for {}{}; change {}", phrase_for(pin.thread),
                          others > 0 ? fmt::format("and {} more have", others) : "has", doing(pin),
@@ -315,6 +356,7 @@ class Narrator {
               : view->activity == Activity::os_thread ? ", an OS thread"
                                                       : "";
     }
+    if (pin.on_loop && culprit == nullptr) dump_.advice = advice_on(pin);
     return fmt::format("{}{}; change {}", chain.text, state, blame_thread(chain.last, chain.last_resource));
   }
 

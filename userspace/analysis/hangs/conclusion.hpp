@@ -19,5 +19,8 @@ std::string conclude_saturated(Dump& dump, const Evidence& evidence);
 
 // "Both carriers are".
 std::string phrase_for_all_carriers(const Dump& dump);
+std::string conclude_saturated_loops(Dump& dump, const Evidence& evidence);
+// As in "The event loop" or "2 of 8 event loops".
+std::string phrase_for_loops(const Dump& dump, std::uint32_t count);
 
 }  // namespace pintrace

@@ -11,6 +11,7 @@ struct JamEvidence {
   struct Part {
     Tie tie = Tie::start;
     std::size_t group = 0;  // whose first thread is the one that the link is about
+    bool is_task = false;
   };
 
   std::uint64_t waiting = 0;
@@ -27,6 +28,8 @@ struct Evidence {
   Occupancy occupancy;                 // of the schedulers that the verdict is about
   bool missed_wake_up = false;         // threads stay queued, though a carrier is idle
   bool is_yield_storm = false;
+  std::uint32_t loops = 0;
+  std::uint32_t worst_loops = 0;  // those that the verdict is about
   std::optional<JamEvidence> jam;
   Usage usage;
   std::uint64_t held_by_runtime = 0;

@@ -34,7 +34,7 @@ class JamTeller {
     advise();
     const Group& first = group(0);
     std::string text =
-        fmt::format("{} {}", counted(jam_.waiting, "thread"), phrase_for_doing(first, jam_.waiting));
+        fmt::format("{} {}", counted(jam_.waiting, noun_for(0)), phrase_for_doing(first, jam_.waiting));
     if (first.waits_for.kind == WaitKind::sleep) text += " in a loop that polls";
     if (is_owned(first.waits_for.kind) && !first.stack->frames.empty()) {
       if (const std::string_view library = library_of(*first.stack, 0); !library.empty())
@@ -57,6 +57,9 @@ class JamTeller {
  private:
   [[nodiscard]] Group& group(std::size_t link) const { return dump_.groups.at(jam_.chain.at(link).group); }
   [[nodiscard]] Group& last() const { return group(jam_.chain.size() - 1); }
+  [[nodiscard]] std::string_view noun_for(std::size_t link) const {
+    return jam_.chain.at(link).is_task ? "task" : "thread";
+  }
   [[nodiscard]] Tie last_tie() const { return jam_.chain.back().tie; }
   [[nodiscard]] bool borrows_twice() const {
     return last_tie() == Tie::is_past && last().waits_for.kind == group(0).waits_for.kind &&
@@ -68,8 +71,8 @@ class JamTeller {
       const Group& at = group(link);
       const Tie tie = jam_.chain[link].tie;
       const std::uint64_t count = tie == Tie::start ? jam_.waiting : tie == Tie::is_past ? at.count : 1;
-      const std::string who = tie == Tie::start     ? counted(count, "thread")
-                              : tie == Tie::is_past ? counted(count, "thread") + " that got past that"
+      const std::string who = tie == Tie::start     ? counted(count, noun_for(link))
+                              : tie == Tie::is_past ? counted(count, noun_for(link)) + " that got past that"
                                                     : phrase_for(at.threads.at(0));
       dump_.chain.push_back(
           {fmt::format("{} {}{}", who, phrase_for_doing(at, count), phrase_for_holder(at.waits_for)),
@@ -105,7 +108,7 @@ class JamTeller {
     const WaitKind kind = end.waits_for.kind;
     if (is_stuck_ && !jam_.has_backlog && (kind == WaitKind::pool || kind == WaitKind::semaphore) &&
         dump_.blame && dump_.blame->line > 0)
-      return ": no thread is past that line, so what was handed out may have leaked";
+      return fmt::format(": no {} is past that line, so what was handed out may have leaked", noun_for(0));
     return {};
   }
 
@@ -123,8 +126,8 @@ class JamTeller {
                is_owned(group(jam_.chain.size() - 2).waits_for.kind) &&
                group(jam_.chain.size() - 2).waits_for.kind != WaitKind::class_init) {
       dump_.advice =
-          "The others wait for as long as the holder does: let go before that wait, or do it on another "
-          "thread.";
+          fmt::format("The others wait for as long as the holder does: let go before that wait, or do it {}.",
+                      jam_.chain.back().is_task ? "in another task" : "on another thread");
     } else if (is_stuck_ && kind == WaitKind::socket && !jam_.is_timed &&
                end.waits_for.name.starts_with("tcp")) {
       dump_.advice =

@@ -81,20 +81,21 @@ std::string conclude_paused(Dump& dump, const Evidence& evidence) {
 }
 
 std::string conclude_throttled(const Dump& dump, const Usage& usage) {
-  if (!usage.is_throttled() && !usage.quota && usage.has_busy_runtime() &&
-      usage.process_cpu > 3 * usage.threads.cpu) {
+  if (!usage.is_throttled() && !usage.quota && usage.has_busy_runtime() && usage.is_mostly_runtime()) {
     return fmt::format(
-        "Its carriers get {:.1f} CPUs, since its other threads, such as a collector's or a compiler's, take "
+        "Its {}s get {:.1f} CPUs, since its other threads, such as a collector's or a compiler's, take "
         "{:.1f}; see which with: top -H -p {}",
-        in_cpus(usage.carriers.cpu, usage), in_cpus(usage.process_cpu - usage.threads.cpu, usage),
-        dump.diagnosis.pid);
+        carrier_noun(dump.diagnosis), in_cpus(usage.carriers.cpu, usage),
+        in_cpus(usage.process_cpu - usage.threads.cpu, usage), dump.diagnosis.pid);
   }
   const double wanted =
       std::min<double>(in_cpus(usage.threads.cpu + usage.threads.runqueue, usage), usage.cpus);
   return fmt::format(
       "Its {} want {:.1f} CPUs and the process gets {:.1f}, {}.",
-      2 * usage.carriers.runqueue > usage.threads.runqueue && dump.diagnosis.carriers > 0 ? "carriers"
-                                                                                          : "threads",
+      2 * usage.carriers.runqueue > usage.threads.runqueue && dump.diagnosis.carriers > 0 &&
+              !dump.diagnosis.on_loop
+          ? "carriers"
+          : "threads",
       wanted, in_cpus(usage.process_cpu, usage),
       usage.quota
           ? fmt::format("since it runs into a quota of {:.2g} CPUs; raise that or shed work", *usage.quota)
@@ -105,11 +106,11 @@ std::string conclude_saturated(Dump& dump, const Evidence& evidence) {
   std::string text = fmt::format(
       "{} saturated, {}: {} waiting for one", phrase_for_all_carriers(dump),
       dump.pins.empty() ? "and nothing pins" : fmt::format("{} of them held", dump.diagnosis.held),
-      counted(dump.runnable, "thread"));
+      counted(dump.runnable.value_or(0), "thread"));
   if (const std::uint64_t rate = dump.switches_per_second.value_or(0); rate > 0) {
     // Little's law.
-    const auto wait =
-        std::chrono::duration<double>(static_cast<double>(dump.runnable) / static_cast<double>(rate));
+    const auto wait = std::chrono::duration<double>(static_cast<double>(dump.runnable.value_or(0)) /
+                                                    static_cast<double>(rate));
     text += fmt::format(", about {} each at {} switches a second",
                         format_duration(std::chrono::round<Nanos>(wait)), rate);
   }
@@ -127,6 +128,23 @@ std::string conclude_saturated(Dump& dump, const Evidence& evidence) {
   return text + (evidence.usage.has_free_cpu()
                      ? "; that is overload, and a CPU is free, so add carriers."
                      : "; that is overload, and no CPU is free, so add CPUs or shed work.");
+}
+
+std::string phrase_for_loops(const Dump& dump, std::uint32_t count) {
+  const std::uint32_t all = dump.diagnosis.carriers;
+  if (count < all) return fmt::format("{} of {} event loops", count, all);
+  return all == 1 ? "The event loop" : all == 2 ? "Both event loops" : fmt::format("All {} event loops", all);
+}
+
+std::string conclude_saturated_loops(Dump& dump, const Evidence& evidence) {
+  const bool is_one = evidence.worst_loops == 1;
+  const std::string_view remedy = !evidence.usage.has_free_cpu() ? "no CPU is free, so add CPUs or shed work"
+                                  : dump.diagnosis.runtime == RuntimeKind::python
+                                      ? "a CPU is free, so run more processes"
+                                      : "a CPU is free, so spread the connections over more loops";
+  return fmt::format("{} {} saturated, and no callback holds {} for long; that is overload, and {}.",
+                     phrase_for_loops(dump, evidence.worst_loops), is_one ? "is" : "are",
+                     is_one ? "it" : "one", remedy);
 }
 
 }  // namespace pintrace

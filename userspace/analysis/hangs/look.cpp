@@ -37,9 +37,10 @@ class Sorter {
                                                                                           : 0;
     const ResourceState* resource = is_owned(thread.kind) ? look_.resource_of(thread) : nullptr;
     const Descriptor* descriptor = look_.descriptor_of(thread);
-    std::uint64_t likeness = mixed_hash(
-        mixed_hash(mixed_hash(thread.place, object), thread.kind),
-        (thread.activity == Activity::os_thread ? 4 : 0) + (thread.timed ? 2 : 0) + (thread.sends ? 1 : 0));
+    std::uint64_t likeness = mixed_hash(mixed_hash(mixed_hash(thread.place, object), thread.kind),
+                                        (thread.is_task ? 16 : 0) + (thread.holds_loop ? 8 : 0) +
+                                            (thread.activity == Activity::os_thread ? 4 : 0) +
+                                            (thread.timed ? 2 : 0) + (thread.sends ? 1 : 0));
     if (resource != nullptr && object == 0) likeness = mixed_hash(likeness, resource->name);
     if (descriptor != nullptr)
       likeness = mixed_hash(mixed_hash(likeness, descriptor->name), descriptor->turn);

@@ -13,7 +13,7 @@ struct FunctionParts {
 
 FunctionParts parts_of(const Frame& frame) {
   std::string_view name = frame.function;
-  if (frame.language == Language::java)
+  if (frame.language != Language::native)
     return {name.substr(0, name.rfind('.')), name.substr(name.rfind('.') + 1)};
   const std::size_t split = name.rfind("::");
   return split == std::string_view::npos ? FunctionParts{{}, name}
@@ -60,7 +60,8 @@ class Approach {
   [[nodiscard]] bool is_runtime_only() const { return is_whole_ && callers_.empty(); }
   [[nodiscard]] bool is_deep() const { return frames_.size() >= 10; }
   [[nodiscard]] bool is_main_thread() const {
-    return !frames_.empty() && parts_of(frames_.back()).method == "main";
+    return !frames_.empty() &&
+           (parts_of(frames_.back()).method == "main" || frames_.back().function == "<module>");
   }
   [[nodiscard]] bool gives_back() const {
     return std::ranges::any_of(shapes_.first(std::min<std::size_t>(shapes_.size(), 2)),
@@ -220,6 +221,17 @@ std::uint32_t least_to_be_stuck(WaitKind kind, const ThreadState& thread, const 
   }
 }
 
+// A task's code is not read, so only a line for something that others have counts as work that waits.
+std::uint32_t least_for_tasks(WaitKind kind, const Place& place) {
+  if (is_taken_in_turns(kind)) return is_owned(kind) || kind == WaitKind::pool ? 1 : kFew;
+  const bool is_in_own_code = std::ranges::count(place.stack->frames, FrameOrigin::own, &Frame::origin) != 0;
+  const bool waits_for_work =
+      kind == WaitKind::sleep || kind == WaitKind::queue || kind == WaitKind::connection;
+  return kind != WaitKind::carrier && kind != WaitKind::unknown && (waits_for_work || !is_in_own_code)
+             ? kIsIdle
+             : Purpose::kNever;
+}
+
 // Libraries build pools and futures out of plainer waits.
 void name_wait(Purpose& purpose, const Approach& code) {
   const WaitKind kind = purpose.kind;
@@ -253,7 +265,9 @@ Purpose purpose_of(const ThreadState& thread, const Place& place, const Descript
   // A library's records tell nothing of what an OS thread does between its calls.
   if (thread.kind == WaitKind::running && thread.activity == Activity::os_thread && thread.own_tid == 0)
     purpose.name = "outside the runtime";
-  if (is_owned(purpose.kind)) {
+  if (thread.is_task) {
+    purpose.least = least_for_tasks(purpose.kind, place);
+  } else if (is_owned(purpose.kind)) {
     purpose.least = thread.timed && code.is_fetching() ? kFew : 1;
   } else if (code.is_runtime_only() && purpose.kind != WaitKind::carrier &&
              purpose.kind != WaitKind::running) {
@@ -263,8 +277,9 @@ Purpose purpose_of(const ThreadState& thread, const Place& place, const Descript
   } else {
     purpose.least = least_to_be_stuck(purpose.kind, thread, code);
   }
-  purpose.idle = purpose.least == kIsIdle;
-  if (purpose.idle) purpose.least = Purpose::kNever;
+  // Whatever a callback waits for, its loop has other work.
+  purpose.idle = purpose.least == kIsIdle && !thread.holds_loop;
+  if (purpose.least == kIsIdle) purpose.least = Purpose::kNever;
   return purpose;
 }
 

@@ -36,6 +36,7 @@ struct Usage {
   [[nodiscard]] bool is_throttled() const;
   // The runtime's own threads, such as a collector's or a compiler's, take much of a CPU.
   [[nodiscard]] bool has_busy_runtime() const { return 4 * (process_cpu - threads.cpu) > span; }
+  [[nodiscard]] bool is_mostly_runtime() const { return process_cpu > 3 * threads.cpu; }
   // For a busy scheduler: its carriers mostly wait for a CPU, and not only behind each other.
   [[nodiscard]] bool keeps_carriers_from_cpu() const;
   [[nodiscard]] bool has_free_cpu() const { return !quota && 2 * idle_cpu > span; }

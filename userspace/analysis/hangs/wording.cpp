@@ -9,6 +9,9 @@
 namespace pintrace {
 
 std::string phrase_for(const ThreadName& thread) {
+  // An id that is an address, as a task's is, tells a reader nothing.
+  constexpr std::uint64_t kLowestAddress = std::uint64_t{1} << 40U;
+  if (thread.id >= kLowestAddress && !thread.name.empty()) return thread.name;
   return fmt::format("{} #{}", thread.name.empty() ? "thread" : thread.name, thread.id);
 }
 
@@ -25,8 +28,10 @@ std::string phrase_for(const Resource& resource, bool idle) {
     return fmt::format("{} {}", has_vowel ? "an" : "a", name.empty() ? otherwise : name);
   };
   switch (resource.kind) {
-    case WaitKind::monitor:
     case WaitKind::lock:
+      if (name == "GIL") return "the GIL";
+      [[fallthrough]];
+    case WaitKind::monitor:
     case WaitKind::class_init:
     case WaitKind::pool:
       return name.empty() ? a(name_of(resource.kind)) : fmt::format("{} {}", name_of(resource.kind), name);
@@ -65,6 +70,7 @@ std::string phrase_for_holder(const Resource& resource) {
     return ", which is free, but next in line is " + phrase_for(*resource.next_in_line);
   if (!resource.holder) return {};
   const std::string holder = phrase_for(*resource.holder);
+  if (resource.is_queued) return fmt::format(", which a task in the queue of {} is to complete", holder);
   if (resource.kind == WaitKind::class_init) return ", being initialized by " + holder;
   if (resource.kind == WaitKind::thread) return ", namely " + holder;
   if (!is_owned(resource.kind)) return fmt::format(", which {} is to complete", holder);
@@ -83,6 +89,19 @@ std::string phrase_for_doing(const Group& group, std::uint64_t count) {
 std::optional<Frame> blame_of(const Group& group) {
   const auto depth = own_frame_from(*group.stack);
   return depth ? std::optional(group.stack->frames[*depth]) : std::nullopt;
+}
+
+std::string_view carrier_noun(const Diagnosis& diagnosis) {
+  return diagnosis.on_loop ? "event loop" : "carrier";
+}
+
+std::string_view carriers_possessive(const Diagnosis& diagnosis) {
+  return !diagnosis.on_loop ? "carriers'" : diagnosis.carriers == 1 ? "loop's" : "loops'";
+}
+
+std::string count_threads(const Diagnosis& diagnosis, std::uint64_t count) {
+  const bool has_tasks = diagnosis.runtime == RuntimeKind::python && diagnosis.carriers > 0;
+  return counted(count, "thread", has_tasks ? "threads and tasks" : "threads");
 }
 
 }  // namespace pintrace

@@ -19,4 +19,11 @@ std::string phrase_for_doing(const Group& group, std::uint64_t count);
 // The user's line in a group's stack, if it has a stack.
 std::optional<Frame> blame_of(const Group& group);
 
+// "carrier" or "event loop".
+std::string_view carrier_noun(const Diagnosis& diagnosis);
+// As in "the carriers' time".
+std::string_view carriers_possessive(const Diagnosis& diagnosis);
+// "3 threads", or "3 threads and tasks" where there may be both.
+std::string count_threads(const Diagnosis& diagnosis, std::uint64_t count);
+
 }  // namespace pintrace

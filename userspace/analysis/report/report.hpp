@@ -38,6 +38,8 @@ struct ReportedProcess {
   Nanos sampled{};             // in waits under the threshold, summed over its carriers
   Nanos in_turns{};            // the part of `held` that such waits make up
   Nanos starved{};             // the time that they took from its threads while those queued
+  // If it has loops: the end of the latest hold of one. `all_held` is then the time for which any was held.
+  std::optional<Nanos> loop_held_until{};
 };
 
 // A process's part in a site.

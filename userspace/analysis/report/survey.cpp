@@ -132,6 +132,13 @@ void Survey::add_hold(const Event& event, ReportedProcess& process) {
     findings_.pressure_known = false;
     return;
   }
+  if (event.on_loop) {
+    const Nanos counted_until = process.loop_held_until.value_or(event.start);
+    process.loop_held_until = event.end();
+    // Another recording of the process may have earlier times.
+    const bool overlaps = event.start < counted_until && counted_until <= event.end();
+    return add_capped(process.all_held, overlaps ? capped_sum(event.end(), -counted_until) : event.duration);
+  }
   process.carriers = std::max(process.carriers, event.pressure->carriers);
   // While all carriers are held, each has an event that covers that time. Dividing by their number counts the
   // time once. Page faults are skipped, since one may lie inside a busy event on the same carrier.

@@ -59,11 +59,11 @@ std::vector<RuntimeFile> find_runtime_files(Pid pid) {
 }
 
 std::string describe(const std::vector<RuntimeFile>& files) {
+  constexpr std::array<std::string_view, RUNTIME_COUNT> kWhat{"probes", "JVM", "Python"};
   std::vector<std::string> parts;
   parts.reserve(files.size());
   for (const auto& [runtime, file] : files)
-    parts.push_back(
-        fmt::format("the {} in {}", runtime == RUNTIME_WITH_PROBES ? "probes" : "JVM", file->path));
+    parts.push_back(fmt::format("the {} in {}", kWhat.at(runtime), file->path));
   return fmt::format("attached to {}", fmt::join(parts, " and "));
 }
 
@@ -87,7 +87,7 @@ void check_process(Findings& findings, Pid pid) {
     files = find_runtime_files(pid);
     return describe(files);
   });
-  // JVMs need no such check, since the names of Java frames come from their memory.
+  // JVMs and Python need no such check, since the names of their frames come from their memory.
   for (const RuntimeFile& found : files) {
     if (found.runtime == RUNTIME_WITH_PROBES)
       findings.examine("names", Health::limited, [&] { return check_names(*found.file); });

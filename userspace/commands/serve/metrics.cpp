@@ -155,7 +155,11 @@ void Metrics::render_gauges(std::string& text) const {
   gauge("carriers", "Carrier threads of the process.", &ProcessStatus::carriers);
   gauge("carriers_held", "Carriers that are pinned, blocked or busy past the threshold.",
         &ProcessStatus::held);
-  gauge("runnable_threads", "Green threads that wait for a carrier.", &ProcessStatus::runnable);
+  Family runnable(text, "runnable_threads", "gauge", "Green threads that wait for a carrier.");
+  for (const auto& [pid, known] : processes_) {
+    if (known.status && known.status->runnable)
+      runnable.add(*known.status->runnable, labels_of(*known.status));
+  }
   gauge("oldest_hold_seconds", "Age of the oldest event that holds a carrier now, or 0.",
         [](const ProcessStatus& status) { return seconds(status.oldest_hold); });
 }

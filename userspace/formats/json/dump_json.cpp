@@ -80,6 +80,7 @@ void write_counts(JsonText& json, const Dump& dump) {
   json.field("namespace_pid", dump.namespace_pid);
   json.field("process", diagnosis.process_name);
   json.key("runtime").word(name_of(diagnosis.runtime));
+  json.key("scheduler").word(scheduler_name(diagnosis.runtime, diagnosis.on_loop));
   json.key("verdict").word(name_of(diagnosis.verdict));
   json.field("diagnosis", diagnosis.sentence);
   write_cause(json, dump.blame, dump.chain);

@@ -40,6 +40,7 @@ void write_times(JsonText& json, const Event& event) {
 void write_threads(JsonText& json, const Event& event) {
   json.field("pid", event.pid);
   json.key("runtime").word(name_of(event.runtime));
+  if (event.on_carrier) json.key("scheduler").word(scheduler_name(event.runtime, event.on_loop));
   json.field("namespace_pid", event.namespace_pid);
   json.field_unless_empty("process", event.process_name);
   json.field("thread", [&] {

@@ -17,7 +17,8 @@ Resource restore(const Part::Resource& message) {
                     message.address(),
                     {},
                     {},
-                    message.holder_has_ended()};
+                    message.holder_has_ended(),
+                    message.is_queued()};
   if (message.has_holder()) resource.holder = restore(message.holder());
   if (message.has_next_in_line()) resource.next_in_line = restore(message.next_in_line());
   return resource;
@@ -41,7 +42,7 @@ Dump restore(const Part::Head& head) {
   if (head.has_namespace_pid()) dump.namespace_pid = head.namespace_pid();
   if (head.has_build()) dump.build = read_build(head.build());
   dump.threads = head.threads();
-  dump.runnable = head.runnable();
+  if (!head.without_runnable()) dump.runnable = head.runnable();
   if (head.has_switches_per_second()) dump.switches_per_second = head.switches_per_second();
   dump.blame = restore_frame(head.blame());
   dump.advice = head.advice();

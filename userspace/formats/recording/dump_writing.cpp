@@ -20,6 +20,7 @@ void store(const Resource& resource, Part::Resource& message) {
   if (resource.holder) store(*resource.holder, *message.mutable_holder());
   if (resource.next_in_line) store(*resource.next_in_line, *message.mutable_next_in_line());
   message.set_holder_has_ended(resource.holder_has_ended);
+  message.set_is_queued(resource.is_queued);
 }
 
 template <class Message>
@@ -37,7 +38,8 @@ void store(const Dump& dump, Part::Head& head) {
   if (dump.namespace_pid) head.set_namespace_pid(*dump.namespace_pid);
   if (dump.build) write_build(*dump.build, *head.mutable_build());
   head.set_threads(dump.threads);
-  head.set_runnable(dump.runnable);
+  head.set_runnable(dump.runnable.value_or(0));
+  head.set_without_runnable(!dump.runnable);
   if (dump.switches_per_second) head.set_switches_per_second(*dump.switches_per_second);
   if (dump.blame) head.set_blame(serialize_stack({{*dump.blame}}));
   head.set_advice(dump.advice);

@@ -140,7 +140,9 @@ Frame read_frame(const schema::Frame& message) {
           message.module(),
           message.address(),
           kOrigins.at(checked<std::size_t>(message.origin(), schema::Frame::Origin_ARRAYSIZE)),
-          is_java ? Language::java : Language::native};
+          is_java                             ? Language::java
+          : language == schema::Frame::PYTHON ? Language::python
+                                              : Language::native};
 }
 
 std::string cut_build_text(std::string_view text) { return std::string(cut_text(text, kLongestBuildText)); }
@@ -166,6 +168,7 @@ RuntimeBuild read_build(const schema::Build& message) {
 std::string serialize_stack(const Stack& stack) {
   constexpr std::size_t kTagAndLength = 4;
   constexpr std::array kOrigins{schema::Frame::OWN, schema::Frame::LIBRARY, schema::Frame::RUNTIME};
+  constexpr std::array kLanguages{schema::Frame::NATIVE, schema::Frame::JAVA, schema::Frame::PYTHON};
   schema::Stack message;
   message.set_truncated(stack.truncated);
   for (const BuildId& id : stack.build_ids) {
@@ -182,7 +185,7 @@ std::string serialize_stack(const Stack& stack) {
     added.set_module(frame.module);
     added.set_address(frame.address);
     added.set_origin(kOrigins.at(static_cast<std::size_t>(frame.origin)));
-    added.set_language(frame.language == Language::java ? schema::Frame::JAVA : schema::Frame::NATIVE);
+    added.set_language(kLanguages.at(static_cast<std::size_t>(frame.language)));
     size += added.ByteSizeLong() + kTagAndLength;
     if (size <= kLargestStack) continue;
     message.mutable_frames()->RemoveLast();
@@ -223,6 +226,7 @@ void write_shape(const Event& event, schema::Shape& shape) {
   *shape.mutable_thread() = stem_of(event.thread.name);
   *shape.mutable_os_thread() = stem_of(event.os_thread.name);
   shape.set_on_carrier(event.on_carrier);
+  shape.set_on_loop(event.on_loop);
   write_explanation(event, shape);
 }
 
@@ -249,6 +253,7 @@ Event read_shape(const schema::Shape& shape) {
   event.thread.name = shape.thread();
   event.os_thread.name = shape.os_thread();
   event.on_carrier = shape.on_carrier();
+  event.on_loop = shape.on_loop();
   read_explanation(shape, event);
   return event;
 }
@@ -331,6 +336,7 @@ void write_diagnosis(const Diagnosis& diagnosis, schema::Diagnosis& message) {
   message.set_carriers(diagnosis.carriers);
   message.set_held(diagnosis.held);
   message.set_without_stall(!diagnosis.follows_stall);
+  message.set_on_loop(diagnosis.on_loop);
   message.set_sentence(diagnosis.sentence);
 }
 
@@ -344,7 +350,8 @@ Diagnosis read_diagnosis(const schema::Diagnosis& message) {
                       .carriers = message.carriers(),
                       .held = message.held(),
                       .sentence = message.sentence(),
-                      .follows_stall = !message.without_stall()};
+                      .follows_stall = !message.without_stall(),
+                      .on_loop = message.on_loop()};
   set_bits(diagnosis.time, bits_of(message.unix_time()));
   return diagnosis;
 }

@@ -65,6 +65,8 @@ std::string describe_pins(const Dump& dump, const Style& style, bool all) {
       text += labelled_line("also",
                             name_some(alike,
                                       [](const Event* pin) {
+                                        if (pin->thread.name == pin->os_thread.name)
+                                          return describe_os_thread(pin->os_thread);
                                         return describe_thread(pin->thread) + " on " +
                                                describe_os_thread(pin->os_thread);
                                       }),
@@ -74,7 +76,9 @@ std::string describe_pins(const Dump& dump, const Style& style, bool all) {
     rest.erase(rest.begin(), others);
   }
   if (!rest.empty() && !text.empty())
-    text += fmt::format("... and {}; dump --all shows them\n\n", counted(rest.size(), "more held carrier"));
+    text +=
+        fmt::format("... and {}; dump --all shows them\n\n",
+                    counted(rest.size(), dump.diagnosis.on_loop ? "more held loop" : "more held carrier"));
   return text;
 }
 
@@ -89,7 +93,7 @@ std::string describe_free_carriers(const Dump& dump, const Style& style) {
   return text.empty() ? text : text + '\n';
 }
 
-std::string describe_carrier_time(const CarrierTime& time) {
+std::string describe_carrier_time(const CarrierTime& time, std::string_view whose) {
   const auto parts = std::to_array<std::pair<Nanos, std::string_view>>({{time.pinned, "pinned"},
                                                                         {time.blocked, "blocked"},
                                                                         {time.cpu, "on a CPU"},
@@ -103,7 +107,7 @@ std::string describe_carrier_time(const CarrierTime& time) {
     if (const double percent = 100 * static_cast<double>(part.count()) / total; total > 0 && percent > 0.5)
       shares.push_back(fmt::format("{:.0f}% {}", percent, name));
   }
-  return shares.empty() ? "" : fmt::format("\nThe carriers' time: {}", fmt::join(shares, ", "));
+  return shares.empty() ? "" : fmt::format("\nThe {} time: {}", whose, fmt::join(shares, ", "));
 }
 
 // The worst site of the last moments, unless one of the open holds shows it.
@@ -113,28 +117,30 @@ std::string describe_recent(const Dump& dump, const Style& style) {
   if (blamed_frame(example) != dump.blame ||
       std::ranges::count(dump.pins, site_hash(example), site_hash) != 0)
     return {};
-  return describe_event(
-             example, style,
-             fmt::format("  [just ended; such holds take {:.0f}% of the carriers' time]", 100 * share)) +
+  return describe_event(example, style,
+                        fmt::format("  [just ended; such holds take {:.0f}% of the {} time]", 100 * share,
+                                    carriers_possessive(dump.diagnosis))) +
          '\n';
 }
 
 std::string describe_heading(const Dump& dump, const Style& style) {
   const Diagnosis& diagnosis = dump.diagnosis;
   const bool known = knows_carriers(diagnosis);
-  std::string text = style.strong(fmt::format(
-      "{} at {}: {}", describe_process(diagnosis.pid, dump.namespace_pid, diagnosis.process_name),
-      local_clock_time(diagnosis.time),
-      known && diagnosis.carriers == 0 ? "no carriers"
-      : known ? fmt::format("{} of {} held", diagnosis.held, counted(diagnosis.carriers, "carrier"))
-              : "carriers unknown"));
+  const std::string_view noun = carrier_noun(diagnosis);
+  std::string text = style.strong(
+      fmt::format("{} at {}: {}", describe_process(diagnosis.pid, dump.namespace_pid, diagnosis.process_name),
+                  local_clock_time(diagnosis.time),
+                  known && diagnosis.carriers == 0 ? fmt::format("no {}s", noun)
+                  : known ? fmt::format("{} of {} held", diagnosis.held, counted(diagnosis.carriers, noun))
+                          : fmt::format("{}s unknown", noun)));
   if (dump.threads > 0) {
-    const std::string threads = counted(dump.threads, "thread");
-    text +=
-        diagnosis.carriers > 0 ? fmt::format(", {} of {} runnable", dump.runnable, threads) : ", " + threads;
+    const std::string threads = count_threads(diagnosis, dump.threads);
+    text += diagnosis.carriers > 0 && dump.runnable
+                ? fmt::format(", {} of {} runnable", *dump.runnable, threads)
+                : ", " + threads;
   }
   if (dump.build) text += '\n' + style.faint(describe_build(*dump.build));
-  if (dump.carrier_time) text += describe_carrier_time(*dump.carrier_time);
+  if (dump.carrier_time) text += describe_carrier_time(*dump.carrier_time, carriers_possessive(diagnosis));
   return text + "\n\n";
 }
 

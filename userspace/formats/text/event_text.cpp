@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/hangs/wording.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "base/time_of_day.hpp"
@@ -41,7 +42,9 @@ std::string describe_cause(Cause cause, const Event& event) {
 }
 
 std::string describe_lock(std::string_view kind, const LockName& lock, const Event& event) {
-  std::string text = fmt::format("{} {} ({:#x})", kind, printable(lock.class_name), lock.address);
+  std::string text = event.operation == Operation::gil
+                         ? "the GIL"
+                         : fmt::format("{} {} ({:#x})", kind, printable(lock.class_name), lock.address);
   if (lock.owner) text += ", held by " + describe_thread(*lock.owner);
   if (event.previous_owner && event.previous_owner != lock.owner) {
     text += ", released by " + describe_thread(*event.previous_owner);
@@ -58,6 +61,8 @@ std::string describe_place(const Event& event) {
   std::string text = describe_thread(event.thread);
   if (!event.on_carrier) {
     text += fmt::format(" (OS thread {})", os.tid);
+  } else if (event.on_loop && event.thread.name == os.name) {
+    text = describe_os_thread(os);
   } else if (!os.name.empty()) {
     text += " on " + describe_os_thread(os);
   }
@@ -138,17 +143,21 @@ std::vector<std::pair<std::string_view, std::string>> details_of(const Event& ev
     details.emplace_back("sleeps", fmt::format("{}, each under the threshold", *event.sleeps));
   if (event.waker) details.emplace_back("woken", "by " + describe_waker(*event.waker));
   if (event.split) details.emplace_back("time", describe_time(*event.split, event.kernel_time));
-  if (event.pressure) details.emplace_back("harm", describe_pressure(*event.pressure, event.spare_carrier));
-  if (event.kernel_stack) details.emplace_back("kernel", describe_kernel_stack(*event.kernel_stack));
+  if (event.pressure) {
+    details.emplace_back("harm", event.on_loop ? "its event loop served nothing else for that long"
+                                               : describe_pressure(*event.pressure, event.spare_carrier));
+  }
+  // Where a runtime has told the wait, the kernel adds nothing.
+  const bool is_told =
+      event.on_loop && (event.operation < Operation::syscall || event.operation == Operation::gil);
+  if (event.kernel_stack && !is_told)
+    details.emplace_back("kernel", describe_kernel_stack(*event.kernel_stack));
   return details;
 }
 
 }  // namespace
 
-std::string describe_thread(const ThreadName& thread) {
-  return thread.name.empty() ? fmt::format("thread #{}", thread.id)
-                             : fmt::format("{} #{}", printable(thread.name), thread.id);
-}
+std::string describe_thread(const ThreadName& thread) { return printable(phrase_for(thread)); }
 
 std::string describe_os_thread(const OsThread& thread) {
   return fmt::format("{} (tid {})", printable(thread.name), thread.tid);
@@ -180,7 +189,7 @@ std::string describe_event(const Event& event, const Style& style, std::string_v
   std::string text = event.ongoing || event.duration >= 1s ? style.alarm(duration) : style.warning(duration);
   text.append("  ").append(style.strong(printable(event.reason))).append(remark).push_back('\n');
   for (const auto& [label, line] : details_of(event)) text += labelled_line(label, line, style);
-  return text + labelled_lines("stack",
+  return text + labelled_lines(event.operation == Operation::gil ? "holder" : "stack",
                                describe_stack(*event.stack, event.held_monitors, blame_of(event), style),
                                style);
 }

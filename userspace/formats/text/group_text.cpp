@@ -78,8 +78,10 @@ std::string describe_groups(const Dump& dump, const Style& style, DumpParts part
                                                   fmt::join(left_out, ", and "))),
                           style);
   if (text.empty()) return text;
-  return fmt::format("{}, watched for {}\n{}\n", style.strong("Threads"), format_duration(dump.watched),
-                     text);
+  return fmt::format(
+      "{}, watched for {}\n{}\n",
+      style.strong(dump.diagnosis.runtime == RuntimeKind::python ? "Threads and tasks" : "Threads"),
+      format_duration(dump.watched), text);
 }
 
 }  // namespace pintrace

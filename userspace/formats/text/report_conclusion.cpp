@@ -7,6 +7,7 @@
 #include <span>
 
 #include "analysis/capped_sum.hpp"
+#include "analysis/hangs/wording.hpp"
 #include "base/text.hpp"
 #include "formats/text/dump_text.hpp"
 #include "formats/text/report_wording.hpp"
@@ -60,8 +61,9 @@ std::string describe_diagnosis(const Findings& findings, const HostDiagnosis& fo
   if (diagnosis.verdict == Verdict::starved && diagnosis.held < diagnosis.carriers)
     return fmt::format("Holds took the carriers of {} while threads queued, at {}.", process,
                        local_date_and_time(diagnosis.time));
-  return fmt::format("{} of {} of {} {} held at {}.", diagnosis.held, counted(diagnosis.carriers, "carrier"),
-                     process, diagnosis.held == 1 ? "was" : "were", local_date_and_time(diagnosis.time));
+  return fmt::format("{} of {} of {} {} held at {}.", diagnosis.held,
+                     counted(diagnosis.carriers, carrier_noun(diagnosis)), process,
+                     diagnosis.held == 1 ? "was" : "were", local_date_and_time(diagnosis.time));
 }
 
 Observation starvation(const Findings& findings) {
@@ -71,7 +73,7 @@ Observation starvation(const Findings& findings) {
         return &other != &worst && other.all_held > 0ns;
       }));
   return {Outcome::starved,
-          fmt::format("Every carrier of {} was held for at least {}.{}", process_label(findings, worst),
+          fmt::format("{} of {} was held for at least {}.{}", worst.loop_held_until ? "An event loop" : "Every carrier", process_label(findings, worst),
                       part_of(worst.all_held, worst.watched),
                       others > 0 ? fmt::format(" {} ran out of carriers too.",
                                                counted(others, "other process", "other processes"))

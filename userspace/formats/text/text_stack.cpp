@@ -22,7 +22,10 @@ std::string holds_at(int depth, const std::vector<HeldMonitor>& held) {
 }
 
 std::string library_note(const Frame& frame) {
-  const bool is_news = frame.origin == FrameOrigin::library && !frame.module.empty() &&
+  // The names of Python's functions do not have their module.
+  const bool is_foreign = frame.origin == FrameOrigin::library ||
+                          (frame.origin == FrameOrigin::runtime && frame.language == Language::python);
+  const bool is_news = is_foreign && !frame.module.empty() &&
                        !frame.function.starts_with(frame.module + "+");
   return is_news ? "  in " + printable(frame.module) : "";
 }
@@ -120,7 +123,7 @@ std::string describe_frame(const Frame& frame) {
   if (!frame.file.empty() && frame.line > 0)
     return fmt::format("{}  {}:{}{}", name, printable(base_name(frame.file)), frame.line,
                        library_note(frame));
-  if (frame.language == Language::java) return name + library_note(frame);
+  if (frame.language != Language::native) return name + library_note(frame);
   const bool module_is_news = !frame.module.empty() && !frame.function.starts_with(frame.module + "+");
   return module_is_news ? fmt::format("{}  in {}", name, printable(frame.module)) : name;
 }

@@ -58,7 +58,9 @@ FoundCarriers GreenAttachment::find_carriers() {
                             .sleeps = 0,
                             .identity = 0,
                             .operation = could_block ? OPERATION_NATIVE : OPERATION_NONE,
-                            .runtime = RUNTIME_GREEN}});
+                            .runtime = RUNTIME_GREEN,
+                            .role = ROLE_CARRIER,
+                            .loop = {}}});
     found.complete &= is_watched;
     registered_.insert(carrier.tid);
   }

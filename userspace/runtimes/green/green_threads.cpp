@@ -233,7 +233,8 @@ Read<std::vector<Load>> read_loads(const Memory& live, std::span<const Address> 
   if (!carriers) return Failed();
   std::map<Address, Load> pools;
   for (const auto& [address, carrier] : *carriers) {
-    Load& load = pools[address_of(carrier.scheduler)];
+    Load& load = pools.try_emplace(address_of(carrier.scheduler), Load{.knows_queue = false}).first->second;
+    load.knows_queue |= carrier.scheduler != nullptr || carrier.enqueued != 0;
     ++load.carriers;
     load.idle += carrier.mounted == nullptr ? 1 : 0;
     // The two counts are not read at one instant.

@@ -116,7 +116,7 @@ std::string CodeCache::continuation_stubs() const {
 
 std::vector<KeptValue> CodeCache::locks_at(Address blob, std::uint32_t offset) const {
   std::vector<KeptValue> locks;
-  Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset);
+  Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset, offsets_.lowest_digit);
   for (auto count = static_cast<std::uint8_t>(offset != 0 ? reader.next() : 0); count > 0; --count) {
     reader.skip(1);  // where the lock word is
     const std::uint32_t code = reader.next();
@@ -136,7 +136,7 @@ std::vector<KeptValue> CodeCache::locks_at(Address blob, std::uint32_t offset) c
 }
 
 std::optional<KeptValue> CodeCache::first_argument_at(Address blob, std::uint32_t offset) const {
-  Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset);
+  Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset, offsets_.lowest_digit);
   if (offset == 0 || reader.next() < 2) return std::nullopt;
   const std::uint32_t receiver = reader.next();
   reader.skip(1);
@@ -161,7 +161,7 @@ std::vector<Scope> CodeCache::scopes_at(Address blob, Address pc, bool or_near) 
   std::vector<Scope> scopes;
   if (found == descriptors.end() || (found->pc_offset != wanted && !or_near)) return scopes;
   for (std::uint32_t offset = found->scope_offset; offset != 0 && scopes.size() < kDeepestInlining;) {
-    Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset);
+    Unsigned5Reader reader(memory_, part_of(blob, offsets_.compiled->scopes) + offset, offsets_.lowest_digit);
     Scope& scope = scopes.emplace_back();
     offset = reader.next();
     scope.method = memory_.read_or_zero(part_of(blob, offsets_.compiled->metadata) +

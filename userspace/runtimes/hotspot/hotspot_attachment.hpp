@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "runtimes/hotspot/loop_watch.hpp"
 #include "runtimes/hotspot/names.hpp"
 #include "runtimes/hotspot/objects.hpp"
 #include "runtimes/hotspot/steady_reader.hpp"
@@ -14,14 +15,15 @@ namespace pintrace::hotspot {
 class HotspotAttachment : public Attachment {
  public:
   // Throws if it cannot be read with confidence.
-  HotspotAttachment(Pid pid, Library library, std::shared_ptr<const Memory> live);
+  HotspotAttachment(Pid pid, Library library, std::shared_ptr<const Memory> live, bool with_loops = true);
 
   [[nodiscard]] const Vm& vm() const { return *vm_; }
 
   [[nodiscard]] bool is_late() const override;
-  [[nodiscard]] std::vector<std::string> limits() const override { return vm_->limits; }
+  [[nodiscard]] std::vector<std::string> limits() const override;
   [[nodiscard]] std::optional<RuntimeBuild> build() const override { return vm_->build; }
   FoundCarriers find_carriers() override;
+  bool has_news() override { return loops_ && loops_->is_due(); }
   Read<std::vector<Load>> read_loads() override;
   [[nodiscard]] bool copy_open_event(Capture& capture) override;
   [[nodiscard]] std::optional<int> awaited_descriptor(const Capture& capture) override;
@@ -35,9 +37,11 @@ class HotspotAttachment : public Attachment {
 
  private:
   void check_object_headers();
-  std::optional<CarrierSeed> read_carrier(Address java_thread, Pid own_tid, Pid tid);
-  // Throws ReadError if it cannot be read just now.
-  void add_carrier(Address java_thread, std::map<Pid, Pid>& tids, FoundCarriers& found);
+  // These throw ReadError if it cannot be read just now.
+  std::optional<CarrierSeed> read_carrier(Address java_thread, Pid own_tid, Pid tid, bool on_loop);
+  std::optional<CarrierSeed> seed_of(Address java_thread, std::map<Pid, Pid>& tids, bool on_loop);
+  void add_carriers(FoundCarriers& found);
+  void add_loops(FoundCarriers& found);
 
   Pid pid_;
   Library library_;
@@ -45,9 +49,12 @@ class HotspotAttachment : public Attachment {
   std::shared_ptr<const Vm> vm_;
   std::shared_ptr<Decoder> decoder_;
   ClassCache classes_;
-  std::optional<Names> names_;               // the decoder's belong to another thread
-  std::set<Address> seeded_;                 // JavaThreads
-  std::map<Address, Capture> first_copies_;  // by JavaThread
+  std::optional<Names> names_;  // the decoder's belong to another thread
+  std::set<Address> seeded_;    // JavaThreads
+  bool has_all_carriers_ = false;
+  std::optional<LoopWatch> loops_;
+  std::vector<LoopWatch::Change> new_loops_;  // the kernel watches them, but not a wait that they were in
+  std::map<Address, Capture> first_copies_;   // by JavaThread
   std::size_t copied_bytes_ = 0;
 };
 

@@ -66,9 +66,8 @@ WaitFacts HotspotDecoder::decode_wait(const Capture& capture, Event& event) {
   const Memory& memory = capture.memory;
   const Heap heap(vm_, memory);
   const auto owner = header.thread != 0 ? heap.thread_at(header.thread + layout.vthread) : std::nullopt;
-  WaitFacts facts{
-      is_in_critical_section(memory, memory.read_or_zero(header.subject + layout.continuation_entry))};
-  if (event.type == EventType::blocked) {
+  WaitFacts facts{is_in_critical_section(memory, vm_.entry_or_zero(memory, header.subject))};
+  if (event.type == EventType::blocked && !event.on_loop) {
     const auto spare = try_read([&] {
       const Address carrier = heap.follow_handle(header.subject + layout.thread_object).require();
       Objects objects(vm_, live_, classes_);
@@ -112,11 +111,13 @@ void HotspotDecoder::decode(const Capture& capture, const AddressSpace& space, S
                                    {native.last, capture.header.interpreter_position});
   origins_.mark(java);
   if (capture.header.operation == OPERATION_PARK) event.operation = operation_of_park(java.stack);
+  if (capture.header.operation == OPERATION_SLEEP) event.operation = Operation::sleep;
+  if (!in_native) event.system_call.clear();
   if (event.operation == Operation::io && java.polled_fd)
     event.waits_on = {ObjectKind::socket, {}, java.polled_fd};
   explain(event, java, decode_wait(capture, event), vm_);
-  event.on_carrier = holds_carrier(event.type) ||
-                     capture.memory.read_or_zero(java_thread + vm_.layout.continuation_entry) != 0;
+  event.on_carrier =
+      holds_carrier(event.type) || event.on_loop || vm_.entry_or_zero(capture.memory, java_thread) != 0;
 
   const Stack on_top = in_native ? native_frames(native, space, symbolizer) : Stack();
   for (HeldMonitor& held : event.held_monitors) held.depth += static_cast<int>(on_top.frames.size());

@@ -24,7 +24,7 @@ const Mapping* find_jvm(const AddressSpace& space) { return find_library(space, 
 class WatchedJvm final : public HotspotAttachment {
  public:
   WatchedJvm(const ProcessView& process, Library library, Kernel& kernel)
-      : HotspotAttachment(process.pid, std::move(library), process.live),
+      : HotspotAttachment(process.pid, std::move(library), process.live, kernel.settings().loops),
         kernel_(kernel),
         process_(open_process(process.pid)) {
     layout_.runtime = RUNTIME_HOTSPOT;
@@ -100,8 +100,7 @@ std::unique_ptr<Attachment> HotspotRuntime::attach(const ProcessView& process, K
   if (mapping == nullptr) throw Error("it has no JVM");
   const NameTable& symbols = known(*mapping->file).symbols;
   if (symbols.empty())
-    throw Error(
-        fmt::format("{} is not HotSpot; run the service on HotSpot 21 or later", mapping->file->path));
+    throw Error(fmt::format("{} is not HotSpot; run the service on HotSpot", mapping->file->path));
   return std::make_unique<WatchedJvm>(process, Library{symbols, mapping->bias}, kernel);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtimes/hotspot/java_standing.hpp"
+#include "runtimes/hotspot/netty.hpp"
 #include "runtimes/hotspot/scheduler.hpp"
 #include "runtimes/thread_reader.hpp"
 
@@ -20,6 +21,10 @@ struct Part {
   std::unordered_map<Address, ThreadKey> links;  // who is to end the waits on each blocker
   std::optional<std::vector<Address>> queued_tasks;
   std::vector<CarrierState> carriers;
+  std::vector<Load> loops;
+  std::vector<std::pair<ThreadKey, Address>> held_loops;
+  std::unordered_map<Address, ThreadKey> queued_for;  // the loop that has the task for each blocker
+  bool has_unknown_loop = false;
   std::size_t exact_walks = 0;
   std::size_t failures = 0;
 };
@@ -176,10 +181,44 @@ class CensusTaker {
     const bool mounted = thread->state.activity == Activity::mounted;
     const Address own = jvm_.objects.follow_handle(java_thread + vm_.layout.thread_object);
     const bool is_carrier = mounted || jvm_.objects.class_name(own) == "jdk.internal.misc.CarrierThread";
+    std::optional<NettyLoop> loop;
+    if (!is_carrier) loop = find_netty_loop(vm_, jvm_.objects, java_thread);
+    const std::string name = is_carrier || loop ? jvm_.objects.heap().name_of(own).require() : "";
     if (mounted || !is_carrier) add(*thread);
+    if (loop) add_loop(*loop, thread->state.key, name);
     if (!is_carrier) return;
-    part_.carriers.push_back({thread->state.own_tid, 0, mounted ? thread->state.key : 0,
-                              jvm_.objects.heap().name_of(own).require()});
+    part_.carriers.push_back({thread->state.own_tid, 0, mounted ? thread->state.key : 0, name});
+  }
+
+  void add_loop(const NettyLoop& loop, ThreadKey key, const std::string& name) {
+    part_.has_unknown_loop |= !loop.layout;
+    if (!loop.layout) return;
+    ThreadState& state =
+        *std::ranges::find(part_.threads.rbegin(), part_.threads.rend(), key, &ThreadState::key);
+    state.pool = state.handle;
+    state.holds_loop = !places_.wait_at(state.place).is_of_idle_loop;
+    part_.loops.push_back(Load::of_loop(state.pool, !state.holds_loop));
+    part_.carriers.push_back({state.own_tid, state.pool, state.holds_loop ? key : 0, name});
+    if (state.holds_loop && state.resource != 0 && !state.timed)
+      part_.held_loops.emplace_back(key, loop.object);
+  }
+
+  // What a task in a loop's queue is to complete needs that loop to go on.
+  void link_to_loops() {
+    for (const auto& [key, loop] : part_.held_loops) {
+      const std::vector<Address> at_hand = find_objects_of_tasks(jvm_.objects, loop);
+      for (const ThreadState& thread : part_.threads) {
+        const bool awaits_work =
+            thread.kind == WaitKind::future || thread.kind == WaitKind::latch ||
+            (thread.kind == WaitKind::condition && jvm_.links.is_promise(thread.resource));
+        if (awaits_work && thread.holds_loop && std::ranges::binary_search(at_hand, thread.resource))
+          part_.queued_for[thread.resource] = key;
+      }
+    }
+    for (ThreadState& thread : part_.threads) {
+      if (thread.kind == WaitKind::condition && part_.queued_for.contains(thread.resource))
+        thread.kind = WaitKind::future;
+    }
   }
 
   void read_java_threads() {
@@ -190,6 +229,7 @@ class CensusTaker {
       const bool has_ended = again && std::ranges::count(vm_.threads(jvm_.steady.live()), java_thread) == 0;
       if (!has_ended) read_java_thread(java_thread);
     });
+    link_to_loops();
   }
 
   void read_unmounted(std::span<const Address> threads) {
@@ -254,6 +294,18 @@ class CensusTaker {
     census_.names.merge(part.names);
     census_.monitors.merge(part.monitors);
     links_.merge(part.links);
+    for (const ThreadState& thread : census_.threads) {
+      if (part.queued_for.empty()) break;
+      const auto loop = part.queued_for.find(thread.resource);
+      if (loop == part.queued_for.end()) continue;
+      const std::string& api = places_.wait_at(thread.place).api;
+      census_.resources.try_emplace(thread.resource, ResourceState{.kind = thread.kind,
+                                                                   .name = api == "Object" ? "" : api,
+                                                                   .holder = loop->second,
+                                                                   .is_queued = true});
+    }
+    std::ranges::copy(part.loops, std::back_inserter(census_.loads));
+    if (part.has_unknown_loop) census_.note_unchecked(std::string(kUnknownTransport));
     std::ranges::move(part.carriers, std::back_inserter(census_.carriers));
   }
 

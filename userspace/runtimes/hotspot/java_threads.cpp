@@ -24,8 +24,7 @@ class JavaThreads final : public ThreadReader {
       census.note_unchecked("any thread, since " + *failure);
       return census;
     }
-    found_ = take_java_census(*jvm_, *places_);
-    return std::move(found_.census);
+    return keep(take_java_census(*jvm_, *places_));
   }
 
   // The classes that list virtual threads are loaded with the first of them.
@@ -37,14 +36,13 @@ class JavaThreads final : public ThreadReader {
     forget_moves();
     jvm_->steady.renew(kCensusPatience);
     jvm_->classes.clear();
-    found_ = take_java_census(*jvm_, *places_, sample);
-    return std::move(found_.census);
+    return keep(take_java_census(*jvm_, *places_, sample));
   }
 
   Read<Pause> read_pause() override {
     if (!std::exchange(has_tried_discovery_, true) && !jvm_) is_newly_discovered_ = !discover();
     if (!jvm_) return Failed();
-    const auto in_pause = live_->read<std::uint8_t>(jvm_->vm.in_pause);
+    const auto in_pause = live_->read<std::uint8_t>(jvm_->vm.layout.in_pause);
     const auto total = live_->read<Nanos>(jvm_->vm.pause_time);
     if (!in_pause || total.has_failed()) return Failed();
     Pause pause{*in_pause != 0, total ? std::optional(*total) : std::nullopt, {}};
@@ -59,6 +57,7 @@ class JavaThreads final : public ThreadReader {
   Read<std::vector<Load>> read_loads() override {
     std::vector<Load> loads;
     if (!jvm_ || !succeeds([&] { loads = hotspot::read_loads(jvm_->vm, jvm_->objects); })) return Failed();
+    std::ranges::copy(loops_, std::back_inserter(loads));
     return loads;
   }
 
@@ -106,6 +105,13 @@ class JavaThreads final : public ThreadReader {
 
  private:
   static bool has_java_thread(const ThreadState& thread) { return thread.own_tid != 0; }
+
+  Census keep(JavaCensus found) {
+    found_ = std::move(found);
+    loops_.clear();
+    std::ranges::copy_if(found_.census.loads, std::back_inserter(loops_), &Load::is_loop);
+    return std::move(found_.census);
+  }
 
   void forget_moves() {
     moved_.clear();
@@ -201,6 +207,7 @@ class JavaThreads final : public ThreadReader {
   std::optional<JavaPlaces> places_;
   std::unordered_map<ThreadKey, Address> moved_;  // where the threads' objects were found after the census
   JavaCensus found_;
+  std::vector<Load> loops_;  // as of the latest census
   int passes_ = 0;
 };
 

@@ -10,8 +10,13 @@ namespace {
 // to it.
 constexpr std::uint32_t kWaitsWithTimeout = 0x20;
 constexpr std::uint32_t kBlockedOnMonitor = 0x400;
+constexpr Address kOldDeflaterMark = ~Address{0};
 
 }  // namespace
+
+Address JavaWaits::holder_of(Address thread) {
+  return vm_.layout.thread_holder != 0 ? objects_.follow(thread, "holder") : thread;
+}
 
 std::uint64_t JavaWaits::id_on(Address java_thread) {
   return java_thread != 0 ? id_of(objects_.follow_handle(java_thread + vm_.layout.vthread)) : 0;
@@ -48,8 +53,7 @@ std::optional<JavaThreadState> JavaWaits::read_java_thread(Address java_thread) 
   const jvm_layout& layout = vm_.layout;
   const Memory& memory = objects_.memory();
   const Address thread = objects_.follow_handle(java_thread + layout.vthread);
-  const Address holder =
-      objects_.follow(objects_.follow_handle(java_thread + layout.thread_object), "holder");
+  const Address holder = holder_of(objects_.follow_handle(java_thread + layout.thread_object));
   const std::uint64_t id = thread != 0 && holder != 0 ? id_of(thread) : 0;
   if (id == 0) return std::nullopt;
   const auto status = objects_.number<std::uint32_t>(holder, "threadStatus");
@@ -126,7 +130,7 @@ std::optional<JavaThreadState> JavaWaits::read_unmounted(Address thread) {
 
 bool JavaWaits::has_ended(Address thread) {
   constexpr std::uint32_t kTerminated = 2;
-  const Address holder = objects_.follow(thread, "holder");
+  const Address holder = holder_of(thread);
   return holder != 0 ? objects_.number<std::uint32_t>(holder, "threadStatus") == kTerminated
                      : virtual_.state_of(thread) == VirtualThreads::State::ended;
 }
@@ -134,7 +138,7 @@ bool JavaWaits::has_ended(Address thread) {
 JavaResourceState JavaWaits::read_monitor_owner(const Awaited& awaited) {
   JavaResourceState found{{WaitKind::monitor, objects_.class_name(awaited.address)}, {}};
   const Address owner = objects_.memory().require(awaited.monitor + vm_.layout.monitor_owner);
-  found.state.free = owner == 0 || owner == JVM_LAST_OWNER_MARK;
+  found.state.free = owner == 0 || owner == JVM_LAST_OWNER_MARK || owner == kOldDeflaterMark;
   if (found.state.free) return found;
   if (vm_.layout.owner_id != 0 && owner != JVM_ANONYMOUS_OWNER) {
     found.state.holder = owner;

@@ -46,6 +46,8 @@ class JavaWaits {
   Awaited read_monitor(Address monitor);
 
  private:
+  // The object that has a platform thread's status.
+  Address holder_of(Address thread);
   Awaited lock_behind(Address blocker);
   bool has_ended(Address thread);
   Awaited class_awaited_by(Address thread);

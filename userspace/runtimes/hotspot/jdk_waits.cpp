@@ -82,7 +82,13 @@ JdkWait find_jdk_wait(const Stack& stack) {
   JdkWait found;
   for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
     const std::string_view function = stack.frames[depth].function;
-    if (!is_in_jdk_package(function)) break;
+    if (!is_in_jdk_package(function)) {
+      const auto has = [&](std::string_view part) { return function.find(part) != std::string_view::npos; };
+      found.is_of_idle_loop = found.kind == WaitKind::selector
+                                  ? has(".channel.nio.")
+                                  : has(".channel.epoll.Native.epoll") && has("Wait");
+      break;
+    }
     const std::string_view type = function.substr(0, function.rfind('.'));
     const std::string_view method = function.substr(function.rfind('.') + 1);
     found.timed |= method == "parkNanos";
@@ -91,8 +97,9 @@ JdkWait find_jdk_wait(const Stack& stack) {
     });
     if (known == kKnownWaits.end()) continue;
     const std::string_view api = type.substr(type.rfind('.') + 1);
-    found = {known->kind, std::string(api.ends_with("$ConditionObject") ? "Condition" : api), depth + 1,
-             known->sends, found.timed};
+    found = {known->kind, std::string(api.ends_with("$ConditionObject") ? "Condition" : api),
+             depth + 1,   known->sends,
+             found.timed, false};
   }
   return found;
 }

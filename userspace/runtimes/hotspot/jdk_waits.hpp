@@ -11,6 +11,7 @@ struct JdkWait {
   std::size_t depth = 0;  // of its caller
   bool sends = false;
   bool timed = false;
+  bool is_of_idle_loop = false;  // one of Netty's waits there for events
 };
 
 // One wait is built on another, so of the JDK's frames at the top, the outermost that is a wait counts.

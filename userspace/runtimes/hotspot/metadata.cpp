@@ -52,7 +52,7 @@ std::map<std::uint32_t, int> Metadata::line_table(Address table) const {
   constexpr std::uint8_t kEscape = 0xff;
   constexpr int kMostEntries = 65'536;
   std::map<std::uint32_t, int> lines;
-  Unsigned5Reader reader(memory_, table);
+  Unsigned5Reader reader(memory_, table, offsets_.lowest_digit);
   std::uint32_t bytecode = 0;
   std::uint32_t line = 0;
   std::uint8_t step = 0;
@@ -152,30 +152,69 @@ void Metadata::find_boot_classes(const std::map<std::string_view, Address*>& wan
   if (!is_whole) throw ReadError();
 }
 
-Read<std::uint32_t> Metadata::find_field(Address klass, std::string_view name) const try {
+std::vector<Metadata::Field> Metadata::fields_in_stream(Address klass) const {
   // Each of these flags adds a number to a field's entry: initialized, generic, contended.
   constexpr std::uint32_t kOptionalParts = 1U | 4U | 16U;
-  const Address pool = memory_.require(klass + offsets_.class_pool);
-  Unsigned5Reader reader(memory_, memory_.require(klass + offsets_.field_stream) + offsets_.byte_array);
+  Unsigned5Reader reader(memory_, memory_.require(klass + offsets_.field_stream) + offsets_.byte_array,
+                         offsets_.lowest_digit);
   const auto declared = static_cast<std::uint16_t>(reader.next());
-  const std::size_t count = declared + std::size_t{static_cast<std::uint8_t>(reader.next())};
-  for (std::size_t index = 0; index < count && !reader.has_failed(); ++index) {
-    const std::uint32_t name_index = reader.next();
-    reader.skip(1);  // the signature
-    const std::uint32_t offset = reader.next();
-    reader.skip(1);  // the access flags
+  std::vector<Field> fields(declared + std::size_t{static_cast<std::uint8_t>(reader.next())});
+  for (std::size_t index = 0; index < fields.size() && !reader.has_failed(); ++index) {
+    fields[index] = {reader.next(), reader.next(), reader.next(), reader.next(), index >= declared};
     reader.skip(std::popcount(reader.next() & kOptionalParts));
-    if (index >= declared && offsets_.vm_symbols == 0) break;
+  }
+  if (reader.has_failed()) throw ReadError();
+  return fields;
+}
+
+// The array ends with one more number for each field that has a generic signature.
+std::vector<Metadata::Field> Metadata::fields_in_array(Address klass) const {
+  struct Entry {
+    std::uint16_t flags, name, signature, initial_value, offset_low, offset_high;
+  };
+  constexpr std::uint32_t kIsAdded = 0x400, kIsGeneric = 0x800, kTagBits = 2;
+  constexpr std::uint32_t kSlots = sizeof(Entry) / sizeof(std::uint16_t), kMostSlots = 65'536 * (kSlots + 1);
+  const Address array = memory_.require(klass + offsets_.field_array);
+  std::vector<Field> fields;
+  for (auto left = std::min(memory_.require<std::uint32_t>(array), kMostSlots); left >= kSlots;) {
+    const auto entry = memory_.require<Entry>(array + offsets_.byte_array + fields.size() * sizeof(Entry));
+    fields.push_back({entry.name, entry.signature,
+                      (std::uint32_t{entry.offset_high} << 16U | entry.offset_low) >> kTagBits, entry.flags,
+                      (entry.flags & kIsAdded) != 0});
+    left -= std::min(left, kSlots + ((entry.flags & kIsGeneric) != 0 ? 1 : 0));
+  }
+  return fields;
+}
+
+std::vector<Metadata::Field> Metadata::fields_of(Address klass) const {
+  return offsets_.field_stream != 0 ? fields_in_stream(klass) : fields_in_array(klass);
+}
+
+Read<std::uint32_t> Metadata::find_field(Address klass, std::string_view name) const try {
+  const Address pool = memory_.require(klass + offsets_.class_pool);
+  for (const Field& field : fields_of(klass)) {
+    if (field.is_added && offsets_.vm_symbols == 0) break;
     // The JVM's own fields have their names in its own table.
     const std::string its_name =
-        index < declared ? pool_symbol(pool, name_index)
-                         : symbol(memory_.require(offsets_.vm_symbols + name_index * sizeof(Address)));
-    if (its_name == name && !reader.has_failed()) return offset;
+        field.is_added ? symbol(memory_.require(offsets_.vm_symbols + field.name * sizeof(Address)))
+                       : pool_symbol(pool, field.name);
+    if (its_name == name) return field.offset;
   }
-  if (reader.has_failed()) return Failed();
   return Absent();
 } catch (const ReadError&) {
   return Failed();
+}
+
+std::vector<std::uint32_t> Metadata::reference_fields(Address klass) const {
+  constexpr std::uint32_t kIsStatic = 8;
+  const Address pool = memory_.require(klass + offsets_.class_pool);
+  std::vector<std::uint32_t> offsets;
+  for (const Field& field : fields_of(klass)) {
+    if (!field.is_added && (field.flags & kIsStatic) == 0 &&
+        pool_symbol(pool, field.signature).starts_with('L'))
+      offsets.push_back(field.offset);
+  }
+  return offsets;
 }
 
 std::uint32_t Metadata::field_offset(Address klass, std::string_view name) const {
@@ -192,8 +231,8 @@ std::optional<Address> Metadata::loader_of(Address klass) const {
 }
 
 bool Metadata::extends(Address klass, std::string_view name) const {
-  constexpr int kDeepest = 64;
-  for (int depth = 0; depth < kDeepest && klass != 0; ++depth) {
+  constexpr int kMostSupers = 64;
+  for (int depth = 0; depth < kMostSupers && klass != 0; ++depth) {
     if (class_name(klass) == name) return true;
     klass = memory_.read_or_zero(klass + offsets_.super);
   }

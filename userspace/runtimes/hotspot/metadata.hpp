@@ -54,6 +54,8 @@ class Metadata {
   void find_boot_classes(const std::map<std::string_view, Address*>& wanted) const;
   // Throws UnknownLayout if there is no such field.
   [[nodiscard]] std::uint32_t field_offset(Address klass, std::string_view name) const;
+  // Of the objects that an instance has in the class's own fields, arrays aside.
+  [[nodiscard]] std::vector<std::uint32_t> reference_fields(Address klass) const;
   // 0 if there is none.
   [[nodiscard]] Address find_method(Address klass, std::string_view name) const;
   // These two need the offsets of calls.
@@ -62,6 +64,14 @@ class Metadata {
   [[nodiscard]] std::string called_name(const MethodCode& code, std::uint16_t operand) const;
 
  private:
+  struct Field {
+    std::uint32_t name = 0, signature = 0, offset = 0, flags = 0;
+    bool is_added = false;  // by the JVM
+  };
+
+  [[nodiscard]] std::vector<Field> fields_of(Address klass) const;
+  [[nodiscard]] std::vector<Field> fields_in_stream(Address klass) const;
+  [[nodiscard]] std::vector<Field> fields_in_array(Address klass) const;
   [[nodiscard]] std::string symbol(Address address) const;
   [[nodiscard]] std::string pool_symbol(Address pool, std::uint32_t index) const;
   [[nodiscard]] std::map<std::uint32_t, int> line_table(Address table) const;

@@ -5,6 +5,8 @@
 
 namespace pintrace::hotspot {
 
+constexpr int kDeepest = 64;  // of superclasses
+
 KnownClass& Objects::known(Address klass) {
   constexpr std::size_t kMostRemembered = 65'536;
   if (const auto found = classes_.find(klass); found != classes_.end()) return found->second;
@@ -14,7 +16,6 @@ KnownClass& Objects::known(Address klass) {
 }
 
 std::uint32_t Objects::offset_in(KnownClass& klass, std::string_view field) {
-  constexpr int kDeepest = 64;
   for (const auto& [name, offset] : klass.fields) {
     if (name == field.data()) return offset;
   }
@@ -44,9 +45,29 @@ std::optional<std::int32_t> Objects::constant(Address klass, std::string_view fi
   return offset != 0 ? std::optional(memory_.require<std::int32_t>(mirror_of(klass) + offset)) : std::nullopt;
 }
 
-std::vector<Address> Objects::elements(Address array, std::size_t most, Slice slice) {
+Address Objects::ancestor_named(Address klass, std::string_view ending) {
+  for (int depth = 0; depth < kDeepest && klass != 0; ++depth) {
+    if (known(klass).name.ends_with(ending)) return klass;
+    klass = memory_.require(klass + vm_.offsets.super);
+  }
+  return 0;
+}
+
+std::vector<Address> Objects::referents(Address object) {
   std::vector<Address> found;
-  if (array == 0) return found;
+  Address klass = class_of(object);
+  for (int depth = 0; depth < kDeepest && klass != 0 && !known(klass).name.starts_with('['); ++depth) {
+    for (const std::uint32_t offset : metadata_.reference_fields(klass)) {
+      if (const Address other = heap_.follow_field(object, offset).or_if_absent(0)) found.push_back(other);
+    }
+    klass = memory_.require(klass + vm_.offsets.super);
+  }
+  return found;
+}
+
+template <class Visit>
+void Objects::for_each_element(Address array, std::size_t most, Slice slice, Visit visit) {
+  if (array == 0) return;
   if (!class_name(array).starts_with("[L")) throw ReadError();
   // An array class's layout helper has the size of its header.
   const auto first =
@@ -56,8 +77,19 @@ std::vector<Address> Objects::elements(Address array, std::size_t most, Slice sl
   if (length > most) throw ReadError();
   for (std::uint32_t index = slice.remainder; index < length; index += slice.divisor) {
     if (const Address element = heap_.follow_field(array, first + index * size).or_if_absent(0))
-      found.push_back(element);
+      visit(Element{first + index * size, element});
   }
+}
+
+std::vector<Objects::Element> Objects::placed_elements(Address array, std::size_t most) {
+  std::vector<Element> found;
+  for_each_element(array, most, {}, [&](Element element) { found.push_back(element); });
+  return found;
+}
+
+std::vector<Address> Objects::elements(Address array, std::size_t most, Slice slice) {
+  std::vector<Address> found;
+  for_each_element(array, most, slice, [&](Element element) { found.push_back(element.object); });
   return found;
 }
 

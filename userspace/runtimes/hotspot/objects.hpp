@@ -66,13 +66,25 @@ class Objects {
   // Nothing if the class has no such constant.
   std::optional<std::int32_t> constant(Address klass, std::string_view field);
 
-  // Without the nulls.
+  // The class or superclass whose name has that ending, or 0.
+  Address ancestor_named(Address klass, std::string_view ending);
+  // The objects in its fields, arrays aside.
+  std::vector<Address> referents(Address object);
+
+  struct Element {
+    std::uint32_t offset = 0;
+    Address object = 0;
+  };
+  // These two leave out the nulls.
+  std::vector<Element> placed_elements(Address array, std::size_t most);
   std::vector<Address> elements(Address array, std::size_t most, Slice slice = {});
   // The keys of a set made by ConcurrentHashMap.newKeySet, in the order of their addresses.
   std::vector<Address> members(Address set, std::size_t most, Slice slice = {});
 
  private:
   KnownClass& known(Address klass);
+  template <class Visit>
+  void for_each_element(Address array, std::size_t most, Slice slice, Visit visit);
   KnownClass& known_class_of(Address object) {
     return known(heap_.class_of(object, Heap::OldCopies::refused).require());
   }

@@ -23,12 +23,14 @@ void resolve_threads(const VmTables& tables, Offsets& to, jvm_layout& layout) {
   layout.anchor = tables.offset("JavaThread::_anchor");
   layout.pending_monitor = tables.offset("JavaThread::_current_pending_monitor");
   layout.waiting_monitor = tables.offset("JavaThread::_current_waiting_monitor");
-  layout.vthread = tables.offset("JavaThread::_vthread");
+  layout.vthread = tables.offset("JavaThread::_vthread", "JavaThread::_threadObj");
   layout.thread_object = tables.offset("JavaThread::_threadObj");
   layout.stack_base = tables.offset("JavaThread::_stack_base", "Thread::_stack_base");
   layout.stack_size = tables.offset("JavaThread::_stack_size", "Thread::_stack_size");
-  layout.lock_stack = tables.offset("JavaThread::_lock_stack");
-  layout.lock_stack_base = tables.offset("LockStack::_base[0]");
+  if (layout.vthread != layout.thread_object) {
+    layout.lock_stack = tables.offset("JavaThread::_lock_stack");
+    layout.lock_stack_base = tables.offset("LockStack::_base[0]");
+  }
   layout.continuation_entry = tables.offset_or_zero("JavaThread::_cont_entry");
   layout.owner_id = tables.offset_or_zero("JavaThread::_monitor_owner_id");
   layout.monitor_object = tables.offset("ObjectMonitor::_object");
@@ -45,7 +47,9 @@ void check_constants(const VmTables& tables, const jvm_layout& layout) {
   constexpr auto kExpected = std::to_array<std::pair<std::string_view, std::int64_t>>(
       {{"_thread_in_native", JVM_IN_NATIVE},
        {"_thread_blocked", JVM_BLOCKED},
+       {"CONDVAR_WAIT", JVM_OS_CONDITION_WAIT},
        {"OBJECT_WAIT", JVM_OS_OBJECT_WAIT},
+       {"JavaThreadStatus::SLEEPING", JVM_STATUS_SLEEPING},
        {"ObjectMonitor::ANONYMOUS_OWNER", JVM_ANONYMOUS_OWNER},
        {"ObjectMonitor::DEFLATER_MARKER", JVM_LAST_OWNER_MARK},
        {"ZGranuleSizeShift", ZGC_GRANULE_SHIFT},
@@ -91,7 +95,7 @@ auto if_described(Resolve resolve) -> std::optional<decltype(resolve())> {
   }
 }
 
-// The names of the generational collector start with Z, and those of the other with X.
+// The names start with Z, except that the older collector has X where a JVM has both.
 ZgcOffsets resolve_zgc(const VmTables& tables, char letter, std::string_view stale_bits) {
   const auto named = [&](std::string_view rest) { return letter + std::string(rest); };
   const auto global = [&](std::string_view rest) { return named("GlobalsForVMStructs::_") + named(rest); };
@@ -129,6 +133,8 @@ void resolve_heap(const VmTables& tables, Offsets& to) {
   to.class_in_mark_shift =
       static_cast<std::uint32_t>(tables.find_constant("markWord::klass_shift").value_or(0));
   to.single_zgc = if_described([&] { return resolve_zgc(tables, 'X', "AddressWeakBadMask"); });
+  if (!to.single_zgc)
+    to.single_zgc = if_described([&] { return resolve_zgc(tables, 'Z', "AddressWeakBadMask"); });
   to.generational_zgc = if_described([&] { return resolve_zgc(tables, 'Z', "PointerLoadBadMask"); });
 }
 
@@ -154,7 +160,11 @@ void resolve_metadata(const VmTables& tables, Offsets& to) {
   to.next_class = tables.offset("Klass::_next_link");
   to.loader_data = tables.offset("Klass::_class_loader_data");
   to.class_pool = tables.offset("InstanceKlass::_constants");
-  to.field_stream = tables.offset("InstanceKlass::_fieldinfo_stream");
+  to.field_stream = tables.offset_or_zero("InstanceKlass::_fieldinfo_stream");
+  if (to.field_stream == 0) {
+    to.field_array = tables.offset("InstanceKlass::_fields");
+    to.lowest_digit = 0;
+  }
   to.methods = tables.offset("InstanceKlass::_methods");
   to.init_state = tables.offset("InstanceKlass::_init_state");
   to.fully_initialized = static_cast<std::uint32_t>(tables.constant("InstanceKlass::fully_initialized"));
@@ -174,8 +184,10 @@ void resolve_metadata(const VmTables& tables, Offsets& to) {
   to.method_pool = tables.offset("ConstMethod::_constants");
   to.method_name = tables.offset("ConstMethod::_name_index");
   to.code_size = tables.offset("ConstMethod::_code_size");
-  to.method_flags = tables.offset("ConstMethod::_flags._flags");
-  to.has_lines = static_cast<std::uint32_t>(tables.constant("ConstMethodFlags::_misc_has_linenumber_table"));
+  to.method_flags = tables.offset("ConstMethod::_flags._flags", "ConstMethod::_flags");
+  to.has_lines = static_cast<std::uint32_t>(
+      tables.constant(to.field_stream != 0 ? "ConstMethodFlags::_misc_has_linenumber_table"
+                                           : "ConstMethod::_has_linenumber_table"));
   to.calls = if_described([&] { return resolve_calls(tables); });
 }
 
@@ -254,14 +266,13 @@ std::optional<StartOffsets> StartOffsets::find(const VmTables& tables, const Mem
   return StartOffsets{list ? *list - bias : 0, tables.offset_or_zero(kListLength)};
 }
 
-void require_virtual_threads(const VmTables& tables, const Memory& memory) {
-  constexpr int kFirstWithVirtualThreads = 19;
+void require_known_release(const VmTables& tables, const Memory& memory) {
+  constexpr int kOldest = 17;
   // JDK 8 calls itself 25 here. It has no security version.
   const bool modern = tables.find("Abstract_VM_Version::_vm_security_version").has_value();
   const int major = modern ? memory.require<int>(tables.address(kMajorVersion)) : 8;
-  if (major > 0 && major < kFirstWithVirtualThreads && !tables.find("JavaThread::_vthread"))
-    throw NothingToTrace(
-        fmt::format("JDK {} has no virtual threads to trace; pintrace reads JDK 21 and later", major));
+  if (major > 0 && major < kOldest && !tables.find("JavaThread::_vthread"))
+    throw NothingToTrace(fmt::format("JDK {} is too old; pintrace reads JDK 17, and 21 and later", major));
 }
 
 }  // namespace pintrace::hotspot

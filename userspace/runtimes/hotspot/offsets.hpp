@@ -60,7 +60,9 @@ struct Offsets {
 
   Address object_class = 0, vm_symbols = 0;
   std::uint32_t class_name = 0, layout_helper = 0, super = 0, mirror = 0, next_class = 0, loader_data = 0;
-  std::uint32_t class_pool = 0, field_stream = 0, methods = 0, init_state = 0, fully_initialized = 0;
+  std::uint32_t field_stream = 0, field_array = 0;  // a class has one of the two
+  std::uint32_t lowest_digit = 1;                   // see Unsigned5Reader
+  std::uint32_t class_pool = 0, methods = 0, init_state = 0, fully_initialized = 0;
   std::uint32_t loader = 0, loaded_classes = 0, is_hidden = 0;
   std::uint32_t symbol_length = 0, symbol_text = 0, pool_size = 0, pool_class = 0, source_file = 0;
   std::uint32_t byte_array = 0, pointer_array = 0;  // where the elements of the JVM's own arrays start
@@ -87,7 +89,7 @@ struct StartOffsets {
   std::uint32_t list_length = 0;
 };
 
-// Throws NothingToTrace for a release from before virtual threads.
-void require_virtual_threads(const VmTables& tables, const Memory& memory);
+// Throws NothingToTrace for a release that is too old.
+void require_known_release(const VmTables& tables, const Memory& memory);
 
 }  // namespace pintrace::hotspot

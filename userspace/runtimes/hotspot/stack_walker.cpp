@@ -60,6 +60,10 @@ class Walker {
   [[nodiscard]] Address data(Address address) const { return memory_.read_or_zero(address); }
   [[nodiscard]] Address slot(Address below) const { return word(fp_ - below * kWord); }
   [[nodiscard]] bool frozen() const { return chunk_end_ != 0; }
+  // JDK 17 has its address, and later ones its distance.
+  [[nodiscard]] Address first_local() const {
+    return slot(kLocals) > fp_ ? slot(kLocals) : fp_ + slot(kLocals) * kWord;
+  }
 
   [[nodiscard]] bool is_interpreted() const {
     return pc_ >= vm_.interpreter_start && pc_ < vm_.interpreter_end;
@@ -171,8 +175,8 @@ class Walker {
       bytecode = position - method->bytecodes;
     add_frame(method != nullptr && (is_native || bytecode < method->size) ? method : nullptr,
               {slot(kMethod), static_cast<std::uint32_t>(bytecode)});
-    if (is_in_poller()) note_polled_fd(fp_ + (slot(kLocals) - 1) * kWord);
-    if (completes_future()) note_completer(sp_, fp_ + (slot(kLocals) + 1) * kWord);
+    if (is_in_poller()) note_polled_fd(first_local() - kWord);
+    if (completes_future()) note_completer(sp_, first_local() + kWord);
 
     const Address bottom = fp_ - kMonitorTop * kWord;
     const Address top = static_cast<std::int64_t>(slot(kMonitorTop)) < 0 ? fp_ + slot(kMonitorTop) * kWord

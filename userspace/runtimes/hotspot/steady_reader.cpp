@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 // changing which pointers are stale. Shenandoah gives no such sign, so there each object's class must do.
 Read<std::uint64_t> SteadyReader::read_epoch() const {
   const auto collections = live_.read<std::uint32_t>(vm_.layout.collections);
-  const auto in_pause = live_.read<std::uint8_t>(vm_.in_pause);
+  const auto in_pause = live_.read<std::uint8_t>(vm_.layout.in_pause);
   const auto stale_bits = live_.read<std::uint64_t>(vm_.layout.zgc.stale_bits);
   if (!collections || !in_pause || stale_bits.has_failed()) return Failed();
   if (*in_pause != 0) return Absent();

@@ -6,10 +6,12 @@
 
 namespace pintrace::hotspot {
 
-// Reads HotSpot's variable-length integers, UNSIGNED5: one to five bytes, none of them zero.
+// Reads HotSpot's variable-length integers, UNSIGNED5: one to five bytes. From JDK 20 on, none of them is
+// zero, and `lowest_digit` is 1.
 class Unsigned5Reader {
  public:
-  Unsigned5Reader(const Memory& memory, Address position) : memory_(memory), position_(position) {}
+  Unsigned5Reader(const Memory& memory, Address position, std::uint32_t lowest_digit)
+      : memory_(memory), position_(position), lowest_digit_(lowest_digit) {}
 
   // Once it has, all that it reads is 0.
   [[nodiscard]] bool has_failed() const { return failed_; }
@@ -25,9 +27,9 @@ class Unsigned5Reader {
     std::uint32_t value = 0;
     for (unsigned index = 0; index < 5; ++index) {
       const std::uint32_t digit = byte();
-      failed_ |= digit == 0;
+      failed_ |= digit < lowest_digit_;
       if (failed_) return 0;
-      value += (digit - 1) << (6 * index);
+      value += (digit - lowest_digit_) << (6 * index);
       if (digit < kFirstContinuing) break;
     }
     return value;
@@ -45,6 +47,7 @@ class Unsigned5Reader {
  private:
   const Memory& memory_;
   Address position_;
+  std::uint32_t lowest_digit_;
   bool failed_ = false;
 };
 

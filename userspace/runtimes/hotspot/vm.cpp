@@ -16,13 +16,13 @@ void cross_check(bool passed, std::string_view failure) {
 
 Offsets resolve_offsets(const Library& library, const Memory& memory, jvm_layout& layout) {
   const VmTables tables(memory, library.symbols, library.bias);
-  require_virtual_threads(tables, memory);
+  require_known_release(tables, memory);
   return {tables, layout};
 }
 
-jvm_forwarding forwarding_of(const Flags& flags) {
+jvm_forwarding forwarding_of(const Flags& flags, const Vm& vm) {
   if (flags.is_on("UseZGC"))
-    return flags.is_on("ZGenerational", true) ? JVM_ZGC_GENERATIONAL : JVM_ZGC_SINGLE;
+    return flags.is_on("ZGenerational", vm.has_virtual_threads()) ? JVM_ZGC_GENERATIONAL : JVM_ZGC_SINGLE;
   return flags.is_on("UseShenandoahGC") ? JVM_FORWARD_BY_MARK : JVM_NO_FORWARDING;
 }
 
@@ -30,7 +30,7 @@ void discover_heap(Vm& vm, const Flags& flags, const Memory& memory) {
   const Offsets& offsets = vm.offsets;
   jvm_layout& layout = vm.layout;
   layout.compressed_oops = flags.is_on("UseCompressedOops") ? 1 : 0;
-  layout.forwarding = forwarding_of(flags);
+  layout.forwarding = forwarding_of(flags, vm);
   layout.oop_base = memory.require(offsets.oop_base);
   layout.oop_shift = memory.require<std::uint32_t>(offsets.oop_shift) % 64;
   vm.compact_headers = flags.is_on("UseCompactObjectHeaders");
@@ -51,7 +51,7 @@ void discover_heap(Vm& vm, const Flags& flags, const Memory& memory) {
       vm.blind_spots.emplace_back("objects that ZGC has moved, since its forwarding tables were not found");
     }
   }
-  vm.in_pause = heap + offsets.in_pause;
+  layout.in_pause = heap + offsets.in_pause;
   vm.pause_time = find_counter(offsets, memory, "sun.rt.safepointTime").or_if_absent(0);
   for (const std::string kind : {"0", "1", "2"}) {
     if (const auto counter = find_counter(offsets, memory, "sun.gc.collector." + kind + ".time"))
@@ -65,9 +65,11 @@ void discover_heap(Vm& vm, const Flags& flags, const Memory& memory) {
 // Returns the class java.lang.Thread.
 Address discover_classes(Vm& vm, const Metadata& metadata) {
   Address thread = 0;
+  Address holder = 0;
   Address instrumentation = 0;
   metadata.find_boot_classes(
       {{"java/lang/Thread", &thread},
+       {"java/lang/Thread$FieldHolder", &holder},
        {"java/lang/VirtualThread", &vm.virtual_thread_class},
        {"java/lang/String", &vm.string_class},
        {"[B", &vm.bytes_class},
@@ -76,11 +78,28 @@ Address discover_classes(Vm& vm, const Metadata& metadata) {
        {"jdk/internal/vm/ThreadContainers", &vm.containers_class},
        {"jdk/internal/vm/ThreadContainers$RootContainer$TrackingRootContainer", &vm.root_container_class},
        {"sun/instrument/InstrumentationImpl", &instrumentation}});
-  cross_check(std::min({thread, vm.virtual_thread_class, vm.string_class, vm.bytes_class,
-                        vm.continuation_class, vm.chunk_class}) != 0,
+  cross_check(std::min({thread, vm.string_class, vm.bytes_class}) != 0, "it lacks the classes of threads");
+  cross_check(!vm.has_virtual_threads() ||
+                  std::min({vm.virtual_thread_class, vm.continuation_class, vm.chunk_class, holder}) != 0,
               "it lacks the classes of virtual threads");
+  vm.layout.thread_holder = holder != 0 ? metadata.field_offset(thread, "holder") : 0;
+  vm.layout.thread_status = metadata.field_offset(holder != 0 ? holder : thread, "threadStatus");
   if (vm.build.agents.empty() && instrumentation != 0) vm.build.agents.emplace_back("(loaded at run time)");
   return thread;
+}
+
+void discover_chunks(Vm& vm, const Metadata& metadata, const Memory& memory) {
+  jvm_layout& layout = vm.layout;
+  layout.continuation = metadata.field_offset(vm.virtual_thread_class, "cont");
+  layout.tail = metadata.field_offset(vm.continuation_class, "tail");
+  layout.chunk_sp = metadata.field_offset(vm.chunk_class, "sp");
+  layout.chunk_parent = metadata.field_offset(vm.chunk_class, "parent");
+  layout.chunk_end = metadata.find_field(vm.chunk_class, "bottom").or_if_absent(0);
+  if (layout.chunk_end == 0) {
+    layout.chunk_end = metadata.field_offset(vm.chunk_class, "size");
+    layout.chunk_arguments = metadata.field_offset(vm.chunk_class, "argsize");
+  }
+  layout.chunk_base = memory.require<std::uint32_t>(vm.chunk_class + vm.offsets.layout_helper) & ~7U;
 }
 
 void discover_java_fields(Vm& vm, const Memory& memory) {
@@ -97,19 +116,22 @@ void discover_java_fields(Vm& vm, const Memory& memory) {
   layout.carrier_object_size = (layout_helper(thread) & ~7U) + kRoomForCarrierFields;
   layout.string_value = metadata.field_offset(vm.string_class, "value");
   layout.string_coder = metadata.field_offset(vm.string_class, "coder");
-  layout.continuation = metadata.field_offset(vm.virtual_thread_class, "cont");
-  layout.tail = metadata.field_offset(vm.continuation_class, "tail");
-  layout.chunk_sp = metadata.field_offset(vm.chunk_class, "sp");
-  layout.chunk_parent = metadata.field_offset(vm.chunk_class, "parent");
-  layout.chunk_end = metadata.find_field(vm.chunk_class, "bottom").or_if_absent(0);
-  if (layout.chunk_end == 0) {
-    layout.chunk_end = metadata.field_offset(vm.chunk_class, "size");
-    layout.chunk_arguments = metadata.field_offset(vm.chunk_class, "argsize");
-  }
-  layout.chunk_base = layout_helper(vm.chunk_class) & ~7U;
+  if (vm.has_virtual_threads()) discover_chunks(vm, metadata, memory);
   layout.array_base = layout_helper(vm.bytes_class) >> 16U & 0xffU;
   layout.array_length = vm.compact_headers ? 8 : vm.compressed_classes ? 12 : 16;
   cross_check(layout.array_base - layout.array_length - 4 <= 4, "its arrays have other headers");
+}
+
+void discover_continuation_entry(Vm& vm, const Memory& memory, std::span<const Address> threads) {
+  jvm_layout& layout = vm.layout;
+  if (layout.continuation_entry == 0)
+    layout.continuation_entry = find_continuation_entry(CodeCache(vm.offsets, memory).continuation_stubs());
+  const auto has_no_entry = [&](Address thread) {
+    return memory.require(thread + layout.continuation_entry) == 0;
+  };
+  cross_check(layout.continuation_entry != 0 && layout.continuation_entry < layout.thread_size &&
+                  std::ranges::all_of(threads, has_no_entry),
+              "it has no stubs for continuations that we know");
 }
 
 void discover_threads(Vm& vm, const Memory& memory) {
@@ -122,14 +144,7 @@ void discover_threads(Vm& vm, const Memory& memory) {
   layout.thread_vtable = memory.require(threads.front());
   layout.thread_slot = find_thread_slot(vm, memory, threads);
   cross_check(layout.thread_slot != 0, "its threads cannot be found from the kernel's; it may not use glibc");
-  if (layout.continuation_entry == 0)
-    layout.continuation_entry = find_continuation_entry(CodeCache(vm.offsets, memory).continuation_stubs());
-  const auto has_no_entry = [&](Address thread) {
-    return memory.require(thread + layout.continuation_entry) == 0;
-  };
-  cross_check(layout.continuation_entry != 0 && layout.continuation_entry < layout.thread_size &&
-                  std::ranges::all_of(threads, has_no_entry),
-              "it has no stubs for continuations that we know");
+  if (vm.has_virtual_threads()) discover_continuation_entry(vm, memory, threads);
 
   find_parker(vm, memory, threads);
   if (layout.park_condition == 0)

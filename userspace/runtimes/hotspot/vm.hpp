@@ -20,6 +20,11 @@ struct Vm {
   // Throws UnknownLayout if something is missing that nothing can do without, and ReadError if a read fails.
   Vm(const Library& library, const Memory& memory);
 
+  [[nodiscard]] bool has_virtual_threads() const { return layout.vthread != layout.thread_object; }
+  // 0 unless the JavaThread runs a continuation, or if that cannot be read.
+  [[nodiscard]] Address entry_or_zero(const Memory& memory, Address java_thread) const {
+    return has_virtual_threads() ? memory.read_or_zero(java_thread + layout.continuation_entry) : 0;
+  }
   [[nodiscard]] bool is_initialized(const Memory& memory, Address klass) const;
   // The JavaThreads. Throws ReadError.
   [[nodiscard]] std::vector<Address> threads(const Memory& memory) const;
@@ -33,8 +38,7 @@ struct Vm {
   // What a missing name or a failed check has turned off, and those of them that can hide a wait.
   std::vector<std::string> limits, blind_spots;
 
-  Address in_pause = 0;    // the variable that says whether a collection has stopped the threads
-  Address pause_time = 0;  // the counter of nanoseconds spent at safepoints, if it keeps one
+  Address pause_time = 0;                 // the counter of nanoseconds spent at safepoints, if it keeps one
   std::vector<Address> collection_times;  // the same, for each kind of the collector's pauses
   bool compact_headers = false;
   bool compressed_classes = false;

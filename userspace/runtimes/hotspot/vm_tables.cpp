@@ -22,8 +22,8 @@ std::uint32_t within_bounds(std::uint64_t size, std::string_view name) {
 }  // namespace
 
 UnknownLayout unknown_layout(std::string_view detail) {
-  return UnknownLayout(
-      fmt::format("this JVM's layout is unknown: {}; use a product build of HotSpot 21 or later", detail));
+  return UnknownLayout(fmt::format(
+      "this JVM's layout is unknown: {}; use a product build of HotSpot 17, or 21 or later", detail));
 }
 
 std::uint32_t Member::read_or_zero(const Memory& memory, Address object) const {
@@ -34,15 +34,9 @@ std::uint32_t Member::read_or_zero(const Memory& memory, Address object) const {
 
 NameTable find_table_symbols(const MappedFile& file) {
   NameTable symbols;
-  const ElfFile elf(file.fd);
-  const auto table = elf.section(".dynsym");
-  Elf_Data* data = table ? elf_getdata(table->handle, nullptr) : nullptr;
-  GElf_Sym symbol{};
-  for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
-    const char* name = elf_strptr(elf.get(), table->header.sh_link, symbol.st_name);
-    if (name != nullptr && std::string_view(name).starts_with(kPrefix))
-      symbols[name + kPrefix.size()] = symbol.st_value;
-  }
+  for (const auto& [name, address] :
+       ElfFile(file.fd).exported_symbols([](std::string_view one) { return one.starts_with(kPrefix); }))
+    symbols[name.substr(kPrefix.size())] = address;
   return symbols;
 }
 

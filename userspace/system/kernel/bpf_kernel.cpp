@@ -111,7 +111,7 @@ void BpfKernel::open(const Fd& types) {
   if (!programs_ || tracer_bpf__create_skeleton(programs_.get()) != 0)
     throw system_error("open the BPF programs", ENOMEM);
   bpf_object_skeleton* skeleton = programs_->skeleton;
-  if (!settings_.layouts) skeleton->data = tracer_without_layouts_bpf__elf_bytes(&skeleton->data_sz);
+  if (settings_.layouts == 0) skeleton->data = tracer_without_layouts_bpf__elf_bytes(&skeleton->data_sz);
   const std::string path = types.path();
   bpf_object_open_opts options{};
   options.sz = sizeof options;
@@ -129,6 +129,7 @@ void BpfKernel::load() {
   constants.tracer_pid_namespace = own_pid_namespace();
   constants.busy_threshold_ns = static_cast<__u64>(settings_.busy_threshold.count());
   constants.tick_ns = tick_ns(settings_.busy_threshold);
+  constants.runtimes_with_layout = settings_.layouts;
   constants.wanted_kinds = settings_.kinds;
   constants.traced_cgroup = settings_.cgroup;
   constants.with_probes = settings_.probes && settings_.wants(KIND_PINNED);
@@ -138,7 +139,7 @@ void BpfKernel::load() {
     constants.copy_on_waking = !settings_.copy_early && types.has_tracepoint("sched_exit_tp");
   }
   // A carrier whose wait is copied as it begins keeps a slot for as long as it sleeps.
-  const __u32 fewest_slots = settings_.layouts || constants.copy_on_waking == 0 ? 64 : 16;
+  const __u32 fewest_slots = settings_.layouts != 0 || constants.copy_on_waking == 0 ? 64 : 16;
   constants.slot_count = std::clamp<__u32>(4 * static_cast<__u32>(cpus_), fewest_slots, MOST_CAPTURE_SLOTS);
   constants.ring_wakeup_bytes = settings_.ring_size / 8;
 
@@ -196,7 +197,8 @@ void BpfKernel::attach_probe(const Probe& probe, const MappedFile& file, std::op
 }
 
 void BpfKernel::store_layout(const Fd& process, const process_layout& layout) {
-  if (!settings_.layouts) throw Error("it had no JVM when tracing began; start pintrace again");
+  if ((settings_.layouts >> layout.runtime & 1U) == 0)
+    throw Error("it had another runtime when tracing began; start pintrace again");
   const int key = process.get();
   if (bpf_map_update_elem(bpf_map__fd(programs_->maps.layouts), &key, &layout, BPF_ANY) != 0)
     throw system_error("tell the kernel of the process");

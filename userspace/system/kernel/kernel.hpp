@@ -22,7 +22,8 @@ struct KernelSettings {
   bool follow_children = false;
   bool probes = true;               // without them, a pin is known only as of its carrier's last registration
   bool probes_per_process = false;  // then other processes that run the same file do not even hit them
-  bool layouts = true;              // without them, the programs load much sooner
+  std::uint32_t layouts = ~0U;      // a bit for each runtime that may store one; each makes loading slower
+  bool loops = true;                // whether event loops are traced
   std::size_t ring_size = 0;        // for each CPU; 0 chooses
   bool verbose = false;
   bool copy_early = false;  // as on a kernel without the hook for copying late

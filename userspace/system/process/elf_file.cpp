@@ -36,4 +36,17 @@ std::vector<GElf_Phdr> ElfFile::loaded_segments() const {
   return segments;
 }
 
+std::map<std::string, std::uint64_t, std::less<>> ElfFile::exported_symbols(
+    const std::function<bool(std::string_view)>& is_wanted) const {
+  std::map<std::string, std::uint64_t, std::less<>> symbols;
+  const auto table = section(".dynsym");
+  Elf_Data* data = table ? elf_getdata(table->handle, nullptr) : nullptr;
+  GElf_Sym symbol{};
+  for (int index = 0; table && gelf_getsym(data, index, &symbol) != nullptr; ++index) {
+    const char* name = elf_strptr(get(), table->header.sh_link, symbol.st_name);
+    if (name != nullptr && symbol.st_shndx != SHN_UNDEF && is_wanted(name)) symbols[name] = symbol.st_value;
+  }
+  return symbols;
+}
+
 }  // namespace pintrace

@@ -3,9 +3,12 @@
 #include <gelf.h>
 
 #include <cstddef>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +31,9 @@ class ElfFile {
   [[nodiscard]] std::optional<Section> section(std::string_view name) const;
   [[nodiscard]] static std::span<const std::byte> contents(const Section& section);
   [[nodiscard]] std::vector<GElf_Phdr> loaded_segments() const;
+  // The addresses of those that it defines, and that are wanted. They survive strip.
+  [[nodiscard]] std::map<std::string, std::uint64_t, std::less<>> exported_symbols(
+      const std::function<bool(std::string_view)>& is_wanted) const;
 
  private:
   struct Release {

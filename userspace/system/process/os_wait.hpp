@@ -10,6 +10,9 @@ struct OsWait {
   WaitKind kind = WaitKind::native;  // `file` for any descriptor
   int fd = -1;
   bool sends = false;
+  bool timed = false;  // of a futex
+  Address futex = 0;
+  bool is_epoll = false;  // then `fd` is its instance
 };
 
 // Absent if it is running.
