@@ -2,6 +2,7 @@
 # Measures us beside our peers, in one run, and prints Markdown tables. Run it on an idle machine.
 #   bench.sh runtime [switching] [memory] [http] [probes]     default: all parts
 #   bench.sh jvm [service] [durations] [flood]
+#   bench.sh loops [netty] [aiohttp] [uvloop]
 #   bench.sh dump [crowd] [service]
 #   bench.sh recording [size] [report]
 #   bench.sh tracer [pins] [flood] [start] [http] [bystander]
@@ -11,8 +12,8 @@ source "$(dirname "$0")/common.sh"
 
 # shellcheck source=bench/runtime.sh
 case ${1:-} in
-  runtime | jvm | dump | recording | tracer | serve) source "$root/scripts/bench/$1.sh" ;;
-  *) fail "usage: bench.sh runtime|jvm|dump|recording|tracer|serve [PART...]" ;;
+  runtime | jvm | loops | dump | recording | tracer | serve) source "$root/scripts/bench/$1.sh" ;;
+  *) fail "usage: bench.sh runtime|jvm|loops|dump|recording|tracer|serve [PART...]" ;;
 esac
 shift
 parts=("${@:-${all_parts[@]}}")

@@ -134,6 +134,25 @@ find_jdk() {
   installed_jdk "$@"
 }
 
+# Python
+
+python_variable() { echo "PYTHON${1/./_}"; }
+
+# find_python VERSION: prints the program of a CPython that has uvloop: the one that the version's variable names, or
+# else conda-forge's, which it installs if need be. Fails if there is none.
+find_python() {
+  local variable program=$cache/python$1/bin/python
+  variable=$(python_variable "$1")
+  if [[ -n ${!variable:-} ]]; then
+    program=${!variable}
+  elif [[ ! -x $program ]] && command -v micromamba >/dev/null; then
+    echo "Installing Python $1 from conda-forge" >&2
+    micromamba create --yes --quiet --prefix "$cache/python$1" --override-channels --channel conda-forge \
+      "python=$1" uvloop >&2
+  fi
+  [[ -x $program ]] && echo "$program"
+}
+
 # Work in the background
 
 declare -A job_pids=()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds pintrace, starts an example service that pins in several ways, and traces it for three seconds.
-#   demo.sh [java]     with java, the service runs on an unmodified JVM
+#   demo.sh [java|python]     the service then runs on an unmodified JVM, or on asyncio
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -16,7 +16,11 @@ case ${1:-} in
       fail "this needs JDK 21 or 25, and the distribution has neither; set JAVA21_HOME, or install micromamba"
     example=("$jdk/bin/java" "$root/examples/PinningService.java")
     ;;
-  *) fail "usage: demo.sh [java]" ;;
+  python)
+    install_packages python3
+    example=(/usr/bin/python3 "$root/examples/blocking_service.py")
+    ;;
+  *) fail "usage: demo.sh [java|python]" ;;
 esac
 "$root/scripts/install-deps.sh"
 # A new compiler's warning is no reason to go without the demo.

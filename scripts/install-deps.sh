@@ -21,11 +21,13 @@ for group in "$@"; do
       # The test service.
       packages+=(libcaffeine-java libcommons-dbcp-java libhikaricp-java libjakarta-annotation-api-java libjetty9-java
         liblog4j1.2-java libpostgresql-jdbc-java libtomcat10-embed-java postgresql wrk)
+      # The programs with event loops, and with another fiber library.
+      packages+=(libboost-fiber-dev libnetty-java python3-aiohttp python3-uvloop)
       # Debian's npm conflicts with Node.js from elsewhere.
       command -v npm >/dev/null || packages+=(nodejs npm)
       ;;
     # One version everywhere, since each formats and warns a little differently.
-    lint) packages+=(clang-format-22 clang-tidy-22 jq shellcheck "${peers[@]}") ;;
+    lint) packages+=(clang-format-22 clang-tidy-22 flake8 jq mypy shellcheck "${peers[@]}") ;;
     bench) packages+=(bpftrace curl jq libbpf-tools time valgrind wrk "${peers[@]}") ;;
     *) fail "unknown group '$group'; choose from build, test, lint and bench" ;;
   esac

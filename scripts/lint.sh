@@ -21,10 +21,12 @@ clang_format --dry-run --Werror
 files '*.sh' '*.bash' .ci/run 'packaging/debian/*' | xargs shellcheck --external-sources --source-path=SCRIPTDIR
 files '*.go' | xargs gofmt -d | diff /dev/null -
 files '*.go' | xargs --max-args 1 go vet
+files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 110
+files 'examples/*.py' | xargs /usr/bin/python3 -m mypy --strict --no-error-summary --cache-dir "$build/mypy"
 scripts/lint-js.sh
 jdk=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
 files '*.java' | xargs "$jdk/bin/javac" -Xlint:all,-path,-classfile -Werror -proc:none \
-  --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED -cp "$(paste -sd: tests/e2e/java/service/libraries.txt)" \
+  --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED -cp "$(cat tests/e2e/java/*/libraries.txt | paste -sd:)" \
   -d "$build/lint-classes"
 scripts/tidy.sh
 echo "Format and lint are clean."

@@ -11,8 +11,9 @@ case ${1:-} in
   *) fail "usage: test.sh [--full]" ;;
 esac
 
-# JDK 17 is there to be refused.
 jdk_versions=(17 21.0.2 21 22 23 24 25)
+# Beside the distribution's own.
+python_versions=(3.11 3.12 3.13 3.14)
 sanitizer_sets=('address,undefined' thread)
 sanitized_tests=(runtime_tests replay_tests)
 if $full; then sanitized_tests+=(tracer_tests); fi
@@ -35,6 +36,16 @@ find_jdks() {
     home=$(find_jdk "$version" "$unwanted") ||
       leave_out "the tests on JDK $version, which this distribution lacks (set $variable, or install micromamba)"
     environment+=("$variable=$home")
+  done
+}
+
+find_pythons() {
+  local version variable program
+  for version in "${python_versions[@]}"; do
+    variable=$(python_variable "$version")
+    program=$(find_python "$version") ||
+      leave_out "the tests on Python $version (set $variable, or install micromamba)"
+    environment+=("$variable=$program")
   done
 }
 
@@ -88,6 +99,7 @@ start_job build compile "$build"
 "$root/scripts/install-npm.sh"
 "$root/scripts/install-prometheus.sh"
 find_jdks
+find_pythons
 finish_job build
 start_job sanitizer-builds at_low_priority build_with_sanitizers
 

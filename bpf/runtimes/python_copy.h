@@ -32,7 +32,8 @@ COPY_INLINE uint64_t python_name_start(copy_target to, const struct python_layou
 
 /* Whether the innermost frame is that in which asyncio's own loop waits for events. */
 COPY_INLINE bool is_python_select(copy_target to, const struct python_layout* layout, uint64_t frame) {
-  if (!frame || python_name_start(to, layout, python_code_of(to, layout, frame)) << 8 != PY_NAME_OF_SELECT << 8)
+  if (!frame || python_name_start(to, layout, python_code_of(to, layout, frame)) << 8 != PY_NAME_OF_SELECT
+                                                                                             << 8)
     return false;
   const uint64_t caller = read_word(to, frame + layout->frame_previous);
   return caller && python_name_start(to, layout, python_code_of(to, layout, caller)) == PY_NAME_OF_ROUND;

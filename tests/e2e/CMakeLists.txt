@@ -59,10 +59,10 @@ pintrace_add_tests(e2e_tests . e2e_harness)
 pintrace_run_alone(e2e_tests
   # They would trace the other tests' processes.
   Targets.SystemWideTracingFindsOldNewAndLateLoadingProcesses
-  Jvms.SystemWideTracingTakesEachReleaseAndSkipsAnOldOneWithALine
+  Jvms.SystemWideTracingTakesEachRelease
   # The tracer has to keep up with a flood.
   Events.AHundredThousandPinsOnTwoCarriersAreAllShown
   OpenPins.AttachingAndLeavingInAStormLosesNothing)
-foreach(folder blame hangs jvms recording report exports serve production)
+foreach(folder blame hangs jvms loops recording report exports serve production)
   add_subdirectory(${folder})
 endforeach()

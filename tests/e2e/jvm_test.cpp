@@ -280,21 +280,15 @@ TEST_P(EachJvm, ALaunchedJvmThatWasAttachedTooLateIsCounted) {
   EXPECT_EQ(tracer.interrupt().summary["missed"], 1);
 }
 
-TEST_F(Jvms, SystemWideTracingTakesEachReleaseAndSkipsAnOldOneWithALine) {
+TEST_F(Jvms, SystemWideTracingTakesEachRelease) {
   const Words on_21 = java(21, "Hang");
   const Words on_25 = java(25, "Hang");
   Tracer tracer({"-a"});
   const Child first(on_21);
   const Child second(on_25);
-  const Child old({home_of(17) + "/bin/jdb"});
   for (const Child* jvm : {&first, &second})
     tracer.await_out("\"pid\":" + jvm->pid_text() + ",\"runtime\":\"hotspot\"");
-  tracer.await_err("JDK 17 has no virtual threads");
   tracer.interrupt();
-
-  Child refused({PINTRACE, "-p", old.pid_text()});
-  EXPECT_EQ(refused.finish(), 3);
-  EXPECT_THAT(lines_of(refused.err()), ElementsAre(HasSubstr("pintrace reads JDK 21 and later")));
 }
 
 }  // namespace

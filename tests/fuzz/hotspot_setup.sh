@@ -14,4 +14,10 @@ for version in 21 25; do
     read -r <&"$output"
   done
 done
+jdk=$(find_jdk 17 || find_jdk 21)
+netty=$(paste -sd: "$root/tests/e2e/java/netty/libraries.txt")
+"$jdk/bin/javac" -cp "$netty" -d "$folder/netty" "$root/tests/e2e/java/netty/Callbacks.java"
+exec {output}< <(exec "$jdk/bin/java" -cp "$folder/netty:$netty" Callbacks own-task < <(exec tail --pid $$ --follow /dev/null))
+jvms+=($!)
+read -r <&"$output"
 export PINTRACE_FUZZ_PIDS=${jvms[*]}

@@ -1,4 +1,4 @@
-// What both decoders' fuzzers do with the threads of a corrupt process.
+// What the decoders' fuzzers do with the threads of a corrupt process.
 #pragma once
 
 #include <algorithm>
@@ -12,12 +12,14 @@
 
 namespace pintrace {
 
-inline void inspect_threads(const Attachment& attachment, std::shared_ptr<const Memory> memory) {
-  const auto reader =
-      attachment.thread_reader({0, std::make_shared<const AddressSpace>(), std::move(memory)});
-  std::string text = describe_dump(complete_dump(inspect({}, *reader), {}), Style(false), DumpParts::usual);
+inline void inspect_threads(ThreadReader& reader) {
+  std::string text = describe_dump(complete_dump(inspect({}, reader), {}), Style(false), DumpParts::usual);
   std::erase(text, '\n');
   if (printable(text) != text) std::abort();
+}
+
+inline void inspect_threads(const Attachment& attachment, std::shared_ptr<const Memory> memory) {
+  inspect_threads(*attachment.thread_reader({0, std::make_shared<const AddressSpace>(), std::move(memory)}));
 }
 
 }  // namespace pintrace

@@ -33,8 +33,7 @@ std::string advice_on_netty(const Event& event) {
   if (event.operation == Operation::class_init || !event.initializing.empty() ||
       calls_into(event, "ClassLoader.loadClass"))
     return "The loop waits while classes are loaded and initialized: do that at start-up, as with a first "
-           "request "
-           "of your own.";
+           "request of your own.";
   if (event.type == EventType::busy) return fmt::format("Do this computation {}.", elsewhere);
   if (event.operation == Operation::sleep && waits_in_own_code(event))
     return "Do not sleep on a loop: give the rest of the work to its schedule method.";

@@ -9,7 +9,7 @@ namespace pintrace {
 namespace {
 
 constexpr Flags::Help kTraceHelp{"pintrace",
-                                 "Shows which green thread is pinned to its carrier, for how long, and why.",
+                                 "Shows what pins a green thread or blocks an event loop, for how long, and why.",
                                  R"(Usage: pintrace -p PID[,PID...] [OPTIONS]   trace running processes
        pintrace -a [OPTIONS]                trace every process that can be traced
        pintrace [OPTIONS] -- COMMAND...     run a command, and trace it and its children

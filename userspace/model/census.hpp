@@ -105,6 +105,7 @@ struct Census {
   std::unordered_map<ThreadKey, std::vector<HeldMonitor>> monitors;
   std::vector<CarrierState> carriers;
   std::vector<Load> loads;
+  bool lists_queued_threads = true;  // otherwise only `loads` can count them
   // Addresses in two censuses can be compared if both have the same.
   std::optional<std::uint64_t> epoch = 0;
   bool objects_drift = false;         // ...except that each object may move once

@@ -26,6 +26,10 @@ struct PoolState {
 };
 
 std::uint64_t count_runnable(const Census& census, std::uint64_t pool) {
+  if (!census.lists_queued_threads) {
+    const auto load = std::ranges::find(census.loads, pool, &Load::pool);
+    return load != census.loads.end() ? load->runnable : 0;
+  }
   return static_cast<std::uint64_t>(std::ranges::count_if(census.threads, [&](const ThreadState& thread) {
     return thread.activity == Activity::runnable && thread.pool == pool;
   }));

@@ -8,8 +8,9 @@ inline const Words kLongWaitsOnly{"--threshold", "100ms"};
 // "FILE:LINE" of the line in a file below tests/e2e that ends in this comment.
 inline std::string line_marked(const std::string& path, const std::string& comment) {
   const Words lines = lines_of(read_file(SOURCE_DIR "/tests/e2e/" + path));
-  const auto found =
-      std::ranges::find_if(lines, [&](const std::string& line) { return line.ends_with("// " + comment); });
+  const auto found = std::ranges::find_if(lines, [&](const std::string& line) {
+    return line.ends_with("// " + comment) || line.ends_with("# " + comment);
+  });
   if (found == lines.end()) throw std::runtime_error("no line of " + path + " is marked " + comment);
   return std::filesystem::path(path).filename().string() + ":" + std::to_string(found - lines.begin() + 1);
 }

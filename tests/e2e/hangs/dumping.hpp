@@ -37,6 +37,15 @@ inline json dump_of(const Child& target) {
   return finish_dump(tracer, target);
 }
 
+// A dump mostly waits, so a long series takes a few at once. It ends at a fatal failure.
+inline void for_each_dump(const Child& target, int dumps, int at_once, const std::function<void(const json&)>& check) {
+  std::deque<Child> tracers;
+  for (int count = 0; count < dumps && !testing::Test::HasFatalFailure(); ++count, tracers.pop_front()) {
+    while (std::ssize(tracers) < std::min(at_once, dumps - count)) tracers.emplace_back(dump_command(target));
+    check(finish_dump(tracers.front(), target));
+  }
+}
+
 // For a target that takes a moment more to get its shape than it can tell of. If it never does, the last
 // dump is there for the failure to show.
 inline json await_dump(Child& target, const std::function<bool(json&)>& has_shape) {
@@ -84,10 +93,9 @@ inline json group_of(const json& dump, const std::string& name) {
 }
 
 inline void expect_no_alarm(const Child& target, int dumps) {
-  for (int count = 0; count < dumps; ++count) {
-    const json dump = dump_of(target);
+  for_each_dump(target, dumps, dumps > 10 ? 2 : 1, [](const json& dump) {
     ASSERT_FALSE(is_alarm(dump)) << dump["diagnosis"] << '\n' << dump["groups"][0];
-  }
+  });
 }
 
 // What the dumps of one hang must say.
@@ -123,20 +131,14 @@ inline void expect_never_deadlocked(const Words& command, int dumps) {
   target.await_out("stuck");
   std::size_t waits = 0;
   int unknown = 0;
-  // A dump mostly waits, so a few are taken at once.
-  constexpr int kAtOnce = 3;
-  std::deque<Child> tracers;
-  for (int count = 0; count < dumps; ++count) {
-    while (std::ssize(tracers) < std::min(kAtOnce, dumps - count)) tracers.emplace_back(dump_command(target));
-    const json dump = finish_dump(tracers.front(), target);
-    tracers.pop_front();
+  for_each_dump(target, dumps, 3, [&](const json& dump) {
     ASSERT_NE(dump["verdict"], "deadlocked") << dump;
     waits += dump["waits"].size();
     if (dump["verdict"] == "unknown") {
       ++unknown;
       std::cout << dump["not_checked"] << '\n';
     }
-  }
+  });
   EXPECT_GT(waits, dumps) << "the load has contended locks";
   EXPECT_LE(unknown, 1 + dumps / 100) << "work that moves can be read";
 }

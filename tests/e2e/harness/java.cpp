@@ -20,22 +20,25 @@ const Words kCommonFlags{"--enable-preview", "--add-exports=java.base/jdk.intern
 
 }  // namespace
 
-std::string Jvms::compile(const std::string& version, const std::string& program) {
-  const std::string sources = SOURCE_DIR "/tests/e2e/java/";
+std::string Jvms::compile_once(const std::string& name, const Words& command) {
   const char* shared = std::getenv("PINTRACE_TEST_CLASSES");  // a folder that lasts for one run of all tests
-  const std::string release = version.substr(0, version.find('.'));
-  const std::string name = program + release;
   std::string classes = shared != nullptr ? shared + ("/" + name) : scratch / name;
   if (!std::filesystem::exists(classes)) {
     // Tests run side by side, so the folder appears only once it is whole. The first to finish provides it.
     const std::string draft = classes + "." + std::to_string(getpid());
-    run(Words{home_of(version) + "/bin/javac", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "--source",
-              release, "-d", draft, sources + program + ".java", sources + "Support.java"} +
-        kCommonFlags);
+    run(command + Words{"-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-d", draft});
     std::error_code another_was_first;
     std::filesystem::rename(draft, classes, another_was_first);
   }
   return classes;
+}
+
+std::string Jvms::compile(const std::string& version, const std::string& program) {
+  const std::string sources = SOURCE_DIR "/tests/e2e/java/";
+  const std::string release = version.substr(0, version.find('.'));
+  return compile_once(program + release, Words{home_of(version) + "/bin/javac", "--source", release,
+                                               sources + program + ".java", sources + "Support.java"} +
+                                             kCommonFlags);
 }
 
 std::string Jvms::agent(const std::string& version) {

@@ -16,6 +16,8 @@ class Jvms : public Tracing {
   }
   // The flag that loads Agent.java.
   std::string agent(const std::string& version);
+  // Runs a command of javac's, unless another test has. Returns the folder of the classes.
+  std::string compile_once(const std::string& name, const Words& command);
 
  private:
   // Returns the folder of its classes.

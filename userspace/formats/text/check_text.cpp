@@ -29,8 +29,7 @@ std::string describe(BlindSpot spot, const Summary& summary) {
                          counted(summary.skipped, "process", "processes"));
     case BlindSpot::no_process:
       return "no process could be traced; the tests must run on JDK 21 or later or have the probes, and not "
-             "in "
-             "a daemon that was started earlier; event loops need --loops";
+             "in a daemon that was started earlier; event loops need --loops";
     case BlindSpot::no_events_watched:
       return "the traced runtime has none of the events asked for; change --events";
     case BlindSpot::interrupted:

@@ -135,9 +135,13 @@ std::string describe_heading(const Dump& dump, const Style& style) {
                           : fmt::format("{}s unknown", noun)));
   if (dump.threads > 0) {
     const std::string threads = count_threads(diagnosis, dump.threads);
-    text += diagnosis.carriers > 0 && dump.runnable
-                ? fmt::format(", {} of {} runnable", *dump.runnable, threads)
-                : ", " + threads;
+    if (diagnosis.carriers == 0 || !dump.runnable) {
+      text += ", " + threads;
+    } else {
+      // A library need not list the threads that it has queued.
+      text += *dump.runnable > dump.threads ? fmt::format(", {} runnable", counted(*dump.runnable, "thread"))
+                                            : fmt::format(", {} of {} runnable", *dump.runnable, threads);
+    }
   }
   if (dump.build) text += '\n' + style.faint(describe_build(*dump.build));
   if (dump.carrier_time) text += describe_carrier_time(*dump.carrier_time, carriers_possessive(diagnosis));

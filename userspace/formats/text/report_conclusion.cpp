@@ -73,8 +73,9 @@ Observation starvation(const Findings& findings) {
         return &other != &worst && other.all_held > 0ns;
       }));
   return {Outcome::starved,
-          fmt::format("{} of {} was held for at least {}.{}", worst.loop_held_until ? "An event loop" : "Every carrier", process_label(findings, worst),
-                      part_of(worst.all_held, worst.watched),
+          fmt::format("{} of {} was held for at least {}.{}",
+                      worst.loop_held_until ? "An event loop" : "Every carrier",
+                      process_label(findings, worst), part_of(worst.all_held, worst.watched),
                       others > 0 ? fmt::format(" {} ran out of carriers too.",
                                                counted(others, "other process", "other processes"))
                                  : "")};

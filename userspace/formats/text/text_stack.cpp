@@ -25,8 +25,7 @@ std::string library_note(const Frame& frame) {
   // The names of Python's functions do not have their module.
   const bool is_foreign = frame.origin == FrameOrigin::library ||
                           (frame.origin == FrameOrigin::runtime && frame.language == Language::python);
-  const bool is_news = is_foreign && !frame.module.empty() &&
-                       !frame.function.starts_with(frame.module + "+");
+  const bool is_news = is_foreign && !frame.module.empty() && !frame.function.starts_with(frame.module + "+");
   return is_news ? "  in " + printable(frame.module) : "";
 }
 

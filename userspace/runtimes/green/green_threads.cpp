@@ -103,8 +103,10 @@ class Threads final : public ThreadReader {
       const auto record = live_.read<pintrace_root>(root);
       return record && record->threads != nullptr;
     };
-    if (!census.threads.empty() || (!census.carriers.empty() && std::ranges::none_of(roots_, has_list)))
+    if (!census.threads.empty() || (!census.carriers.empty() && std::ranges::none_of(roots_, has_list))) {
       census.note_unchecked("threads that are not mounted, which this library does not list");
+      census.lists_queued_threads = false;
+    }
   }
 
   [[nodiscard]] ThreadState state_of(Address address, const pintrace_thread& record) const {

@@ -116,6 +116,8 @@ void HotspotDecoder::decode(const Capture& capture, const AddressSpace& space, S
   if (event.operation == Operation::io && java.polled_fd)
     event.waits_on = {ObjectKind::socket, {}, java.polled_fd};
   explain(event, java, decode_wait(capture, event), vm_);
+  if (event.operation == Operation::monitor_enter && event.monitor)
+    java.point_at_enter(event.monitor->address);
   event.on_carrier =
       holds_carrier(event.type) || event.on_loop || vm_.entry_or_zero(capture.memory, java_thread) != 0;
 

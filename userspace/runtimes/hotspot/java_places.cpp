@@ -52,6 +52,7 @@ void JavaPlaces::begin_attempt(const Memory& memory) {
 }
 
 Standing JavaPlaces::keep(JavaStack java, Address awaited) {
+  if (awaited != 0) java.point_at_enter(awaited);
   std::erase_if(java.monitors,
                 [&](const HeldMonitor& held) { return awaited != 0 && held.address == awaited; });
   Standing standing{.is_whole = !java.stack.truncated || java.stack.frames.size() == JavaStack::kMostFrames,

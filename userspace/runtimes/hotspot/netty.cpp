@@ -99,7 +99,8 @@ std::optional<NettyLoop> find_netty_loop(const Vm& vm, Objects& objects, Address
     const Trail loop(objects, found.object());
     const Address executor =
         objects.ancestor_named(objects.class_of(loop.object()), ".SingleThreadEventExecutor");
-    const std::int32_t ending = executor != 0 ? objects.constant(executor, "ST_SHUTTING_DOWN").value_or(0) : 0;
+    const std::int32_t ending =
+        executor != 0 ? objects.constant(executor, "ST_SHUTTING_DOWN").value_or(0) : 0;
     const Address handler = loop.to("ioHandler").object();
     if (objects.number<std::int32_t>(loop.object(), "state") >= ending ||
         (handler != 0 && objects.class_name(handler).ends_with(".LocalIoHandler")))

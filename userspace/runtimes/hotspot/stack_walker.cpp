@@ -175,6 +175,8 @@ class Walker {
       bytecode = position - method->bytecodes;
     add_frame(method != nullptr && (is_native || bytecode < method->size) ? method : nullptr,
               {slot(kMethod), static_cast<std::uint32_t>(bytecode)});
+    if (result_.stack.frames.size() == 1 && method != nullptr && bytecode - 1 < method->size)
+      result_.previous_line = method->line_at(static_cast<std::uint32_t>(bytecode - 1));
     if (is_in_poller()) note_polled_fd(first_local() - kWord);
     if (completes_future()) note_completer(sp_, first_local() + kWord);
 
@@ -312,6 +314,12 @@ class Walker {
 };
 
 }  // namespace
+
+void JavaStack::point_at_enter(Address object) {
+  const auto is_entered = [&](const HeldMonitor& held) { return held.depth == 0 && held.address == object; };
+  if (previous_line != 0 && std::ranges::any_of(monitors, is_entered))
+    stack.frames.front().line = previous_line;
+}
 
 JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
                           const Interruption& interrupted) {

@@ -27,6 +27,11 @@ struct JavaStack {
   std::vector<CodePosition> positions;  // of each frame
   // The words of the frame that is to complete a CompletableFuture, one of which leads to it.
   Address completer_start = 0, completer_end = 0;
+  int previous_line = 0;  // of the bytecode before the innermost frame's, if that frame is interpreted
+
+  // For a thread that waits for this object's monitor. The interpreter steps past a monitorenter before it
+  // blocks, which would name the first line inside the block.
+  void point_at_enter(Address object);
 };
 
 // Where a thread was in the middle of Java code.

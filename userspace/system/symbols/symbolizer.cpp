@@ -11,6 +11,11 @@ namespace {
 
 constexpr std::size_t kMostCachedFrames = 32'768;
 
+// Boost.Context and glibc leave these at the bottom of a new stack, with no rule that says so.
+bool starts_a_fiber(const Frame& frame) {
+  return frame.function == "make_fcontext" || frame.function == "__start_context";
+}
+
 }  // namespace
 
 Symbolizer::Symbolizer() = default;
@@ -76,6 +81,7 @@ const NamedStack& Symbolizer::name(const AddressSpace& space, const NativeStack&
       stack.build_ids.push_back(module->build_id());
   }
   named.first_frame.push_back(static_cast<int>(stack.frames.size()));
+  if (!stack.frames.empty() && starts_a_fiber(stack.frames.back())) stack.truncated = false;
   const auto dropped = static_cast<int>(polish(stack.frames));
   stack.frames.erase(stack.frames.begin(), stack.frames.begin() + dropped);
   for (int& first : named.first_frame) first -= dropped;

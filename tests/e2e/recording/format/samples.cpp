@@ -32,19 +32,21 @@ void for_each_field(Struct& value, Visit visit) {
     WITH_FIELDS(a, b, c, d);
   } else if constexpr (one_of<Type, HeldMonitor, Pressure>) {
     WITH_FIELDS(a, b, c, d, e);
-  } else if constexpr (one_of<Type, Resource, CarrierTime>) {
+  } else if constexpr (one_of<Type, CarrierTime>) {
     WITH_FIELDS(a, b, c, d, e, f);
-  } else if constexpr (one_of<Type, Frame>) {
+  } else if constexpr (one_of<Type, Frame, Resource>) {
     WITH_FIELDS(a, b, c, d, e, f, g);
-  } else if constexpr (one_of<Type, Diagnosis, Group>) {
+  } else if constexpr (one_of<Type, Group>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i);
+  } else if constexpr (one_of<Type, Diagnosis>) {
+    WITH_FIELDS(a, b, c, d, e, f, g, h, i, j);
   } else if constexpr (one_of<Type, Dump>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r);
   } else if constexpr (one_of<Type, Summary>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
   } else {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad,
-                ae, af, ag, ah, ai, aj, ak, al, am, an, ao, ap, aq, ar, as, at);
+                ae, af, ag, ah, ai, aj, ak, al, am, an, ao, ap, aq, ar, as, at, au);
   }
 }
 
@@ -54,7 +56,7 @@ bool is_stored(const Struct& value, const void* field, std::uint32_t version) {
   const auto is_any_of = [&](const auto&... members) { return ((field == &members) || ...); };
   if constexpr (one_of<Struct, Event>) {
     return !is_any_of(value.culprit, value.repeats_pin, value.in_lock_cycle) &&
-           (version > 1 || !is_any_of(value.sample, value.sleeps, value.release, value.pinning_frames));
+           (version > 1 || !is_any_of(value.sample, value.sleeps, value.release, value.pinning_frames, value.on_loop));
   } else if constexpr (one_of<Struct, Summary>) {
     return version > 1 || !is_any_of(value.carriers, value.builds, value.below_threshold_time);
   } else if constexpr (one_of<Struct, HeldMonitor>) {
@@ -64,7 +66,7 @@ bool is_stored(const Struct& value, const void* field, std::uint32_t version) {
   } else if constexpr (one_of<Struct, Frame>) {
     return version > 1 || !is_any_of(value.language);
   } else if constexpr (one_of<Struct, Diagnosis>) {
-    return version > 1 || !is_any_of(value.follows_stall);
+    return version > 1 || !is_any_of(value.follows_stall, value.on_loop);
   } else if constexpr (one_of<Struct, Dump>) {
     return version > 1 || is_any_of(value.diagnosis);
   }
@@ -104,8 +106,10 @@ std::string printed(const Value& value) {
 template <class Enum>
 std::uint64_t count_of_values(std::uint32_t version) {
   if (one_of<Enum, EventType>) return version > 1 ? 6 : 5;
+  if (one_of<Enum, Operation>) return version > 1 ? 11 : 10;
+  if (one_of<Enum, RuntimeKind, Language>) return version > 1 ? 3 : 2;
   return one_of<Enum, WaitKind>             ? 23
-         : one_of<Enum, Operation, PinKind> ? 10
+         : one_of<Enum, PinKind> ? 10
          : one_of<Enum, Activity>           ? 4
          : one_of<Enum, Cause>              ? 8
          : one_of<Enum, ObjectKind>         ? 6
