@@ -4,8 +4,10 @@
 #include "bpf/runtimes/epoll.h"
 #include "bpf/runtimes/hotspot.h"
 
-__noinline __u64 follow_path(const struct jvm_layout* layout, __u64 object, const struct jvm_path* path) {
-  for (int step = 0; path && step < JVM_LONGEST_PATH && path->steps[step]; step++)
+/* Inlined, since Linux 6.1 allows only eight frames. */
+static __always_inline __u64 follow_path(const struct jvm_layout* layout, __u64 object,
+                                         const struct jvm_path* path) {
+  for (int step = 0; step < JVM_LONGEST_PATH && path->steps[step]; step++)
     object = follow_field(NO_SLOT, layout, object, path->steps[step]);
   return object;
 }

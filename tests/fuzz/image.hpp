@@ -63,10 +63,12 @@ class Image final : public Memory {
   mutable std::set<Address> touched_;
 };
 
-// Each patch in the input is the number of a word, a way to change it, and a value. They last as long as this.
+// Each patch in the input is the number of a word, a way to change it, and a value. They last as long as
+// this.
 class Corruption {
  public:
-  Corruption(Image& image, const std::vector<Address>& words, std::span<const std::uint8_t> input) : image_(image) {
+  Corruption(Image& image, const std::vector<Address>& words, std::span<const std::uint8_t> input)
+      : image_(image) {
     struct Patch {
       std::uint32_t word, way;
       std::uint64_t value;

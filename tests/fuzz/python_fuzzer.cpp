@@ -42,7 +42,8 @@ class Program {
   }
 
  private:
-  void decode(const Interpreter& python, PythonDecoder& decoder, Address thread, capture_operation operation) {
+  void decode(const Interpreter& python, PythonDecoder& decoder, Address thread,
+              capture_operation operation) {
     Capture capture;
     capture.header.subject = thread;
     capture.header.operation = static_cast<std::uint16_t>(operation);
@@ -102,6 +103,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const auto& programs = *new std::vector(pintrace::python::find_programs());
   if (size < 2) return 0;
   // A dump is slow, so it gets fewer turns.
-  programs.at(data[0] % programs.size())->fuzz(data[1] % 4 == 3 ? Program::dump : Program::events, {data + 2, size - 2});
+  programs.at(data[0] % programs.size())
+      ->fuzz(data[1] % 4 == 3 ? Program::dump : Program::events, {data + 2, size - 2});
   return 0;
 }

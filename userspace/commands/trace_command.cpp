@@ -8,9 +8,9 @@
 namespace pintrace {
 namespace {
 
-constexpr Flags::Help kTraceHelp{"pintrace",
-                                 "Shows what pins a green thread or blocks an event loop, for how long, and why.",
-                                 R"(Usage: pintrace -p PID[,PID...] [OPTIONS]   trace running processes
+constexpr Flags::Help kTraceHelp{
+    "pintrace", "Shows what pins a green thread or blocks an event loop, for how long, and why.",
+    R"(Usage: pintrace -p PID[,PID...] [OPTIONS]   trace running processes
        pintrace -a [OPTIONS]                trace every process that can be traced
        pintrace [OPTIONS] -- COMMAND...     run a command, and trace it and its children
 
@@ -22,7 +22,7 @@ Subcommands, each with its own --help:
   check    fail a build that pins
   serve    keep watching, and serve Prometheus metrics
   doctor   check the kernel, the privileges and a target)",
-                                 R"(Examples:
+    R"(Examples:
   sudo pintrace -p 4242                         pins of 20ms or more, until Ctrl-C
   sudo pintrace dump -p 4242                    why a service hangs
   sudo pintrace -a --threshold 1ms -d 30s       every process, for 30 seconds

@@ -38,7 +38,8 @@ inline json dump_of(const Child& target) {
 }
 
 // A dump mostly waits, so a long series takes a few at once. It ends at a fatal failure.
-inline void for_each_dump(const Child& target, int dumps, int at_once, const std::function<void(const json&)>& check) {
+inline void for_each_dump(const Child& target, int dumps, int at_once,
+                          const std::function<void(const json&)>& check) {
   std::deque<Child> tracers;
   for (int count = 0; count < dumps && !testing::Test::HasFatalFailure(); ++count, tracers.pop_front()) {
     while (std::ssize(tracers) < std::min(at_once, dumps - count)) tracers.emplace_back(dump_command(target));

@@ -63,6 +63,8 @@ TEST_P(AsyncioOn, ADumpGroupsTheTasksAndNamesWhatHoldsTheLoop) {
   EXPECT_EQ(held["verdict"], "starved");
   EXPECT_EQ(held["pins"][0]["thread"]["name"], "sleeper");
   EXPECT_EQ(line_of(held["blame"]), in_script("nap"));
+  EXPECT_THAT(held["diagnosis"],
+              testing::ContainsRegex(", which call .callbacks.py:[0-9]+. runs on the loop"));
   EXPECT_EQ(held["runnable"], 5);
 }
 

@@ -51,6 +51,7 @@ Dump dump_of(Verdict verdict, std::uint32_t carriers) {
   dump.diagnosis.carriers = carriers;
   dump.diagnosis.sentence = "No problem was found.";
   dump.threads = 15;
+  dump.runnable = 0;
   return dump;
 }
 

@@ -107,7 +107,8 @@ TEST(JsonOutput, HasTheFieldsOfTheContract) {
       testing::ElementsAre(
           R"({"type":"pinned","id":81000,"time":"2026-01-05T10:00:00.123456Z","start_ns":81000000000,)"
           R"("duration_ns":200000000,"on_cpu_ns":1000000,"sleep_ns":197000000,"runqueue_ns":2000000,)"
-          R"("ongoing":false,"pid":42,"runtime":"green","thread":{"id":7,"name":"worker-7"},)"
+          R"("ongoing":false,"pid":42,"runtime":"green","scheduler":"green",)"
+          R"("thread":{"id":7,"name":"worker-7"},)"
           R"("carrier":{"tid":44,"name":"carrier-0"},"operation":"sleep","causes":["native_frame"],)"
           R"("reason":"Slept when pinned",)"
           R"("advice":"Wait outside the native frame, or call the foreign code inside green::blocking.",)"

@@ -52,6 +52,20 @@ std::string relation_to(const Event& pin, const Blame& blame) {
                      library.empty() ? "" : fmt::format(" ({})", library), holds.empty() ? "pins" : holds);
 }
 
+// A shared helper may be right to block, and its caller wrong to be on a loop.
+std::string callback_of(const Event& hold, const Blame& blame) {
+  if (!hold.on_loop || hold.operation == Operation::gil || !blame.depth) return {};
+  const std::vector<Frame>& frames = hold.stack->frames;
+  const Frame* callback = nullptr;
+  for (const Frame& frame : std::span(frames).subspan(*blame.depth)) {
+    if (frame.origin != FrameOrigin::own) break;
+    const Frame& inner = callback != nullptr ? *callback : frames[*blame.depth];
+    // A bridge method has the name of the one that it calls.
+    if (frame.function != inner.function && frame.line > 0) callback = &frame;
+  }
+  return callback != nullptr ? fmt::format(", which {} runs on the loop", phrase_for(*callback)) : "";
+}
+
 class Narrator {
  public:
   Narrator(Dump& dump, const Evidence& evidence) : dump_(dump), evidence_(evidence) {}
@@ -266,7 +280,7 @@ class Narrator {
   std::string blame(const Event& pin) {
     const Blame found = blame_of(pin);
     dump_.advice = advice_on(pin);
-    return blame(*pin.stack, found.depth) + relation_to(pin, found);
+    return blame(*pin.stack, found.depth) + relation_to(pin, found) + callback_of(pin, found);
   }
 
   // The owner of a monitor is to blame where it took it.

@@ -98,7 +98,8 @@ void find_parker(Vm& vm, const Memory& memory, std::span<const Address> threads)
   if (found.size() != 1) return;
   const std::uint32_t parker = *found.begin();
   // JDK 17 has a word for biased locking in between.
-  const std::uint32_t after = parker + std::uint32_t{sizeof(Parker)} + (vm.has_virtual_threads() ? 0 : kPointer);
+  const std::uint32_t after =
+      parker + std::uint32_t{sizeof(Parker)} + (vm.has_virtual_threads() ? 0 : kPointer);
   vm.layout.park_condition = parker + std::uint32_t{offsetof(Parker, condition)};
   vm.layout.park_mutex = parker + std::uint32_t{offsetof(Parker, mutex)};
   if (are_statistics(memory, threads, parker - kPointer)) vm.layout.statistics = parker - kPointer;

@@ -130,7 +130,10 @@ FoundCarriers PythonAttachment::find_carriers() {
   const Nanos start = monotonic_now();
   FoundCarriers found;
   try {
-    if (!python_ && (python_ = Interpreter::discover(symbols_, PagedMemory(*live_)))) publish();
+    if (!python_) {
+      python_ = Interpreter::discover(symbols_, PagedMemory(*live_));
+      if (python_) publish();
+    }
     if (python_ && asyncio_ == 0) look_for_asyncio();
     if (python_ && asyncio_ != 0) add_loops(found);
   } catch (const ReadError&) {

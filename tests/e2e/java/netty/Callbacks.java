@@ -23,12 +23,10 @@ public class Callbacks {
   static final ReentrantLock lock = new ReentrantLock();
   static volatile Object kept;
 
-  static long cpuTime() {
-    return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
-  }
+  static final java.lang.management.ThreadMXBean CLOCK = ManagementFactory.getThreadMXBean();
 
-  // On one line, since the line of running compiled code is only that of the nearest safepoint.
-  static Void crunch(long milliseconds) { long sum = 0; for (long end = cpuTime() + milliseconds * 1_000_000; cpuTime() < end; ) for (int step = 0; step < 100_000; step++) sum = sum * 31 + step; kept = sum; return null; } // crunch
+  // On one line and with no call of our own, since running compiled code is placed only by the nearest safepoint.
+  static Void crunch(long milliseconds) { long sum = 0; for (long end = CLOCK.getCurrentThreadCpuTime() + milliseconds * 1_000_000; CLOCK.getCurrentThreadCpuTime() < end; ) for (int step = 0; step < 100_000; step++) sum = sum * 31 + step; kept = sum; return null; } // crunch
 
   static Void nap(long milliseconds) throws InterruptedException {
     Thread.sleep(milliseconds); // nap

@@ -56,7 +56,8 @@ bool is_stored(const Struct& value, const void* field, std::uint32_t version) {
   const auto is_any_of = [&](const auto&... members) { return ((field == &members) || ...); };
   if constexpr (one_of<Struct, Event>) {
     return !is_any_of(value.culprit, value.repeats_pin, value.in_lock_cycle) &&
-           (version > 1 || !is_any_of(value.sample, value.sleeps, value.release, value.pinning_frames, value.on_loop));
+           (version > 1 ||
+            !is_any_of(value.sample, value.sleeps, value.release, value.pinning_frames, value.on_loop));
   } else if constexpr (one_of<Struct, Summary>) {
     return version > 1 || !is_any_of(value.carriers, value.builds, value.below_threshold_time);
   } else if constexpr (one_of<Struct, HeldMonitor>) {
@@ -108,13 +109,13 @@ std::uint64_t count_of_values(std::uint32_t version) {
   if (one_of<Enum, EventType>) return version > 1 ? 6 : 5;
   if (one_of<Enum, Operation>) return version > 1 ? 11 : 10;
   if (one_of<Enum, RuntimeKind, Language>) return version > 1 ? 3 : 2;
-  return one_of<Enum, WaitKind>             ? 23
-         : one_of<Enum, PinKind> ? 10
-         : one_of<Enum, Activity>           ? 4
-         : one_of<Enum, Cause>              ? 8
-         : one_of<Enum, ObjectKind>         ? 6
-         : one_of<Enum, FrameOrigin>        ? 3
-                                            : 2;
+  return one_of<Enum, WaitKind>      ? 23
+         : one_of<Enum, PinKind>     ? 10
+         : one_of<Enum, Activity>    ? 4
+         : one_of<Enum, Cause>       ? 8
+         : one_of<Enum, ObjectKind>  ? 6
+         : one_of<Enum, FrameOrigin> ? 3
+                                     : 2;
 }
 
 constexpr std::array kFirstVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
