@@ -6,7 +6,7 @@
 #   bench.sh dump [crowd] [service]
 #   bench.sh recording [size] [report]
 #   bench.sh tracer [pins] [flood] [start] [http] [bystander]
-#   bench.sh serve [soak]
+#   bench.sh serve [idle] [soak]
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 

@@ -22,8 +22,8 @@ pintrace_add_layer(system/kernel USES ${system} LINKS pintrace_tracer_skeleton p
 list(APPEND system system/symbols system/kernel)
 
 pintrace_add_layer(analysis USES base model)
-pintrace_add_layer(analysis/report USES base model analysis)
 pintrace_add_layer(analysis/hangs USES base model analysis)
+pintrace_add_layer(analysis/report USES base model analysis analysis/hangs)
 set(analysis base model analysis analysis/report analysis/hangs)
 
 pintrace_add_layer(runtimes USES ${system})
@@ -40,13 +40,15 @@ set(formats ${analysis} formats/text formats/json)
 add_subdirectory(formats/recording)
 add_subdirectory(formats/exports)
 add_subdirectory(formats/page)
+pintrace_add_layer(formats/top USES ${formats})
 list(APPEND formats formats/recording formats/exports formats/page)
 
 pintrace_add_layer(commands/report USES ${formats})
 add_subdirectory(commands/serve)
+add_subdirectory(commands/top)
 pintrace_add_layer(commands/doctor USES ${system} runtimes runtimes/list session formats/text)
-pintrace_add_layer(commands USES ${system} ${formats} runtimes runtimes/list session commands/report commands/serve commands/doctor
-                   LINKS CLI11::CLI11)
+pintrace_add_layer(commands USES ${system} ${formats} runtimes runtimes/list session formats/top commands/report commands/serve
+                   commands/top commands/doctor LINKS CLI11::CLI11)
 target_compile_definitions(pintrace_commands PRIVATE PINTRACE_RELEASE="${PROJECT_VERSION}")
 
 # The names of system calls come from the kernel's own header.

@@ -63,6 +63,6 @@ pintrace_run_alone(e2e_tests
   # The tracer has to keep up with a flood.
   Events.AHundredThousandPinsOnTwoCarriersAreAllShown
   OpenPins.AttachingAndLeavingInAStormLosesNothing)
-foreach(folder blame hangs jvms loops recording report exports serve production)
+foreach(folder blame hangs jvms loops recording report exports serve top production)
   add_subdirectory(${folder})
 endforeach()

@@ -43,7 +43,7 @@ completions() {
 echo "The man page and the completions have every flag of every subcommand"
 MANWIDTH=200 man --warnings pintrace >page 2>warnings
 diff /dev/null warnings
-[[ $(completions '') == 'check doctor dump export record report serve' ]]
+[[ $(completions '') == 'check doctor dump export record report serve top' ]]
 for subcommand in '' $(completions ''); do
   heading=${subcommand:+PINTRACE ${subcommand^^}}
   flags=$(pintrace ${subcommand:+"$subcommand"} --help | grep -E '^  -' | cut -c 3- | cut -d ' ' -f 1 |

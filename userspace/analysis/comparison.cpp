@@ -45,6 +45,7 @@ void add_sites(std::map<Key, SiteChange>& changes, std::span<const Site> sites, 
     tally.count += site.count;
     add_capped(tally.total, site.total);
     add_capped(tally.sampled, site.sampled);
+    add_capped(tally.sampled_harm, site.sampled_harm);
     tally.victims += site.victims;
     tally.longest = std::max(tally.longest, site.longest);
     tally.all_held = std::max(tally.all_held, site.all_held);
@@ -56,16 +57,14 @@ double rate(nanoseconds time, nanoseconds watched) {
 }
 
 void judge(SiteChange& change, nanoseconds watched_before, nanoseconds watched_after) {
-  const double before = rate(change.before.time(), watched_before);
-  const double after = rate(change.after.time(), watched_after);
   if (change.after.is_empty()) {
     change.trend = Trend::gone;
   } else if (change.before.is_empty()) {
     change.trend = Trend::appeared;
-  } else if (after * kNotableFactor < before) {
-    change.trend = Trend::better;
-  } else if (after > before * kNotableFactor) {
-    change.trend = Trend::worse;
+  } else {
+    change.trend = trend_between(
+        {rate(change.before.harm(), watched_before), rate(change.before.time(), watched_before)},
+        {rate(change.after.harm(), watched_after), rate(change.after.time(), watched_after)});
   }
   // At the higher of the two rates, how many events would the shorter recording have?
   const double most_a_minute = std::max(per_minute(static_cast<double>(change.before.count), watched_before),
@@ -81,6 +80,27 @@ void judge(SiteChange& change, nanoseconds watched_before, nanoseconds watched_a
 double per_minute(double amount, nanoseconds watched) {
   const std::chrono::duration<double, std::chrono::minutes::period> minutes = watched;
   return minutes.count() > 0 ? amount / minutes.count() : 0;
+}
+
+Trend trend_between(Rates before, Rates after) {
+  constexpr double kLeastShare = 0.01;
+  const auto trend_of = [](double then, double now) {
+    return now * kNotableFactor < then   ? Trend::better
+           : now > then * kNotableFactor ? Trend::worse
+                                         : Trend::same;
+  };
+  const bool harm_counts =
+      std::abs(after.harm - before.harm) >= kLeastShare * std::min(before.time, after.time);
+  const Trend by_harm = harm_counts ? trend_of(before.harm, after.harm) : Trend::same;
+  if (by_harm != Trend::same) return by_harm;
+  const Trend by_time = trend_of(before.time, after.time);
+  // Less time is no gain while the harm has grown at all.
+  return by_time == Trend::better && harm_counts && after.harm > before.harm ? Trend::same : by_time;
+}
+
+bool is_same_function(const Frame& first, const Frame& second) {
+  return stable_name(first.function) == stable_name(second.function) &&
+         base_name(first.file) == base_name(second.file);
 }
 
 std::vector<SiteChange> compare_sites(std::span<const Site> before, nanoseconds watched_before,

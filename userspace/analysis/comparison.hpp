@@ -9,6 +9,7 @@
 
 #include "analysis/capped_sum.hpp"
 #include "analysis/sites.hpp"
+#include "model/dump.hpp"
 
 namespace pintrace {
 
@@ -25,10 +26,12 @@ struct Tally {
   // the largest among its lines; their times may overlap, so they are not added
   std::chrono::nanoseconds all_held{};
   std::chrono::nanoseconds sampled{};
+  std::chrono::nanoseconds sampled_harm{};
   std::uint64_t victims = 0;
 
   [[nodiscard]] bool is_empty() const { return count == 0 && victims == 0 && sampled.count() == 0; }
   [[nodiscard]] std::chrono::nanoseconds time() const { return capped_sum(total, sampled); }
+  [[nodiscard]] std::chrono::nanoseconds harm() const { return capped_sum(all_held, sampled_harm); }
 };
 
 struct SiteChange {
@@ -38,10 +41,22 @@ struct SiteChange {
   Tally before, after;
   Trend trend = Trend::same;
   bool few_events = false;  // the difference could be chance
+  std::optional<Verdict>
+      state;  // a dump has found this at the same function, although its holds have lessened
 };
 
 // Zero if nothing was watched.
 double per_minute(double amount, std::chrono::nanoseconds watched);
+
+// Each per minute watched.
+struct Rates {
+  double harm = 0;  // the time with no carrier left
+  double time = 0;
+};
+// `better`, `same` or `worse`. Harm decides, unless it is about the same or next to nothing.
+Trend trend_between(Rates before, Rates after);
+// Whether a rebuild may have made one into the other.
+bool is_same_function(const Frame& first, const Frame& second);
 
 // A fix moves lines, renumbers lambdas and may be built in another folder, so sites are matched without
 // those. Each side is taken relative to the time for which it was watched. The greatest change in harm comes

@@ -78,6 +78,7 @@ void SiteTable::add(const Event& event, std::size_t number, bool as_victim) {
   if (event.sample) return add_capped(site.sampled, event.sample->weight);
   ++site.count;
   site.ongoing += event.ongoing ? 1 : 0;
+  site.hung += has_hung(event) ? 1 : 0;
   add_capped(site.total, event.duration);
   site.longest = std::max(site.longest, event.duration);
   add_harm(site.all_held, event);

@@ -17,6 +17,11 @@ std::size_t site_hash(const Event& event);
 inline const Event& charged_event(const Event& event) { return event.culprit ? *event.culprit : event; }
 const Event& charged_event(Event&&) = delete;
 
+// Any busy service has short events open when a trace ends.
+inline bool has_hung(const Event& event) {
+  return event.ongoing && event.duration >= std::chrono::seconds(1);
+}
+
 struct Site {
   EventType type = EventType::pinned;
   std::string reason;
@@ -24,6 +29,7 @@ struct Site {
   Frame frame{};
   std::uint64_t count = 0;
   std::uint64_t ongoing = 0;
+  std::uint64_t hung = 0;  // those of them that had lasted long
   std::chrono::nanoseconds total{};
   std::chrono::nanoseconds longest{};
   std::chrono::nanoseconds all_held{};  // how long it held a carrier while all the others were held too

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <mutex>
 #include <system_error>
 
 #include "base/text.hpp"
@@ -24,6 +25,16 @@ std::string_view next_step(int error) {
   }
 }
 
+struct Diversion {
+  std::mutex mutex;
+  std::function<void(std::string_view)> take;
+};
+
+Diversion& diversion() {
+  static Diversion only;
+  return only;
+}
+
 }  // namespace
 
 Error system_error(std::string_view action, int error) {
@@ -31,7 +42,18 @@ Error system_error(std::string_view action, int error) {
       fmt::format("cannot {}: {}{}", action, std::generic_category().message(error), next_step(error)));
 }
 
+NoticeDiversion::NoticeDiversion(std::function<void(std::string_view)> take) {
+  const std::lock_guard held(diversion().mutex);
+  diversion().take = std::move(take);
+}
+
+NoticeDiversion::~NoticeDiversion() {
+  const std::lock_guard held(diversion().mutex);
+  diversion().take = nullptr;
+}
+
 void notice(std::string_view message) {
+  if (const std::lock_guard held(diversion().mutex); diversion().take) return diversion().take(message);
   std::fputs(("pintrace: " + printable(message) + "\n").c_str(), stderr);
 }
 

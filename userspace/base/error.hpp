@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -25,5 +26,15 @@ Error system_error(std::string_view action, int error = errno);
 
 // Writes "pintrace: MESSAGE" to standard error, as one printable line.
 void notice(std::string_view message);
+
+// While it lives, notices go to a function instead, on the thread that has one. For a program that has taken
+// over the terminal.
+class NoticeDiversion {
+ public:
+  explicit NoticeDiversion(std::function<void(std::string_view)> take);
+  NoticeDiversion(const NoticeDiversion&) = delete;
+  NoticeDiversion& operator=(const NoticeDiversion&) = delete;
+  ~NoticeDiversion();
+};
 
 }  // namespace pintrace

@@ -129,7 +129,7 @@ int run_check(Arguments arguments) {
   if (!command->junit_path.empty()) junit.emplace(command->junit_path);
   BudgetTally tally(command->budget, std::move(command->allowed));
   TallySink sink(tally);
-  command->trace.patrols = false;
+  command->trace.patrolling = Patrolling::none;
   const TraceResult traced = trace(command->trace, all_runtimes(), sink, [&] {
     if (junit) junit->begin();
   });

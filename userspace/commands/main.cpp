@@ -14,6 +14,7 @@ struct Subcommand {
 };
 
 constexpr auto kSubcommands = std::to_array<Subcommand>({{"dump", run_dump},
+                                                         {"top", run_top},
                                                          {"record", run_record},
                                                          {"report", run_report},
                                                          {"export", run_export},

@@ -43,7 +43,7 @@ int run_serve(Arguments arguments) {
   flags.add_value("--record", "FILE", "Keep a rolling recording, of 100MiB unless --max-size is given",
                   store_path(archive.recording));
   add_limit_flags(flags, archive.limits);
-  flags.add_value("--dump-dir", "FOLDER", "Save a dump here when a process stalls",
+  flags.add_value("--dump-dir", "FOLDER", "Save a dump here when a process is no longer healthy",
                   store_path(archive.dumps.folder));
   flags.add_value("--max-dumps", "COUNT", "Keep only the newest dumps (default: 100)",
                   [&](const std::string& text) { most_dumps = count_of_at_least(1, text); });
@@ -56,6 +56,7 @@ int run_serve(Arguments arguments) {
   archive.limits.max_size = archive.limits.max_size.value_or(kDefaultRecordingSize);
   archive.dumps.most = most_dumps.value_or(archive.dumps.most);
 
+  options.patrolling = Patrolling::every_verdict;
   Service service(serve);
   const TraceResult result = trace(options, all_runtimes(), service, [&] { service.begin(); });
   notice(describe_summary(result.summary));

@@ -7,6 +7,7 @@ namespace pintrace {
 
 int run_trace(Arguments arguments);
 int run_dump(Arguments arguments);
+int run_top(Arguments arguments);
 int run_record(Arguments arguments);
 int run_report(Arguments arguments);
 int run_export(Arguments arguments);

@@ -15,6 +15,7 @@ constexpr Flags::Help kTraceHelp{
        pintrace [OPTIONS] -- COMMAND...     run a command, and trace it and its children
 
 Subcommands, each with its own --help:
+  top      every process on this host, the worst first
   dump     who holds the carriers now, and why
   record   trace into a file
   report   rank the sites in recordings
@@ -23,6 +24,7 @@ Subcommands, each with its own --help:
   serve    keep watching, and serve Prometheus metrics
   doctor   check the kernel, the privileges and a target)",
     R"(Examples:
+  sudo pintrace top                             which process is in trouble
   sudo pintrace -p 4242                         pins of 20ms or more, until Ctrl-C
   sudo pintrace dump -p 4242                    why a service hangs
   sudo pintrace -a --threshold 1ms -d 30s       every process, for 30 seconds

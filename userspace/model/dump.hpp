@@ -1,6 +1,8 @@
 // Where the threads of one process stand at one moment, who holds its carriers, and why.
 #pragma once
 
+#include <algorithm>
+
 #include "model/event.hpp"
 #include "model/runtime_build.hpp"
 
@@ -77,6 +79,11 @@ struct Diagnosis {
   std::string sentence;       // names the culprit and the line to change
   bool follows_stall = true;  // in a trace: holds had taken the carriers, whatever the dump then found
   bool on_loop = false;       // it is about event loops, which are its carriers
+
+  // A process was starved before the dump of its stall, even if that came too late or could not read it.
+  [[nodiscard]] Verdict state() const {
+    return follows_stall ? std::max(verdict, Verdict::starved) : verdict;
+  }
 };
 
 // The state that a process's last dump told of is over, or the process is.
@@ -151,7 +158,18 @@ struct Step {
 // How the carriers spent the time for which a dump watched them, summed over all of them.
 struct CarrierTime {
   std::chrono::nanoseconds pinned{}, blocked{}, cpu{}, runqueue{}, paused{}, idle{};
+
+  [[nodiscard]] std::chrono::nanoseconds total() const {
+    return pinned + blocked + cpu + runqueue + paused + idle;
+  }
 };
+inline constexpr std::array<std::pair<std::string_view, std::chrono::nanoseconds CarrierTime::*>, 6>
+    kCarrierStates{{{"pinned", &CarrierTime::pinned},
+                    {"blocked", &CarrierTime::blocked},
+                    {"cpu", &CarrierTime::cpu},
+                    {"runqueue", &CarrierTime::runqueue},
+                    {"paused", &CarrierTime::paused},
+                    {"idle", &CarrierTime::idle}}};
 
 struct Dump {
   Diagnosis diagnosis;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/event.hpp"
+#include "model/dump.hpp"
 #include "model/runtime_build.hpp"
 
 namespace pintrace {
@@ -30,6 +30,14 @@ struct Summary {
   std::vector<RuntimeBuild> builds;  // of the traced JVMs, each once, in the order of their first attach
 };
 
+// What a process is to those who run it. A part that it does not have is empty.
+struct Identity {
+  std::string program;    // its main class, jar, script or module, or else its file
+  std::string unit;       // of systemd
+  std::string container;  // the start of its id
+  std::string pod;
+};
+
 struct ProcessStatus {
   std::uint32_t pid = 0;
   std::string name;
@@ -38,6 +46,12 @@ struct ProcessStatus {
   std::uint32_t held = 0;
   std::optional<std::uint64_t> runnable{};
   std::chrono::nanoseconds oldest_hold{};  // the age of the oldest event that holds a carrier now
+  std::shared_ptr<const Identity> identity = nullptr;
+
+  // The rest needs patrols.
+  std::optional<Verdict> verdict{};              // nothing until it has been looked at for long enough
+  std::optional<CarrierTime> carrier_time{};     // a running total
+  std::optional<CarrierTime> carriers_lately{};  // between the last two looks
 };
 
 // A trace that is under way.

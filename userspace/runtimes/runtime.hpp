@@ -37,6 +37,8 @@ class Attachment {
   // What this runtime's tracing has to do without, each as the end of a sentence.
   [[nodiscard]] virtual std::vector<std::string> limits() const { return {}; }
   [[nodiscard]] virtual std::optional<RuntimeBuild> build() const { return std::nullopt; }
+  // The main class or the script, without its arguments. Empty if there is none, or it cannot be read.
+  [[nodiscard]] virtual std::string program() const { return {}; }
 
   // The carriers as they are now, for the kernel, which sees only what happens after the attach.
   virtual FoundCarriers find_carriers() = 0;

@@ -11,8 +11,9 @@ namespace pintrace {
 using namespace std::chrono_literals;
 using Stage = RuntimeState::Stage;
 
-bool Attachments::has_any() const {
-  return std::ranges::any_of(runtimes, [](const RuntimeState& state) { return state.attachment != nullptr; });
+std::size_t Attachments::count() const {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(runtimes, [](const RuntimeState& state) { return state.attachment != nullptr; }));
 }
 
 bool Attachments::has_any_awake() const {

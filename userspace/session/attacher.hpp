@@ -34,7 +34,8 @@ struct Attachments {
   bool counted_missed = false;
   bool counted_skipped = false;
 
-  [[nodiscard]] bool has_any() const;
+  [[nodiscard]] std::size_t count() const;
+  [[nodiscard]] bool has_any() const { return count() > 0; }
   [[nodiscard]] bool has_any_awake() const;
   [[nodiscard]] bool is_inherited() const;
   [[nodiscard]] bool has_work_left() const;

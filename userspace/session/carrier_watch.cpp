@@ -86,8 +86,9 @@ void CarrierWatch::read_board(Batch& batch) {
     if (oldest.hold.start == Nanos::max()) continue;
     holds_.emplace(entry.pid, oldest);
     batch.open.push_back(oldest.hold);
-    if (now_ - oldest.hold.start >= kernel_.settings().threshold / 8)
-      read_loads(entry.pid, watched_[entry.pid], batch);
+    if (now_ - oldest.hold.start < kernel_.settings().threshold / 8) continue;
+    last_held_ = now_;
+    read_loads(entry.pid, watched_[entry.pid], batch);
   }
   for (const auto& [pid, watched] : watched_) set_clock(watched);
 }
@@ -95,6 +96,7 @@ void CarrierWatch::read_board(Batch& batch) {
 void CarrierWatch::note_finished(const capture_header& header, Batch& batch) {
   batch.finished.push_back(
       {header.pid, header.tid, header.pool, Nanos(header.start_ns), Nanos(header.end_ns)});
+  last_held_ = now_;
   Watched& watched = watched_[header.pid];
   if (now_ >= watched.next_read && std::ranges::count(watched.loads, header.pool, &Load::pool) == 0)
     read_loads(header.pid, watched, batch);
@@ -141,13 +143,17 @@ std::vector<Pid> CarrierWatch::survey(Batch& batch, Status& status) {
   constexpr std::size_t kReadEachTime = 20;
   std::vector<Pid> stalled;
   status.processes = processes_.list_traced();
-  // A host's worth of processes take turns.
-  const Nanos freshness = status.processes.size() > kReadEachTime ? Nanos(1s) : 0ns;
+  // A host's worth of processes take turns, and those that had nothing to do get fewer.
+  const auto freshness_for = [&](const Watched& watched) -> Nanos {
+    const bool is_idle =
+        std::ranges::all_of(watched.loads, [](const Load& load) { return load.idle >= load.carriers; });
+    return status.processes.size() <= kReadEachTime ? 0s : is_idle && watched.is_known ? 3s : 1s;
+  };
   Nanos saturated{};
   std::uint64_t carriers = 0;
   for (ProcessStatus& process : status.processes) {
     Watched& watched = watched_[process.pid];
-    if (now_ - watched.read_at >= freshness) read_loads(process.pid, watched, batch);
+    if (now_ - watched.read_at >= freshness_for(watched)) read_loads(process.pid, watched, batch);
     const std::uint32_t switches_before = watched.tally.switches;
     if (survey(process.pid, watched, process)) stalled.push_back(process.pid);
     const bool is_saturated = process.held == 0 && std::ranges::any_of(watched.loads, [&](const Load& load) {

@@ -34,6 +34,8 @@ class CarrierWatch {
   [[nodiscard]] std::map<std::uint64_t, Occupancy> occupancy(Pid pid) const;
   // Whether holds have the carriers of one of its schedulers, however briefly so far.
   [[nodiscard]] bool is_stalled(Pid pid) const;
+  // Whether no carrier has been held past the threshold, or for long, in the last seconds.
+  [[nodiscard]] bool is_calm() const { return now_ - last_held_ > std::chrono::seconds(5); }
   // It is kept up to date for as long as anyone has it.
   std::shared_ptr<const HeldClock> clock_of(Pid pid);
   [[nodiscard]] Nanos saturated() const { return saturated_; }
@@ -83,6 +85,7 @@ class CarrierWatch {
   std::vector<Total> totals_;
   std::map<Pid, Watched> watched_;
   Nanos now_{};
+  Nanos last_held_{};
   Nanos saturated_{};
   std::uint64_t most_carriers_ = 0;
 };

@@ -20,6 +20,7 @@ Collector::Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scop
       carriers_(kernel, processes_),
       events_(kernel, processes_),
       dumps_(std::move(dumps)),
+      patrols_(dumps_.patrolling),
       next_epoch_(monotonic_now() + kEpoch) {
   batch_.room = reporter.room();
 }
@@ -98,10 +99,10 @@ void Collector::collect(const Summary& so_far) {
   if (!scan_due || !kernel_.settings().probes) return;
   events_.add_long(released_, batch_);
   Status status{so_far, {}};
-  for (const Pid pid : carriers_.survey(batch_, status)) wanted_dumps_[pid] = {};
-  if (dumps_.patrols) {
+  for (const Pid pid : carriers_.survey(batch_, status)) wanted_dumps_[pid].follows_stall = true;
+  if (dumps_.patrolling != Patrolling::none) {
     for (const Recovery& recovery : patrols_.update(status.processes)) reporter_.add_recovery(recovery);
-    follow_signs();
+    follow_wishes();
     begin_rounds(patrols_.due(), /*is_last=*/false);
   }
   begin_dumps();
@@ -122,6 +123,11 @@ void Collector::request_dump(Pid pid, std::vector<std::string> not_checked) {
   begin_dumps();
 }
 
+void Collector::show(Pid pid) {
+  wanted_dumps_.try_emplace(pid, WantedDump{{}, /*follows_stall=*/false}).first->second.is_awaited = true;
+  begin_dumps();
+}
+
 bool Collector::has_unwritten_dumps() {
   std::erase_if(unwritten_dumps_, [](const auto& entry) { return entry.second.expired(); });
   return !unwritten_dumps_.empty();
@@ -133,22 +139,22 @@ std::shared_ptr<DumpJob> Collector::prepare_dump(Pid pid) {
   DumpRequest& request = job->request;
   request.time = monotonic_now();
   request.occupancy = carriers_.occupancy(pid);
+  request.is_stalled = carriers_.is_stalled(pid);
   request.surroundings = std::make_shared<Surroundings>(pid, request.namespace_pid.has_value(),
                                                         kernel_.sockets_of(pid), carriers_.clock_of(pid));
   request.own = OwnCode(dumps_.own);
   request.is_brief = !kernel_.settings().probes;
   request.names_all_waiters = dumps_.names_all_waiters;
-  if (dumps_.patrols) job->patrol = patrols_.patrol_of(pid);
+  if (dumps_.patrolling != Patrolling::none) job->patrol = patrols_.patrol_of(pid);
   return job;
 }
 
-// A stall gets its own dump.
 void Collector::begin_rounds(const std::vector<Pid>& pids, bool is_last) {
   for (const Pid pid : pids) {
     const auto unwritten = unwritten_dumps_.find(pid);
     const bool has_dump =
         wanted_dumps_.contains(pid) || (unwritten != unwritten_dumps_.end() && !unwritten->second.expired());
-    const auto job = has_dump || carriers_.is_stalled(pid) ? nullptr : prepare_dump(pid);
+    const auto job = has_dump ? nullptr : prepare_dump(pid);
     if (!job) continue;
     Round round{nullptr, std::move(job->request), std::move(job->reader), is_last};
     patrols_.begin(round);
@@ -156,9 +162,10 @@ void Collector::begin_rounds(const std::vector<Pid>& pids, bool is_last) {
   }
 }
 
-void Collector::follow_signs() {
-  for (const Pid pid : patrols_.take_signs()) {
-    if (!carriers_.is_stalled(pid)) wanted_dumps_.try_emplace(pid, WantedDump{{}, /*follows_stall=*/false});
+void Collector::follow_wishes() {
+  for (const auto& [pid, wish] : patrols_.take_wishes()) {
+    if (wish == Patrol::Wish::dump || !carriers_.is_stalled(pid))
+      wanted_dumps_.try_emplace(pid, WantedDump{{}, /*follows_stall=*/false});
   }
 }
 
@@ -172,6 +179,7 @@ void Collector::begin_dumps() {
     } else if (const auto job = prepare_dump(pid)) {
       std::ranges::move(wanted.not_checked, std::back_inserter(job->request.not_checked));
       job->request.follows_stall = wanted.follows_stall;
+      job->is_awaited = wanted.is_awaited;
       events_.add_pins(*job, batch_);
       unwritten_dumps_.emplace(pid, job);
       begun.push_back(job);
@@ -193,10 +201,10 @@ void Collector::finish(Summary& summary) {
   kernel_.stop_new_events();
   advance_to(take_news());
   processes_.retry();
-  follow_signs();
+  follow_wishes();
   begin_rounds(patrols_.due_at_end(), /*is_last=*/true);
   patrols_.await_rounds();
-  follow_signs();
+  follow_wishes();
   unwritten_dumps_.clear();
   begin_dumps();
   events_.copy_all();

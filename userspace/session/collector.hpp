@@ -13,7 +13,7 @@ namespace pintrace {
 
 struct DumpSettings {
   std::vector<NamePattern> own;
-  bool patrols = false;
+  Patrolling patrolling = Patrolling::none;
   bool names_all_waiters = true;
 };
 
@@ -40,6 +40,10 @@ class Collector {
   CarrierWatch::Tally tally(Pid pid);
   // The dump is taken at once, or else as soon as the process's last one has been written.
   void request_dump(Pid pid, std::vector<std::string> not_checked = {});
+  // The same in the middle of a trace: the dump is written whatever it finds.
+  void show(Pid pid);
+  // Whether no carrier has been held for a while, so that their load need not be sampled.
+  [[nodiscard]] bool is_calm() const { return carriers_.is_calm(); }
   [[nodiscard]] bool has_unwritten_dumps();
   // Reports what is still open, detaches, and fills in the counts.
   void finish(Summary& summary);
@@ -49,6 +53,7 @@ class Collector {
   struct WantedDump {
     std::vector<std::string> not_checked;
     bool follows_stall = true;
+    bool is_awaited = false;
   };
 
   void add_to_timeline(Capture capture);
@@ -59,7 +64,7 @@ class Collector {
   std::shared_ptr<DumpJob> prepare_dump(Pid pid);
   void begin_dumps();
   void begin_rounds(const std::vector<Pid>& pids, bool is_last);
-  void follow_signs();
+  void follow_wishes();
   void count(Summary& summary) const;
 
   CaptureSource& kernel_;

@@ -21,7 +21,8 @@ struct DumpRequest {
   std::shared_ptr<Surroundings> surroundings{};    // null if there is only the process's memory
   OwnCode own{};
   bool follows_stall = true;
-  bool is_brief = false;  // the kernel has watched only for this dump
+  bool is_stalled = false;  // holds have the carriers, however briefly so far
+  bool is_brief = false;    // the kernel has watched only for this dump
   bool names_all_waiters = true;
 };
 

@@ -25,7 +25,7 @@ void DumpThread::take_dump(std::shared_ptr<DumpJob> job) {
   // Death ends a stall, and must not pass for a recovery.
   const bool is_sound = (diagnosis.follows_stall && is_problem(diagnosis.verdict)) ||
                         diagnosis.verdict == Verdict::deadlocked || !is_ending(pid);
-  if (is_sound && (!job->patrol || job->patrol->note_dump(diagnosis)))
+  if (is_sound && (!job->patrol || job->patrol->note_dump(diagnosis) || job->is_awaited))
     job->inspection = std::move(inspection);
   reporter_.add_inspected(std::move(job));
 }

@@ -55,7 +55,7 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
   DumpThread dump_thread(reporter);
   BpfKernel kernel(settings);
   Collector collector(kernel, runtimes, {}, reporter, dump_thread,
-                      {options.own, false, options.names_all_waiters});
+                      {options.own, Patrolling::none, options.names_all_waiters});
   kernel.follow(process);
   collector.processes().require(pid);
   std::vector<std::string> not_checked;

@@ -85,7 +85,14 @@ bool OpenEvents::copy_to_report(Capture& capture) {
 }
 
 void OpenEvents::add_long(Nanos released, Batch& batch) {
-  std::vector<Capture> open = kernel_.open_events();
+  // A scan visits every task of the machine. It also settles what keeps events from being released.
+  const Nanos now = monotonic_now();
+  const bool is_needed = now >= next_scan_ || now - released > 50ms ||
+                         std::ranges::any_of(kernel_.board(), [](const board_entry& entry) {
+                           return std::ranges::max(entry.since_ns) != 0;
+                         });
+  if (is_needed) next_scan_ = now + 2s;
+  std::vector<Capture> open = is_needed ? kernel_.open_events() : std::vector<Capture>();
   for (Capture& end : ledger_.reconcile(open, kernel_.board(), released)) add(std::move(end), batch);
   for (Capture& capture : open) {
     const bool due = capture.duration() >= kOngoingAfter;

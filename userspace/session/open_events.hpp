@@ -48,6 +48,7 @@ class OpenEvents {
   ProcessTable& processes_;
   KernelStacks kernel_stacks_;
   Ledger ledger_;
+  Nanos next_scan_{};  // even if nothing calls for one
   KernelCounts own_counts_;
   std::uint64_t next_sample_id_ = Sample::kFirstId;
 };

@@ -3,9 +3,24 @@
 #include "analysis/hangs/jam.hpp"
 
 namespace pintrace {
+namespace {
+
+constexpr int kRoundsToBeSure = 3;
+
+Verdict sign_in_load(const DumpRequest& request, const Usage& usage) {
+  const bool is_saturated = std::ranges::any_of(request.occupancy, [](const auto& pool) {
+    return pool.second.has_backlog && !pool.second.is_mostly_held();
+  });
+  if (usage.is_throttled() || (is_saturated && usage.keeps_carriers_from_cpu())) return Verdict::throttled;
+  return is_saturated ? Verdict::saturated : Verdict::healthy;
+}
+
+}  // namespace
 
 Usage Patrol::measure(Surroundings& surroundings, const Read<Pause>& pause) {
-  const Surroundings::Reading before = std::exchange(reading_, surroundings.read());
+  const Surroundings::Reading before =
+      std::exchange(reading_, looks_.empty() ? surroundings.read()
+                                             : surroundings.read_again(reading_, looks_.back().census));
   const Pause earlier = std::exchange(pause_, pause ? *pause : Pause());
   if (before.time == Nanos()) return {.stop = surroundings.stop()};
   Usage usage =
@@ -15,59 +30,115 @@ Usage Patrol::measure(Surroundings& surroundings, const Read<Pause>& pause) {
   return usage;
 }
 
-Verdict Patrol::find_sign(DumpRequest& request, bool is_last) {
+void Patrol::add_carrier_time(const Usage& usage) {
+  if (looks_.empty()) return;
+  std::uint32_t carriers = 0;
+  for (const Load& load : looks_.back().census.loads) carriers += load.carriers;
+  const std::optional<CarrierTime> time = split_time(usage, carriers);
+  const std::lock_guard held(mutex_);
+  findings_.lately = time;
+  if (!time) return;
+  CarrierTime total = findings_.total.value_or(CarrierTime());
+  for (const auto& [name, part] : kCarrierStates) total.*part += (*time).*part;
+  findings_.total = total;
+}
+
+std::optional<Verdict> Patrol::find_sign(DumpRequest& request, bool is_last) {
   const Read<Pause> pause = reader_->read_pause();
   const Usage usage = measure(*request.surroundings, pause);
+  add_carrier_time(usage);
   if (usage.is_paused()) return Verdict::paused;
-  if (pause && pause->is_collecting) return Verdict::unknown;
+  if (pause && pause->is_collecting) return std::nullopt;
 
   const Nanos time = monotonic_now();
   Census census = reader_->look_again({});
-  if (!WaitGraph(census).find_deadlock().empty()) return Verdict::deadlocked;
-  if (census.threads.empty() && !census.not_checked.empty()) return Verdict::unknown;
+  if (census.threads.empty() && !census.not_checked.empty()) return std::nullopt;
+  const bool has_cycle = !WaitGraph(census).find_deadlock().empty();
   Look look = make_look(request, time, std::move(census), looks_.empty() ? nullptr : &looks_.back());
   if (looks_.size() > 1) looks_.erase(looks_.begin());
   looks_.push_back(std::move(look));
+  if (has_cycle) return Verdict::deadlocked;
   if (looks_.size() > 1 && count_held_by_runtime(looks_) > 0) return Verdict::paused;
   const std::optional<Jam> jam = looks_.size() > 1 ? find_jam(looks_) : std::nullopt;
   if (is_last && !jam && has_suspects(looks_.back())) return Verdict::stuck;
-  if (looks_.size() == 1 || looks_.front().census.not_checked != looks_.back().census.not_checked)
-    return Verdict::unknown;
-  return std::max(jam ? jam->verdict : Verdict::healthy,
-                  usage.is_throttled() ? Verdict::throttled : Verdict::healthy);
+  const std::vector<std::string>& gaps = looks_.back().census.not_checked;
+  if (looks_.size() == 1 || looks_.front().census.not_checked != gaps) return std::nullopt;
+  Verdict sign = jam ? jam->verdict : Verdict::healthy;
+  const bool has_gaps = !gaps.empty() || !request.not_checked.empty();
+  for (const Verdict other : {sign_in_load(request, usage), has_gaps ? Verdict::unknown : Verdict::healthy}) {
+    if (is_worth_a_dump(other)) sign = std::max(sign, other);
+  }
+  return sign;
+}
+
+// The carriers' own watch tells any trace of saturation and of stalls.
+bool Patrol::is_worth_a_dump(Verdict verdict) const {
+  return wants_every_verdict_ ||
+         (verdict != Verdict::unknown && verdict != Verdict::saturated && verdict != Verdict::starved);
+}
+
+bool Patrol::follow(Verdict sign) {
+  const auto is_about_load = [](Verdict one) {
+    return one == Verdict::saturated || one == Verdict::throttled;
+  };
+  const Verdict before = std::exchange(last_sign_, sign);
+  same_signs_ = before == sign || (is_about_load(before) && is_about_load(sign)) ? same_signs_ + 1 : 1;
+  if (sign > standing_ && monotonic_now() >= next_dump_ &&
+      (!is_about_load(sign) || same_signs_ >= kRoundsToBeSure))
+    wish_ = sign > Verdict::starved ? Wish::dump : Wish::dump_unless_stalled;
+  better_rounds_ = sign < standing_ ? better_rounds_ + 1 : 0;
+  if (better_rounds_ == 1) better_since_ = std::chrono::system_clock::now();
+  return better_rounds_ >= kRoundsToBeSure;
 }
 
 std::optional<Recovery> Patrol::go_round(DumpRequest request, std::unique_ptr<ThreadReader> reader,
                                          bool is_last) {
-  constexpr int kRoundsToBeSure = 3;
   if (!reader_) reader_ = std::move(reader);
-  const Verdict sign = find_sign(request, is_last);
-  if (sign == Verdict::unknown) return std::nullopt;
-  same_signs_ = std::exchange(last_sign_, sign) == sign ? same_signs_ + 1 : 1;
-  if (sign > standing_ && monotonic_now() >= next_dump_ &&
-      (sign != Verdict::throttled || same_signs_ >= kRoundsToBeSure))
-    wants_dump_ = true;
-  better_rounds_ = sign < standing_ ? better_rounds_ + 1 : 0;
-  if (better_rounds_ == 1) better_since_ = std::chrono::system_clock::now();
-  if (better_rounds_ < kRoundsToBeSure) return std::nullopt;
-  standing_ = Verdict::healthy;
-  return Recovery{better_since_, request.pid};
+  std::optional<Verdict> sign = find_sign(request, is_last);
+  blind_rounds_ = sign ? 0 : blind_rounds_ + 1;
+  if (blind_rounds_ > kRoundsToBeSure && wants_every_verdict_) sign = Verdict::unknown;
+  stalled_rounds_ = request.is_stalled ? stalled_rounds_ + 1 : 0;
+  if (request.is_stalled && sign <= Verdict::starved) {
+    better_rounds_ = 0;
+    // Stalls that are each too short for a dump of their own may be all that the rounds ever meet.
+    if (wants_every_verdict_ && stalled_rounds_ == kRoundsToBeSure && standing_ < Verdict::starved)
+      wish_ = Wish::dump;
+    last_sign_ = std::max(standing_, Verdict::starved);
+    sign.reset();
+  }
+  const bool is_over = sign && follow(*sign);
+  if (is_over) {
+    standing_ = Verdict::healthy;
+    if (*sign != Verdict::healthy) wish_ = Wish::dump_unless_stalled;
+  }
+  // After a recovery into a lesser state, its dump decides.
+  if (!is_over || *sign == Verdict::healthy) publish(/*is_sure=*/sign && *sign <= standing_);
+  return is_over ? std::optional(Recovery{better_since_, request.pid}) : std::nullopt;
 }
 
 bool Patrol::note_dump(const Diagnosis& diagnosis) {
-  const Verdict verdict =
-      diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict;
-  // The carriers' own watch tells of saturation and of stalls.
-  const bool is_news =
-      diagnosis.follows_stall || (verdict > standing_ && verdict != Verdict::unknown &&
-                                  verdict != Verdict::saturated && verdict != Verdict::starved);
+  const Verdict verdict = diagnosis.state();
+  const bool is_news = diagnosis.follows_stall || (verdict > standing_ && is_worth_a_dump(verdict));
   if (is_news) {
-    standing_ = verdict;
+    standing_ = last_sign_ = verdict;
     better_rounds_ = 0;
   }
   false_signs_ = is_news ? 0 : std::min(false_signs_ + 1, 3);
   next_dump_ = is_news ? Nanos() : monotonic_now() + std::chrono::seconds(1 << false_signs_);
+  publish(/*is_sure=*/true);
   return is_news;
+}
+
+void Patrol::publish(bool is_sure) {
+  const std::lock_guard held(mutex_);
+  if (is_sure) findings_.verdict = standing_;
+  findings_.has_doubt = !findings_.verdict || blind_rounds_ > 0 || last_sign_ < standing_ ||
+                        (last_sign_ > standing_ && monotonic_now() >= next_dump_);
+}
+
+Patrol::Findings Patrol::findings() const {
+  const std::lock_guard held(mutex_);
+  return findings_;
 }
 
 }  // namespace pintrace

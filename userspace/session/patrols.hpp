@@ -17,19 +17,21 @@ struct Round {
   std::promise<Nanos> cost{};  // in CPU time
 };
 
-// Decides when each traced process gets a round, so that all together take about 1% of a CPU. For the capture
-// thread.
+// Decides when each traced process gets a round, within a budget of CPU time. For the capture thread.
 class Patrols {
  public:
-  // Takes the processes that are alive. Returns the recoveries of those that have ended.
-  std::vector<Recovery> update(const std::vector<ProcessStatus>& processes);
+  explicit Patrols(Patrolling patrolling) : patrolling_(patrolling) {}
+
+  // Takes the processes that are alive, and adds what is known of them. Returns the recoveries of those that
+  // have ended.
+  std::vector<Recovery> update(std::vector<ProcessStatus>& processes);
   // The longest overdue first.
   std::vector<Pid> due();
   // Gives the round its patrol.
   void begin(Round& round);
-  // Those whose patrols ask for a dump.
-  std::vector<Pid> take_signs();
-  std::shared_ptr<Patrol> patrol_of(Pid pid) { return entries_[pid].patrol; }
+  // Of those whose patrols ask for a dump.
+  std::map<Pid, Patrol::Wish> take_wishes();
+  std::shared_ptr<Patrol> patrol_of(Pid pid) { return entry_of(pid).patrol; }
   // Those that are worth a last round: none if there are many.
   [[nodiscard]] std::vector<Pid> due_at_end() const;
   void await_rounds();
@@ -38,13 +40,19 @@ class Patrols {
   static constexpr Nanos kMostCredit = std::chrono::milliseconds(500);
 
   struct Entry {
-    std::shared_ptr<Patrol> patrol = std::make_shared<Patrol>();
-    Nanos due = monotonic_now() + std::chrono::milliseconds(500);
-    std::future<Nanos> cost;  // of the round that is under way
+    std::shared_ptr<Patrol> patrol;
+    Nanos last_round{};
+    std::future<Nanos> cost{};  // of the round that is under way
   };
 
+  Entry& entry_of(Pid pid);
+  // Returns whether none is under way.
+  bool charge_rounds(Nanos now);
+
+  Patrolling patrolling_;
   std::map<Pid, Entry> entries_;
-  Nanos credit_ = kMostCredit;
+  // Every round is charged to both. One that is needed to find a state in time may draw on the second.
+  Nanos credit_ = kMostCredit, reserve_ = kMostCredit;
   Nanos credited_at_ = monotonic_now();
 };
 

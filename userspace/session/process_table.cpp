@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "system/process/identity.hpp"
 #include "system/process/proc.hpp"
 #include "system/process/vdso.hpp"
 
@@ -48,15 +49,24 @@ bool ProcessTable::is_in_scope(Pid pid, Process& process) const {
 void ProcessTable::begin_tracing(Pid pid, Process& process) {
   process.has_begun = true;
   process.namespace_pid = find_namespace_pid(pid);
+  Identity identity = read_identity(pid);
+  for (const RuntimeState& state : process.attachments.runtimes) {
+    if (std::string program = state.attachment ? state.attachment->program() : ""; !program.empty())
+      identity.program = std::move(program);
+  }
+  process.identity = std::make_shared<const Identity>(std::move(identity));
   if (const auto vdso = find_vdso(pid)) process.space = process.space->with(*vdso);
   if (!std::exchange(process.counted, true)) ++traced_;
 }
 
 void ProcessTable::attach(Pid pid, Process& process, Occasion occasion, bool strict) {
   if (!attaching_ || !is_in_scope(pid, process)) return;
-  attacher_.attach(view_of(pid, process), process.name, process.attachments, occasion, strict);
   const Attachments& attachments = process.attachments;
-  if (!process.has_begun && (strict ? attachments.has_any() : attachments.has_any_awake()))
+  const std::size_t before = attachments.count();
+  attacher_.attach(view_of(pid, process), process.name, process.attachments, occasion, strict);
+  // A second runtime, such as a JVM that native code has started, may know the program's name.
+  if ((!process.has_begun || attachments.count() != before) &&
+      (strict ? attachments.has_any() : attachments.has_any_awake()))
     begin_tracing(pid, process);
   if (attachments.has_any()) attached_.insert(pid);
   if (attachments.has_work_left()) unfinished_.insert(pid);
@@ -186,13 +196,15 @@ void ProcessTable::apply(const ProcessChange& change) {
 }
 
 std::vector<ProcessCheck> ProcessTable::make_checks(bool maps_too) {
+  constexpr int kEpochsPerRollCall = 8;
+  const bool is_roll_call = maps_too && ++epochs_ % kEpochsPerRollCall == 0;
   std::vector<ProcessCheck> checks;
   for (auto& [pid, process] : processes_) {
     if (maps_too && process.in_cgroup == false && scope_.cgroup->contains(pid)) {
       process.attachments.is_new = false;  // what it did outside the group is not owed
       read(pid, /*strict=*/false);
     }
-    if ((process.leader_exited || maps_too) && has_exited(try_open_process(pid))) {
+    if ((process.leader_exited || is_roll_call) && has_exited(try_open_process(pid))) {
       checks.push_back({pid, monotonic_now(), std::nullopt});
     } else if (maps_too && process.mapped_lately) {
       // perf does not report unmapping. An exiting process shows no mappings, but may still have events.
@@ -248,11 +260,10 @@ std::shared_ptr<DumpJob> ProcessTable::begin_dump(Pid pid) {
   if (found == processes_.end() || !found->second.attachments.has_any()) return nullptr;
   const Process& process = found->second;
   const auto& runtimes = process.attachments.runtimes;
-  const auto weight_of = [](const RuntimeState& state) {
+  const auto weight_of = [&](const RuntimeState& state) {
     std::uint64_t weight = state.attachment ? 1 : 0;
-    for (const Load& load :
-         state.attachment ? state.attachment->read_loads().value_or({}) : std::vector<Load>())
-      weight += load.carriers;
+    if (weight == 0 || process.attachments.count() == 1) return weight;
+    for (const Load& load : state.attachment->read_loads().value_or({})) weight += load.carriers;
     return weight;
   };
   const RuntimeState* main = std::ranges::max_element(runtimes, {}, weight_of);
@@ -303,7 +314,8 @@ std::vector<ProcessStatus> ProcessTable::list_traced() const {
       const auto& attachment = process.attachments.runtimes.at(kind).attachment;
       if (attachment && !(label && attachment->is_dormant())) label = static_cast<RuntimeKind>(kind);
     }
-    if (label && process.has_begun) traced.push_back({.pid = pid, .name = process.name, .runtime = *label});
+    if (label && process.has_begun)
+      traced.push_back({.pid = pid, .name = process.name, .runtime = *label, .identity = process.identity});
   }
   return traced;
 }

@@ -61,7 +61,7 @@ class ProcessTable {
   void read_pins_again(Pid pid);
   // It fails too while some carriers have yet to be found.
   Read<std::vector<Load>> read_loads(Pid pid);
-  // Those that are alive, with their names alone.
+  // Those that are alive, with only who they are.
   [[nodiscard]] std::vector<ProcessStatus> list_traced() const;
 
   void count(Summary& summary) const;
@@ -77,6 +77,7 @@ class ProcessTable {
     bool leader_exited = false;
     bool mapped_lately = false;
     std::optional<Pid> namespace_pid{};
+    std::shared_ptr<const Identity> identity = nullptr;
     std::optional<bool> in_cgroup{};  // asked once it matters
   };
 
@@ -100,6 +101,7 @@ class ProcessTable {
   std::set<Pid> attached_;
   std::set<Pid> unfinished_;  // those whose attachments have work left
   std::uint64_t traced_ = 0;
+  std::uint64_t epochs_ = 0;
   bool attaching_ = true;
 };
 

@@ -32,6 +32,7 @@ struct DumpJob {
   std::unique_ptr<ThreadReader> reader;
   std::optional<Inspection> inspection;  // none if the process ended first, or it is no news
   std::shared_ptr<Patrol> patrol;        // of a trace that has patrols
+  bool is_awaited = false;               // even if it is no news
 
   // For the decoding thread.
   std::vector<Report> pin_reports;

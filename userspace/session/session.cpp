@@ -18,6 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos kStartingInterval = 1ms;
+constexpr Nanos kCalmInterval = 200ms;
 
 Scope scope_of(const Target& target) {
   if (!target.cgroup.empty()) return {Scope::everything, ControlGroup(target.cgroup)};
@@ -39,8 +40,8 @@ class Session {
         scope_(scope_of(options.target)),
         reporter_(sink, options.busy_threshold, OwnCode(options.own)),
         kernel_(kernel_settings(options, runtimes, scope_)),
-        collector_(kernel_, runtimes, scope_, reporter_, dump_thread_, {options.own, options.patrols, true}) {
-  }
+        collector_(kernel_, runtimes, scope_, reporter_, dump_thread_,
+                   {options.own, options.patrolling, true}) {}
 
   TraceResult run(const std::function<void()>& on_attached) {
     TraceResult result;
@@ -57,8 +58,10 @@ class Session {
       command_->run();
     }
     on_attached();
-    notice(fmt::format("tracing {}, threshold {}; {}", summary.target, format_setting(options_.threshold),
-                       options_.duration ? "for " + format_setting(*options_.duration) : "Ctrl-C ends it"));
+    if (options_.patrolling != Patrolling::on_screen) {
+      notice(fmt::format("tracing {}, threshold {}; {}", summary.target, format_setting(options_.threshold),
+                         options_.duration ? "for " + format_setting(*options_.duration) : "Ctrl-C ends it"));
+    }
 
     const bool targets_exited = collect(summary, start);
     if (targets_exited && command_) result.command_status = command_->collect_status();
@@ -94,22 +97,37 @@ class Session {
     return fmt::format("pid {} ({})", target.pids.front(), process_name(target.pids.front()));
   }
 
+  // Often enough that the schedulers' load is sampled during each event that is shown. Those who watch a host
+  // for ever can do without that for the first event after a calm.
+  Nanos interval() {
+    if (collector_.processes().has_fresh_start()) return kStartingInterval;
+    if (options_.patrolling >= Patrolling::every_verdict && collector_.is_calm()) return kCalmInterval;
+    return std::clamp<Nanos>(options_.threshold / 2, 10ms, 50ms);
+  }
+
+  // Returns false if it is told to stop.
+  bool obey_remote() {
+    const Remote::Requests requests =
+        options_.remote != nullptr ? options_.remote->take() : Remote::Requests();
+    for (const Pid pid : requests.dumps) collector_.show(pid);
+    return !requests.stop;
+  }
+
   // Returns whether it ended because the targets have exited.
   bool collect(Summary& summary, Nanos start) {
     const Nanos end = options_.duration ? start + *options_.duration : Nanos::max();
-    // Often enough that the schedulers' load is sampled during each event that is shown.
-    const Nanos usual = std::clamp<Nanos>(options_.threshold / 2, 10ms, 50ms);
     for (const int fd : kernel_.fds()) loop_.watch(fd);
     for (const Fd& process : awaited_) loop_.watch(process.get());
     if (gate_) loop_.watch(gate_->fd());
+    if (options_.remote != nullptr) loop_.watch(options_.remote->fd());
     loop_.stop_when_closed(options_.output_fd);
     for (;;) {
       if (gate_) collector_.release_when_attached(gate_->arrivals());
       summary.elapsed = monotonic_now() - start;
       collector_.collect(summary);
       const Nanos left = end - monotonic_now();
-      const Nanos interval = collector_.processes().has_fresh_start() ? kStartingInterval : usual;
-      if (left <= 0ns || reporter_.has_failed() || !loop_.wait(std::min(left, interval))) return false;
+      if (left <= 0ns || reporter_.has_failed() || !loop_.wait(std::min(left, interval())) || !obey_remote())
+        return false;
       std::erase_if(awaited_, has_exited);
       if (!options_.target.all && awaited_.empty()) return true;
     }

@@ -9,6 +9,8 @@
 #include "base/time.hpp"
 #include "model/sink.hpp"
 #include "runtimes/runtime.hpp"
+#include "session/patrolling.hpp"
+#include "session/remote.hpp"
 
 namespace pintrace {
 
@@ -29,12 +31,13 @@ struct TraceOptions {
   std::vector<NamePattern> own;  // which code is the user's, in place of the guess
   std::optional<Nanos> duration;
   std::vector<EventType> events;
-  std::size_t ring_size = 0;      // 0 chooses
-  bool patrols = true;            // looks at the threads now and then, for the states that hold no carrier
+  std::size_t ring_size = 0;  // 0 chooses
+  Patrolling patrolling = Patrolling::usual;
   bool names_all_waiters = true;  // in a dump
   bool verbose = false;
   bool command_output_to_standard_error = false;
   int output_fd = -1;  // tracing ends when its reader has gone
+  Remote* remote = nullptr;
 };
 
 struct TraceResult {

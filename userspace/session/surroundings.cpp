@@ -48,6 +48,13 @@ Descriptor describe_socket(const open_socket& socket) {
           silence,          socket.has_unread != 0};
 }
 
+// Whether it is an OS thread with code of the program's, and no carrier.
+bool runs_program(const ThreadState& thread, const Census& census) {
+  const Stack& stack = *census.places[thread.place]->stack;
+  return thread.activity == Activity::os_thread && thread.own_tid != 0 && thread.pool == 0 &&
+         (stack.truncated || !stack.frames.empty());
+}
+
 }  // namespace
 
 Pid Surroundings::tid_of(Pid own_tid) {
@@ -109,17 +116,37 @@ void Surroundings::complete(Census& census, const std::set<ThreadKey>& held) {
   add_descriptors(census);
 }
 
-Surroundings::Reading Surroundings::read() const {
+Surroundings::Reading Surroundings::read_again(const Reading& last, const Census& census) {
+  std::set<Pid> unwanted = last.skipped;
+  for (const auto& [tid, times] : last.threads) unwanted.insert(tid);
+  for (const CarrierState& carrier : census.carriers) unwanted.erase(tid_of(carrier.own_tid));
+  for (const ThreadState& thread : census.threads) {
+    if (runs_program(thread, census)) unwanted.erase(tid_of(thread.own_tid));
+  }
+  unwanted.erase(pid_);  // or a reading might have no thread, like one that has failed
+  return read(unwanted);
+}
+
+Surroundings::Reading Surroundings::read(const std::set<Pid>& unwanted) const {
   Reading reading{monotonic_now(), {}, read_cpu_supply(pid_), clock_->read()};
   const std::vector<Pid> tids = list_threads(pid_);
   for (const Pid tid : top_of(tids, kMostTimedThreads)) {
-    if (const auto times = read_thread_times(pid_, tid)) reading.threads.emplace(tid, *times);
+    if (unwanted.contains(tid)) {
+      reading.skipped.insert(tid);
+    } else if (const auto times = read_thread_times(pid_, tid)) {
+      reading.threads.emplace(tid, *times);
+    }
   }
   return reading;
 }
 
 Usage Surroundings::usage_between(const Reading& first, const Reading& last, const Census& census) {
-  Usage usage{.span = last.time - first.time, .stop = stop()};
+  // Asking is slow. A host's patrol, which skips threads and comes seldom, can leave it to its next round.
+  const bool has_run = first.supply && last.supply && last.supply->used > first.supply->used;
+  const Nanos span = last.time - first.time;
+  Usage usage{.span = span,
+              .stop = !last.skipped.empty() && span > std::chrono::seconds(4) && has_run ? Usage::Stop::none
+                                                                                         : stop()};
   if (!first.supply || !last.supply || last.threads.empty()) return usage;
   const CpuSupply &then = *first.supply, &now = *last.supply;
   usage.cpus = now.cpus;
@@ -131,7 +158,7 @@ Usage Surroundings::usage_between(const Reading& first, const Reading& last, con
   }
   const auto add = [&](Usage::Scheduled& to, Pid own_tid) {
     const auto before = first.threads.find(tid_of(own_tid)), after = last.threads.find(tid_of(own_tid));
-    if (after == last.threads.end()) return;
+    if (after == last.threads.end() || first.skipped.contains(after->first)) return;
     const ThreadTimes start = before != first.threads.end() ? before->second : ThreadTimes();
     to.cpu += after->second.cpu - start.cpu;
     to.runqueue += std::min(after->second.runqueue - start.runqueue, usage.span);
@@ -139,10 +166,7 @@ Usage Surroundings::usage_between(const Reading& first, const Reading& last, con
   for (const CarrierState& carrier : census.carriers) add(usage.carriers, carrier.own_tid);
   usage.threads = usage.carriers;
   for (const ThreadState& thread : census.threads) {
-    const Stack& stack = *census.places[thread.place]->stack;
-    if (thread.activity == Activity::os_thread && thread.own_tid != 0 && thread.pool == 0 &&
-        (stack.truncated || !stack.frames.empty()))
-      add(usage.threads, thread.own_tid);
+    if (runs_program(thread, census)) add(usage.threads, thread.own_tid);
   }
   // The clock is read at its own pace.
   if (last.held.time == first.held.time) return usage;

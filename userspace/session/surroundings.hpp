@@ -18,6 +18,7 @@ class Surroundings {
     std::map<Pid, ThreadTimes> threads;
     Read<CpuSupply> supply = Failed();
     HeldClock::Reading held;
+    std::set<Pid> skipped{};  // the threads that were not read
   };
 
   Surroundings(Pid pid, bool has_own_namespace, SocketTable sockets, std::shared_ptr<const HeldClock> clock)
@@ -29,7 +30,9 @@ class Surroundings {
   // Adds the system calls that threads are in, and the files and peers that they wait on. The threads of
   // `held` may be in one although their runtime takes them to be running.
   void complete(Census& census, const std::set<ThreadKey>& held);
-  [[nodiscard]] Reading read() const;
+  [[nodiscard]] Reading read() const { return read({}); }
+  // The same, but without those threads of the last reading that have turned out to be the runtime's own.
+  Reading read_again(const Reading& last, const Census& census);
   // Without its pauses.
   Usage usage_between(const Reading& first, const Reading& last, const Census& census);
   [[nodiscard]] Usage::Stop stop() const;
@@ -38,6 +41,7 @@ class Surroundings {
   Pid tid_of(Pid own_tid);
 
  private:
+  [[nodiscard]] Reading read(const std::set<Pid>& unwanted) const;
   void complete(ThreadState& thread, bool is_held);
   void add_descriptors(Census& census) const;
 

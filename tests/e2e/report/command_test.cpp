@@ -239,6 +239,16 @@ TEST_F(ReportCommand, ComparesWithABaselineOfAnotherLengthWhoseLinesHaveMoved) {
   EXPECT_EQ(json_report(arguments + Words{"--until", "10:00:30"})["baseline"]["watched_ns"], ns(120s));
 }
 
+TEST_F(ReportCommand, HarmDecidesAComparison) {
+  record(other, 10s, {{1s, 8s, "query", 7, 0, 100ms}});
+  record(file, 10s, {{1s, 2s, "query", 7, 0, 2s}});
+  const json report = json_report({file, "--baseline", other});
+  EXPECT_EQ(report["change"], "worse");
+  EXPECT_EQ(report["changes"].at(0)["change"], "worse");
+  EXPECT_THAT(run(report_command({file, "--baseline", other})), HasSubstr("Worse than the baseline."));
+  EXPECT_EQ(json_report({other, "--baseline", file})["change"], "better");
+}
+
 TEST_F(ReportCommand, TakesAllFilesAfterBaselineForOldOnesAndWarnsOfOtherSettings) {
   Summary finer = summary_of(10s);
   finer.threshold = 1ms;

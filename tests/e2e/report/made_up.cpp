@@ -36,7 +36,7 @@ Event event_of(const Hold& hold) {
   event.operation = Operation::sleep;
   event.causes = {Cause::native_frame};
   event.reason = "Slept when pinned";
-  event.stack = stack_of(hold.function, hold.line, "serve");
+  event.stack = stack_of(hold.function, hold.line, hold.caller);
   return event;
 }
 
@@ -58,11 +58,11 @@ Dump dump_of(Verdict verdict, Nanos time, const std::string& sentence) {
 }
 
 std::string record(const std::string& path, const Summary& summary,
-                   const std::function<void(recording::Recorder&)>& fill) {
+                   const std::function<void(recording::Recorder&)>& fill, Nanos start) {
   FileOutput file(path);
   file.begin();
-  recording::Recorder recorder(file, {}, kMonotonicStart);
-  recorder.update(summary_of(0ns), kMonotonicStart);
+  recording::Recorder recorder(file, {}, kMonotonicStart + start);
+  recorder.update(summary_of(0ns), kMonotonicStart + start);
   fill(recorder);
   recorder.finish(summary);
   return path;

@@ -20,6 +20,7 @@ struct Hold {
   std::uint32_t carrier = 0;  // of two
   pintrace::Nanos all_held{};
   std::uint32_t pid = 42;
+  std::string caller = "serve";
 };
 
 pintrace::Event event_of(const Hold& hold);
@@ -28,7 +29,8 @@ pintrace::Dump dump_of(pintrace::Verdict verdict, pintrace::Nanos time, const st
 
 // These return the path.
 std::string record(const std::string& path, const pintrace::Summary& summary,
-                   const std::function<void(pintrace::recording::Recorder&)>& fill);
+                   const std::function<void(pintrace::recording::Recorder&)>& fill,
+                   pintrace::Nanos start = {});
 std::string record(const std::string& path, pintrace::Nanos elapsed, const std::vector<Hold>& holds);
 // Events on 16 carriers and 300 stacks, for 100 us each.
 std::string record_flood(const std::string& path, std::uint64_t events);

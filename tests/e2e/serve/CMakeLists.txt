@@ -3,5 +3,8 @@ target_link_libraries(stalling PRIVATE pintrace::green)
 pintrace_keep_full_names(stalling)
 
 pintrace_add_tests(serve_e2e_tests . e2e_harness)
-pintrace_use_programs(serve_e2e_tests stalling)
+pintrace_use_programs(serve_e2e_tests stalling jams)
 target_compile_definitions(serve_e2e_tests PRIVATE PROMETHEUS_FOLDER="${PROJECT_BINARY_DIR}/prometheus")
+pintrace_run_alone(serve_e2e_tests
+  # On a crowded machine, the carriers wait for a CPU rather than in pins or at work.
+  Alerts.ShortPinsAndAnExhaustedPoolAreFoundWithTheirLines AlertsSoak.EachIncidentFiresItsAlertWithItsLine)

@@ -5,9 +5,92 @@ evaluation_interval: 30s
 tests:
   - interval: 30s
     input_series:
+      - { series: 'pintrace_process_info{instance="h", pid="1", process="java", program="shop.jar"}', values: 1x12 }
+      - series: 'pintrace_verdict{instance="h", pid="1", process="java", verdict="deadlocked", function="Bank.move", line="Bank.java:7"}'
+        values: 1x12
+      # Its line changes, which must not put off the alert.
+      - series: 'pintrace_verdict{instance="h", pid="2", process="app", verdict="starved", function="load", line="a.cpp:3"}'
+        values: 1 stale
+      - series: 'pintrace_verdict{instance="h", pid="2", process="app", verdict="starved", function="save"}'
+        values: _ 1x11
+      - { series: 'pintrace_verdict{instance="h", pid="3", process="app", verdict="stuck"}', values: 1x12 }
+      - { series: 'pintrace_verdict{instance="blip", pid="3", process="app", verdict="stuck"}', values: _ 1 stale }
+      - { series: 'pintrace_verdict{instance="h", pid="4", process="app", verdict="paused"}', values: 1x12 }
+      - { series: 'pintrace_verdict{instance="blip", pid="4", process="app", verdict="paused"}', values: _ 1 stale }
+      - { series: 'pintrace_verdict{instance="h", pid="5", process="app", verdict="contended"}', values: 1x12 }
+      - { series: 'pintrace_verdict{instance="blip", pid="5", process="app", verdict="contended"}', values: _ _ _ _ 1 }
+      - { series: 'pintrace_verdict{instance="h", pid="6", process="app", verdict="throttled"}', values: 1x12 }
+      - { series: 'pintrace_verdict{instance="blip", pid="6", process="app", verdict="throttled"}', values: _ _ _ _ 1 }
+      - { series: 'pintrace_verdict{instance="h", pid="7", process="app", verdict="saturated"}', values: 1x12 }
+      - { series: 'pintrace_verdict{instance="blip", pid="7", process="app", verdict="saturated"}', values: _ _ _ _ 1 }
+      - { series: 'pintrace_verdict{instance="h", pid="8", process="app", verdict="unknown"}', values: 1x12 }
+      - { series: 'pintrace_verdict{instance="blip", pid="8", process="app", verdict="unknown"}', values: _x9 1 1 }
+      - { series: 'pintrace_verdict{instance="h", pid="9", process="app", verdict="healthy"}', values: 1x12 }
+    alert_rule_test:
+      - eval_time: 0s
+        alertname: PintraceDeadlocked
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: h, pid: "1", process: java, verdict: deadlocked }
+            exp_annotations:
+              summary: shop.jar on h is deadlocked at Bank.move (Bank.java:7)
+              description: Run `sudo pintrace dump -p 1` there, or read the log of pintrace, to see why.
+      - eval_time: 30s
+        alertname: PintraceStarved
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: h, pid: "2", process: app, verdict: starved }
+            exp_annotations:
+              summary: app on h is starved at save
+              description: Run `sudo pintrace dump -p 2` there, or read the log of pintrace, to see why.
+      - eval_time: 30s
+        alertname: PintraceStuck
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: h, pid: "3", process: app, verdict: stuck }
+            exp_annotations:
+              summary: app on h is stuck
+              description: Run `sudo pintrace dump -p 3` there, or read the log of pintrace, to see why.
+      - eval_time: 30s
+        alertname: PintracePaused
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: h, pid: "4", process: app, verdict: paused }
+            exp_annotations:
+              summary: app on h is paused
+              description: Run `sudo pintrace dump -p 4` there, or read the log of pintrace, to see why.
+      - eval_time: 2m
+        alertname: PintraceContended
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, pid: "5", process: app, verdict: contended }
+            exp_annotations:
+              summary: app on h is contended
+              description: Run `sudo pintrace dump -p 5` there, or read the log of pintrace, to see why.
+      - eval_time: 2m
+        alertname: PintraceThrottled
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, pid: "6", process: app, verdict: throttled }
+            exp_annotations:
+              summary: app on h is throttled
+              description: Run `sudo pintrace dump -p 6` there, or read the log of pintrace, to see why.
+      - eval_time: 2m
+        alertname: PintraceSaturated
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, pid: "7", process: app, verdict: saturated }
+            exp_annotations:
+              summary: app on h is saturated
+              description: Run `sudo pintrace dump -p 7` there, or read the log of pintrace, to see why.
+      - eval_time: 5m
+        alertname: PintraceCannotTell
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: h, pid: "8", process: app, verdict: unknown }
+            exp_annotations:
+              summary: pintrace on h cannot read all of app, so it may miss a hang
+              description: Run `sudo pintrace dump -p 8` there to see what is not checked.
+
+  - interval: 30s
+    input_series:
       - { series: 'pintrace_carriers{instance="h", pid="1", process="hung"}', values: 2x10 }
       - { series: 'pintrace_carriers_held{instance="h", pid="1", process="hung"}', values: 2x10 }
       - { series: 'pintrace_oldest_hold_seconds{instance="h", pid="1", process="hung"}', values: 0+30x10 }
+      - { series: 'pintrace_site_carriers_held{instance="h", pid="1", function="load", line="a.cpp:3"}', values: 1.5x10 }
+      - { series: 'pintrace_site_carriers_held{instance="h", pid="1", function="save", line="a.cpp:9"}', values: 0.5x10 }
       - { series: 'pintrace_carriers{instance="h", pid="2", process="limping"}', values: 2x10 }
       - { series: 'pintrace_carriers_held{instance="h", pid="2", process="limping"}', values: 1x10 }
       - { series: 'pintrace_oldest_hold_seconds{instance="h", pid="2", process="limping"}', values: 0+30x10 }
@@ -22,7 +105,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical, instance: h, pid: "1", process: hung }
             exp_annotations:
-              summary: hung on h has no carrier left to run its threads
+              summary: hung on h has no carrier left to run its threads, and is held most at load (a.cpp:3)
               description: Run `sudo pintrace dump -p 1` there to see who holds them.
       - eval_time: 2m
         alertname: PintraceCarrierStuck

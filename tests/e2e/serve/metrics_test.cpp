@@ -5,8 +5,6 @@
 
 namespace {
 
-constexpr const char* kAlerts = SOURCE_DIR "/packaging/prometheus/alerts.yml";
-
 TEST_F(Serving, FollowsAProcessFromItsFirstPinToItsExit) {
   Stalling first;
   Stalling second;
@@ -55,7 +53,9 @@ TEST_F(Serving, ShipsAlertsThatFireOnMetricsThatExist) {
   Stalling target;
   Server server({"-p", target.pid_text()});
   target.pin();
-  await([&] { return server.value("event_duration_seconds_count") == 1; });
+  await([&] {
+    return server.value("event_duration_seconds_count") == 1 && server.value("site_carriers_held") > 0;
+  });
   for (const std::string& name : lines_of(run({"grep", "-oP", R"(\bpintrace_\K\w+)", kAlerts})))
     EXPECT_GE(server.value(name), 0) << name;
 }
@@ -65,20 +65,8 @@ TEST_F(Serving, IsScrapedAsAFleetByPrometheus) {
   Stalling well;
   const Server first({"-p", hung.pid_text()});
   const Server second({"-p", well.pid_text()});
-  const json targets = {{"targets", {first.address(), second.address()}}};
-  std::ofstream(scratch / "prometheus.yml")
-      << json{{"global", {{"scrape_interval", "500ms"}, {"evaluation_interval", "500ms"}}},
-              {"rule_files", {kAlerts}},
-              {"scrape_configs", {{{"job_name", "pintrace"}, {"static_configs", {targets}}}}}};
-  Child prometheus({"prometheus", "--config.file", scratch / "prometheus.yml", "--storage.tsdb.path",
-                    scratch / "data", "--web.listen-address", "127.0.0.1:0"});
-  prometheus.await_err("Server is ready");
-  prometheus.await_err("Listening on");
-  const std::string api =
-      "http://" + address_after("\"Listening on\" address=", prometheus.err()) + "/api/v1/query";
-  const auto query = [&](const std::string& text) {
-    return json::parse(run(curl({"--fail", "--data-urlencode", "query=" + text, api})))["data"]["result"];
-  };
+  const Prometheus prometheus({first.address(), second.address()});
+  const auto query = std::bind_front(&Prometheus::query, &prometheus);
 
   for (int count = 0; count < 3; ++count) well.pin();
   hung.pin();

@@ -1,15 +1,13 @@
 #include "server.hpp"
 
-void Serving::SetUp() {
-  Tracing::SetUp();
+#include <fstream>
+
+void require_serving_tools() {
   setenv("PATH", (std::string(std::getenv("PATH")) + ":" PROMETHEUS_FOLDER).c_str(), 1);
   const std::string missing =
       run({"sh", "-c",
            "for tool in curl go prometheus promtool; do command -v $tool >/dev/null || echo $tool; done"});
-  if (missing.empty()) return;
-  const std::string how = "scripts/test.sh installs what is missing: " + missing;
-  ASSERT_STRNE(std::getenv("CI"), "true") << how;
-  GTEST_SKIP() << how;
+  if (!missing.empty()) skip_test("scripts/test.sh installs what is missing: " + missing);
 }
 
 std::string address_after(const std::string& label, const std::string& log) {
@@ -22,9 +20,10 @@ Words curl(const Words& arguments) {
 }
 
 Server::Server(const Words& options, const Words& wrapper)
-    : Child(wrapper +
-            Words{PINTRACE, "serve", "--listen", "127.0.0.1:0", "--threshold", "0", "--events", "pinned"} +
-            options) {
+    : Server(AsShipped(), Words{"--threshold", "0", "--events", "pinned"} + options, wrapper) {}
+
+Server::Server(AsShipped /*tag*/, const Words& options, const Words& wrapper)
+    : Child(wrapper + Words{PINTRACE, "serve", "--listen", "127.0.0.1:0"} + options) {
   await_err("pintrace: tracing");
   address_ = address_after("serving http://", err());
 }
@@ -45,4 +44,33 @@ void Server::stop() {
   signal(SIGTERM);
   await([&] { return has_ended(); });
   EXPECT_EQ(finish(), 0) << err();
+}
+
+Prometheus::Prometheus(const Words& addresses) {
+  const json targets = {{"targets", addresses}};
+  std::ofstream(folder_ / "prometheus.yml")
+      << json{{"global", {{"scrape_interval", "500ms"}, {"evaluation_interval", "500ms"}}},
+              {"rule_files", {kAlerts}},
+              {"scrape_configs", {{{"job_name", "pintrace"}, {"static_configs", {targets}}}}}};
+  Child& process =
+      process_.emplace(Words{"prometheus", "--config.file", folder_ / "prometheus.yml", "--storage.tsdb.path",
+                             folder_ / "data", "--web.listen-address", "127.0.0.1:0"});
+  process.await_err("Server is ready");
+  process.await_err("Listening on");
+  api_ = "http://" + address_after("\"Listening on\" address=", process.err()) + "/api/v1/";
+}
+
+json Prometheus::query(const std::string& text) const {
+  return json::parse(
+      run(curl({"--fail", "--data-urlencode", "query=" + text, api_ + "query"})))["data"]["result"];
+}
+
+std::optional<std::string> Prometheus::firing(const std::string& name, const Child& target) const {
+  json reply = json::parse(run(curl({"--fail", api_ + "alerts"})));
+  for (json& alert : reply["data"]["alerts"]) {
+    if (alert["state"] == "firing" && alert["labels"]["alertname"] == name &&
+        alert["labels"]["pid"] == target.pid_text())
+      return alert["annotations"].value("summary", "");
+  }
+  return std::nullopt;
 }

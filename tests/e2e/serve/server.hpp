@@ -2,11 +2,18 @@
 
 #include "harness/tracing.hpp"
 
-// Skips without Prometheus, curl and Go, except in CI, where that is a failure.
+// Skips the test without Prometheus, curl and Go.
+void require_serving_tools();
+
 class Serving : public Tracing {
  protected:
-  void SetUp() override;
+  void SetUp() override {
+    Tracing::SetUp();
+    require_serving_tools();
+  }
 };
+
+inline constexpr const char* kAlerts = SOURCE_DIR "/packaging/prometheus/alerts.yml";
 
 // The address after `label` in a log.
 std::string address_after(const std::string& label, const std::string& log);
@@ -14,7 +21,10 @@ std::string address_after(const std::string& label, const std::string& log);
 // `pintrace serve` on a free loopback port, once it has attached. `wrapper` goes before the command.
 class Server : public Child {
  public:
+  // It shows every pin, and no other event.
   explicit Server(const Words& options, const Words& wrapper = {});
+  struct AsShipped {};
+  Server(AsShipped /*tag*/, const Words& options, const Words& wrapper = {});
 
   [[nodiscard]] const std::string& address() const { return address_; }
   [[nodiscard]] std::string url(const std::string& path) const { return "http://" + address_ + path; }
@@ -26,6 +36,21 @@ class Server : public Child {
 
  private:
   std::string address_;
+};
+
+// It scrapes twice a second, and has the rules that we ship.
+class Prometheus {
+ public:
+  explicit Prometheus(const Words& addresses);
+
+  [[nodiscard]] json query(const std::string& text) const;
+  // The summary of the process's alert of that name, if it fires.
+  [[nodiscard]] std::optional<std::string> firing(const std::string& name, const Child& target) const;
+
+ private:
+  Scratch folder_;
+  std::optional<Child> process_;
+  std::string api_;
 };
 
 // targets/stalling.cpp.

@@ -21,20 +21,22 @@ void add_to(FlameNode& node, const FlameNode& other) {
 
 FlameTree::FlameTree() : nodes_{{.name = "all"}} {}
 
-std::size_t FlameTree::child(std::size_t parent, FlameKind kind, std::string_view name) {
+std::size_t FlameTree::child(std::size_t parent, FlameKind kind, std::string_view name,
+                             std::optional<std::size_t> site) {
   name = cut_text(name, kLongestName);
-  const std::size_t hash = std::hash<std::string_view>()(name) + parent;
+  const std::size_t hash = std::hash<std::string_view>()(name) + parent + site.value_or(0);
   for (auto [known, end] = children_.equal_range(hash); known != end; ++known) {
     const FlameNode& node = nodes_[known->second];
-    if (node.parent == parent && node.kind == kind && node.name == name) return known->second;
+    if (node.parent == parent && node.kind == kind && node.name == name && node.site == site)
+      return known->second;
   }
   children_.emplace(hash, nodes_.size());
-  nodes_.push_back({parent, kind, std::string(name)});
+  nodes_.push_back({parent, kind, std::string(name), 0, {}, site});
   return nodes_.size() - 1;
 }
 
 void FlameTree::add(EventType type, const Stack& stack, std::string_view reason, std::uint64_t count,
-                    Nanos total) {
+                    Nanos total, std::optional<std::size_t> site) {
   std::size_t node = child(0, FlameKind::group, name_of(type));
   if (stack.truncated) node = child(node, FlameKind::group, "(cut stacks)");
   for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
@@ -43,7 +45,7 @@ void FlameTree::add(EventType type, const Stack& stack, std::string_view reason,
     const std::string_view name = std::string_view(frame->function).substr(0, frame->function.find("/0x"));
     node = child(node, own ? FlameKind::application : FlameKind::library, name);
   }
-  node = child(node, FlameKind::reason, reason);
+  node = child(node, FlameKind::reason, reason, site);
   nodes_[node].count += count;
   add_capped(nodes_[node].total, std::max(total, Nanos()));
   if (nodes_.size() > kMostNodes) prune();
@@ -69,7 +71,7 @@ void FlameTree::prune() {
   for (std::size_t index = 1; index < old.size(); ++index) {
     const FlameNode& node = old[index];
     const bool stays = rank(index) <= rank(*last_kept);
-    heirs[index] = stays ? child(heirs[node.parent], node.kind, node.name) : heirs[node.parent];
+    heirs[index] = stays ? child(heirs[node.parent], node.kind, node.name, node.site) : heirs[node.parent];
     add_to(nodes_[heirs[index]], node);
   }
 }

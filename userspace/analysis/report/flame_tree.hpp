@@ -21,6 +21,7 @@ struct FlameNode {
   std::string name;
   std::uint64_t count = 0;
   Nanos total{};
+  std::optional<std::size_t> site{};  // of a reason, unless its events are victims
 };
 
 class FlameTree {
@@ -30,12 +31,14 @@ class FlameTree {
   FlameTree();
 
   // Past kMostNodes, the lighter half of the nodes is dropped. Their callers keep their time.
-  void add(EventType type, const Stack& stack, std::string_view reason, std::uint64_t count, Nanos total);
+  void add(EventType type, const Stack& stack, std::string_view reason, std::uint64_t count, Nanos total,
+           std::optional<std::size_t> site = {});
   // Returns the nodes, each with a count and a time that include its descendants.
   [[nodiscard]] std::vector<FlameNode> summed() const;
 
  private:
-  std::size_t child(std::size_t parent, FlameKind kind, std::string_view name);
+  std::size_t child(std::size_t parent, FlameKind kind, std::string_view name,
+                    std::optional<std::size_t> site = {});
   void prune();
 
   std::vector<FlameNode> nodes_;                                // each with only its own count and time

@@ -24,6 +24,7 @@ bool merge(Span& into, const Span& other) {
   into.ongoing = other.ongoing;
   into.longest = other.longest;
   into.site = other.site;
+  into.stack = other.stack;
   return true;
 }
 
@@ -42,7 +43,7 @@ bool Lanes::fit_together(const Span& first, const Span& second) const {
   return static_cast<std::uint64_t>(extent.count()) < grain_;
 }
 
-void Lanes::add(const Event& event, std::size_t process, std::size_t site) {
+void Lanes::add(const Event& event, std::size_t process, std::size_t site, std::optional<std::size_t> stack) {
   Span span;
   span.start = std::clamp<Nanos>(event.time.time_since_epoch(), {}, kLatest);
   span.held = span.longest = std::clamp(event.duration, {}, kLatest);
@@ -51,6 +52,7 @@ void Lanes::add(const Event& event, std::size_t process, std::size_t site) {
   span.all_held = event.pressure && event.pressure->all_held > Nanos();
   span.ongoing = event.ongoing;
   span.site = site;
+  span.stack = stack;
 
   std::vector<Span>& spans = lane_of(process, event.os_thread).spans;
   if (spans.empty() || !fit_together(spans.back(), span)) {

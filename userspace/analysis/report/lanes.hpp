@@ -20,7 +20,8 @@ struct Span {
   // Of the longest event.
   bool ongoing = false;
   Nanos longest{};
-  std::size_t site = 0;  // its number
+  std::size_t site = 0;              // its number
+  std::optional<std::size_t> stack;  // its number among the SpanStacks
   ThreadName thread;
 };
 
@@ -37,7 +38,7 @@ class Lanes {
   static constexpr std::size_t kMostSpans = 50'000;
   static constexpr std::size_t kMostLanes = 4096;
 
-  void add(const Event& event, std::size_t process, std::size_t site);
+  void add(const Event& event, std::size_t process, std::size_t site, std::optional<std::size_t> stack = {});
   // By process and tid, each with its spans in the order of their starts.
   [[nodiscard]] std::vector<Lane> sorted() &&;
 

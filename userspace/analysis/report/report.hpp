@@ -10,6 +10,7 @@
 #include "analysis/event_filter.hpp"
 #include "analysis/report/flame_tree.hpp"
 #include "analysis/report/lanes.hpp"
+#include "analysis/report/stacks.hpp"
 #include "base/time.hpp"
 #include "model/summary.hpp"
 
@@ -65,6 +66,10 @@ struct HostDiagnosis {
   std::optional<Frame> blame{};
   std::vector<Step> chain{};
   std::string advice{};
+  // These are empty unless charts were requested.
+  std::vector<std::optional<ThreadStack>> chain_stacks{};  // for each step
+  std::vector<Group> groups{};                             // the first of the dump's
+  std::size_t group_count = 0;
 };
 
 // The figures of one set of recordings.
@@ -86,6 +91,7 @@ struct Findings {
   // These are empty unless charts were requested.
   std::vector<Lane> lanes;
   std::vector<FlameNode> flames;
+  std::vector<SpanStack> stacks;
 };
 
 struct Report {
@@ -93,6 +99,7 @@ struct Report {
   std::vector<std::string> filters;  // as in "--pid 42"
   std::optional<Findings> baseline;
   std::vector<SiteChange> changes;  // since the baseline
+  std::optional<Trend> trend{};     // the same as a whole: better, same or worse
 };
 
 }  // namespace pintrace::report

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/capped_sum.hpp"
+#include "base/top_of.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -11,6 +12,13 @@ namespace {
 constexpr std::size_t kMostKnownFrames = 250'000;
 constexpr std::size_t kMostRoutesOfAStack = 8;
 constexpr std::size_t kMostSharesOfASite = 200;
+
+void add_threads(HostDiagnosis& found, const Dump& dump) {
+  constexpr std::size_t kMostGroups = 40;
+  for (const Step& step : dump.chain) found.chain_stacks.push_back(stack_of_step(dump, step));
+  std::ranges::copy(top_of(dump.groups, kMostGroups), std::back_inserter(found.groups));
+  found.group_count = dump.groups.size();
+}
 
 }  // namespace
 
@@ -30,9 +38,8 @@ bool Survey::counts_with_its_pin(const Event& event) const {
 void Survey::write(const Event& event) {
   if (event.provisional || counts_with_its_pin(event)) return;
   const std::uint64_t count = event.sample ? 0 : 1;
-  const Blame blame = blame_of(event);
-  Route* route = filter_.passes(event) ? route_of(event, blame) : nullptr;
-  if (route == nullptr) {
+  KnownStack* known = filter_.passes(event) ? &known_stack_of(event) : nullptr;
+  if (known == nullptr || !known->passes) {
     findings_.filtered_out += count;
     return;
   }
@@ -41,40 +48,46 @@ void Survey::write(const Event& event) {
   // Filters that leave out the culprit are asking about its victims.
   const bool as_victim =
       event.culprit && filter_.passes(*event.culprit) && filter_.passes(*event.culprit->stack);
-  if (!as_victim && !route->site) route->site = table_.number_of(event, blame);
-  const std::size_t site = as_victim ? table_.number_of(*event.culprit) : *route->site;
+  const Blame blame = blame_of(event);
+  Route& route = route_of(*known, event, blame, as_victim);
+  if (!as_victim && !route.site) route.site = table_.number_of(event, blame);
+  const std::size_t site = route.site ? *route.site : table_.number_of(*event.culprit);
   add_to_site(event, site, process, as_victim);
-  route->count += count;
-  add_capped(route->total, event.weight());
+  route.count += count;
+  add_capped(route.total, event.weight());
   if (!holds_carrier(event.type)) return;
   add_hold(event, findings_.processes[process]);
-  if (charts_ && !event.sample) lanes_.add(event, process, site);
+  if (charts_ && !event.sample)
+    lanes_.add(event, process, site, span_stacks_.number_of(event, blame, known->hash));
 }
 
-// Null if the stack does not pass the filter.
-Survey::Route* Survey::route_of(const Event& event, const Blame& blame) {
+Survey::KnownStack& Survey::known_stack_of(const Event& event) {
   if (known_frames_ > kMostKnownFrames) forget_stacks();
   KnownStack& known = stacks_[event.stack.get()];
   if (!known.stack) {
-    known = {event.stack, filter_.passes(*event.stack), {}};
+    known = {event.stack, filter_.passes(*event.stack), charts_ ? hash_of_frames(*event.stack) : 0, {}};
     arrivals_.push_back(event.stack.get());
     known_frames_ += event.stack->frames.size() + kMostRoutesOfAStack;
   }
-  if (!known.passes) return nullptr;
+  return known;
+}
+
+Survey::Route& Survey::route_of(KnownStack& known, const Event& event, const Blame& blame, bool as_victim) {
   const auto pinned_by = blame.pinned_by ? std::optional(blame.pinned_by->depth) : std::nullopt;
   for (Route& route : known.routes) {
-    if (route.type == event.type && route.pinned_by == pinned_by && route.reason == event.reason)
-      return &route;
+    if (route.type == event.type && route.pinned_by == pinned_by && route.is_of_victims == as_victim &&
+        route.reason == event.reason)
+      return route;
   }
   if (known.routes.size() == kMostRoutesOfAStack) {
     settle(*known.stack, known.routes.back());
     known.routes.pop_back();
   }
-  return &known.routes.emplace_back(Route{event.type, event.reason, pinned_by, std::nullopt});
+  return known.routes.emplace_back(Route{event.type, event.reason, pinned_by, as_victim});
 }
 
 void Survey::settle(const Stack& stack, const Route& route) {
-  if (charts_) flames_.add(route.type, stack, route.reason, route.count, route.total);
+  if (charts_) flames_.add(route.type, stack, route.reason, route.count, route.total, route.site);
 }
 
 // Stacks go into the flame tree in their order of arrival, so that a recording always gives the same graph.
@@ -148,9 +161,7 @@ void Survey::add_hold(const Event& event, ReportedProcess& process) {
 
 void Survey::keep(HostDiagnosis found) {
   const auto rank_of = [](const Diagnosis& diagnosis) {
-    return std::pair(
-        diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict,
-        diagnosis.verdict);
+    return std::pair(diagnosis.state(), diagnosis.verdict);
   };
   findings_.stall_count += found.diagnosis.follows_stall ? 1 : 0;
   std::vector<HostDiagnosis>& kept = findings_.diagnoses;
@@ -164,6 +175,7 @@ void Survey::diagnose(const Dump& dump) {
   const Diagnosis& diagnosis = dump.diagnosis;
   if (!filter_.passes(diagnosis)) return;
   HostDiagnosis found{findings_.sources.back().host, diagnosis, dump.blame, dump.chain, dump.advice};
+  if (charts_) add_threads(found, dump);
   if (diagnosis.time >= filter_.period.start) return keep(std::move(found));
   // No later state ends a deadlock.
   const auto known = earlier_.find(diagnosis.pid);
@@ -221,6 +233,7 @@ Findings Survey::findings() && {
     forget_stacks();
     findings_.lanes = std::move(lanes_).sorted();
     findings_.flames = flames_.summed();
+    findings_.stacks = std::move(span_stacks_).all();
   }
   return std::move(findings_);
 }

@@ -36,7 +36,8 @@ class Survey final : public EventSink {
     EventType type = EventType::pinned;
     std::string reason;
     std::optional<std::size_t> pinned_by;
-    std::optional<std::size_t> site;  // none as long as all of them are victims
+    bool is_of_victims = false;
+    std::optional<std::size_t> site{};  // of those that are none
     // Not yet in the flame tree.
     std::uint64_t count = 0;
     Nanos total{};
@@ -44,6 +45,7 @@ class Survey final : public EventSink {
   struct KnownStack {
     std::shared_ptr<const Stack> stack;  // keeps its address from being used again
     bool passes = false;
+    std::size_t hash = 0;
     std::vector<Route> routes;
   };
   struct SiteState {
@@ -54,7 +56,8 @@ class Survey final : public EventSink {
     std::vector<Share> shares;  // by process
   };
 
-  Route* route_of(const Event& event, const Blame& blame);
+  KnownStack& known_stack_of(const Event& event);
+  Route& route_of(KnownStack& known, const Event& event, const Blame& blame, bool as_victim);
   [[nodiscard]] bool counts_with_its_pin(const Event& event) const;
   void settle(const Stack& stack, const Route& route);
   void forget_stacks();
@@ -70,6 +73,7 @@ class Survey final : public EventSink {
   std::vector<SiteState> sites_;  // by number
   Lanes lanes_;
   FlameTree flames_;
+  SpanStacks span_stacks_;
   std::unordered_map<const Stack*, KnownStack> stacks_;
   std::vector<const Stack*> arrivals_;
   std::size_t known_frames_ = 0;

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <iterator>
 
+#include "analysis/report/changes.hpp"
 #include "analysis/report/survey.hpp"
 #include "base/error.hpp"
 #include "model/no_sink.hpp"
@@ -83,22 +84,13 @@ std::vector<std::string> filter_words(const ReportRequest& request) {
   return words;
 }
 
-std::vector<Site> sites_of(const Findings& findings) {
-  std::vector<Site> sites;
-  std::ranges::transform(findings.sites, std::back_inserter(sites), &SiteProfile::site);
-  return sites;
-}
-
 }  // namespace
 
 Report make_report(const ReportRequest& request) {
   Report report{survey_all(request), filter_words(request), std::nullopt, {}};
   if (request.baseline_paths.empty()) return report;
-  const Findings& baseline = report.baseline.emplace(survey_all(baseline_of(request)));
-  if (baseline.watched > Nanos() && report.findings.watched > Nanos()) {
-    report.changes = compare_sites(sites_of(baseline), baseline.watched, sites_of(report.findings),
-                                   report.findings.watched);
-  }
+  report.baseline = survey_all(baseline_of(request));
+  compare_with_baseline(report);
   return report;
 }
 

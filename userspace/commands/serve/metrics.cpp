@@ -6,49 +6,9 @@
 #include <functional>
 #include <numeric>
 
-#include "base/text.hpp"
+#include "commands/serve/exposition.hpp"
 
 namespace pintrace {
-namespace {
-
-double seconds(std::chrono::duration<double> length) { return length.count(); }
-
-std::string label(std::string_view name, std::string_view value) {
-  std::string text = fmt::format("{}=\"", name);
-  for (const char character : printable(value)) {
-    if (character == '"' || character == '\\') text += '\\';
-    text += character;
-  }
-  return text + '"';
-}
-
-std::string labels_of(const ProcessStatus& process) {
-  return fmt::format("pid=\"{}\",{},{}", process.pid, label("process", process.name),
-                     label("runtime", name_of(process.runtime)));
-}
-
-// Writes the lines of one metric.
-class Family {
- public:
-  Family(std::string& text, std::string_view name, std::string_view type, std::string_view help)
-      : text_(text), name_(name) {
-    text_ += fmt::format("# HELP pintrace_{0} {1}\n# TYPE pintrace_{0} {2}\n", name, help, type);
-  }
-
-  template <class Number>
-  Family& add(Number value, std::string_view labels = {}, std::string_view suffix = {}) {
-    text_.append("pintrace_").append(name_).append(suffix);
-    if (!labels.empty()) text_.append("{").append(labels).append("}");
-    fmt::format_to(std::back_inserter(text_), " {}\n", value);
-    return *this;
-  }
-
- private:
-  std::string& text_;
-  std::string_view name_;
-};
-
-}  // namespace
 
 // An event with several causes has them in one value, so that a sum over the label counts it once.
 std::string Metrics::Kind::labels() const {
@@ -95,11 +55,7 @@ void Metrics::add(const Event& event) {
   owner->histograms[kind].add(event.duration);
 }
 
-// A process was starved before its dump, even if that came too late or could not read it.
-void Metrics::add(const Diagnosis& diagnosis) {
-  ++stalls_.at(static_cast<std::size_t>(
-      diagnosis.follows_stall ? std::max(diagnosis.verdict, Verdict::starved) : diagnosis.verdict));
-}
+void Metrics::add(const Diagnosis& diagnosis) { ++stalls_.at(static_cast<std::size_t>(diagnosis.state())); }
 
 // A process's first events can arrive before the first update that lists it. So the counts of an unlisted
 // process are kept for one more update, without being shown.

@@ -6,6 +6,8 @@
 #include <charconv>
 
 #include "base/error.hpp"
+#include "base/top_of.hpp"
+#include "commands/serve/process_series.hpp"
 
 namespace pintrace {
 namespace {
@@ -51,6 +53,7 @@ void Service::write(const Event& event) {
   archive_.write(event);
   const std::lock_guard held(mutex_);
   metrics_.add(event);
+  host_.add(event);
   profiles_.add(event);
 }
 
@@ -58,6 +61,7 @@ void Service::diagnose(const Dump& dump) {
   {  // Count the stall first, so that it is in the metrics by the time that it is in the log.
     const std::lock_guard held(mutex_);
     metrics_.add(dump.diagnosis);
+    host_.add(dump);
   }
   archive_.diagnose(dump);
 }
@@ -67,6 +71,7 @@ void Service::update(const Status& status) {
   const std::lock_guard held(mutex_);
   // The update may have waited in a queue, so its age counts from when it was taken.
   metrics_.update(status, std::min(began_ + status.so_far.elapsed, monotonic_now()));
+  host_.update(status);
   profiles_.update(status, monotonic_now());
 }
 
@@ -82,8 +87,10 @@ HttpReply Service::route(std::string_view path, std::string_view query) {
 std::string Service::render_metrics() {
   std::unique_lock held(mutex_);
   const Metrics copy = metrics_;
+  const std::vector<ProcessOverview> processes = host_.overview(kMostSiteSeries);
   held.unlock();
-  return copy.render(monotonic_now(), archive_.failures());
+  return copy.render(monotonic_now(), archive_.failures()) +
+         render_process_series(top_of(processes, Metrics::kMostProcesses));
 }
 
 HttpReply Service::profile(std::string_view query) {

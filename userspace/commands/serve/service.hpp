@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "analysis/host_view.hpp"
 #include "commands/serve/archive.hpp"
 #include "commands/serve/http_server.hpp"
 #include "commands/serve/live_profiles.hpp"
@@ -38,9 +39,10 @@ class Service final : public EventSink {
   HttpReply profile(std::string_view query);
 
   Archive archive_;
-  std::mutex mutex_;  // guards the next three
+  std::mutex mutex_;  // guards the next four
   Nanos began_{};
   Metrics metrics_;
+  HostView host_{/*keeps_dumps=*/false};
   LiveProfiles profiles_{monotonic_now()};
   HttpServer server_;
 };

@@ -103,13 +103,15 @@ void StallLog::remove_oldest(const fs::path& except) const {
 
 void StallLog::add(const Dump& dump, Nanos now) {
   const Diagnosis& diagnosis = dump.diagnosis;
-  if (!diagnosis.follows_stall && !is_problem(diagnosis.verdict)) return;
   std::erase_if(recent_, [&](const auto& entry) { return now - entry.second.time >= kQuietTime; });
   if (const auto last = recent_.find(diagnosis.pid);
       last != recent_.end() && last->second.verdict >= diagnosis.verdict)
     return;
   recent_[diagnosis.pid] = {now, diagnosis.verdict};
-  notice(fmt::format("pid {} ({}) stalled, and {} {}: {}", diagnosis.pid, diagnosis.process_name,
+  notice(fmt::format("pid {} ({}){}{} {}: {}", diagnosis.pid, diagnosis.process_name,
+                     is_problem(diagnosis.state())           ? " stalled, and "
+                     : diagnosis.verdict == Verdict::unknown ? ": "
+                                                             : " ",
                      diagnosis.verdict == Verdict::unknown ? "its state is" : "is",
                      name_of(diagnosis.verdict), diagnosis.sentence));
   if (options_.folder.empty()) return;

@@ -14,7 +14,7 @@ struct DumpOptions {
   std::size_t most = 100;
 };
 
-// Tells of stalls on standard error, and keeps the newest dumps in a folder.
+// Tells of stalls and lesser states on standard error, and keeps the newest dumps in a folder.
 class StallLog {
  public:
   // The least time between two dumps of a process. One that keeps stalling would push out all others' dumps.

@@ -111,6 +111,7 @@ void write_tally(JsonText& json, std::string_view key, const Tally& tally) {
 void write_change(JsonText& json, const SiteChange& change) {
   json.key("change").word(name_of(change.trend));
   json.field("few_events", change.few_events);
+  if (change.state) json.key("verdict").word(name_of(*change.state));
   json.key("type").word(name_of(change.type));
   json.field("reason", change.reason);
   write_place(json, change.frame);
@@ -141,6 +142,7 @@ std::string json_report(const Report& report, std::size_t top) {
     });
     if (!report.baseline) return;
     json.field("baseline", [&] { write_totals(json, *report.baseline); });
+    if (report.trend) json.key("change").word(name_of(*report.trend));
     json.key("changes").array(top_of(report.changes, top), [&](const SiteChange& change) {
       json.value([&] { write_change(json, change); });
     });

@@ -1,7 +1,8 @@
 pintrace_add_layer(formats/page USES ${formats})
 
 # The page becomes one string, with its style and its scripts inside.
-set(scripts data.js elements.js tables.js timeline.js lanes.js flames.js main.js)
+set(scripts data.js elements.js place.js dumps.js tables.js axis.js lanes.js holders.js process_rows.js timeline.js
+            flame_tree.js flames.js main.js)
 foreach(file page.html page.css ${scripts})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()

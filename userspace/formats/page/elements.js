@@ -1,5 +1,5 @@
 // Small things that every part of the page uses.
-/* exported byId, element, paragraphs, appendInBatches, attachTooltip, siteColour */
+/* exported byId, element, paragraphs, codeBlock, stackBlock, clamp, appendInBatches, attachTooltip, siteColour */
 /* exported counted, formatDuration, formatPercent */
 
 /** @param {string} id */
@@ -24,6 +24,29 @@ function element(tag, className, ...children) {
 /** @param {string[]} sentences */
 function paragraphs(sentences) {
   return sentences.map((sentence) => element("p", "", sentence));
+}
+
+/**
+ * The line of a stack that is to blame stands out.
+ * @param {string[]} lines
+ */
+function codeBlock(lines) {
+  const isBlamed = (/** @type {string} */ line) => /^ *((stack|holder) +)?> /.test(line);
+  return element("pre", "", ...lines.map((line) => element(isBlamed(line) ? "b" : "span", "", `${line}\n`)));
+}
+
+/** @param {Stack} stack */
+function stackBlock(stack) {
+  return codeBlock(stack.length > 0 ? stack.map((line) => report.names[line]) : ["(no stack)"]);
+}
+
+/**
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
+ */
+function clamp(value, least, most) {
+  return Math.max(least, Math.min(value, most));
 }
 
 /**
@@ -57,7 +80,7 @@ function attachTooltip(target, describe) {
   const tooltip = byId("tooltip");
   const gap = 14;
   target.addEventListener("pointermove", (event) => {
-    const [name, ...lines] = describe(event);
+    const [name, ...lines] = event.pointerType === "touch" ? [] : describe(event);
     tooltip.hidden = name === undefined;
     if (tooltip.hidden) return;
     tooltip.replaceChildren(element("p", "code name", name), ...paragraphs(lines));

@@ -1,46 +1,8 @@
 // The flame graph. Only frames that are wide enough to see become elements.
 /* exported FlameGraph */
 
-/**
- * @typedef {object} Flame
- * @property {string} name
- * @property {string} kind
- * @property {number} count
- * @property {number} total
- * @property {number} depth
- * @property {Flame | undefined} parent
- * @property {Flame[]} children the widest first
- * @property {boolean} matches the search
- * @property {boolean} withinMatch it or one of its callers does
- */
-
-const FLAME_KINDS = ["group", "application", "library", "reason"]; // as FlameKind in flame_tree.hpp
-const FRAME_HEIGHT = 20;
 const NARROWEST_FRAME = 3;
 const NARROWEST_LABEL = 28;
-
-/** Parents come before their children. */
-function readFlames() {
-  /** @type {Flame[]} */
-  const flames = [];
-  for (const [parentIndex, kind, name, count, total] of report.flames) {
-    const parent = flames.at(parentIndex);
-    flames.push({
-      name: report.names[name],
-      kind: FLAME_KINDS[kind],
-      count,
-      total,
-      depth: parent ? parent.depth + 1 : 0,
-      parent,
-      children: [],
-      matches: false,
-      withinMatch: false,
-    });
-    parent?.children.push(flames[flames.length - 1]);
-  }
-  for (const flame of flames) flame.children.sort((first, second) => second.total - first.total);
-  return flames;
-}
 
 /**
  * Leaves out the package or the outer namespaces of a function whose name does not fit.
@@ -56,102 +18,141 @@ function labelOf({ name, kind }, width) {
 class FlameGraph {
   #flames = readFlames();
   #root = this.#flames[0];
+  #allTime = this.#root.total;
   #zoomed = this.#root;
   #graph = byId("flame-graph");
   #search = /** @type {HTMLInputElement} */ (byId("flame-search"));
   #width = 0;
-  /** @type {Map<EventTarget | null, Flame>} */
+  #shown = "";
+  /** @type {Map<Flame, HTMLElement>} */
   #drawn = new Map();
 
   constructor() {
-    byId("flames").hidden = this.#root.total === 0;
-    this.#search.addEventListener("input", () => this.#mark());
-    byId("flame-reset").addEventListener("click", () => this.#zoom(this.#root));
-    this.#graph.addEventListener("click", (event) =>
-      this.#zoom(this.#drawn.get(event.target) ?? this.#zoomed),
-    );
-    this.#graph.addEventListener("keydown", (event) => {
-      if (event.key === "Escape") this.#zoom(this.#root);
-    });
+    byId("flames").hidden = this.#allTime === 0;
+    this.#search.addEventListener("input", () => place.adjust({ search: this.#search.value }));
+    byId("flame-reset").addEventListener("click", () => place.go({ frame: undefined, only: undefined }));
+    this.#graph.addEventListener("click", (event) => this.#zoom(this.#flameOf(event) ?? this.#zoomed));
+    this.#graph.addEventListener("keydown", (event) => this.#press(event));
+    this.#graph.addEventListener("focusin", (event) => this.#tellOf(this.#flameOf(event) ?? this.#zoomed));
     attachTooltip(this.#graph, (event) => {
-      const flame = this.#drawn.get(event.target);
-      return flame
-        ? [flame.name, `${this.#describeTime(flame.total)} in ${counted(flame.count, "event")}`]
-        : [];
+      const flame = this.#flameOf(event);
+      return flame ? [flame.name, this.#describe(flame)] : [];
     });
-    this.#draw();
-    addEventListener("resize", () => {
-      if (this.#graph.clientWidth !== this.#width) this.#draw();
-    });
+    place.watch(() => this.#update());
+    addEventListener("resize", () => this.#graph.clientWidth !== this.#width && this.#draw());
   }
 
-  /** @param {string} name */
-  find(name) {
-    this.#search.value = name;
-    this.#zoomed = this.#root;
-    this.#draw();
-    this.#mark();
+  /** @param {number} rank */
+  showSite(rank) {
+    place.go({ only: rank + 1, frame: undefined, search: undefined });
     byId("flames").scrollIntoView();
+    this.#drawn.get(this.#root)?.focus({ preventScroll: true });
+  }
+
+  /** @param {Event} event */
+  #flameOf({ target }) {
+    return target instanceof HTMLElement ? this.#flames[Number(target.dataset.index)] : undefined;
   }
 
   /** @param {number} time */
   #describeTime(time) {
-    return `${formatDuration(time)} (${formatPercent(time / this.#root.total)})`;
+    return `${formatDuration(time)} (${formatPercent(time / this.#allTime)})`;
   }
 
-  /** A frame inside another that matches adds no time. */
-  #mark() {
-    const wanted = this.#search.value.trim().toLowerCase();
-    let time = 0;
-    for (const flame of this.#flames) {
-      flame.matches = wanted !== "" && flame !== this.#root && flame.name.toLowerCase().includes(wanted);
-      flame.withinMatch = flame.matches || Boolean(flame.parent?.withinMatch);
-      if (flame.matches && !flame.parent?.withinMatch) time += flame.total;
+  /** @param {Flame} flame */
+  #describe({ total, count }) {
+    return `${this.#describeTime(total)} in ${count > 0 ? counted(count, "event") : "waits under the threshold"}`;
+  }
+
+  /**
+   * For those who have no pointer to hover with.
+   * @param {Flame} flame
+   */
+  #tellOf(flame) {
+    byId("flame-frame").replaceChildren(
+      element("span", "code name", flame.name),
+      ` ${this.#describe(flame)}`,
+    );
+    for (const [other, frame] of this.#drawn) frame.tabIndex = other === flame ? 0 : -1;
+  }
+
+  #update() {
+    const shown = JSON.stringify(["only", "frame", "search"].map((key) => place.text(key)));
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    const rank = place.number("only") - 1;
+    const site = report.sites[rank];
+    weighFlames(this.#flames, site ? rank : NaN);
+    const wanted = this.#flames[place.number("frame")];
+    this.#zoomed = wanted?.total > 0 ? wanted : this.#root;
+    byId("flame-site").hidden = !site;
+    if (site) {
+      const rest = site.total - this.#root.total;
+      const unseen = rest > 0 ? `, of which ${formatDuration(rest)} is in stacks too light to draw` : "";
+      byId("flame-site").replaceChildren(
+        "Only site ",
+        element("span", "code name", `#${rank + 1} ${site.name}`),
+        `: ${site.totalText}${unseen}`,
+      );
     }
+    if (this.#search.value !== place.text("search")) this.#search.value = place.text("search");
+    const text = place.text("search").trim().toLowerCase();
+    const time = markFlames(this.#flames, (name) =>
+      text ? name.toLowerCase().includes(text) : name === site?.function,
+    );
     byId("flame-matches").textContent =
-      wanted && (time > 0 ? `${this.#describeTime(time)} matches` : "No match");
-    for (const [frame, flame] of this.#drawn) {
-      if (frame instanceof HTMLElement) frame.classList.toggle("match", flame.matches);
-    }
+      text && (time > 0 ? `${this.#describeTime(time)} matches` : "No match");
+    byId("flame-reset").classList.toggle("useless", this.#zoomed === this.#root && !site);
+    this.#draw();
   }
 
   /** @param {Flame} flame */
   #zoom(flame) {
-    this.#zoomed = flame;
-    // If the page got shorter, it would scroll from under the pointer.
-    this.#graph.style.minHeight = flame === this.#root ? "" : this.#graph.style.height;
-    this.#draw()?.focus({ preventScroll: true });
+    place.go({ frame: flame === this.#root ? undefined : flame.index });
+    this.#drawn.get(flame)?.focus({ preventScroll: true });
   }
 
-  /** Returns the element of the frame that fills the width. */
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const flame = this.#flameOf(event);
+    if (event.key === "Escape") this.#zoom(this.#root);
+    if (!flame || !event.key.startsWith("Arrow") || event.altKey) return;
+    event.preventDefault();
+    const frame = this.#drawn.get(flame);
+    const next = {
+      ArrowUp: flame.parent && this.#drawn.get(flame.parent),
+      ArrowDown: flame.children.map((child) => this.#drawn.get(child)).find(Boolean),
+      ArrowLeft: frame?.previousElementSibling,
+      ArrowRight: frame?.nextElementSibling,
+    }[event.key];
+    if (next instanceof HTMLElement) next.focus();
+  }
+
+  /** Each depth is a row of its own, so that paper can break between them. */
   #draw() {
     this.#width = this.#graph.clientWidth;
+    // If the page got shorter, it would scroll from under the pointer.
+    this.#graph.style.minHeight = this.#zoomed === this.#root ? "" : `${this.#graph.clientHeight}px`;
     this.#drawn.clear();
-    byId("flame-reset").toggleAttribute("disabled", this.#zoomed === this.#root);
-    const frames = document.createDocumentFragment();
-    for (let caller = this.#zoomed.parent; caller; caller = caller.parent) {
-      const frame = this.#frame(caller, 0, 1);
-      frame.classList.add("caller");
-      frames.prepend(frame);
-    }
-    let deepest = 0;
-    let widest;
+    /** @type {HTMLElement[]} */
+    const rows = [];
+    const add = (/** @type {Flame} */ flame, left = 0, part = 1) =>
+      (rows[flame.depth] ??= element("div", "depth")).appendChild(this.#frame(flame, left, part));
+    for (let caller = this.#zoomed.parent; caller; caller = caller.parent)
+      add(caller).classList.add("caller");
     const pending = this.#zoomed.total > 0 ? [{ flame: this.#zoomed, left: 0 }] : [];
     for (const { flame, left } of pending) {
-      const frame = frames.appendChild(this.#frame(flame, left, flame.total / this.#zoomed.total));
-      widest ??= frame;
-      deepest = flame.depth;
+      add(flame, left, flame.total / this.#zoomed.total);
       let next = left;
       for (const child of flame.children) {
         const part = child.total / this.#zoomed.total;
-        if (part * this.#width < NARROWEST_FRAME) break;
+        if (part === 0 || part * this.#width < NARROWEST_FRAME) break;
         pending.push({ flame: child, left: next });
         next += part;
       }
     }
-    this.#graph.style.height = `${(deepest + 1) * FRAME_HEIGHT}px`;
-    this.#graph.replaceChildren(frames);
-    return widest;
+    this.#graph.replaceChildren(...rows);
+    this.#tellOf(this.#zoomed);
   }
 
   /**
@@ -160,15 +161,12 @@ class FlameGraph {
    * @param {number} part
    */
   #frame(flame, left, part) {
-    const labelled = part * this.#width >= NARROWEST_LABEL;
-    const className = `frame ${flame.kind}${flame.matches ? " match" : ""}`;
-    const frame = element(
-      labelled ? "button" : "div",
-      className,
-      labelled ? labelOf(flame, part * this.#width) : "",
-    );
-    frame.style.cssText = `top:${flame.depth * FRAME_HEIGHT}px;left:${left * 100}%;width:${part * 100}%`;
-    this.#drawn.set(frame, flame);
+    const label = part * this.#width >= NARROWEST_LABEL ? labelOf(flame, part * this.#width) : "";
+    const frame = element("button", `frame ${flame.kind}${flame.matches ? " match" : ""}`, label);
+    frame.dataset.index = String(flame.index);
+    frame.setAttribute("aria-label", flame.name);
+    frame.style.cssText = `left:${left * 100}%;width:${part * 100}%`;
+    this.#drawn.set(flame, frame);
     return frame;
   }
 }

@@ -1,8 +1,6 @@
 // Paints the timeline's canvases. All spans that fall on one pixel column are summed first.
 /* exported columnsOf, paintLane, paintPressure, spanAt */
 
-/** @typedef {{start: number, end: number}} View */
-
 /**
  * @typedef {object} Columns
  * @property {Float64Array} held the part of each column's time for which the carrier was held
@@ -22,9 +20,9 @@ function columnsOf(lane, view, width) {
   const scale = width / (view.end - view.start);
   for (const span of lane.spans) {
     const [start, length, held, , , , , , allHeld] = span;
-    if (start > view.end) break;
-    const left = (start - view.start) * scale;
-    const right = left + length * scale;
+    const left = (positionOf(start) - view.start) * scale;
+    if (left > width) break;
+    const right = (positionOf(start + length) - view.start) * scale;
     const density = length > 0 ? held / length : 0;
     for (let x = Math.max(0, Math.floor(left)); x <= right && x < width; x++) {
       const part = (Math.min(right, x + 1) - Math.max(left, x)) * density;
@@ -99,10 +97,16 @@ function paintPressure(canvas, lanes, carriers) {
 }
 
 /**
- * The span under a column, or else one within a few pixels.
+ * The span under a column, or else the nearest within `reach`.
  * @param {Columns} columns
  * @param {number} x
+ * @param {number} reach
  */
-function spanAt({ spans }, x) {
-  return [0, -1, 1, -2, 2, -3, 3].map((offset) => spans[Math.floor(x) + offset]).find(Boolean);
+function spanAt({ spans }, x, reach) {
+  const column = Math.floor(x);
+  for (let offset = 0; offset <= reach; offset++) {
+    const span = spans[column - offset] ?? spans[column + offset];
+    if (span) return span;
+  }
+  return undefined;
 }

@@ -28,5 +28,11 @@ showVerdict();
 if (report.comparison) showComparison(report.comparison);
 showRecordings(report.recordings, "");
 showRecordings(report.comparison?.recordings ?? [], "Baseline ");
+showDumps();
 const flameGraph = new FlameGraph();
-new TimelineChart(showSites((name) => flameGraph.find(name)));
+showSites((rank) => flameGraph.showSite(rank));
+new TimelineChart();
+// A link to a selection opens at it. After a reload, the browser goes back to where it was.
+const linked = place.text("process") ? ".marker" : place.text("only") || place.text("frame") ? "#flames" : "";
+if (linked)
+  document.querySelector(linked)?.scrollIntoView({ block: linked === ".marker" ? "center" : "start" });

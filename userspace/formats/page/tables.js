@@ -40,33 +40,17 @@ function nameAndReason({ name, reason }, ...remarks) {
 }
 
 /**
- * The line of the stack that is to blame stands out.
- * @param {string} text
- */
-function exampleBlock(text) {
-  const lines = text
-    .trimEnd()
-    .split("\n")
-    .map((line) => `${line}\n`);
-  return element(
-    "pre",
-    "",
-    ...lines.map((line) => (/^ +(stack +)?> /.test(line) ? element("b", "", line) : line)),
-  );
-}
-
-/**
  * @param {Site} site
  * @param {number} rank
- * @param {(name: string) => void} findFrame
+ * @param {(rank: number) => void} findInFlames
  */
-function siteRow(site, rank, findFrame) {
+function siteRow(site, rank, findInFlames) {
   const mark = element("span", "rank", String(rank + 1));
   mark.style.setProperty("--colour", siteColour(rank));
   const cells = site.figures.map((figure, column) =>
     element("span", column === 0 && figure !== "-" ? "alarm" : "", figure),
   );
-  const remark = site.ongoing > 0 ? element("span", "alarm", ` ${site.ongoing} never ended`) : "";
+  const remark = site.open ? element("span", site.hasHung ? "alarm" : "", ` \u00b7 ${site.open}`) : "";
   const summary = element(
     "summary",
     "row",
@@ -78,37 +62,26 @@ function siteRow(site, rank, findFrame) {
   const facts = element("dl", "facts");
   for (const { label, text } of site.facts) facts.append(element("dt", "", label), element("dd", "", text));
   const find = element("button", "", "Find in the flame graph");
-  find.hidden = site.function === "";
-  find.addEventListener("click", () => findFrame(site.function));
-  facts.append(element("dt", "", "longest"), element("dd", "", exampleBlock(site.example), find));
-
-  const row = element("details", "", summary, facts);
-  row.id = `site-${rank + 1}`;
-  row.open = rank === 0;
-  return row;
+  find.hidden = site.total === 0;
+  find.addEventListener("click", () => findInFlames(rank));
+  const example = codeBlock(site.example.trimEnd().split("\n"));
+  facts.append(element("dt", "", "example"), element("dd", "", example, find));
+  return fold({ id: `site-${rank + 1}`, isOpen: rank === 0 }, summary, facts);
 }
 
-/**
- * Returns a function that opens the site of a given rank, if it is on the page.
- * @param {(name: string) => void} findFrame
- */
-function showSites(findFrame) {
+/** @param {(rank: number) => void} findInFlames */
+function showSites(findInFlames) {
   byId("ranking").hidden = report.sites.length === 0;
   const content = { columns: report.siteColumns, items: report.sites, count: report.siteCount, noun: "site" };
-  const reveal = fillTable(byId("sites"), content, (site, rank) => siteRow(site, rank, findFrame));
-  return (/** @type {number} */ rank) => {
-    if (rank >= report.sites.length) return;
-    reveal(rank);
-    const row = /** @type {HTMLDetailsElement} */ (byId(`site-${rank + 1}`));
-    row.open = true;
-    row.scrollIntoView({ block: "center" });
-    row.querySelector("summary")?.focus({ preventScroll: true });
-  };
+  const reveal = fillTable(byId("sites"), content, (site, rank) => siteRow(site, rank, findInFlames));
+  place.watch(() => report.sites.forEach((_, rank) => place.text(`site-${rank + 1}`) && reveal(rank)));
 }
 
 /** @param {Comparison} comparison */
-function showComparison({ sentences, columns, changes, changeCount }) {
+function showComparison({ headline, tone, sentences, columns, changes, changeCount }) {
   byId("comparison").hidden = false;
+  byId("trend").className = tone;
+  byId("trend").textContent = headline;
   byId("comparison-sentences").append(...paragraphs(sentences));
   byId("changes").hidden = changes.length === 0;
   fillTable(byId("changes"), { columns, items: changes, count: changeCount, noun: "change" }, (change) => {
@@ -120,8 +93,9 @@ function showComparison({ sentences, columns, changes, changeCount }) {
         after,
       ),
     );
-    const mark = element("span", "", element("span", `badge ${change.trend}`, change.trend));
-    const remark = change.fewEvents ? element("i", "", " (too few events to be sure)") : "";
+    const { trend, state } = change;
+    const mark = element("span", "", element("span", `badge ${state || trend}`, trend));
+    const remark = change.remark ? element("span", state ? "alarm" : "", ` \u00b7 ${change.remark}`) : "";
     return element("div", "row", mark, nameAndReason(change, remark), figureCells(columns, cells));
   });
 }

@@ -1,146 +1,107 @@
-// The timeline: its axis, its rows, and zooming.
+// The timeline as a whole: its view, and zooming.
 /* exported TimelineChart */
 
-const SECOND = 1e9;
-const DAY = 86_400 * SECOND;
-const TICK_STEPS = [
-  ...[1e3, 1e4, 1e5, 1e6, 1e7, 1e8].flatMap((power) => [power, 2 * power, 5 * power]),
-  ...[1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200].map(
-    (count) => count * SECOND,
-  ),
-];
+const SHORTEST_VIEW = 1e4;
 
-/**
- * "2026-01-05 11:00:00.123", in the zone where the report was made.
- * @param {number} moment
- * @param {number} digits after the seconds
- */
-function formatMoment(moment, digits) {
-  const { originMs, zoneSeconds } = report.timeline;
-  const seconds = Math.floor(moment / SECOND);
-  const whole = new Date(originMs + (seconds + zoneSeconds) * 1000)
-    .toISOString()
-    .slice(0, 19)
-    .replace("T", " ");
-  const fraction = String(Math.floor(moment - seconds * SECOND)).padStart(9, "0");
-  return digits > 0 ? `${whole}.${fraction.slice(0, digits)}` : whole;
+/** @param {View} wanted */
+function fitView(wanted) {
+  const length = Math.min(
+    Math.max(wanted.end - wanted.start, SHORTEST_VIEW),
+    WHOLE_AXIS.end - WHOLE_AXIS.start,
+  );
+  const start = clamp(wanted.start, WHOLE_AXIS.start, WHOLE_AXIS.end - length);
+  return { start, end: start + length };
 }
 
-/** @param {Span} span */
-function describeSpan([start, length, held, count, longest, rank, threadName, threadId, allHeld, ongoing]) {
-  const site = report.sites[rank] ?? { name: "(a smaller site)", reason: "" };
-  const thread = `${report.names[threadName] || "thread"} #${threadId}`;
-  const event = `${formatDuration(longest)}${ongoing ? " and never ended" : ""}, ${thread}`;
-  const from = `from ${formatMoment(start, 3).slice(11)}`;
-  const crowd = `${counted(count, "event")} held it for ${formatDuration(held)} of ${formatDuration(length)}, ${from}`;
-  return [
-    `#${rank + 1} ${site.name}`,
-    site.reason,
-    ...(count === 1 ? [`${event}, ${from}`] : [`The longest here: ${event}`, crowd]),
-    ...(allHeld ? ["For some or all of that time, no carrier was left."] : []),
-  ];
+/** @param {View} wanted */
+function placeOfView(wanted) {
+  const { start, end } = fitView(wanted);
+  const isWhole = end - start >= WHOLE_AXIS.end - WHOLE_AXIS.start - 1;
+  return isWhole ? { from: undefined, to: undefined } : { from: momentAt(start), to: momentAt(end) };
 }
 
 class TimelineChart {
-  /** @type {View} */
-  #view = { start: report.timeline.start, end: report.timeline.end };
-  /** @type {(() => void)[]} */
-  #painters = [];
-  #width = 0; // of a lane, in the screen's pixels
-  #openSite;
+  #view = WHOLE_AXIS;
+  #width = 0;
+  /** @type {ProcessRows[]} */
+  #rows = [];
 
-  /** @param {(rank: number) => void} openSite */
-  constructor(openSite) {
-    this.#openSite = openSite;
+  constructor() {
     const { processes } = report.timeline;
     byId("timeline").hidden = processes.length === 0;
+    byId("folds").hidden = FOLDS.length === 0;
+    const gaps = FOLDS.slice(0, 5).map(({ start, end }) => formatDuration(end - start));
+    byId("gaps").textContent = gaps.join(", ") + (FOLDS.length > gaps.length ? " and more" : "");
+    /** @type {Chart} */
+    const chart = {
+      view: () => this.#view,
+      width: () => this.#width,
+      fractionAt: (event) => this.#fractionAt(event),
+      panTo: (moment) => this.#panTo(moment),
+    };
     let room = 24; // for lanes that are shown at first
-    appendInBatches(byId("processes"), processes, { batch: 12, noun: "processes" }, (process) => {
-      const open = room > 0;
+    const options = { batch: 12, noun: "processes" };
+    const reveal = appendInBatches(byId("processes"), processes, options, (process, index) => {
+      this.#rows.push(new ProcessRows(process, { number: index + 1, isOpen: room > 0 }, chart));
       room -= process.lanes.length + 2;
-      return this.#processRows(process, open);
+      return this.#rows[index].element;
     });
     this.#addControls();
     this.#addDragging();
+    place.watch(() => {
+      processes.forEach((_, index) => place.text(`process-${index + 1}`) && reveal(index));
+      const [start, end] = ["from", "to"].map((key) => positionOf(place.number(key)));
+      this.#view = start < end ? fitView({ start, end }) : WHOLE_AXIS;
+      this.#draw();
+    });
     new ResizeObserver(() => this.#draw()).observe(byId("axis"));
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#draw());
-  }
-
-  /**
-   * @param {Process} process
-   * @param {boolean} open
-   */
-  #processRows({ name, carriers, held, allHeld, lanes }, open) {
-    const total = ` carriers held for ${formatDuration(held)} in total`;
-    const harm = allHeld > 0 ? element("span", "alarm", ` all at once for ${formatDuration(allHeld)}`) : "";
-    const summary = element(
-      "summary",
-      "",
-      element("b", "", name),
-      element("span", "faint", harm ? `${total},` : total),
-      harm,
-    );
-    const pressure = element("canvas", "");
-    const label = element(
-      "span",
-      "lane-name",
-      carriers ? `all ${counted(carriers, "carrier")}` : "all of these",
-    );
-    const rows = element("details", "process", summary, element("div", "lane pressure", label, pressure));
-    rows.open = open;
-
-    /** @type {HTMLCanvasElement[]} */
-    const canvases = [];
-    /** @type {Columns[]} */
-    let columns = [];
-    appendInBatches(rows, lanes, { batch: 32, noun: "carriers" }, (lane, index) => {
-      canvases.push(this.#laneCanvas(() => columns[index]));
-      // The kernel cuts a JVM's names for its carriers before the part that differs.
-      const title = element("span", "lane-name", `${lane.tid || ""} ${lane.name}`);
-      return element("div", "lane carrier", title, canvases[index]);
-    });
-    const paint = () => {
-      if (!rows.open || this.#width === 0) return;
-      columns = lanes.map((lane) => columnsOf(lane, this.#view, this.#width));
-      paintPressure(pressure, columns, carriers);
-      canvases.forEach((canvas, index) => paintLane(canvas, columns[index], this.#view));
-    };
-    rows.addEventListener("toggle", paint);
-    rows.querySelector(".more")?.addEventListener("click", paint);
-    this.#painters.push(paint);
-    return rows;
-  }
-
-  /** @param {() => Columns | undefined} currentColumns */
-  #laneCanvas(currentColumns) {
-    const canvas = element("canvas", "");
-    const spanUnder = (/** @type {MouseEvent} */ event) => {
-      const columns = currentColumns();
-      return columns && spanAt(columns, this.#fractionAt(event) * this.#width);
-    };
-    attachTooltip(canvas, (event) => {
-      const span = event.buttons === 0 && spanUnder(event);
-      return span ? describeSpan(span) : [];
-    });
-    canvas.addEventListener("click", (event) => {
-      const span = spanUnder(event);
-      if (span) this.#openSite(span[5]);
-    });
-    return canvas;
+    for (const query of ["(prefers-color-scheme: dark)", "print"]) {
+      matchMedia(query).addEventListener("change", () => this.#draw(true));
+    }
   }
 
   /** @param {MouseEvent} event */
   #fractionAt(event) {
     const { left, width } = byId("axis").getBoundingClientRect();
-    return Math.max(0, Math.min(1, (event.clientX - left) / width));
+    return clamp((event.clientX - left) / width, 0, 1);
+  }
+
+  /** @param {number} moment */
+  #panTo(moment) {
+    const { start, end } = this.#view;
+    const [position, half] = [positionOf(moment), (end - start) / 2];
+    return position >= start - 1 && position <= end
+      ? {}
+      : placeOfView({ start: position - half, end: position + half });
   }
 
   #addControls() {
-    const moves = { earlier: [-0.5, 0.5], later: [0.5, 1.5], in: [0.25, 0.75], out: [-0.5, 1.5] };
-    for (const [name, [from, to]] of Object.entries(moves)) {
-      byId(`timeline-${name}`).addEventListener("click", () => this.#zoom(from, to));
-    }
-    byId("timeline-reset").addEventListener("click", () => this.#show(report.timeline));
+    const moves = {
+      earlier: () => this.#zoom(-0.5, 0.5),
+      later: () => this.#zoom(0.5, 1.5),
+      in: () => this.#zoomBy(0.5),
+      out: () => this.#zoomBy(2),
+      reset: () => place.go(placeOfView(WHOLE_AXIS)),
+    };
+    for (const [name, move] of Object.entries(moves))
+      byId(`timeline-${name}`).addEventListener("click", move);
+    const chart = byId("timeline-chart");
+    chart.addEventListener("keydown", (event) => {
+      const canvases = [...chart.querySelectorAll("canvas")].filter((canvas) => canvas.checkVisibility());
+      const index = canvases.findIndex((canvas) => canvas === event.target);
+      const move = {
+        ArrowUp: () => canvases[index - 1]?.focus(),
+        ArrowDown: () => canvases[index + 1]?.focus(),
+        "+": moves.in,
+        "=": moves.in,
+        "-": moves.out,
+        0: moves.reset,
+        Escape: () => place.go(NO_SELECTION),
+      }[event.key];
+      if (!move || index < 0 || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      move();
+    });
   }
 
   #addDragging() {
@@ -156,7 +117,8 @@ class TimelineChart {
       if (event.buttons !== 1 || !(width >= shortestDrag)) return;
       chart.setPointerCapture(event.pointerId); // which also keeps the release from clicking a bar
       selection.hidden = false;
-      selection.style.left = `${axis.offsetLeft + Math.min(from, to) * axis.clientWidth}px`;
+      const left = axis.getBoundingClientRect().left - chart.getBoundingClientRect().left;
+      selection.style.left = `${left + Math.min(from, to) * axis.clientWidth}px`;
       selection.style.width = `${width}px`;
     });
     chart.addEventListener("pointerup", (event) => {
@@ -170,58 +132,37 @@ class TimelineChart {
   }
 
   /**
+   * Around what is selected, or else the middle.
+   * @param {number} factor
+   */
+  #zoomBy(factor) {
+    const marker = byId("timeline-chart").querySelector(".marker")?.getBoundingClientRect();
+    const { left, width } = byId("axis").getBoundingClientRect();
+    const middle = marker ? clamp((marker.left + marker.width / 2 - left) / width, 0, 1) : 0.5;
+    this.#zoom(middle - factor / 2, middle + factor / 2);
+  }
+
+  /**
    * @param {number} from as a fraction of the present view
    * @param {number} to
    */
   #zoom(from, to) {
     const { start, end } = this.#view;
-    this.#show({ start: start + from * (end - start), end: start + to * (end - start) });
+    place.go(placeOfView({ start: start + from * (end - start), end: start + to * (end - start) }));
   }
 
-  /** @param {View} wanted */
-  #show(wanted) {
-    const all = report.timeline;
-    const length = Math.min(Math.max(wanted.end - wanted.start, 10 * TICK_STEPS[0]), all.end - all.start);
-    const start = Math.max(all.start, Math.min(wanted.start, all.end - length));
-    this.#view = { start, end: start + length };
-    this.#draw();
-  }
-
-  #draw() {
+  /** @param {boolean} afresh */
+  #draw(afresh = false) {
     const { start, end } = this.#view;
-    const [atStart, atEnd] = [start <= report.timeline.start, end >= report.timeline.end - 1];
+    const [atStart, atEnd] = [start <= WHOLE_AXIS.start + 1, end >= WHOLE_AXIS.end - 1];
     const useless = { earlier: atStart, later: atEnd, out: atStart && atEnd, reset: atStart && atEnd };
-    for (const [name, disabled] of Object.entries(useless)) {
-      byId(`timeline-${name}`).toggleAttribute("disabled", disabled);
+    // A button that is really disabled would drop the keyboard's focus.
+    for (const [name, isUseless] of Object.entries(useless)) {
+      byId(`timeline-${name}`).classList.toggle("useless", isUseless);
     }
     this.#width = end > start ? Math.round(byId("axis").clientWidth * devicePixelRatio) : 0;
     if (this.#width === 0) return;
-    this.#drawAxis();
-    for (const paint of this.#painters) paint();
-  }
-
-  #drawAxis() {
-    const { start, end } = this.#view;
-    const axis = byId("axis");
-    const pixel = (end - start) / axis.clientWidth;
-    const labelWidth = end - start < SECOND / 10 ? 125 : end - start < 15 * SECOND ? 95 : 70;
-    const step =
-      TICK_STEPS.find((size) => size >= labelWidth * pixel) ?? Math.ceil((labelWidth * pixel) / DAY) * DAY;
-    const digits = Math.max(0, 9 - Math.floor(Math.log10(step)));
-    const zone = report.timeline.zoneSeconds * SECOND;
-    const first = Math.ceil((start + zone) / step) * step - zone;
-    const ticks = Array.from({ length: Math.max(1, Math.ceil((end - first) / step - 0.7)) }, (_, index) => {
-      const moment = first + index * step;
-      const text = formatMoment(moment, digits);
-      const tick = element(
-        "span",
-        "",
-        step >= DAY || text.endsWith(" 00:00:00") ? text.slice(0, 10) : text.slice(11),
-      );
-      tick.style.left = `${(moment - start) / pixel}px`;
-      return tick;
-    });
-    axis.replaceChildren(...ticks);
-    byId("timeline-date").textContent = `${formatMoment(start, 0).slice(0, 10)} ${report.timeline.zone}`;
+    drawAxis(this.#view);
+    for (const rows of this.#rows) rows.draw(afresh);
   }
 }

@@ -90,12 +90,12 @@ std::string describe_counts(const Site& site) {
   std::string more = describe_further_harm(site);
   if (site.count == 0) return more;
   return fmt::format("{}, {} in all{}{}", counted(site.count, "event"), format_duration(site.total),
-                     site.ongoing > 0 ? fmt::format(", {} never ended", site.ongoing) : "",
+                     site.ongoing > 0 ? ", " + describe_open_events(site, "trace") : "",
                      more.empty() ? "" : "; " + more);
 }
 
 std::string describe_offence(const Offence& offence, const Style& style) {
-  std::string text = describe_example(offence.longest, style);
+  std::string text = describe_example(offence.longest, "trace", style);
   const auto add_line = [&](std::string_view label, const std::string& line) {
     text += labelled_line(label, line, style);
   };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/hangs/wording.hpp"
+#include "analysis/sites.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "base/time_of_day.hpp"
@@ -186,7 +187,7 @@ std::string labelled_lines(std::string_view label, const std::vector<std::string
 std::string describe_event(const Event& event, const Style& style, std::string_view remark) {
   const std::string duration = fmt::format(
       "{:>{}}", (event.duration_is_lower_bound ? ">" : "") + format_duration(event.duration), kLabelWidth);
-  std::string text = event.ongoing || event.duration >= 1s ? style.alarm(duration) : style.warning(duration);
+  std::string text = event.duration >= 1s ? style.alarm(duration) : style.warning(duration);
   text.append("  ").append(style.strong(printable(event.reason))).append(remark).push_back('\n');
   for (const auto& [label, line] : details_of(event)) text += labelled_line(label, line, style);
   return text + labelled_lines(event.operation == Operation::gil ? "holder" : "stack",
@@ -194,9 +195,11 @@ std::string describe_event(const Event& event, const Style& style, std::string_v
                                style);
 }
 
-std::string describe_example(const Event& example, const Style& style) {
+std::string describe_example(const Event& example, std::string_view run, const Style& style) {
   if (example.sample) return describe_event(example, style, "  [a sample of its short waits]");
-  return describe_event(example, style, example.ongoing ? style.alarm("  [never ended]") : "");
+  if (has_hung(example)) return describe_event(example, style, style.alarm("  [never ended]"));
+  return describe_event(example, style,
+                        example.ongoing ? fmt::format("  [still open when the {} ended]", run) : "");
 }
 
 }  // namespace pintrace

@@ -15,7 +15,7 @@ std::string labelled_line(std::string_view label, std::string_view line, const S
 std::string labelled_lines(std::string_view label, const std::vector<std::string>& lines, const Style& style);
 // Whole lines. `remark` ends the first.
 std::string describe_event(const Event& event, const Style& style, std::string_view remark);
-// The same, for an event that is shown after its trace is over.
-std::string describe_example(const Event& example, const Style& style);
+// The same, for an event that is shown after its `run`, a "trace" or a "recording", is over.
+std::string describe_example(const Event& example, std::string_view run, const Style& style);
 
 }  // namespace pintrace

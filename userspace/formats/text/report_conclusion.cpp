@@ -23,6 +23,7 @@ using namespace std::chrono_literals;
 struct Observation {
   Outcome outcome;
   std::string sentence;
+  bool is_of_chain = false;
 };
 
 // "1.20s of 10.00s (12%)". A hold may have begun before the recording did.
@@ -180,10 +181,14 @@ void add_diagnoses(std::vector<Observation>& seen, const Findings& findings, Out
       if (!sentence.empty()) seen.push_back({outcome, std::string(sentence)});
       continue;
     }
-    seen.push_back({outcome, printable(sentence)});
+    const bool is_first = &found == &findings.diagnoses.front();
+    // The sentence of a deadlock is its whole chain.
+    seen.push_back(
+        {outcome, printable(sentence), is_first && outcome == Outcome::deadlocked && !found.chain.empty()});
     if (said.size() > 1) continue;
-    for (const std::string& step : describe_chain(found.chain)) seen.push_back({outcome, step});
-    if (!diagnosis.follows_stall && !found.advice.empty()) seen.push_back({outcome, printable(found.advice)});
+    for (const std::string& step : describe_chain(found.chain)) seen.push_back({outcome, step, is_first});
+    if (!diagnosis.follows_stall && !found.advice.empty())
+      seen.push_back({outcome, printable(found.advice), is_first});
   }
   if (most >= Outcome::starved && findings.stall_count > stalls) {
     seen.push_back({Outcome::starved, fmt::format("In all, holds took the carriers for a second or more {}.",
@@ -194,14 +199,14 @@ void add_diagnoses(std::vector<Observation>& seen, const Findings& findings, Out
 // Adds hints on what to examine next.
 void add_pointers(std::vector<std::string>& details, const Findings& findings) {
   const Site* worst = nullptr;
-  std::uint64_t ongoing = 0, shorter = 0;
+  std::uint64_t hung = 0, shorter = 0;
   for (const SiteProfile& profile : findings.sites) {
     if (!holds_carrier(profile.site.type)) continue;
     if (worst == nullptr && (findings.holds > 0 || has_many_short_holds(findings))) worst = &profile.site;
-    ongoing += profile.site.ongoing;
+    hung += profile.site.hung;
   }
   for (const Source& source : findings.sources) shorter += source.summary.below_threshold;
-  if (ongoing > 0) details.push_back(counted(ongoing, "hold") + " never ended.");
+  if (hung > 0) details.push_back(counted(hung, "hold") + " never ended.");
   if (worst != nullptr) {
     details.push_back(fmt::format("The most harm came from {} ({}).", describe_frame(worst->frame),
                                   printable(worst->reason)));
@@ -248,7 +253,7 @@ bool differ(const Findings& first, const Findings& second, Setting Summary::* se
 
 }  // namespace
 
-Conclusion conclude(const Findings& findings, bool filtered) {
+Conclusion conclude(const Findings& findings, bool filtered, Chain chain) {
   std::vector<Observation> seen;
   add_diagnoses(seen, findings, Outcome::stuck, Outcome::deadlocked);
   // A few pins do not explain a long queue.
@@ -272,8 +277,9 @@ Conclusion conclude(const Findings& findings, bool filtered) {
   if (findings.saturated > 0ns && !mostly_saturated) seen.push_back(saturation(findings, filtered));
 
   Conclusion conclusion{seen.front().outcome, seen.front().sentence, {}};
-  for (const Observation& further : std::span(seen).subspan(1))
-    conclusion.details.push_back(further.sentence);
+  for (const Observation& further : std::span(seen).subspan(1)) {
+    if (chain == Chain::in_details || !further.is_of_chain) conclusion.details.push_back(further.sentence);
+  }
   add_pointers(conclusion.details, findings);
   return conclusion;
 }

@@ -34,7 +34,10 @@ struct Conclusion {
   std::vector<std::string> details;
 };
 
-Conclusion conclude(const Findings& findings, bool filtered);
+// Where the chain and the advice of the worst dump go.
+enum class Chain : std::uint8_t { in_details, apart };
+
+Conclusion conclude(const Findings& findings, bool filtered, Chain chain = Chain::in_details);
 
 // All that makes the figures incomplete or misleading.
 std::vector<std::string> warnings_about(const Report& report);

@@ -9,6 +9,7 @@
 #include "formats/text/report_conclusion.hpp"
 #include "formats/text/report_text.hpp"
 #include "formats/text/report_wording.hpp"
+#include "formats/text/site_text.hpp"
 #include "formats/text/text_stack.hpp"
 #include "formats/text/text_writer.hpp"
 
@@ -62,15 +63,19 @@ class TextReport {
 
   void add_changes() {
     add_heading("Changes since the baseline");
+    if (report_.trend) {
+      const std::string overall = describe_trend(report_);
+      add_line(is_bad_news(report_) ? style_.alarm(overall) : style_.strong(overall));
+    }
     for (const std::string& sentence : describe_comparison(report_)) add_line(sentence);
     if (report_.changes.empty()) return;
     add_line("");
     for (const SiteChange& change : top_of(report_.changes, top_)) {
       const std::string trend = fmt::format("{:>8}", name_of(change.trend));
-      add_line(fmt::format("{}  {}{}",
-                           change.trend > Trend::same ? style_.alarm(trend) : style_.strong(trend),
-                           style_.own_code(describe_changed_site(change)),
-                           change.few_events ? "  [too few events to be sure]" : ""));
+      const std::string remark = remark_on(change);
+      add_line(fmt::format(
+          "{}  {}{}", change.trend > Trend::same || change.state ? style_.alarm(trend) : style_.strong(trend),
+          style_.own_code(describe_changed_site(change)), remark.empty() ? "" : "  [" + remark + "]"));
       add_fact("", printable(change.reason));
       std::vector<std::string> shifts;
       const auto figures = change_figures(report_, change);
@@ -94,9 +99,8 @@ class TextReport {
       const Site& site = profile.site;
       add_line(fmt::format("{:>3} {:>8}  {}", ++rank, fmt::join(site_figures(profile), " "),
                            style_.own_code(describe_frame(site.frame))));
-      add_line(
-          fmt::format("{:{}}{}{}", "", figures.size(), printable(site.reason),
-                      site.ongoing > 0 ? style_.alarm(fmt::format("  [{} never ended]", site.ongoing)) : ""));
+      add_line(fmt::format("{:{}}{}{}", "", figures.size(), printable(site.reason),
+                           remark_on_open_events(site, "recording", style_)));
     }
     add_rest(findings_.sites.size(), "smaller site");
   }
@@ -109,7 +113,7 @@ class TextReport {
     if (site.count > 0)
       add_fact("example",
                site.count > 1 ? fmt::format("the most harmful of {}", site.count) : "the only one");
-    text_ += describe_example(*site.example, style_);
+    text_ += describe_example(*site.example, "recording", style_);
   }
 
   void add_sources(std::string_view title, const Findings& findings) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "analysis/capped_sum.hpp"
+#include "analysis/report/changes.hpp"
 #include "base/text.hpp"
 #include "base/top_of.hpp"
 #include "formats/text/event_text.hpp"
@@ -152,6 +153,30 @@ std::string describe_changed_site(const SiteChange& change) {
   for (const int line : std::span(lines).subspan(1)) text += fmt::format(",{}", line);
   if (!before.empty() && before != lines) text += fmt::format(" (was {})", fmt::join(before, ","));
   return text;
+}
+
+std::string remark_on(const SiteChange& change) {
+  if (change.state)
+    return fmt::format("{} {}", change.trend == Trend::same ? "still" : "now", name_of(*change.state));
+  return change.few_events ? "too few events to be sure" : "";
+}
+
+bool is_bad_news(const Report& report) {
+  return report.trend == Trend::worse || is_problem(worst_state(report.findings).value_or(Verdict::healthy));
+}
+
+std::string describe_trend(const Report& report) {
+  const std::optional<Verdict> before = worst_state(report.baseline.value()),
+                               after = worst_state(report.findings);
+  if (report.trend == Trend::same && after && after == before)
+    return fmt::format("Still {}.", name_of(*after));
+  const std::string state =
+      after    ? fmt::format(": it is {} {}", after == before ? "still" : "now", name_of(*after))
+      : before ? fmt::format(": it is no longer {}", name_of(*before))
+               : "";
+  if (report.trend == Trend::same)
+    return after ? fmt::format("No better than the baseline{}.", state) : "About the same as the baseline.";
+  return fmt::format("{} than the baseline{}.", report.trend == Trend::worse ? "Worse" : "Better", state);
 }
 
 std::vector<std::string> describe_comparison(const Report& report) {

@@ -39,7 +39,12 @@ std::array<std::array<std::string, 2>, kChangeColumns.size()> change_figures(con
                                                                              const SiteChange& change);
 // "load_config  app.cpp:22 (was 20)"
 std::string describe_changed_site(const SiteChange& change);
-// The comparison with the baseline as a whole, a sentence each.
+// "still deadlocked", "too few events to be sure", or nothing.
+std::string remark_on(const SiteChange& change);
+// For a report that has a trend: "Still deadlocked.", "Worse than the baseline."
+std::string describe_trend(const Report& report);
+bool is_bad_news(const Report& report);
+// The figures behind that, a sentence each.
 std::vector<std::string> describe_comparison(const Report& report);
 
 }  // namespace pintrace::report

@@ -22,4 +22,15 @@ std::string describe_further_harm(const Site& site) {
                      format_duration(site.victims_time));
 }
 
+std::string describe_open_events(const Site& site, std::string_view run) {
+  if (site.hung > 0) return fmt::format("{} never ended", site.hung);
+  return site.ongoing > 0 ? fmt::format("{} still open when the {} ended", site.ongoing, run) : "";
+}
+
+std::string remark_on_open_events(const Site& site, std::string_view run, const Style& style) {
+  if (site.ongoing == 0) return {};
+  const std::string remark = fmt::format("  [{}]", describe_open_events(site, run));
+  return site.hung > 0 ? style.alarm(remark) : remark;
+}
+
 }  // namespace pintrace

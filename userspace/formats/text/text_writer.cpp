@@ -99,13 +99,12 @@ void TextWriter::write_sites() {
                                          "longest", "site and reason")) +
                 '\n');
   for (const Site& site : top_of(sites, kMostRows)) {
-    output_.write(
-        fmt::format("{:>8} {:>8} {:>7} {:>8}  {}\n{:{}}{}{}\n",
-                    site.all_held > 0ns ? format_duration(site.all_held) : "-", describe_total(site),
-                    site.count > 0 ? std::to_string(site.count) : "-",
-                    site.count > 0 ? format_duration(site.longest) : "-",
-                    style_.own_code(describe_frame(site.frame)), "", kIndent, printable(site.reason),
-                    site.ongoing > 0 ? style_.alarm(fmt::format("  [{} never ended]", site.ongoing)) : ""));
+    output_.write(fmt::format("{:>8} {:>8} {:>7} {:>8}  {}\n{:{}}{}{}\n",
+                              site.all_held > 0ns ? format_duration(site.all_held) : "-",
+                              describe_total(site), site.count > 0 ? std::to_string(site.count) : "-",
+                              site.count > 0 ? format_duration(site.longest) : "-",
+                              style_.own_code(describe_frame(site.frame)), "", kIndent,
+                              printable(site.reason), remark_on_open_events(site, "trace", style_)));
     if (const std::string more = describe_further_harm(site); !more.empty())
       output_.write(fmt::format("{:{}}{}\n", "", kIndent, more));
     if (!site.advice.empty())

@@ -1,5 +1,7 @@
 #include "runtimes/hotspot/hotspot_attachment.hpp"
 
+#include "runtimes/hotspot/settings.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -158,6 +160,10 @@ std::vector<std::string> HotspotAttachment::limits() const {
   std::vector<std::string> limits = vm_->limits;
   if (loops_ && loops_->has_unknown_transport()) limits.emplace_back(kUnknownTransport);
   return limits;
+}
+
+std::string HotspotAttachment::program() const {
+  return program_in_java_command(live_->read_text(live_->read_or_zero(vm_->offsets.command)).value_or(""));
 }
 
 Read<std::vector<Load>> HotspotAttachment::read_loads() {

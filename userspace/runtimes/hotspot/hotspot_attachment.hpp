@@ -22,6 +22,7 @@ class HotspotAttachment : public Attachment {
   [[nodiscard]] bool is_late() const override;
   [[nodiscard]] std::vector<std::string> limits() const override;
   [[nodiscard]] std::optional<RuntimeBuild> build() const override { return vm_->build; }
+  [[nodiscard]] std::string program() const override;
   FoundCarriers find_carriers() override;
   bool has_news() override { return loops_ && loops_->is_due(); }
   Read<std::vector<Load>> read_loads() override;

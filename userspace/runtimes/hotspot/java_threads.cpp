@@ -35,7 +35,9 @@ class JavaThreads final : public ThreadReader {
       return take_census();
     forget_moves();
     jvm_->steady.renew(kCensusPatience);
-    jvm_->classes.clear();
+    // What has failed once may be due to a class that was read wrongly.
+    if (std::exchange(had_gaps_, false)) jvm_->classes.clear();
+    jvm_->classes.clear_if_stale(jvm_->vm, *live_);
     return keep(take_java_census(*jvm_, *places_, sample));
   }
 
@@ -108,6 +110,7 @@ class JavaThreads final : public ThreadReader {
 
   Census keep(JavaCensus found) {
     found_ = std::move(found);
+    had_gaps_ = !found_.census.not_checked.empty();
     loops_.clear();
     std::ranges::copy_if(found_.census.loads, std::back_inserter(loops_), &Load::is_loop);
     return std::move(found_.census);
@@ -204,6 +207,7 @@ class JavaThreads final : public ThreadReader {
   std::optional<LiveJvm> jvm_;
   bool has_tried_discovery_ = false;
   bool is_newly_discovered_ = false;  // and no census has used that yet
+  bool had_gaps_ = false;
   std::optional<JavaPlaces> places_;
   std::unordered_map<ThreadKey, Address> moved_;  // where the threads' objects were found after the census
   JavaCensus found_;

@@ -20,7 +20,7 @@ bool LoopWatch::is_due() {
   if (now < next_poll_ || paid_until_ - now > kLargestDebt) return false;
   // The JVM makes a new list whenever a thread starts or ends.
   if (live_.read<Address>(vm_.layout.thread_list) != list_) next_listing_ = now;
-  if (now > lively_until_) next_poll_ = now + 100ms;
+  if (now > lively_until_) next_poll_ = now + std::clamp<Nanos>((now - lively_until_) / 10, 100ms, 1s);
   return now >= std::min(next_listing_, next_look_);
 }
 
@@ -45,7 +45,7 @@ void LoopWatch::list_threads(Nanos now) {
   }
   threads_ = std::move(threads);
   if (std::exchange(list_, list) != list) lively_until_ = now + 5s;
-  next_listing_ = now + 1s;
+  next_listing_ = now + (now > lively_until_ ? kLongestGap / 2 : 1s);
 }
 
 bool LoopWatch::look_at(Address java_thread, Thread& thread, SteadyReader& steady,
@@ -69,13 +69,10 @@ std::vector<LoopWatch::Change> LoopWatch::update() {
   const Nanos now = monotonic_now();
   std::vector<Change> changes;
   const bool is_listed = now < next_listing_ || try_read([&] { return list_threads(now), true; });
-  // Classes may be unloaded.
-  if (now - classes_since_ > kLongestGap) {
-    classes_since_ = now;
-    classes_.clear();
-  }
+  classes_.clear_if_stale(vm_, live_);
   SteadyReader steady(vm_, live_, {{}, 2s});
   bool is_complete = is_listed;
+  const Nanos period = now > lively_until_ && loops().empty() ? 3 * kLongestGap : kLongestGap;
   next_look_ = Nanos::max();
   for (auto& [java_thread, thread] : threads_) {
     if (now >= thread.next_look) {
@@ -83,7 +80,7 @@ std::vector<LoopWatch::Change> LoopWatch::update() {
       is_complete &= was_read;
       // In step, so that the old threads take one update together.
       const Nanos gap = was_read ? now - thread.met_at : 0ns;
-      thread.next_look = gap < 2s ? now + gap / 2 : (now / kLongestGap + 1) * kLongestGap;
+      thread.next_look = gap < 2s ? now + gap / 2 : (now / period + 1) * period;
     }
     next_look_ = std::min(next_look_, thread.next_look);
   }

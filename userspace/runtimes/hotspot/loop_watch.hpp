@@ -8,7 +8,8 @@
 namespace pintrace::hotspot {
 
 // Keeps track of which of a JVM's threads run Netty's loops. Netty starts each with its first task, so new
-// threads are looked at within a few milliseconds. For the capture thread.
+// threads are looked at within a few milliseconds, or within a second if the JVM has long started none. For
+// the capture thread.
 class LoopWatch {
  public:
   struct Change {
@@ -48,7 +49,6 @@ class LoopWatch {
   ClassCache classes_;
   std::map<Address, Thread> threads_;
   Address list_ = 0;
-  Nanos classes_since_ = monotonic_now();
   Nanos lively_until_{}, next_poll_{}, next_listing_{}, next_look_{};
   Nanos paid_until_{};  // each update moves this on, which bounds their share of our time
   bool has_seen_all_ = false;

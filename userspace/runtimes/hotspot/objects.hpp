@@ -14,7 +14,19 @@ struct KnownClass {
   // By the address of the name's literal, which is quicker to compare. 0 for a field that it lacks.
   std::vector<std::pair<const char*, std::uint32_t>> fields;
 };
-using ClassCache = std::unordered_map<Address, KnownClass>;
+
+class ClassCache : public std::unordered_map<Address, KnownClass> {
+ public:
+  // Once a class has been unloaded, another may have its address.
+  void clear_if_stale(const Vm& vm, const Memory& live) {
+    const Read<std::uint64_t> unloads = live.read<std::uint64_t>(vm.layout.unloads);
+    if (!unloads || unloads_ != *unloads) clear();
+    unloads_ = unloads ? std::optional(*unloads) : std::nullopt;
+  }
+
+ private:
+  std::optional<std::uint64_t> unloads_;
+};
 
 // Some of the bins of every hash table: those whose index leaves this remainder.
 struct Slice {

@@ -69,6 +69,7 @@ void resolve_settings(const VmTables& tables, Offsets& to) {
   to.version_text = tables.find("Abstract_VM_Version::_s_vm_release").value_or(0);
   to.arguments = tables.find("Arguments::_jvm_args_array").value_or(0);
   to.argument_count = tables.find("Arguments::_num_jvm_args").value_or(0);
+  to.command = tables.find("Arguments::_java_command").value_or(0);
   to.can_redefine = tables.find("JvmtiExport::_can_hotswap_or_post_breakpoint").value_or(0);
   to.stack_locking_mode = static_cast<std::int32_t>(tables.find_constant("LM_LEGACY").value_or(-1));
   to.flags = tables.address("JVMFlag::flags");

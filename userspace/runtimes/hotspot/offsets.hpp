@@ -46,7 +46,7 @@ struct Offsets {
   // Throws if a name is missing that nothing can do without. Fills in the layout's exported offsets.
   Offsets(const VmTables& tables, jvm_layout& layout);
 
-  Address major_version = 0, version_text = 0, arguments = 0, argument_count = 0;
+  Address major_version = 0, version_text = 0, arguments = 0, argument_count = 0, command = 0;
   Address flags = 0, flag_count = 0, counters = 0, can_redefine = 0;
   std::uint32_t flag_size = 0, flag_name = 0, flag_value = 0;
   std::uint32_t first_counter = 0, counter_count = 0, counter_size = 0, counter_name = 0, counter_value = 0;

@@ -75,4 +75,14 @@ Read<Address> find_counter(const Offsets& offsets, const Memory& memory, std::st
   return Absent();
 }
 
+std::string program_in_java_command(std::string_view command) {
+  if (command.starts_with("jdk.compiler/com.sun.tools.javac.launcher."))
+    command.remove_prefix(std::min(command.find(' '), command.size() - 1) + 1);
+  // Only a path can have a space in it.
+  const std::string_view first = command.substr(0, command.find(' '));
+  const std::size_t jar = command.find(".jar");
+  const bool is_cut_path = first.starts_with('/') && base_name(first).find('.') == std::string::npos;
+  return std::string(base_name(is_cut_path && jar != std::string::npos ? command.substr(0, jar + 4) : first));
+}
+
 }  // namespace pintrace::hotspot

@@ -27,4 +27,7 @@ std::vector<std::string> read_agents(const Offsets& offsets, const Memory& memor
 // The address of a performance counter; absent if the JVM keeps none.
 Read<Address> find_counter(const Offsets& offsets, const Memory& memory, std::string_view name);
 
+// The main class, the jar or the source file in what the launcher has told the JVM, without its arguments.
+std::string program_in_java_command(std::string_view command);
+
 }  // namespace pintrace::hotspot

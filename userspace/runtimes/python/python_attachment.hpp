@@ -3,7 +3,9 @@
 #include <set>
 
 #include "runtimes/python/python_decoder.hpp"
+#include "runtimes/python/python_program.hpp"
 #include "runtimes/runtime.hpp"
+#include "system/process/identity.hpp"
 
 namespace pintrace::python {
 
@@ -17,6 +19,7 @@ class PythonAttachment final : public Attachment {
 
   bool add_code(const ProcessView& process) override;
   [[nodiscard]] bool is_late() const override { return false; }
+  [[nodiscard]] std::string program() const override { return program_in(read_command_line(pid_)); }
   FoundCarriers find_carriers() override;
   bool has_news() override { return monotonic_now() >= next_look_; }
   [[nodiscard]] bool is_dormant() const override { return asyncio_ == 0; }

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include <array>
+#include <map>
 #include <optional>
 #include "system/process/proc.hpp"
 
@@ -72,7 +73,10 @@ bool ControlGroup::contains(Pid pid) const {
 
 // A line is "NUMBER:CONTROLLER,...:PATH".
 std::vector<std::string> control_folders(Pid pid, std::string_view controller) {
-  const auto mount = find_mount_of(std::string(controller));
+  thread_local std::map<std::string, std::optional<GroupMount>> known_mounts;
+  const auto [known, is_new] = known_mounts.try_emplace(std::string(controller));
+  if (is_new) known->second = find_mount_of(known->first);
+  const std::optional<GroupMount>& mount = known->second;
   std::vector<std::string> folders;
   std::ifstream groups(proc_path(pid, "cgroup"));
   for (std::string line; mount && folders.empty() && std::getline(groups, line);) {
