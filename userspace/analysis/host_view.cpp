@@ -32,14 +32,16 @@ void HostView::add(const Event& event) {
   process.newer.add(event);
 }
 
-void HostView::add(const Dump& dump) {
+bool HostView::add(const Dump& dump) {
   const Diagnosis& diagnosis = dump.diagnosis;
   Process& process = process_of(diagnosis.pid);
-  process.causes[diagnosis.state()] =
-      diagnosis.state() == diagnosis.verdict
-          ? Cause{diagnosis.sentence, dump.blame}
-          : Cause{"Holds took the carriers for a second or more, and the dump could not tell why.", {}};
+  Cause& cause = process.causes[diagnosis.state()];
+  const bool has_moved = cause.blame != dump.blame;
+  cause = diagnosis.state() == diagnosis.verdict
+              ? Cause{diagnosis.sentence, dump.blame}
+              : Cause{"Holds took the carriers for a second or more, and the dump could not tell why.", {}};
   if (keeps_dumps_) process.dump = std::make_shared<const Dump>(dump);
+  return has_moved;
 }
 
 // A process's first events can arrive before the first update that lists it.

@@ -30,7 +30,8 @@ class HostView {
   explicit HostView(bool keeps_dumps) : keeps_dumps_(keeps_dumps) {}
 
   void add(const Event& event);
-  void add(const Dump& dump);
+  // Returns whether it has another line to change than the last dump with its verdict.
+  bool add(const Dump& dump);
   void update(const Status& status);
 
   // By pid.

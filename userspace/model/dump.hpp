@@ -79,6 +79,7 @@ struct Diagnosis {
   std::string sentence;       // names the culprit and the line to change
   bool follows_stall = true;  // in a trace: holds had taken the carriers, whatever the dump then found
   bool on_loop = false;       // it is about event loops, which are its carriers
+  bool is_repeat = false;     // of a state that an earlier dump has told of; only a host's patrol takes such
 
   // A process was starved before the dump of its stall, even if that came too late or could not read it.
   [[nodiscard]] Verdict state() const {

@@ -21,7 +21,7 @@ void DumpThread::finish() {
 void DumpThread::take_dump(std::shared_ptr<DumpJob> job) {
   const Pid pid = job->request.pid;
   Inspection inspection = inspect(std::move(job->request), *std::exchange(job->reader, nullptr));
-  const Diagnosis& diagnosis = inspection.dump.diagnosis;
+  Diagnosis& diagnosis = inspection.dump.diagnosis;
   // Death ends a stall, and must not pass for a recovery.
   const bool is_sound = (diagnosis.follows_stall && is_problem(diagnosis.verdict)) ||
                         diagnosis.verdict == Verdict::deadlocked || !is_ending(pid);

@@ -5,6 +5,8 @@
 namespace pintrace {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr int kRoundsToBeSure = 3;
 
 Verdict sign_in_load(const DumpRequest& request, const Usage& usage) {
@@ -88,7 +90,7 @@ bool Patrol::follow(Verdict sign) {
     wish_ = sign > Verdict::starved ? Wish::dump : Wish::dump_unless_stalled;
   better_rounds_ = sign < standing_ ? better_rounds_ + 1 : 0;
   if (better_rounds_ == 1) better_since_ = std::chrono::system_clock::now();
-  return better_rounds_ >= kRoundsToBeSure;
+  return better_rounds_ >= std::max(rounds_to_recover_, kRoundsToBeSure);
 }
 
 std::optional<Recovery> Patrol::go_round(DumpRequest request, std::unique_ptr<ThreadReader> reader,
@@ -109,20 +111,42 @@ std::optional<Recovery> Patrol::go_round(DumpRequest request, std::unique_ptr<Th
   const bool is_over = sign && follow(*sign);
   if (is_over) {
     standing_ = Verdict::healthy;
+    recovered_at_ = monotonic_now();
+    next_repeat_ = Nanos::max();
     if (*sign != Verdict::healthy) wish_ = Wish::dump_unless_stalled;
+  }
+  // The line to change can move while the verdict stays, as when a service has warmed up.
+  if (monotonic_now() >= next_repeat_) {
+    repeat_gap_ = std::min<Nanos>(2 * repeat_gap_, 1min);
+    next_repeat_ = monotonic_now() + repeat_gap_;
+    wish_ = Wish::dump;
   }
   // After a recovery into a lesser state, its dump decides.
   if (!is_over || *sign == Verdict::healthy) publish(/*is_sure=*/sign && *sign <= standing_);
   return is_over ? std::optional(Recovery{better_since_, request.pid}) : std::nullopt;
 }
 
-bool Patrol::note_dump(const Diagnosis& diagnosis) {
+// A state that keeps coming back takes longer to end, or no alert on it would ever get to fire.
+void Patrol::begin_state(Verdict verdict) {
+  constexpr int kRoundsAfterRelapse = 20;
+  const Nanos now = monotonic_now();
+  const bool is_relapse = recovered_at_ != Nanos() && now - recovered_at_ < 1min;
+  if (wants_every_verdict_ && verdict > standing_)
+    rounds_to_recover_ = is_relapse && is_problem(verdict) ? kRoundsAfterRelapse : 0;
+  standing_ = last_sign_ = verdict;
+  better_rounds_ = 0;
+  if (!wants_every_verdict_) return;
+  repeat_gap_ = 3s;
+  next_repeat_ = now + repeat_gap_;
+}
+
+bool Patrol::note_dump(Diagnosis& diagnosis) {
   const Verdict verdict = diagnosis.state();
   const bool is_news = diagnosis.follows_stall || (verdict > standing_ && is_worth_a_dump(verdict));
-  if (is_news) {
-    standing_ = last_sign_ = verdict;
-    better_rounds_ = 0;
-  }
+  diagnosis.is_repeat =
+      !is_news && wants_every_verdict_ && verdict == standing_ && verdict != Verdict::healthy;
+  if (diagnosis.is_repeat) return true;
+  if (is_news) begin_state(verdict);
   false_signs_ = is_news ? 0 : std::min(false_signs_ + 1, 3);
   next_dump_ = is_news ? Nanos() : monotonic_now() + std::chrono::seconds(1 << false_signs_);
   publish(/*is_sure=*/true);

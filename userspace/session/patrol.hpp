@@ -26,8 +26,8 @@ class Patrol {
   // It uses `reader` if it has none from an earlier round. Returns the recovery, if the state of the last
   // dump is over.
   std::optional<Recovery> go_round(DumpRequest request, std::unique_ptr<ThreadReader> reader, bool is_last);
-  // Returns whether the dump tells anything new.
-  bool note_dump(const Diagnosis& diagnosis);
+  // Returns whether the dump tells anything new, or is a repeat, which it then marks.
+  bool note_dump(Diagnosis& diagnosis);
   // Saves memory at the cost of the next round's time.
   void drop_reader() { reader_.reset(); }
 
@@ -43,6 +43,7 @@ class Patrol {
   // Returns whether the standing state is over.
   bool follow(Verdict sign);
   [[nodiscard]] bool is_worth_a_dump(Verdict verdict) const;
+  void begin_state(Verdict verdict);
   void publish(bool is_sure);
 
   bool wants_every_verdict_;
@@ -60,6 +61,9 @@ class Patrol {
   std::chrono::system_clock::time_point better_since_;
   int false_signs_ = 0;
   Nanos next_dump_{};
+  int rounds_to_recover_ = 0;
+  Nanos recovered_at_{};
+  Nanos repeat_gap_{}, next_repeat_ = Nanos::max();
   mutable std::mutex mutex_;  // guards the next
   Findings findings_;
 };

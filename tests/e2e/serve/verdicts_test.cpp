@@ -73,6 +73,16 @@ TEST_F(Serving, ReachesEachVerdictOfADumpAndSavesThatDump) {
   run({"sh", "-c", "promtool check metrics <$0", scratch / "metrics"});
 }
 
+TEST_F(Serving, FollowsTheLineWhileTheVerdictStays) {
+  Child target({JAMS, "moving-turns"});
+  target.await_out("stuck");
+  Server server(Server::AsShipped(), {"-p", target.pid_text()});
+  await_series(server, target, "contended", "book");
+  target.signal(SIGUSR1);
+  await_series(server, target, "contended", "reconcile");
+  server.await_err("reconcile");
+}
+
 TEST_F(Serving, FindsCarriersThatGetNoCpu) {
   const Child hog({"taskset", "--cpu-list", "0", "sh", "-c", "while :; do :; done"});
   Child target({"taskset", "--cpu-list", "0", "nice", "-n", "10", JAMS, "compute"});

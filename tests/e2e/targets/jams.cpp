@@ -1,5 +1,6 @@
 // Work that waits with no pin, and threads that only look like it: `jams NAME [CARRIERS]`. It prints "stuck"
 // once it has started them, and ends with its input.
+#include <csignal>
 #include <functional>
 #include <iostream>
 #include <map>
@@ -46,6 +47,18 @@ void forever(const std::string& name, int count, void (*step)()) {
 [[gnu::noinline]] void book() {
   const std::lock_guard held(ledger);
   green::sleep_for(50ms);
+}
+
+[[gnu::noinline]] void reconcile() {
+  const std::lock_guard held(ledger);
+  green::sleep_for(40ms);
+}
+
+// They take their turns in another place after SIGUSR1.
+void take_moving_turns() {
+  static std::atomic<bool> has_moved = false;
+  std::signal(SIGUSR1, [](int) { has_moved = true; });
+  forever("request", 8, [] { has_moved ? reconcile() : book(); });
 }
 
 [[gnu::noinline]] void settle() {
@@ -95,6 +108,7 @@ int main(int argc, char** argv) {
       {"full-queue", [] { forever("request", 3, publish); }},
       {"dead-peer", [] { start("request", 6, [] { ask_partner(listener().port()); }); }},
       {"turns", [] { forever("request", 8, book); }},
+      {"moving-turns", take_moving_turns},
       {"join-cycle", [] { start("request", 1, join_under_lock); }},
       {"compute", [] { forever("request", 16, compute); }},
       {"idle", wait_for_work}};

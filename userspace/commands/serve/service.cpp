@@ -60,8 +60,8 @@ void Service::write(const Event& event) {
 void Service::diagnose(const Dump& dump) {
   {  // Count the stall first, so that it is in the metrics by the time that it is in the log.
     const std::lock_guard held(mutex_);
-    metrics_.add(dump.diagnosis);
-    host_.add(dump);
+    if (!dump.diagnosis.is_repeat) metrics_.add(dump.diagnosis);
+    if (!host_.add(dump) && dump.diagnosis.is_repeat) return;
   }
   archive_.diagnose(dump);
 }

@@ -105,7 +105,7 @@ void StallLog::add(const Dump& dump, Nanos now) {
   const Diagnosis& diagnosis = dump.diagnosis;
   std::erase_if(recent_, [&](const auto& entry) { return now - entry.second.time >= kQuietTime; });
   if (const auto last = recent_.find(diagnosis.pid);
-      last != recent_.end() && last->second.verdict >= diagnosis.verdict)
+      last != recent_.end() && last->second.verdict >= diagnosis.verdict && !diagnosis.is_repeat)
     return;
   recent_[diagnosis.pid] = {now, diagnosis.verdict};
   notice(fmt::format("pid {} ({}){}{} {}: {}", diagnosis.pid, diagnosis.process_name,

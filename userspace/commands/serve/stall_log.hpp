@@ -23,7 +23,8 @@ class StallLog {
   // Throws if it cannot write to the folder.
   explicit StallLog(DumpOptions options);
 
-  // Ignores a stall that is no worse than the same process's within the quiet time. Throws if it cannot save.
+  // Ignores a stall that is no worse than the same process's within the quiet time, unless it is a repeat,
+  // whose line has moved. Throws if it cannot save.
   void add(const Dump& dump, Nanos now);
 
  private:

@@ -39,7 +39,9 @@ void for_each_field(Struct& value, Visit visit) {
   } else if constexpr (one_of<Type, Group>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i);
   } else if constexpr (one_of<Type, Diagnosis>) {
-    WITH_FIELDS(a, b, c, d, e, f, g, h, i, j);
+    // A repeat is recorded like any other dump.
+    [[maybe_unused]] auto& [a, b, c, d, e, f, g, h, i, j, is_repeat] = value;
+    std::apply([&](auto&... field) { (visit(field), ...); }, std::tie(a, b, c, d, e, f, g, h, i, j));
   } else if constexpr (one_of<Type, Dump>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r);
   } else if constexpr (one_of<Type, Summary>) {
