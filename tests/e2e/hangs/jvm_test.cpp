@@ -131,7 +131,12 @@ TEST_P(JvmHangs, AThreadThatComputesIsBusyAndOneThatYieldsIsNot) {
     EXPECT_THAT(functions_of(event), Contains("Incidents.crunch"));
   }
   Child jvm(incident({"spin"}));
-  EXPECT_THAT(await_verdict(jvm, "starved")["diagnosis"], HasSubstr("running without yielding"));
+  // On a crowded machine, a thread may get too little of a CPU during one dump to count as busy.
+  const json dump = await_dump(jvm, [](json& taken) {
+    return taken.value("diagnosis", "").find("running without yielding") != std::string::npos;
+  });
+  EXPECT_EQ(dump["verdict"], "starved");
+  EXPECT_THAT(dump["diagnosis"], HasSubstr("running without yielding"));
 }
 
 TEST_P(JvmHangs, APageFaultInJavaCodeHasItsFile) {

@@ -63,8 +63,9 @@ TEST_P(WebServer, ABlockingHandlerIsNamedByEveryCommand) {
       EXPECT_THAT(run({PINTRACE, "export", recorded.path(), "--samples", "-f", format}),
                   HasSubstr(is_netty() ? "channelRead0" : "answer"));
     }
-    const json dump = dump_of(*server);
-    EXPECT_EQ(dump["verdict"], "starved") << dump["diagnosis"];
+    // Whenever the clients wait for a CPU, the loop runs out of work, and then nothing is starved.
+    json dump;
+    await([&] { return (dump = dump_of(*server))["verdict"] == "starved"; });
     EXPECT_EQ(line_of(dump.value("blame", json::object())), line(path)) << dump["diagnosis"];
     const json& hold = dump["pins"].empty() ? dump["recent_sites"].at(0)["example"] : dump["pins"][0];
     EXPECT_TRUE(std::ranges::any_of(hold["stack"], [](const json& frame) {

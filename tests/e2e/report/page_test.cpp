@@ -59,7 +59,7 @@ TEST_P(ReportPage, FoldsTheGapBetweenRecordings) {
 }
 
 TEST_P(ReportPage, ShowsADeadlockAsStepsAndNotAsGoneAfterAnUpgrade) {
-  Jvms::SetUp();
+  if (geteuid() != 0) skip_test("this test needs root");
   for (const int version : {21, 25}) {
     Child jvm(java(version, "Incidents") + Words{"monitors"});
     await_verdict(jvm, "deadlocked");

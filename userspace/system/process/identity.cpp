@@ -10,7 +10,10 @@
 namespace pintrace {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr std::size_t kLongestIdentityPart = 255;
+constexpr std::string_view kZero = "\0"sv;
 
 std::string read_start_of(Pid pid, std::string_view entry) {
   std::string text(std::size_t{128} * 1024, '\0');
@@ -48,9 +51,7 @@ std::string pod_in(std::string_view group) {
 
 }  // namespace
 
-std::vector<std::string> read_command_line(Pid pid) {
-  return split_at(read_start_of(pid, "cmdline"), {"", 1});
-}
+std::vector<std::string> read_command_line(Pid pid) { return split_at(read_start_of(pid, "cmdline"), kZero); }
 
 Identity identity_in_groups(std::string_view lines) {
   Identity identity;
@@ -69,7 +70,7 @@ Identity read_identity(Pid pid) {
   const std::string file = std::filesystem::read_symlink(proc_path(pid, "exe"), gone).filename();
   identity.program = file.substr(0, file.rfind(" (deleted)"));
   if (identity.pod.empty()) return identity;
-  for (const std::string& variable : split_at(read_start_of(pid, "environ"), {"", 1})) {
+  for (const std::string& variable : split_at(read_start_of(pid, "environ"), kZero)) {
     if (variable.starts_with(kPodName) && variable.size() > kPodName.size())
       identity.pod = cut_text(std::string_view(variable).substr(kPodName.size()), kLongestIdentityPart);
   }
