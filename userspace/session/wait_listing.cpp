@@ -107,8 +107,10 @@ class Lister {
     if (dump_.holders.size() == kMostOwners || std::ranges::count(owners_, index) != 0) return;
     owners_.push_back(index);
     if (listing_.pinned.contains(at(index).key)) return;
-    ThreadView& view = dump_.holders.emplace_back(ThreadView{
-        {}, at(index).activity, census_.places[at(index).place]->stack, listing_.monitors_of(at(index))});
+    ThreadView& view = dump_.holders.emplace_back();
+    view.activity = at(index).activity;
+    view.stack = census_.places[at(index).place]->stack;
+    view.held_monitors = listing_.monitors_of(at(index));
     listing_.names.want(index, view.thread);
   }
 
