@@ -27,9 +27,11 @@ const std::vector<Jam> kGreenJams{
 
 void expect_all_idle(const Words& command, const Words& names) {
   Child target(command);
-  const json dump = await_dump(target, [](json& taken) {
-    return taken["verdict"] == "healthy" &&
-           std::ranges::all_of(taken["groups"], [](json& group) { return group["idle"] == true; });
+  const json dump = await_dump(target, [&](json& taken) {
+    return taken["verdict"] == "healthy" && std::ranges::all_of(taken["groups"], [&](json& group) {
+             return group["idle"] == true ||
+                    std::ranges::count(names, group["threads"][0].value("name", "")) == 0;
+           });
   });
   EXPECT_EQ(dump["verdict"], "healthy") << dump["diagnosis"];
   for (const std::string& name : names) EXPECT_EQ(group_of(dump, name)["idle"], true) << name;
