@@ -61,11 +61,12 @@ std::optional<AwaitedObject> lock_of(const Event& event) {
 
 // The decoder or the kernel has told which descriptor it is.
 std::optional<AwaitedObject> object_of_pin(const Capture& capture, const Event& pin) {
-  std::optional<int> fd = pin.waits_on ? pin.waits_on->fd : std::nullopt;
-  if (capture.has(CAPTURE_HAS_FD)) fd = capture.header.awaited_fd;
+  const int fd = capture.has(CAPTURE_HAS_FD) ? capture.header.awaited_fd
+                 : pin.waits_on              ? pin.waits_on->fd.value_or(-1)
+                                             : -1;
+  if (fd < 0) return std::nullopt;
   const auto object =
-      fd ? capture.memory.read<awaited_object>(address_of_descriptor(static_cast<std::uint32_t>(*fd)))
-         : Absent();
+      capture.memory.read<awaited_object>(address_of_descriptor(static_cast<std::uint32_t>(fd)));
   return object ? object_of(*object) : std::nullopt;
 }
 
