@@ -1,6 +1,5 @@
 // The memory is an image of the hung JVMs in PINTRACE_FUZZ_PIDS, and the input says which of the words that
 // the decoder reads there to overwrite, and with what.
-#include <sstream>
 
 #include "formats/text/event_text.hpp"
 #include "image.hpp"
@@ -79,21 +78,12 @@ class Jvm {
   Symbolizer symbolizer_;
 };
 
-std::vector<std::unique_ptr<Jvm>> find_jvms() {
-  const char* list = std::getenv("PINTRACE_FUZZ_PIDS");
-  if (list == nullptr) throw Error("run this with scripts/fuzz.sh, which starts the JVMs");
-  std::vector<std::unique_ptr<Jvm>> jvms;
-  std::istringstream pids(list);
-  for (Pid pid = 0; pids >> pid;) jvms.push_back(std::make_unique<Jvm>(pid));
-  return jvms;
-}
-
 }  // namespace
 }  // namespace pintrace::hotspot
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using pintrace::hotspot::Jvm;
-  static const auto& jvms = *new std::vector(pintrace::hotspot::find_jvms());
+  static const auto& jvms = *new std::vector(pintrace::targets_in<Jvm>("PINTRACE_FUZZ_PIDS"));
   if (size < 2) return 0;
   // The slow parts get fewer turns.
   const Jvm::Part part = data[1] == 1 ? Jvm::discovery : data[1] % 8 == 7 ? Jvm::dump : Jvm::events;

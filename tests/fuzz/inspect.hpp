@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
 
 #include "base/text.hpp"
 #include "formats/text/dump_text.hpp"
@@ -11,6 +12,17 @@
 #include "session/inspection.hpp"
 
 namespace pintrace {
+
+// One for each pid in that environment variable.
+template <class Target>
+std::vector<std::unique_ptr<Target>> targets_in(const char* variable) {
+  const char* list = std::getenv(variable);
+  if (list == nullptr) throw Error("run this with scripts/fuzz.sh, which starts the processes");
+  std::vector<std::unique_ptr<Target>> targets;
+  std::istringstream pids(list);
+  for (Pid pid = 0; pids >> pid;) targets.push_back(std::make_unique<Target>(pid));
+  return targets;
+}
 
 inline void inspect_threads(ThreadReader& reader) {
   std::string text = describe_dump(complete_dump(inspect({}, reader), {}), Style(false), DumpParts::usual);

@@ -1,6 +1,5 @@
 // The memory is an image of the hung programs in PINTRACE_FUZZ_PYTHONS, and the input says which of the words
 // that are read there to overwrite, and with what.
-#include <sstream>
 
 #include "bpf/runtimes/python_copy.h"
 #include "formats/text/event_text.hpp"
@@ -86,21 +85,12 @@ class Program {
   Symbolizer symbolizer_;
 };
 
-std::vector<std::unique_ptr<Program>> find_programs() {
-  const char* list = std::getenv("PINTRACE_FUZZ_PYTHONS");
-  if (list == nullptr) throw Error("run this with scripts/fuzz.sh, which starts the programs");
-  std::vector<std::unique_ptr<Program>> programs;
-  std::istringstream pids(list);
-  for (Pid pid = 0; pids >> pid;) programs.push_back(std::make_unique<Program>(pid));
-  return programs;
-}
-
 }  // namespace
 }  // namespace pintrace::python
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using pintrace::python::Program;
-  static const auto& programs = *new std::vector(pintrace::python::find_programs());
+  static const auto& programs = *new std::vector(pintrace::targets_in<Program>("PINTRACE_FUZZ_PYTHONS"));
   if (size < 2) return 0;
   // A dump is slow, so it gets fewer turns.
   programs.at(data[0] % programs.size())

@@ -7,6 +7,7 @@
 #include "formats/page/chart_data.hpp"
 #include "formats/text/dump_text.hpp"
 #include "formats/text/event_text.hpp"
+#include "formats/text/group_text.hpp"
 #include "formats/text/report_conclusion.hpp"
 #include "formats/text/report_wording.hpp"
 #include "formats/text/site_text.hpp"
@@ -54,9 +55,6 @@ class PageData {
   }
 
   void write_group(const Group& group) {
-    std::vector<std::string> names;
-    std::ranges::transform(group.threads, std::back_inserter(names), describe_thread);
-    if (group.count > names.size()) names.push_back(fmt::format("and {} more", group.count - names.size()));
     const std::optional<Frame> blame = blame_of(group);
     const bool waits = group.waits_for.kind != WaitKind::running;
     json_.field("count", group.count);
@@ -64,7 +62,7 @@ class PageData {
                 printable(phrase_for_doing(group, group.count) + phrase_for_holder(group.waits_for)));
     json_.field("place", blame ? describe_frame(*blame) : "");
     json_.field("state", group.idle ? "idle" : !waits ? "" : group.moving ? "moving" : "not moving");
-    json_.field("threads", fmt::format("{}", fmt::join(names, ", ")));
+    json_.field("threads", describe_members(group));
     page_.stack({group.stack, group.held_monitors, {own_frame_from(*group.stack), {}}});
   }
 

@@ -50,6 +50,13 @@ bool is_pinned(const Dump& dump, const Group& group) {
 
 }  // namespace
 
+std::string describe_members(const Group& group) {
+  std::vector<std::string> names;
+  std::ranges::transform(group.threads, std::back_inserter(names), describe_thread);
+  if (group.count > names.size()) names.push_back(fmt::format("and {} more", group.count - names.size()));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 std::string describe_groups(const Dump& dump, const Style& style, DumpParts parts) {
   constexpr std::size_t kMostGroups = 6;
   constexpr std::size_t kMostStacks = 2;

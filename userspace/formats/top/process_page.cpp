@@ -10,6 +10,7 @@
 #include "base/time_of_day.hpp"
 #include "formats/text/dump_text.hpp"
 #include "formats/text/event_text.hpp"
+#include "formats/text/group_text.hpp"
 #include "formats/text/site_text.hpp"
 #include "formats/text/text_stack.hpp"
 #include "formats/top/process_list.hpp"
@@ -59,10 +60,7 @@ Lines stack_of_group(const Group& group, int width) {
   Lines lines;
   add_wrapped(lines, fmt::format("{} {}", counted(group.count, "thread"), doing_of(group)), width,
               Tone::strong);
-  std::vector<std::string> names;
-  std::ranges::transform(group.threads, std::back_inserter(names), describe_thread);
-  if (group.count > names.size()) names.push_back(fmt::format("and {} more", group.count - names.size()));
-  add_wrapped(lines, fmt::format("{}", fmt::join(names, ", ")), width, Tone::faint);
+  add_wrapped(lines, describe_members(group), width, Tone::faint);
   for (const HeldMonitor& held : group.held_monitors)
     add_wrapped(lines, "The first holds monitor " + printable(held.class_name), width, Tone::warning);
   lines.emplace_back();
