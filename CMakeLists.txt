@@ -4,6 +4,7 @@ project(pintrace VERSION 0.1.0 DESCRIPTION "Shows which green thread is pinned t
 
 # Inside another project, only the runtime is built, so none of the tracer's dependencies are needed.
 option(PINTRACE_BUILD_TRACER "Build the pintrace command" ${PROJECT_IS_TOP_LEVEL})
+option(PINTRACE_STATIC "Link the pintrace command so that it needs no library" OFF)
 option(PINTRACE_WERROR "Treat warnings as errors" OFF)
 option(PINTRACE_BUILD_BENCHMARKS "Build the benchmarks and their peers" OFF)
 option(PINTRACE_UNITY "Compile the files of each folder together, which is several times quicker" ON)

@@ -10,7 +10,7 @@ install(FILES ${man_page}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion/pintrace.bash DESTINATION ${share}/bash-completion/completions RENAME pintrace)
 install(FILES completion/pintrace.zsh DESTINATION ${share}/zsh/vendor-completions RENAME _pintrace)
 install(FILES systemd/pintrace.service DESTINATION lib/systemd/system)
-install(DIRECTORY prometheus DESTINATION ${share}/pintrace)
+install(DIRECTORY kubernetes prometheus DESTINATION ${share}/pintrace)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 

@@ -26,7 +26,7 @@ function(pintrace_add_green name)
   target_compile_features(${name} PUBLIC cxx_std_20)
   # Stack probes keep a large frame from jumping over its guard. A shadow stack would not follow a switch.
   target_compile_options(${name} PUBLIC -fstack-clash-protection
-                                 PRIVATE -fcf-protection=none -fno-semantic-interposition)
+                                 PRIVATE $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-fcf-protection=none> -fno-semantic-interposition)
   pintrace_keep_full_names(${name})
   target_link_libraries(${name} PUBLIC pintrace_probes Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ${PINTRACE_UNITY}

@@ -65,14 +65,6 @@ find_clang() {
   echo "$1${version:+-$version}"
 }
 
-# Prints the name of Debian's newest Linux 6.1. Only Debian 12 has one.
-old_kernel_package() {
-  command -v apt-get >/dev/null || return 0
-  ensure_package_lists >&2
-  apt-cache search --names-only '^linux-image-6\.1\.[0-9]+-[0-9]+-amd64$' | cut -d ' ' -f 1 | sort --version-sort |
-    tail -n 1
-}
-
 # Building
 
 # configure FOLDER [CMAKE OPTION...]

@@ -7,9 +7,9 @@ source "$(dirname "$0")/common.sh"
 clang=$(clang_version)
 clang=${clang:+-$clang}
 # CPack needs dpkg-dev and file, and a plain cmake needs make.
-packages=(bpftool ccache "clang$clang" cmake dpkg-dev file g++ libboost-dev libbpf-dev libbpfcc-dev libcli11-dev libdw-dev
-  libelf-dev libfmt-dev libiberty-dev libncurses-dev libprotobuf-dev libprotozero-dev libzstd-dev make ninja-build
-  nlohmann-json3-dev pkg-config protobuf-compiler systemtap-sdt-dev zlib1g-dev)
+packages=(bpftool ccache "clang$clang" cmake dpkg-dev file g++ libboost-dev libbpf-dev libbpfcc-dev libbz2-dev libcli11-dev
+  libdw-dev libelf-dev libfmt-dev libiberty-dev liblzma-dev libncurses-dev libprotobuf-dev libprotozero-dev libzstd-dev make
+  ninja-build nlohmann-json3-dev pkg-config protobuf-compiler systemtap-sdt-dev zlib1g-dev)
 peers=(golang-go libboost-context-dev libboost-fiber-dev)
 for group in "$@"; do
   case $group in
@@ -17,7 +17,7 @@ for group in "$@"; do
     test)
       packages+=(bash-completion binutils busybox-static ca-certificates chromium curl firefox-esr fonts-dejavu-core git
         golang-go libcap2-bin "libclang-rt$clang-dev" libdevel-nytprof-perl libgmock-dev libgtest-dev
-        librapidcheck-dev libxml2-utils "lld$clang" man-db qemu-system-x86 systemd tmux util-linux xz-utils zsh)
+        librapidcheck-dev libxml2-utils "lld$clang" man-db musl-tools qemu-system-x86 systemd tmux util-linux xz-utils zsh)
       # The test service.
       packages+=(libcaffeine-java libcommons-dbcp-java libhikaricp-java libjakarta-annotation-api-java libjetty9-java
         liblog4j1.2-java libpostgresql-jdbc-java libtomcat10-embed-java postgresql wrk)

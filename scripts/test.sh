@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the tests: all but the soaks in a normal build, then those that need no kernel under the sanitizers.
-#   test.sh [--full]     --full adds the soaks, a run under systemd, repeats, the fuzzers and every build type
+#   test.sh [--full]     --full tests the release, and adds the soaks, other kernels, the fuzzers and every build type
 # Tests mostly wait, so the later builds go on meanwhile, in the time that the tests leave.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
@@ -101,6 +101,12 @@ start_job build compile "$build"
 find_jdks
 find_pythons
 finish_job build
+if $full; then
+  # The end-to-end tests then run on the static binary, as it is shipped.
+  tar --extract --file "$("$root/scripts/release.sh" "$(uname -m)")" --directory "$scratch" --strip-components 2 \
+    --wildcards '*/bin/pintrace'
+  environment+=("PINTRACE_UNDER_TEST=$scratch/pintrace")
+fi
 start_job sanitizer-builds at_low_priority build_with_sanitizers
 
 announce "Tests that need no root"
@@ -121,12 +127,15 @@ if $full; then
 
   announce "Repeats of the runtime's tests, beside the unit under systemd"
   start_job repeats "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat=30
-  if [[ -n $(old_kernel_package) ]]; then
-    "$root/scripts/test-old-kernel.sh" "$root/tests/e2e/production/guest/under-systemd.sh" "$build/bin"
-  else
-    leave_out "the run under systemd, which boots Debian 12's Linux 6.1"
-  fi
+  "$root/scripts/test-guest.sh" 6.1 "$root/tests/e2e/production/guest/under-systemd.sh" "$build/bin"
   finish_job repeats
+
+  announce "The release, its image, and a build from a git URL"
+  "$root/scripts/test-release.sh"
+  for guest in 6.12 aarch64; do
+    announce "In a guest: $guest"
+    "$root/scripts/test-guest.sh" "$guest"
+  done
 
   announce "Fuzzers"
   "$root/scripts/fuzz.sh" all 60

@@ -85,7 +85,7 @@ make_batches() {
   # These belong to no target of ours.
   for file in "${!unchecked[@]}"; do
     case $file in
-      *.bpf.c) options=$(cat bpf/compile_flags.txt) ;;
+      *.bpf.c) options=$(cat "$folder/bpf/flags.txt") ;;
       *.c) options=-std=gnu17 ;;
       *) options=-std=c++20 ;;
     esac

@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+if(CMAKE_CROSSCOMPILING)
+  set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST) # since the programs cannot run here
+endif()
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 # Tests are slow to compile and quick to run.
 set(quick_build -O0 -g1)

@@ -1,8 +1,16 @@
+if(PINTRACE_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(Protobuf_USE_STATIC_LIBS ON)
+  # Debian has no archive of it.
+  add_library(fmt::fmt INTERFACE IMPORTED GLOBAL)
+  target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+else()
+  find_package(fmt REQUIRED GLOBAL)
+endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET GLOBAL libbpf>=1.1)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw libelf zlib)
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED GLOBAL)
 find_package(nlohmann_json REQUIRED GLOBAL)
 # Not libbcc.so, which would load all of LLVM.
 find_library(PINTRACE_BCC_LOADER libbcc-loader-static.a REQUIRED)
@@ -52,13 +60,25 @@ pintrace_add_layer(commands USES ${system} ${formats} runtimes runtimes/list ses
 target_compile_definitions(pintrace_commands PRIVATE PINTRACE_RELEASE="${PROJECT_VERSION}")
 
 # The names of system calls come from the kernel's own header.
-find_file(PINTRACE_SYSTEM_CALLS asm/unistd_64.h REQUIRED)
-file(STRINGS ${PINTRACE_SYSTEM_CALLS} system_calls REGEX "^#define __NR_")
-list(TRANSFORM system_calls REPLACE "#define __NR_([^ ]+) ([0-9]+)" "{\\2, \"\\1\"},")
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dM -E -include asm/unistd.h -x c /dev/null
+                OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "#define __NR_[a-z0-9_]+" system_calls "${macros}")
+list(TRANSFORM system_calls REPLACE "#define __NR_(.+)" "{__NR_\\1, \"\\1\"},")
+list(SORT system_calls)
 list(JOIN system_calls "\n" system_calls)
 file(CONFIGURE OUTPUT system_calls.inc CONTENT "${system_calls}\n")
 target_include_directories(pintrace_system_arch PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(pintrace commands/main.cpp)
 target_link_libraries(pintrace PRIVATE pintrace_commands)
+if(PINTRACE_STATIC)
+  # What elfutils itself needs. The order of archives matters, unless they are a group.
+  foreach(name dw elf z zstd lzma bz2)
+    find_library(PINTRACE_ARCHIVE_${name} ${name} REQUIRED)
+    list(APPEND archives ${PINTRACE_ARCHIVE_${name}})
+  endforeach()
+  list(JOIN archives " " archives)
+  string(APPEND CMAKE_CXX_STANDARD_LIBRARIES " -Wl,--start-group ${archives} -Wl,--end-group")
+  target_link_options(pintrace PRIVATE -static)
+endif()
 install(TARGETS pintrace)

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "bpf/abi/thread_key.h"
+
 /* These are checked against each JVM's own tables. */
 enum {
   JVM_IN_NATIVE = 4,
@@ -62,7 +64,7 @@ struct jvm_layout {
     uint64_t start, end;
   } thin_natives[JVM_THIN_LIBRARIES];
 
-  uint32_t thread_slot; /* from the thread pointer to the JavaThread* */
+  struct thread_key thread_key; /* of the JavaThread* */
   uint32_t thread_size, thread_state, os_thread, os_state, anchor, pending_monitor, waiting_monitor;
   uint32_t vthread, thread_object, continuation_entry, stack_base, stack_size, lock_stack, lock_stack_base;
   uint32_t park_condition; /* -1 there unless the thread is parked */

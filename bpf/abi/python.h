@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "bpf/abi/thread_key.h"
+
 /* These are the same from 3.11 to 3.14. */
 enum {
   PY_TYPE = 8,  /* in any object */
@@ -27,7 +29,7 @@ enum {
   PY_STATE_HEAD_SIZE = 240,
   PY_CONTEXT_IS_ENTERED = 40,
   PY_GIL_OWNER = 8,
-  PY_GIL_SIZE = 208,
+  PY_GIL_SIZE = 224, /* with the largest mutexes, which are those of glibc on aarch64 */
   PY_DICT_KEYS = 32,
   PY_KEYS_INDEX_BITS = 9,
   PY_KEYS_COUNT = 24,
@@ -47,7 +49,7 @@ struct python_layout {
   /* The code that calls epoll for uvloop. */
   uint64_t libuv_start, libuv_end;
 
-  uint32_t thread_slot; /* from the thread pointer to the PyThreadState* */
+  struct thread_key thread_key; /* of the PyThreadState* */
   /* In a PyThreadState. */
   uint32_t frame, own_tid, loop_hook, context, context_switches;
   uint32_t running_task; /* 0 before 3.14 */

@@ -70,6 +70,7 @@ struct capture_header {
   uint64_t arguments[2];         /* of the system call; of an open monitor event, the first is the monitor */
   uint64_t opened_path;          /* the address of the path that the call opens, or 0 */
   uint64_t interpreter_position; /* of a running thread: the register in which an interpreter has that */
+  uint64_t link_register;        /* on a processor that has one; a leaf function's return address is there */
   int32_t awaited_fd;
   uint32_t reserved;
   int32_t system_call; /* negative in a page fault */
@@ -109,7 +110,8 @@ struct open_socket {
   int32_t fd;
   uint16_t family, socket_type, own_port, peer_port;
   uint8_t peer[16];
-  uint8_t is_tcp, was_accepted, has_unread, reserved[5];
+  uint8_t is_tcp, was_accepted, has_unread, reserved;
+  uint32_t pid;
 };
 
 /* The region with an awaited_object that a pin may be waiting on. No process has that address. */
@@ -204,7 +206,8 @@ enum scan_mode {
   SCAN_REGISTER, /* starts to watch the processes that have a layout, and the carriers that have a seed */
   SCAN_LIST,     /* writes a capture without user memory for each open event */
   SCAN_CLOSE,    /* the same, and makes sure that nothing else will report the event */
-  SCAN_DESCRIBE  /* writes a capture with one descriptor of one carrier */
+  SCAN_DESCRIBE, /* writes a capture with one descriptor of one carrier */
+  SCAN_POINTERS  /* writes the thread pointer of each thread of one process */
 };
 
 /* Adds a value to the hash that identifies a mount or a wait. */

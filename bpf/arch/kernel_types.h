@@ -43,7 +43,10 @@ struct nsproxy {
 };
 
 struct thread_struct {
-  unsigned long fsbase;
+  unsigned long fsbase; /* on x86-64 */
+  struct {
+    unsigned long tp_value;
+  } uw; /* on aarch64 */
 };
 
 struct thread_info {
@@ -248,6 +251,7 @@ struct bpf_iter__task {
 
 struct bpf_iter__task_file {
   struct bpf_iter_meta* meta;
+  struct task_struct* task;
   __u32 fd;
   struct file* file;
 };

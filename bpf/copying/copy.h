@@ -5,6 +5,7 @@
 #pragma once
 
 #include "bpf/abi/records.h"
+#include "bpf/abi/thread_key.h"
 
 #ifdef __bpf__
 #include "bpf/copying/slots.h"
@@ -38,6 +39,10 @@ void repeat(uint32_t most, long (*step)(uint32_t, State*), State* state) {
 #define COPY_STEP inline
 enum { MOST_PLAIN_TURNS = 4096 };
 #endif
+
+COPY_INLINE uint64_t value_of_key(copy_target to, const struct thread_key* key, uint64_t thread_pointer) {
+  return read_word(to, read_word(to, thread_pointer + (uint64_t)(int64_t)key->values) + key->place);
+}
 
 struct range_copy {
   uint64_t next, end;

@@ -1,7 +1,7 @@
 /* Copies the current task's memory into a slot, where a capture is put together. */
 #pragma once
 
-#include "bpf/arch/x86_64.h"
+#include "bpf/arch/processor.h"
 
 /* A slot's index. With NO_SLOT, memory is read and not kept. */
 typedef __u32 copy_target;

@@ -42,12 +42,15 @@ __noinline int catch_up(struct carrier* carrier) {
   return 0;
 }
 
+/* Without that, the state may be a moment too new: a task that is woken as it leaves counts as preempted. */
+const volatile __u8 switch_has_state = true;
+
 SEC("tp_btf/sched_switch")
 int on_switch(__u64* context) {
   struct task_struct* previous = (struct task_struct*)context[1];
   struct task_struct* next = (struct task_struct*)context[2];
   const bool preempted = (__u8)context[0];
-  const __u32 state = preempted ? 0 : context[3];
+  const __u32 state = preempted ? 0 : switch_has_state ? *(volatile __u64*)&context[3] : previous->__state;
   struct carrier* leaving = find_carrier(previous);
   __u64 now_ns = 0;
   if (leaving) {

@@ -8,6 +8,7 @@
 static __always_inline void describe_call(struct capture_header* header, struct task_struct* task) {
   const struct system_call call = system_call_of(task);
   header->registers = call.registers;
+  header->link_register = link_register_of(task);
   header->system_call = call.number;
   header->arguments[0] = call.argument;
   header->arguments[1] = call.second_argument;
@@ -128,10 +129,12 @@ static long note_mapped_file(struct task_struct* task, struct vm_area_struct* ar
   return 0;
 }
 
+const volatile __u8 can_find_mappings = true;
+
 /* For the current task. The fault keeps the file alive. */
 __noinline __u64 file_mapped_at(__u64 address) {
   __u64 file = 0;
-  bpf_find_vma(bpf_get_current_task_btf(), address, note_mapped_file, &file, 0);
+  if (can_find_mappings) bpf_find_vma(bpf_get_current_task_btf(), address, note_mapped_file, &file, 0);
   return file;
 }
 

@@ -48,6 +48,7 @@ int on_wait_end(struct pt_regs* context) {
   slot->header.subject = key.wait;
   slot->header.thread = wait.thread;
   slot->header.registers = registers_of(context);
+  slot->header.link_register = link_register_of(bpf_get_current_task_btf());
   slot->header.pid = key.pid;
   slot->header.tid = tid_of(task);
   slot->header.runtime = RUNTIME_WITH_PROBES;

@@ -65,6 +65,7 @@ static __always_inline void report_pin(struct carrier* carrier, __u64 sequence,
   if (slot) {
     slot->header.flags = flags;
     slot->header.registers = registers;
+    slot->header.link_register = link_register_of(bpf_get_current_task_btf());
     describe_pin(&slot->header, carrier, sequence, total);
     copy_pin_descriptor(index, carrier);
     copy_announced_pin(index, carrier->record, registers.sp);

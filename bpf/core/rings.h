@@ -16,7 +16,7 @@ struct {
 
 struct ring {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
-  __uint(max_entries, PAGE_SIZE);
+  __uint(max_entries, 64 * 1024); /* whole pages of any size; userspace chooses the real size */
 };
 
 struct {

@@ -5,7 +5,7 @@
 #include "bpf/core/runs.h"
 
 volatile __u32 scan_mode = SCAN_LIST;
-/* For SCAN_DESCRIBE. */
+/* For SCAN_DESCRIBE and SCAN_POINTERS. */
 volatile __u32 described_tid = 0;
 volatile __s32 described_fd = 0;
 
@@ -91,6 +91,11 @@ int scan_tasks(struct bpf_iter__task* context) {
   if (!task) return 0;
   if (scan_mode == SCAN_REGISTER) {
     register_task(task);
+    return 0;
+  }
+  if (scan_mode == SCAN_POINTERS) {
+    const __u64 pointer = thread_pointer(task);
+    if (tid_of(task->group_leader) == described_tid) bpf_seq_write(output, &pointer, sizeof pointer);
     return 0;
   }
   struct carrier* carrier = find_carrier(task);

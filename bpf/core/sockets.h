@@ -2,8 +2,7 @@
  * copy of each descriptor would not. */
 #pragma once
 
-#include "bpf/abi/records.h"
-#include "bpf/arch/helpers.h"
+#include "bpf/core/scope.h"
 
 static __always_inline void describe_traffic(struct open_socket* found, struct tcp_sock* tcp) {
   const __u32 now = bpf_jiffies64();
@@ -20,9 +19,14 @@ int list_sockets(struct bpf_iter__task_file* context) {
   enum { TYPE_MASK = 0170000, TYPE_SOCKET = 0140000, AF_INET = 2, AF_INET6 = 10, SOCK_STREAM = 1 };
   struct file* file = context->file;
   if (!file || (BPF_CORE_READ(file, f_inode, i_mode) & TYPE_MASK) != TYPE_SOCKET) return 0;
+  struct task_struct* task = context->task;
+  if (!task) return 0;
+  const __u32 pid = tid_of(BPF_CORE_READ(task, group_leader));
+  if (!pid) return 0;
   struct socket* socket = BPF_CORE_READ(file, private_data);
   struct sock* sock = BPF_CORE_READ(socket, sk);
   struct open_socket found = {.fd = context->fd,
+                              .pid = pid,
                               .family = BPF_CORE_READ(sock, __sk_common.skc_family),
                               .socket_type = BPF_CORE_READ(socket, type),
                               .own_port = BPF_CORE_READ(sock, __sk_common.skc_num),

@@ -1,7 +1,7 @@
 /* What every program on a user probe needs. */
 #pragma once
 
-#include "bpf/arch/x86_64.h"
+#include "bpf/arch/processor.h"
 
 /* libbpf takes one for each attachment, and by default has room for 256. */
 #define BPF_USDT_MAX_SPEC_CNT 4096

@@ -1,7 +1,7 @@
 /* The terms in which a runtime answers the core's questions about the current task. */
 #pragma once
 
-#include "bpf/arch/x86_64.h"
+#include "bpf/arch/processor.h"
 
 /* What a carrier is running. */
 struct mounted {

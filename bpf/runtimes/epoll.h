@@ -16,7 +16,10 @@ struct ready_entry {
 
 static __always_inline struct ready_entry ready_entry_at(__u64 array, __u64 index) {
   const __u64 word = read_word(NO_SLOT, array + index * EPOLL_EVENT_SIZE);
-  return (struct ready_entry){(__u32)word, word >> 32};
+  const __u64 data = EPOLL_DATA_OFFSET < sizeof word
+                         ? word >> 32
+                         : read_word(NO_SLOT, array + index * EPOLL_EVENT_SIZE + EPOLL_DATA_OFFSET);
+  return (struct ready_entry){(__u32)word, (__u32)data};
 }
 
 /* The count of the entries that were ever filled in. */

@@ -6,7 +6,7 @@
 
 /* Returns 0 for the JVM's own threads, which use the same slot. */
 static __always_inline __u64 current_java_thread(const struct jvm_layout* layout) {
-  const __u64 thread = read_word(NO_SLOT, thread_pointer(bpf_get_current_task_btf()) + layout->thread_slot);
+  const __u64 thread = value_of_key(NO_SLOT, &layout->thread_key, thread_pointer(bpf_get_current_task_btf()));
   return thread && read_word(NO_SLOT, thread) == layout->thread_vtable ? thread : 0;
 }
 
@@ -79,7 +79,7 @@ __noinline int classify_java_sleep(struct sleep* sleep, const struct jvm_layout*
 static __always_inline bool is_thin_native(const struct jvm_layout* layout, __u64 sp) {
   enum { LIBC_FRAME_WORDS = 16 };
   for (__u64 at = 0; at < LIBC_FRAME_WORDS; at++) {
-    const __u64 word = read_word(NO_SLOT, sp + at * sizeof word);
+    const __u64 word = code_address_in(read_word(NO_SLOT, sp + at * sizeof word));
     for (int library = 0; library < JVM_THIN_LIBRARIES; library++) {
       if (layout->thin_natives[library].start <= word && word < layout->thin_natives[library].end)
         return true;

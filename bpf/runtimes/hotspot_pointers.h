@@ -15,14 +15,24 @@ COPY_INLINE uint64_t jvm_forwarded(uint64_t object, uint64_t mark) {
   return (mark & 3) == 3 && mark > 7 ? mark & ~UINT64_C(7) : object;
 }
 
-/* Generational ZGC sets one of a pointer's bits 12 to 15, and the address starts above it. The bit's number
- * has the parity of the young collections in its low half, and that of the old ones in its high half. */
+/* Generational ZGC singles out one of a pointer's bits 12 to 15. On x86-64 it is set, and the address starts
+ * above it. On aarch64 it is clear, and the address starts at bit 16. */
+#if defined(__aarch64__) || defined(__TARGET_ARCH_arm64)
+enum { ZGC_INVERTED = 15 };
+#else
+enum { ZGC_INVERTED = 0 };
+#endif
+
+/* The bit's number has the parity of the young collections in its low half, and that of the old ones in its
+ * high half. */
 COPY_INLINE uint64_t zgc_parities(uint64_t pointer) {
-  const uint64_t bit = (pointer >> 12) & 15;
+  const uint64_t bit = ((pointer >> 12) & 15) ^ ZGC_INVERTED;
   return (bit >> 1) - (bit >> 3);
 }
 
-COPY_INLINE uint64_t zgc_uncolour(uint64_t pointer) { return pointer >> (13 + zgc_parities(pointer)); }
+COPY_INLINE uint64_t zgc_uncolour(uint64_t pointer) {
+  return pointer >> (ZGC_INVERTED != 0 ? 16 : 13 + zgc_parities(pointer));
+}
 
 /* The other ZGC maps its heap once for each colour. BPF cannot take a page fault, so it must read an object
  * through a mapping that the JVM has used for it. */

@@ -6,7 +6,7 @@
 
 /* Returns its PyThreadState, or 0 if it runs no loop. */
 static __always_inline __u64 current_python_loop(const struct python_layout* layout) {
-  const __u64 state = read_word(NO_SLOT, thread_pointer(bpf_get_current_task_btf()) + layout->thread_slot);
+  const __u64 state = value_of_key(NO_SLOT, &layout->thread_key, thread_pointer(bpf_get_current_task_btf()));
   return runs_python_loop(NO_SLOT, layout, state) &&
                  read_word(NO_SLOT, state + PY_STATE_INTERPRETER) == layout->interpreter
              ? state
@@ -16,7 +16,7 @@ static __always_inline __u64 current_python_loop(const struct python_layout* lay
 static __always_inline bool is_called_by_libuv(const struct python_layout* layout, __u64 sp) {
   enum { LIBC_FRAME_WORDS = 24 };
   for (__u64 at = 0; at < LIBC_FRAME_WORDS; at++) {
-    const __u64 word = read_word(NO_SLOT, sp + at * sizeof word);
+    const __u64 word = code_address_in(read_word(NO_SLOT, sp + at * sizeof word));
     if (layout->libuv_start <= word && word < layout->libuv_end) return true;
   }
   return false;

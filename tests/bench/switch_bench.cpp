@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "harness.hpp"
-#include "platform/x86_64.hpp"
+#include "platform/processor.hpp"
 
 namespace {
 

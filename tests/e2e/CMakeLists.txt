@@ -36,7 +36,9 @@ function(pintrace_use_programs target)
     add_dependencies(${target} ${program})
   endforeach()
 endfunction()
-pintrace_use_programs(e2e_harness pintrace scenarios plain_c plain_fibers late_loader java_natives pinning_service
+add_dependencies(e2e_harness pintrace)
+target_compile_definitions(e2e_harness PUBLIC BUILT_PINTRACE="$<TARGET_FILE:pintrace>")
+pintrace_use_programs(e2e_harness scenarios plain_c plain_fibers late_loader java_natives pinning_service
                       http_server)
 
 # pintrace_run_alone(PROGRAM TEST...): no other test runs beside these. CTest fails if one of them has been renamed.

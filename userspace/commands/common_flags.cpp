@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/pasted_frame.hpp"
+#include "commands/targets.hpp"
 #include "commands/values.hpp"
 
 namespace pintrace {
@@ -25,8 +26,8 @@ void add_trace_flags(Flags& flags, TraceOptions& options, std::vector<EventType>
   defaults.reserve(options.events.size());
   for (const EventType type : options.events) defaults.push_back(name_of(type));
 
-  flags.add_list("-p,--pid", "PID,...", "Trace these running processes",
-                 [&](const std::string& list) { target.pids = parse_pids(list); });
+  flags.add_list("-p,--pid", "PID,...", "Trace these processes, each given by its pid or name",
+                 [&](const std::string& list) { target.pids = find_targets(list); });
   flags.add_switch("-a,--all", "Trace every process, also those that start later", target.all);
   flags.add_value("--cgroup", "PATH", "The same, within this control group", [&](const std::string& path) {
     if (path.empty()) throw Error("the path is empty; /proc/PID/cgroup shows a process's", ExitStatus::usage);

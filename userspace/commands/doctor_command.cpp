@@ -1,5 +1,6 @@
 #include "commands/doctor/checks.hpp"
 #include "commands/subcommands.hpp"
+#include "commands/targets.hpp"
 #include "commands/unless_closed.hpp"
 #include "commands/values.hpp"
 
@@ -21,7 +22,7 @@ int run_doctor(Arguments arguments) {
   bool verbose = false;
   Flags flags(kDoctorHelp);
   flags.add_list("-p,--pid", "PID,...", "Also attach to these processes, for a moment",
-                 [&](const std::string& list) { pids = parse_pids(list); });
+                 [&](const std::string& list) { pids = find_targets(list); });
   flags.add_switch("-v,--verbose", "Show libbpf's messages and the verifier's log", verbose);
   if (!flags.parse(arguments)) return 0;
 

@@ -2,6 +2,7 @@
 
 #include "commands/common_flags.hpp"
 #include "commands/subcommands.hpp"
+#include "commands/targets.hpp"
 #include "commands/unless_closed.hpp"
 #include "commands/values.hpp"
 #include "formats/json/dump_json.hpp"
@@ -32,7 +33,8 @@ int run_dump(Arguments arguments) {
   bool json = false, all = false;
   std::string path;
   Flags flags(kDumpHelp);
-  flags.add_list("-p,--pid", "PID", "The process", [&](const std::string& list) { pids = parse_pids(list); });
+  flags.add_list("-p,--pid", "PID", "The process, or its name, main class or script",
+                 [&](const std::string& list) { pids = find_targets(list); });
   add_threshold_flags(flags, options);
   add_own_flag(flags, options.own);
   flags.add_value("-f,--format", "FORMAT", "One of text, json (default: text)",

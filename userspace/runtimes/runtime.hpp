@@ -83,6 +83,8 @@ class Runtime {
   // Throws if the process has this runtime, but it cannot be traced.
   virtual std::unique_ptr<Attachment> attach(const ProcessView& process, Kernel& kernel) = 0;
 
+  // The main class or the script, if the command line is that of its launcher.
+  [[nodiscard]] virtual std::string program_in(std::span<const std::string> /*command*/) const { return {}; }
   [[nodiscard]] virtual bool has_only_loops() const { return false; }
   // Whether a file of that name means that the process has, or is about to have, a layout to store.
   [[nodiscard]] virtual bool foretells_layout(const MapEntry& /*entry*/) const { return false; }

@@ -125,8 +125,9 @@ void ProcessTable::require(Pid pid) {
   if (process.counted) return;
   throw Error(fmt::format(
       "process {} ({}) has no pintrace probes and no running JVM{}; check the pid, or use -a to find the "
-      "processes that can be traced",
-      pid, process.name, kernel_.settings().loops ? ", and is not Python" : ", and Python needs --loops"));
+      "processes that can be traced{}",
+      pid, process.name, kernel_.settings().loops ? ", and is not Python" : ", and Python needs --loops",
+      hint_for_container_pid(pid)));
 }
 
 void ProcessTable::load(Pid pid) {

@@ -40,7 +40,8 @@ KernelSettings kernel_settings(const TraceOptions& options, const Runtimes& runt
           .loops = options.loops,
           .ring_size = options.ring_size,
           .verbose = options.verbose,
-          .copy_early = std::getenv("PINTRACE_COPY_EARLY") != nullptr};
+          .copy_early = std::getenv("PINTRACE_COPY_EARLY") != nullptr,
+          .fewest_features = std::getenv("PINTRACE_FEWEST_FEATURES") != nullptr};
 }
 
 // Every traced file stays open, and each attachment is two descriptors more.

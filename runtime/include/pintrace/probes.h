@@ -286,7 +286,11 @@ static inline void pintrace_mount(struct pintrace_carrier* carrier, const struct
 
 /* The section starts a page of the file. lld maps the page before it twice, and the kernel would raise the
  * semaphores in the copy that nobody reads. */
+#ifdef __aarch64__
+__attribute__((aligned(65536))) PINTRACE_SEMAPHORE(carrier_start);
+#else
 __attribute__((aligned(4096))) PINTRACE_SEMAPHORE(carrier_start);
+#endif
 PINTRACE_SEMAPHORE(pin_start);
 PINTRACE_SEMAPHORE(pin_end);
 PINTRACE_SEMAPHORE(monitor_enter_start);

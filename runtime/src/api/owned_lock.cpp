@@ -1,7 +1,7 @@
 #include <green/detail/owned_lock.hpp>
 
 #include "api/entrant.hpp"
-#include "platform/x86_64.hpp"
+#include "platform/processor.hpp"
 
 namespace green::detail {
 namespace {

@@ -1,9 +1,13 @@
 #include "platform/stack_pool.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <new>
+
+#include "platform/processor.hpp"
 
 namespace green::detail {
 namespace {
@@ -16,6 +20,8 @@ constexpr std::size_t kMostResidentStacks = 2048;
 constexpr std::size_t kMostProtectedGuards = 16'000;
 std::atomic<std::size_t> protected_guards_in_process{0};
 
+std::size_t page_size() noexcept { return static_cast<std::size_t>(getpagesize()); }
+
 template <class T>
 void reserve_amortized(std::vector<T>& items, std::size_t count) {
   if (items.capacity() < count) items.reserve(2 * count);
@@ -23,8 +29,13 @@ void reserve_amortized(std::vector<T>& items, std::size_t count) {
 
 }  // namespace
 
+// An odd number of pages, so that the tops of the stacks spread over the sets of the TLB and the caches.
+std::size_t StackPool::guard_size() noexcept {
+  return (std::max<std::size_t>(kLeastGuardSize / page_size(), 3) | 1U) * page_size();
+}
+
 StackPool::StackPool(std::size_t stack_size)
-    : stack_size_((stack_size + kPageSize - 1) / kPageSize * kPageSize) {
+    : stack_size_((stack_size + page_size() - 1) / page_size() * page_size()) {
   resident_.reserve(kMostResidentStacks);
 }
 
@@ -43,9 +54,9 @@ std::byte* StackPool::take() noexcept {
   }
   if (uncut_.empty() && !map_more()) return nullptr;
   std::byte* start = uncut_.data();
-  uncut_ = uncut_.subspan(kGuardSize + stack_size_);
+  uncut_ = uncut_.subspan(guard_size() + stack_size_);
   guard(start);
-  return start + kGuardSize;
+  return start + guard_size();
 }
 
 void StackPool::give_back(std::span<std::byte* const> stacks) noexcept {
@@ -68,7 +79,7 @@ bool StackPool::map_more() noexcept {
   } catch (const std::bad_alloc&) {
     return false;
   }
-  const std::size_t size = kStacksPerMapping * (kGuardSize + stack_size_);
+  const std::size_t size = kStacksPerMapping * (guard_size() + stack_size_);
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (memory == MAP_FAILED) return false;
@@ -78,8 +89,8 @@ bool StackPool::map_more() noexcept {
 }
 
 void StackPool::guard(std::byte* start) noexcept {
-  if (madvise(start, kGuardSize, kMadviseGuardInstall) == 0) return;
-  if (protected_guards_in_process < kMostProtectedGuards && mprotect(start, kGuardSize, PROT_NONE) == 0) {
+  if (madvise(start, guard_size(), kMadviseGuardInstall) == 0) return;
+  if (protected_guards_in_process < kMostProtectedGuards && mprotect(start, guard_size(), PROT_NONE) == 0) {
     ++protected_guards_in_process;
     ++protected_guards_;
   }

@@ -10,9 +10,7 @@ namespace green::detail {
 // Stacks of one size, cut from large mappings, each above a guard. A stack is named by its lowest address.
 class StackPool {
  public:
-  static constexpr std::size_t kPageSize = 4096;
-  // An odd number of pages, so that the tops of the stacks spread over the sets of the TLB and the caches.
-  static constexpr std::size_t kGuardSize = 3 * kPageSize;
+  static std::size_t guard_size() noexcept;
 
   explicit StackPool(std::size_t stack_size);
   StackPool(const StackPool&) = delete;

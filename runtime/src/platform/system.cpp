@@ -9,7 +9,7 @@
 #include <green/detail/spin_lock.hpp>
 #include <system_error>
 
-#include "platform/x86_64.hpp"
+#include "platform/processor.hpp"
 
 namespace green::detail {
 

@@ -1,4 +1,3 @@
-// Everything in the runtime that is specific to the processor.
 #pragma once
 
 #include <pintrace/probes.h>
@@ -6,14 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 
-// A function that the optimizer may neither inline nor reason about from outside.
-#ifdef __clang__
-#define GREEN_OPAQUE [[gnu::noinline]]
-#else
-#define GREEN_OPAQUE [[gnu::noipa]]
-#endif
-
 namespace green::detail {
+
+// The compiler's stack probes count on a guard of this size.
+inline constexpr std::size_t kLeastGuardSize = 4096;
 
 inline void cpu_relax() noexcept { __builtin_ia32_pause(); }
 
@@ -43,17 +38,12 @@ class FloatControl {
   std::uint32_t modes_ = 0x037f'1f80;
 };
 
-// A context that calls `entry`, which must not return, on the stack that ends at `top`.
-pintrace_context make_context(std::byte* top, void (*entry)()) noexcept;
-
 // Saves the running context into the thread's public record, and resumes another, whose own call of jump()
 // then returns `message`. The compiler saves the live registers, and calls stay paired with their returns.
 // Use it only in a GREEN_OPAQUE function, so that no value is kept in a wide vector register.
 template <class Message>
 [[gnu::always_inline]] inline Message* jump(pintrace_context& from, const pintrace_context& to,
                                             Message* message) noexcept {
-  static_assert(offsetof(pintrace_context, pc) == 0 && offsetof(pintrace_context, sp) == 8 &&
-                offsetof(pintrace_context, fp) == 16);
   pintrace_context* save = &from;
   const pintrace_context* load = &to;
   asm volatile(

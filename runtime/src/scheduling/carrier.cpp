@@ -12,8 +12,8 @@ thread_local Carrier* this_carrier = nullptr;
 
 // Stacks start at different offsets in their top page, or they would all compete for the same cache sets.
 std::size_t stack_colour(const std::byte* stack) noexcept {
-  constexpr std::size_t kColours = 31;
-  return reinterpret_cast<std::uintptr_t>(stack) / StackPool::kPageSize % kColours * kCacheLine;
+  constexpr std::size_t kColours = 31, kSmallestPage = 4096;
+  return reinterpret_cast<std::uintptr_t>(stack) / kSmallestPage % kColours * kCacheLine;
 }
 
 pintrace_carrier* start_record(const CarrierGroup& group) {

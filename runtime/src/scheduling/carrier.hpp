@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "platform/x86_64.hpp"
+#include "platform/processor.hpp"
 #include "scheduling/carrier_group.hpp"
 #include "scheduling/run_queue.hpp"
 #include "scheduling/task.hpp"

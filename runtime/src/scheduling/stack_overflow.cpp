@@ -27,7 +27,7 @@ void say(std::uint64_t number) noexcept {
 void report_if_overflow(const std::byte* fault) noexcept {
   const Carrier* carrier = Carrier::current();
   const Task* task = carrier != nullptr ? carrier->mounted() : nullptr;
-  if (task == nullptr || fault >= task->stack || fault < task->stack - StackPool::kGuardSize) return;
+  if (task == nullptr || fault >= task->stack || fault < task->stack - StackPool::guard_size()) return;
   say("green: stack overflow in thread \"");
   say(Printable(task->name).c_str());
   say("\" (id ");

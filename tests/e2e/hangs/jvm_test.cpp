@@ -65,7 +65,7 @@ TEST_P(JvmHangs, AYieldStormIsSaturation) {
 TEST_P(JvmHangs, ANativePollHasItsPeerAndItsJavaCaller) {
   Child jvm(incident({"poll"}));
   json pin = of_thread(await_verdict(jvm, "starved")["pins"], "reader-2");
-  EXPECT_EQ(pin["reason"], "Blocked in poll");
+  EXPECT_THAT(pin["reason"], testing::AnyOf("Blocked in poll", "Blocked in ppoll"));
   EXPECT_EQ(pin["waits_on"]["name"], "tcp 127.0.0.1:" + lines_of(jvm.out()).at(0));
   EXPECT_THAT(functions_of(pin), testing::IsSupersetOf({"Java_Support_awaitInput", "Support.awaitInput"}));
 }

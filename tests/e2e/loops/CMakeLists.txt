@@ -1,10 +1,13 @@
-find_package(Boost REQUIRED COMPONENTS context fiber)
-add_executable(boost_fibers ../targets/boost_fibers.cpp)
-target_link_libraries(boost_fibers PRIVATE pintrace::probes Boost::fiber Boost::context)
-target_compile_options(boost_fibers PRIVATE -O2 -g)
-
 pintrace_add_tests(loops_e2e_tests . e2e_harness)
-pintrace_use_programs(loops_e2e_tests boost_fibers)
+if(CMAKE_CROSSCOMPILING)
+  target_compile_definitions(loops_e2e_tests PRIVATE BOOST_FIBERS="")
+else()
+  find_package(Boost REQUIRED COMPONENTS context fiber)
+  add_executable(boost_fibers ../targets/boost_fibers.cpp)
+  target_link_libraries(boost_fibers PRIVATE pintrace::probes Boost::fiber Boost::context)
+  target_compile_options(boost_fibers PRIVATE -O2 -g)
+  pintrace_use_programs(loops_e2e_tests boost_fibers)
+endif()
 pintrace_run_alone(loops_e2e_tests
   # It would trace the other tests' processes.
   Asyncio.SystemWideTracingFindsLoopsAndLeavesOtherPythonsOut

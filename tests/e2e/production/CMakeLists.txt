@@ -17,6 +17,7 @@ pintrace_add_tests(production_e2e_tests . production_support pintrace_system_ker
 string(REPLACE clang lld lld ${clang})
 target_compile_definitions(production_e2e_tests PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}" USE_LLD="-fuse-ld=${lld}")
 add_dependencies(production_e2e_tests green man_page)
+pintrace_use_programs(production_e2e_tests jams)
 pintrace_run_alone(production_e2e_tests
   # Another test's probes would change the code that it compares.
   Harmless.ThreadsThatYieldMigrateAndThrowComputeTheSameWhileTracersComeAndGo
@@ -28,7 +29,7 @@ pintrace_run_alone(production_e2e_tests
   Processes.TwoHundredAtOnceAreEachCountedAndNamed
   Stacks.TwentyThousandDifferentOnesEachStayWithTheirPin)
 
-# These change the kernel's settings, so only scripts/test-old-kernel.sh runs them, in its guest.
+# These change the kernel's settings, so only scripts/test-guest.sh runs them, in its guest.
 add_executable(guest_tests guest/settings_test.cpp)
 target_compile_options(guest_tests PRIVATE ${quick_build})
 target_link_libraries(guest_tests PRIVATE production_support GTest::gtest_main)

@@ -1,5 +1,4 @@
 #include <unistd.h>
-#include <xmmintrin.h>
 
 #include <cfenv>
 #include <set>
@@ -145,10 +144,12 @@ TEST_P(Threads, EachKeepsItsRoundingMode) {
     EXPECT_EQ(std::fegetround(), FE_TONEAREST);
     const int mode = index % 2 == 0 ? FE_UPWARD : FE_DOWNWARD;
     std::fesetround(mode);
-    const unsigned sse_mode = _MM_GET_ROUNDING_MODE();  // fegetround() reads only the x87 unit's
+    // On x86-64, fegetround() reads only the x87 unit's mode.
+    const volatile float one = 1;
+    const volatile float third = one / 3;
     green::sleep_for(1ms);
     EXPECT_EQ(std::fegetround(), mode);
-    EXPECT_EQ(_MM_GET_ROUNDING_MODE(), sse_mode);
+    EXPECT_EQ(one / 3, third);
   });
 }
 

@@ -1,8 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
-
-#include <cstring>
 
 #include "commands/doctor/checks.hpp"
 #include "system/kernel/bpf_kernel.hpp"
@@ -14,11 +12,15 @@ namespace {
 std::string check_release() {
   utsname names{};
   uname(&names);
-  const char* release = std::data(names.release);
-  if (strverscmp(release, "6.1") < 0)
-    throw Error(
-        fmt::format("Linux {} is older than any that pintrace is tested on; boot 6.1 or later", release));
-  return fmt::format("Linux {}", release);
+  return fmt::format("Linux {} on {}", std::data(names.release), std::data(names.machine));
+}
+
+std::string check_features() {
+  const KernelTypes types;
+  require_features(types);
+  const std::vector<std::string> limits = KernelFeatures::of(types).limits();
+  return limits.empty() ? "it has all that pintrace uses"
+                        : fmt::format("it has all that pintrace needs; {}", fmt::join(limits, "; "));
 }
 
 std::string check_btf() {
@@ -82,9 +84,8 @@ bool check_machine(Findings& findings, bool verbose) {
     findings.skip(subject);
     return false;
   };
-  // A distribution may have given an older kernel all that we need, so loading the programs decides.
   findings.examine("kernel", Health::limited, check_release);
-  findings.examine("BTF", Health::failed, check_btf);
+  examine_if(findings.examine("BTF", Health::failed, check_btf), "features", Health::failed, check_features);
   findings.examine("/proc", Health::failed, check_proc);
   const bool capable = findings.examine("capabilities", Health::failed, check_capabilities);
   const bool unfiltered = findings.examine("seccomp", Health::failed, check_system_calls);

@@ -114,7 +114,8 @@ std::string describe_kernel_stack(const Stack& stack) {
   std::vector<std::string> names;
   for (const Frame& frame : stack.frames) {
     const std::string& name = frame.function;
-    if (name.starts_with("do_syscall") || name.starts_with("x64_sys_call") || names.size() == kMostShown)
+    if (name.starts_with("do_syscall") || name.starts_with("x64_sys_call") ||
+        name.starts_with("invoke_syscall") || names.size() == kMostShown)
       break;
     if (!name.starts_with("schedule") && !name.starts_with("__schedule")) names.push_back(printable(name));
   }

@@ -1,12 +1,11 @@
 #include "runtimes/green/green_attachment.hpp"
 
-#include <sys/syscall.h>
-
 #include <algorithm>
 
 #include "bpf/runtimes/green_copy.h"
 #include "runtimes/green/green_threads.hpp"
 #include "runtimes/green/records.hpp"
+#include "system/arch/system_calls.hpp"
 #include "system/process/copier.hpp"
 
 namespace pintrace::green {
@@ -22,7 +21,7 @@ bool is_still_open(const capture_header& header, const Memory& live) {
 }
 
 // All zero if the thread is running.
-Registers registers_of(const Capture& capture, const Memory& live) {
+capture_registers registers_of(const Capture& capture, const Memory& live) {
   const capture_header& header = capture.header;
   if (!capture.has(CAPTURE_NO_REGISTERS)) return header.registers;
   const auto thread = capture.holds_carrier() ? Absent() : live.read<pintrace_thread>(header.thread);
@@ -72,7 +71,7 @@ Read<std::vector<Load>> GreenAttachment::read_loads() { return green::read_loads
 bool GreenAttachment::copy_open_event(Capture& capture) {
   capture_header& header = capture.header;
   const PagedMemory paged(*live_);
-  const Registers registers = registers_of(capture, paged);
+  const capture_registers registers = registers_of(capture, paged);
   MemoryImage image = capture.memory;
   Copier copier(paged, image);
   if (header.kind == KIND_PINNED) {
@@ -84,6 +83,7 @@ bool GreenAttachment::copy_open_event(Capture& capture) {
   }
   if (!is_still_open(header, *live_)) return false;
   header.registers = registers;
+  if (capture.has(CAPTURE_NO_REGISTERS)) header.link_register = 0;
   capture.memory = std::move(image);
   return true;
 }
@@ -92,7 +92,7 @@ std::optional<int> GreenAttachment::awaited_descriptor(const Capture& capture) {
   const capture_header& header = capture.header;
   if (capture.has(CAPTURE_NO_REGISTERS)) return std::nullopt;
   if (capture.has(CAPTURE_HAS_FD)) return header.awaited_fd;
-  const bool polls = header.system_call == SYS_poll || header.system_call == SYS_ppoll;
+  const bool polls = is_poll(header.system_call);
   const auto fd = polls && header.arguments[1] - 1 < MOST_POLLED_IN_PIN
                       ? live_->read<int>(header.arguments[0])
                       : Absent();

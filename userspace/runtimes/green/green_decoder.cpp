@@ -117,7 +117,7 @@ void GreenDecoder::decode(const Capture& capture, const AddressSpace& space, Sym
                           Event& event) {
   const pintrace_thread thread = read_records(capture.header, capture.memory, event);
   const OwnedMonitors owned = read_owned_monitors(capture.memory, thread);
-  const NativeStack native = symbolizer.unwind(space, capture.header.registers, capture.memory);
+  const NativeStack native = symbolizer.unwind(space, Registers::of(capture.header), capture.memory);
   const NamedStack& named =
       symbolizer.name(space, native, waits_in_runtime(event) ? &polish_frames : &mark_frames);
   event.stack = named.stack;

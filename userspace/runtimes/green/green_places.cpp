@@ -16,7 +16,8 @@ bool GreenPlaces::add(const pintrace_thread& record, ThreadState& thread, Census
   const bool wants_monitors = record.holds != nullptr && census.monitors.size() < Census::kMostNamed;
   if (!is_saved && !wants_monitors) return true;
   const NativeStack native = symbolizer_.unwind(
-      space_, is_saved ? Registers{record.saved.pc, record.saved.sp, record.saved.fp} : Registers{}, paged_);
+      space_, is_saved ? Registers{{record.saved.pc, record.saved.sp, record.saved.fp}} : Registers{},
+      paged_);
   auto known = by_code_.find(native.code);
   if (known != by_code_.end() && !wants_monitors) {
     thread.place = known->second;

@@ -1,14 +1,14 @@
-// The machine code and the sizes of pthread's types are those of x86-64 with glibc.
 #include "runtimes/hotspot/hidden_members.hpp"
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <map>
 #include <set>
-#include <tuple>
 
 #include "runtimes/hotspot/code_cache.hpp"
 #include "runtimes/hotspot/metadata.hpp"
+#include "system/arch/processor.hpp"
+#include "system/process/c_library.hpp"
 
 namespace pintrace::hotspot {
 namespace {
@@ -19,25 +19,18 @@ constexpr std::uint32_t kPointer = sizeof(Address);
 struct Parker {
   std::uint32_t permits;
   std::int32_t condition;
-  std::array<std::uint32_t, 10> mutex;
-  std::array<std::array<std::uint32_t, 12>, 2> conditions;
-
-  // The first condition variable is on the monotonic clock. glibc 2.41 moved the word that says so.
-  [[nodiscard]] bool is_plausible() const {
-    constexpr std::uint32_t kMonotonic = 2;
-    const auto clock_of = [&](std::size_t which) {
-      return conditions.at(which)[7] | conditions.at(which)[9];
-    };
-    return permits <= 1 && condition == -1 && mutex[0] == 0 && mutex[2] == 0 && clock_of(0) == kMonotonic &&
-           clock_of(1) == 0;
-  }
+  std::array<std::uint32_t, MutexWithConditions::kMostWords> rest;
 };
 
-std::set<std::uint32_t> parkers_in(const jvm_layout& layout, const Memory& memory, Address thread) {
-  std::set<std::uint32_t> found;
+// By their offsets.
+std::map<std::uint32_t, MutexWithConditions> parkers_in(const jvm_layout& layout, const Memory& memory,
+                                                        Address thread) {
+  std::map<std::uint32_t, MutexWithConditions> found;
   for (std::uint32_t offset = layout.thread_state & ~7U; offset + sizeof(Parker) <= layout.thread_size;
        offset += kPointer) {
-    if (memory.require<Parker>(thread + offset).is_plausible()) found.insert(offset);
+    const auto parker = memory.require<Parker>(thread + offset);
+    if (parker.permits > 1 || parker.condition != -1) continue;
+    if (const auto rest = MutexWithConditions::at_start_of(parker.rest)) found.emplace(offset, *rest);
   }
   return found;
 }
@@ -66,42 +59,40 @@ bool is_awaited_class(const Vm& vm, const Memory& memory, Address thread, std::u
 
 }  // namespace
 
-std::uint32_t find_thread_slot(const Vm& vm, const Memory& memory, std::span<const Address> threads) {
-  constexpr std::size_t kSearchedWords = 288;  // glibc's struct pthread
-  std::array<std::size_t, kSearchedWords> votes{};
+std::optional<thread_key> find_java_thread_key(const Vm& vm, const Memory& memory,
+                                               std::span<const Address> thread_pointers) {
+  constexpr std::ptrdiff_t kOldest = 3, kNewest = 2;
+  std::vector<Address> threads = vm.threads(memory);
+  if (std::ssize(threads) > kOldest + kNewest)
+    threads.erase(threads.begin() + kOldest, threads.end() - kNewest);
+  std::vector<KeyedThread> keyed;
   for (const Address thread : threads) {
-    const Address pthread = memory.require(memory.require(thread + vm.layout.os_thread) + vm.offsets.pthread);
-    std::array<Address, kSearchedWords> words{};
-    std::ignore = memory.read_some(pthread, std::as_writable_bytes(std::span(words)));
-    for (std::size_t index = 0; index < kSearchedWords; ++index)
-      votes.at(index) += words.at(index) == thread ? 1 : 0;
+    const Address pthread =
+        memory.read_or_zero(memory.read_or_zero(thread + vm.layout.os_thread) + vm.offsets.pthread);
+    if (pthread != 0 || keyed.empty()) keyed.push_back({pthread, thread});
   }
-  const auto* best = std::ranges::max_element(votes);
-  return 2 * *best > threads.size() ? static_cast<std::uint32_t>(best - votes.data()) * kPointer : 0;
+  return find_thread_key(memory, keyed, thread_pointers);
 }
 
 std::uint32_t find_continuation_entry(std::string_view stubs) {
-  constexpr std::string_view kLoadStackPointer = "\x49\x8b\xa7";  // mov rsp, [r15 + disp32]
   std::set<std::uint32_t> offsets;
-  for (std::size_t at = 0; (at = stubs.find(kLoadStackPointer, at)) != std::string::npos;) {
-    at += kLoadStackPointer.size();
-    std::uint32_t offset = 0;
-    stubs.copy(reinterpret_cast<char*>(&offset), sizeof offset, at);
-    offsets.insert(offset);
+  for (std::size_t at = 0; at < stubs.size(); at += processor::kInstructionAlignment) {
+    if (const auto offset = processor::loads_stack_pointer_from_thread(stubs.substr(at)))
+      offsets.insert(*offset);
   }
   return offsets.size() == 1 ? *offsets.begin() : 0;
 }
 
 void find_parker(Vm& vm, const Memory& memory, std::span<const Address> threads) {
-  std::set<std::uint32_t> found;
+  std::map<std::uint32_t, MutexWithConditions> found;
   for (const Address thread : threads) found.merge(parkers_in(vm.layout, memory, thread));
   if (found.size() != 1) return;
-  const std::uint32_t parker = *found.begin();
+  const auto [parker, rest] = *found.begin();
+  const std::uint32_t mutex = parker + std::uint32_t{offsetof(Parker, rest)};
   // JDK 17 has a word for biased locking in between.
-  const std::uint32_t after =
-      parker + std::uint32_t{sizeof(Parker)} + (vm.has_virtual_threads() ? 0 : kPointer);
+  const std::uint32_t after = mutex + rest.size + (vm.has_virtual_threads() ? 0 : kPointer);
   vm.layout.park_condition = parker + std::uint32_t{offsetof(Parker, condition)};
-  vm.layout.park_mutex = parker + std::uint32_t{offsetof(Parker, mutex)};
+  vm.layout.park_mutex = mutex + rest.futex;
   if (are_statistics(memory, threads, parker - kPointer)) vm.layout.statistics = parker - kPointer;
   if (std::ranges::all_of(threads,
                           [&](Address thread) { return is_awaited_class(vm, memory, thread, after); }))
@@ -111,21 +102,18 @@ void find_parker(Vm& vm, const Memory& memory, std::span<const Address> threads)
 // Continuation.enterSpecial fills in a new entry. The last two members that it clears in a row are the
 // size of the arguments and the pin count.
 Read<std::uint32_t> find_pin_count(const Vm& vm, const Memory& memory) {
-  using namespace std::string_view_literals;
-  constexpr std::string_view kStore = "\xc7\x44\x24";  // mov dword [rsp + disp8], imm32
-  constexpr std::size_t kLength = 8;
+  constexpr std::size_t kLength = processor::kClearingStoreSize;
   const Address method = Metadata(vm.offsets, memory).find_method(vm.continuation_class, "enterSpecial");
   const Address blob = method != 0 ? memory.require(method + vm.offsets.method_code) : 0;
   if (blob == 0) return Absent();
   const std::string code = CodeCache(vm.offsets, memory).contents_of(blob);
-  const auto clears = [&](std::size_t at) {
-    const std::string_view instruction = std::string_view(code).substr(at, kLength);
-    return instruction.starts_with(kStore) && instruction.ends_with("\0\0\0\0"sv);
+  const auto cleared = [&](std::size_t at) {
+    return processor::clears_int_on_stack(std::string_view(code).substr(at));
   };
   std::set<std::uint32_t> offsets;
-  for (std::size_t at = 0; at + 3 * kLength <= code.size(); ++at) {
-    if (clears(at) && clears(at + kLength) && !clears(at + 2 * kLength))
-      offsets.insert(static_cast<std::uint8_t>(code[at + kLength + kStore.size()]));
+  for (std::size_t at = 0; at + 3 * kLength <= code.size(); at += processor::kInstructionAlignment) {
+    const auto second = cleared(at + kLength);
+    if (second && cleared(at) && !cleared(at + 2 * kLength)) offsets.insert(*second);
   }
   if (offsets.size() != 1 || *offsets.begin() >= JVM_ENTRY_SIZE) return Absent();
   return *offsets.begin();

@@ -7,8 +7,9 @@
 
 namespace pintrace::hotspot {
 
-// From the thread pointer to the JavaThread*, which each thread keeps in a pthread key. 0 if none fits.
-std::uint32_t find_thread_slot(const Vm& vm, const Memory& memory, std::span<const Address> threads);
+// The pthread key under which each thread keeps its JavaThread*.
+std::optional<thread_key> find_java_thread_key(const Vm& vm, const Memory& memory,
+                                               std::span<const Address> thread_pointers);
 // JavaThread::_cont_entry, given the stubs that thaw frames, which load the stack pointer from it. Or 0.
 std::uint32_t find_continuation_entry(std::string_view stubs);
 // Fills in the Parker and its neighbours. Each that fails its check stays 0.

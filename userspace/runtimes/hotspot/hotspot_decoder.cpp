@@ -106,7 +106,7 @@ void HotspotDecoder::decode(const Capture& capture, const AddressSpace& space, S
   if (carrier && carrier->name != kUnreadable && !carrier->name.empty()) event.os_thread.name = carrier->name;
   const bool in_native = capture.header.operation == OPERATION_NATIVE;
   const NativeStack native =
-      in_native ? symbolizer.unwind(space, capture.header.registers, capture.memory) : NativeStack();
+      in_native ? symbolizer.unwind(space, Registers::of(capture.header), capture.memory) : NativeStack();
   JavaStack java = walk_java_stack(vm_, names_, capture.memory, java_thread,
                                    {native.last, capture.header.interpreter_position});
   origins_.mark(java);

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include <set>
 #include "base/text.hpp"
+
+#include "runtimes/hotspot/hidden_members.hpp"
 #include "runtimes/hotspot/hotspot_attachment.hpp"
 
 namespace pintrace::hotspot {
@@ -29,6 +32,11 @@ class WatchedJvm final : public HotspotAttachment {
         process_(open_process(process.pid)) {
     layout_.runtime = RUNTIME_HOTSPOT;
     layout_.jvm = vm().layout;
+    const auto key = find_java_thread_key(vm(), *process.live, kernel.thread_pointers_of(process.pid));
+    if (!key)
+      throw unknown_layout(
+          "its threads cannot be found from the kernel's; it may use neither glibc nor musl");
+    layout_.jvm.thread_key = *key;
     find_thin_natives(*process.space);
     kernel.store_layout(process_, layout_);
   }
@@ -59,6 +67,31 @@ class WatchedJvm final : public HotspotAttachment {
 };
 
 }  // namespace
+
+std::string HotspotRuntime::program_in(std::span<const std::string> command) const {
+  // Their values are words of their own.
+  const std::set<std::string_view> with_value{"-cp",
+                                              "-classpath",
+                                              "--class-path",
+                                              "-p",
+                                              "--module-path",
+                                              "--upgrade-module-path",
+                                              "--add-modules",
+                                              "--limit-modules",
+                                              "--add-exports",
+                                              "--add-opens",
+                                              "--add-reads",
+                                              "--patch-module",
+                                              "--enable-native-access",
+                                              "--source"};
+  for (std::size_t index = 1; base_name(command.front()) == "java" && index < command.size(); ++index) {
+    const std::string& word = command[index];
+    if (word.starts_with("--module=") || (!word.starts_with('-') && !word.starts_with('@')))
+      return std::string(base_name(word));
+    if (with_value.contains(word)) ++index;
+  }
+  return {};
+}
 
 // The launcher loads the JVM a moment after it starts, and a mapping's name may end in " (deleted)".
 bool HotspotRuntime::foretells_layout(const MapEntry& entry) const {

@@ -13,6 +13,7 @@ class HotspotRuntime final : public Runtime {
  public:
   [[nodiscard]] Match recognize(const ProcessView& process) const override;
   std::unique_ptr<Attachment> attach(const ProcessView& process, Kernel& kernel) override;
+  [[nodiscard]] std::string program_in(std::span<const std::string> command) const override;
   [[nodiscard]] bool foretells_layout(const MapEntry& entry) const override;
 
  private:

@@ -1,10 +1,11 @@
-// The frame layouts are those of x86-64 (frame_x86.hpp in the JDK).
+// The frame layouts are those of frame_x86.hpp and frame_aarch64.hpp in the JDK.
 #include "runtimes/hotspot/stack_walker.hpp"
 
 #include <algorithm>
 
 #include "bpf/runtimes/hotspot_pointers.h"
 #include "runtimes/hotspot/heap.hpp"
+#include "system/arch/processor.hpp"
 
 namespace pintrace::hotspot {
 namespace {
@@ -15,14 +16,10 @@ constexpr std::string_view kFirstFrame = "jdk.internal.vm.Continuation.enter";
 constexpr std::string_view kInitializer = ".<clinit>";
 
 // Words below an interpreted frame's frame pointer.
-enum InterpreterSlot : Address {
-  kSenderSp = 1,
-  kMethod = 3,
-  kLocals = 7,
-  kBytecodePointer = 8,
-  kMonitorTop = 9
-};
-constexpr Address kCallWrapperSlot = 6;
+constexpr Address kSenderSp = 1, kMethod = 3;
+using processor::kBytecodePointer;
+using processor::kLocals;
+using processor::kMonitorTop;
 
 // The JVM calls these while it resolves a name.
 bool loads_or_links(std::string_view function) {
@@ -123,7 +120,7 @@ class Walker {
 
   void return_from(Address sp) {
     sp_ = frame_sp_ = sp;
-    pc_ = word(sp - kWord);
+    pc_ = processor::code_address_in(word(sp - kWord));
     fp_at_ = sp - 2 * kWord;
     fp_ = data(fp_at_);
   }
@@ -140,7 +137,7 @@ class Walker {
       if (is_interpreted()) {
         step = interpreted_frame();
       } else if (pc_ == vm_.call_stub_return) {
-        step = call_from_outside(slot(kCallWrapperSlot) + vm_.offsets.call_anchor);
+        step = call_from_outside(slot(processor::kCallWrapper) + vm_.offsets.call_anchor);
       } else {
         step = generated_frame();
       }

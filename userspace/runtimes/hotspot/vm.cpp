@@ -142,8 +142,6 @@ void discover_threads(Vm& vm, const Memory& memory) {
   threads.resize(kOldest);
   jvm_layout& layout = vm.layout;
   layout.thread_vtable = memory.require(threads.front());
-  layout.thread_slot = find_thread_slot(vm, memory, threads);
-  cross_check(layout.thread_slot != 0, "its threads cannot be found from the kernel's; it may not use glibc");
   if (vm.has_virtual_threads()) discover_continuation_entry(vm, memory, threads);
 
   find_parker(vm, memory, threads);

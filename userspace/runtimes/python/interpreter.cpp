@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "system/process/c_library.hpp"
 #include "system/process/elf_file.hpp"
 
 namespace pintrace::python {
@@ -66,16 +67,6 @@ void add_fixed_offsets(Interpreter& python, std::uint32_t thread_size) {
   offsets.shared_keys = by_release({872, 880, 880, 880});
 }
 
-// Each thread keeps its state in a pthread key, which glibc stores beside the thread pointer. 0 if none fits.
-std::uint32_t find_state_slot(const Interpreter& python, const Memory& memory, Address thread) {
-  constexpr std::size_t kSearchedWords = 288;
-  std::array<Address, kSearchedWords> words{};
-  const Address pthread = memory.require(thread + python.offsets.pthread);
-  if (memory.read_some(pthread, std::as_writable_bytes(std::span(words))) == 0) throw ReadError();
-  const auto* found = std::ranges::find(words, thread);
-  return found != words.end() ? static_cast<std::uint32_t>(found - words.begin()) * sizeof(Address) : 0;
-}
-
 void check_against_live_data(const Interpreter& python, const Memory& memory, Address thread,
                              Address modules) {
   constexpr Address kTypeName = 24;
@@ -91,8 +82,6 @@ void check_against_live_data(const Interpreter& python, const Memory& memory, Ad
   if (memory.require(layout.gil) - 1 >= UINT32_MAX || memory.require<std::uint32_t>(layout.gil + 16) > 1 ||
       memory.require<std::uint32_t>(layout.is_collecting) > 1)
     throw unknown_python("its GIL or its collector was not found");
-  if (layout.thread_slot == 0)
-    throw unknown_python("its threads cannot be found from the kernel's; it may not use glibc");
 }
 
 }  // namespace
@@ -138,9 +127,20 @@ std::optional<Interpreter> Interpreter::discover(const Symbols& symbols, const M
   layout.float_type = symbols.float_type;
   layout.coroutine_type = symbols.coroutine_type;
   const Address oldest = python.threads(memory).back();
-  layout.thread_slot = find_state_slot(python, memory, oldest);
   check_against_live_data(python, memory, oldest, modules);
   return python;
+}
+
+void Interpreter::find_state_key(const Memory& memory, std::span<const Address> thread_pointers) {
+  // The newest come first.
+  const std::vector<Address> all = threads(memory);
+  std::vector<KeyedThread> keyed;
+  for (const Address thread : {all.back(), all[all.size() / 2], all.front()})
+    keyed.push_back({memory.read_or_zero(thread + offsets.pthread), thread});
+  const auto key = find_thread_key(memory, keyed, thread_pointers);
+  if (!key)
+    throw unknown_python("its threads cannot be found from the kernel's; it may use neither glibc nor musl");
+  layout.thread_key = *key;
 }
 
 std::vector<Address> Interpreter::threads(const Memory& memory) const {

@@ -42,10 +42,12 @@ void PythonAttachment::publish() {
   if (!python_) return;
   std::tie(python_->layout.libuv_start, python_->layout.libuv_end) = libuv_;
   findings_->set(*python_);
-  process_layout layout{};
-  layout.runtime = RUNTIME_PYTHON;
-  layout.python = python_->layout;
   try {
+    if (python_->layout.thread_key.values == 0)
+      python_->find_state_key(*live_, kernel_.thread_pointers_of(pid_));
+    process_layout layout{};
+    layout.runtime = RUNTIME_PYTHON;
+    layout.python = python_->layout;
     kernel_.store_layout(process_, layout);
   } catch (const Error&) {
     // Most Python programs are short, and have no loop.
@@ -130,10 +132,8 @@ FoundCarriers PythonAttachment::find_carriers() {
   const Nanos start = monotonic_now();
   FoundCarriers found;
   try {
-    if (!python_) {
-      python_ = Interpreter::discover(symbols_, PagedMemory(*live_));
-      if (python_) publish();
-    }
+    if (!python_) python_ = Interpreter::discover(symbols_, PagedMemory(*live_));
+    if (python_ && python_->layout.thread_key.values == 0) publish();
     if (python_ && asyncio_ == 0) look_for_asyncio();
     if (python_ && asyncio_ != 0) add_loops(found);
   } catch (const ReadError&) {

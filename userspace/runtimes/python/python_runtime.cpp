@@ -12,6 +12,10 @@ bool may_have_interpreter(std::string_view path) {
 
 }  // namespace
 
+std::string PythonRuntime::program_in(std::span<const std::string> command) const {
+  return may_have_interpreter(command.front()) ? python::program_in(command) : "";
+}
+
 bool PythonRuntime::foretells_layout(const MapEntry& entry) const { return may_have_interpreter(entry.path); }
 
 const Mapping* PythonRuntime::find_mapping(const AddressSpace& space) const {

@@ -13,6 +13,7 @@ class PythonRuntime final : public Runtime {
   [[nodiscard]] Match recognize(const ProcessView& process) const override;
   std::unique_ptr<Attachment> attach(const ProcessView& process, Kernel& kernel) override;
   [[nodiscard]] bool has_only_loops() const override { return true; }
+  [[nodiscard]] std::string program_in(std::span<const std::string> command) const override;
   [[nodiscard]] bool foretells_layout(const MapEntry& entry) const override;
   [[nodiscard]] bool foretells_events(const MapEntry& /*entry*/) const override { return false; }
 

@@ -1,5 +1,7 @@
 #include "system/arch/system_calls.hpp"
 
+#include <asm/unistd.h>
+
 #include <map>
 #include <string_view>
 
@@ -11,6 +13,11 @@ std::string system_call_name(int number) {
   };
   const auto found = kNames.find(number);
   return found != kNames.end() ? std::string(found->second) : "syscall " + std::to_string(number);
+}
+
+bool is_poll(int number) {
+  const std::string name = system_call_name(number);
+  return name == "poll" || name == "ppoll";
 }
 
 }  // namespace pintrace

@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -14,7 +13,7 @@
 #include <atomic>
 #include <bit>
 
-#include "system/kernel/kernel_types.hpp"
+#include "system/arch/system_calls.hpp"
 #include "system/kernel/load_log.hpp"
 #include "system/process/perf_events.hpp"
 #include "system/process/privileges.hpp"
@@ -41,7 +40,15 @@ KernelSettings prepared(KernelSettings settings) {
     const auto cpus = static_cast<std::size_t>(libbpf_num_possible_cpus());
     settings.ring_size = std::clamp(std::bit_floor(16 * kMebibyte / cpus), kMebibyte, 4 * kMebibyte);
   }
+  settings.ring_size = std::max(settings.ring_size, system_page_size());
   return settings;
+}
+
+KernelFeatures features_to_use(const KernelTypes& types, const KernelSettings& settings) {
+  require_features(types);
+  KernelFeatures features = settings.fewest_features ? KernelFeatures() : KernelFeatures::of(types);
+  features.has_hook_after_switch &= !settings.copy_early;
+  return features;
 }
 
 // Twenty ticks to the busy threshold keep the error of a run's length near 5%.
@@ -72,7 +79,11 @@ Capture capture_of(const wait_key& key, const open_wait& wait, Nanos end) {
 void BpfKernel::Destroy::operator()(tracer_bpf* programs) const { tracer_bpf__destroy(programs); }
 
 BpfKernel::BpfKernel(const KernelSettings& settings)
-    : settings_(prepared(settings)), cpus_(libbpf_num_possible_cpus()), rings_(cpus_, settings_.ring_size) {
+    : settings_(prepared(settings)),
+      types_(std::in_place),
+      features_(features_to_use(*types_, settings_)),
+      cpus_(libbpf_num_possible_cpus()),
+      rings_(cpus_, settings_.ring_size) {
   load();
   rings_.install(bpf_map__fd(programs_->maps.rings));
   const auto& programs = programs_->progs;
@@ -133,11 +144,11 @@ void BpfKernel::load() {
   constants.wanted_kinds = settings_.kinds;
   constants.traced_cgroup = settings_.cgroup;
   constants.with_probes = settings_.probes && settings_.wants(KIND_PINNED);
-  {
-    const KernelTypes types;
-    types.write_excerpt(bpf_object__btf(programs_->obj), excerpt);
-    constants.copy_on_waking = !settings_.copy_early && types.has_tracepoint("sched_exit_tp");
-  }
+  constants.copy_on_waking = features_.has_hook_after_switch;
+  constants.switch_has_state = features_.switch_has_state;
+  constants.can_find_mappings = features_.can_find_mappings;
+  types_.value().write_excerpt(bpf_object__btf(programs_->obj), excerpt);
+  types_.reset();
   // A carrier whose wait is copied as it begins keeps a slot for as long as it sleeps.
   const __u32 fewest_slots = settings_.layouts != 0 || constants.copy_on_waking == 0 ? 64 : 16;
   constants.slot_count = std::clamp<__u32>(4 * static_cast<__u32>(cpus_), fewest_slots, MOST_CAPTURE_SLOTS);
@@ -149,6 +160,7 @@ void BpfKernel::load() {
   bpf_map__set_max_entries(maps.rings, static_cast<__u32>(cpus_));
   bpf_map__set_max_entries(maps.open_waits, waits ? kMostOpenWaits : 1);
   bpf_program__set_autoload(programs_->progs.follow_child, settings_.follow_children);
+  bpf_program__set_autoload(programs_->progs.on_page_fault, features_.has_hook_in_faults);
   bpf_program__set_autoload(programs_->progs.on_resumed, constants.copy_on_waking != 0);
   bpf_program__set_autoload(programs_->progs.on_tick, settings_.wants(KIND_BUSY) ||
                                                           settings_.wants(KIND_LONG_TURN) ||
@@ -230,6 +242,12 @@ void BpfKernel::register_carriers(Pid pid, std::span<const CarrierSeed> carriers
   }
 }
 
+std::vector<Address> BpfKernel::thread_pointers_of(Pid pid) {
+  programs_->bss->described_tid = pid;
+  programs_->data->scan_mode = SCAN_POINTERS;
+  return run_iterator_for<Address>(bpf_link__fd(scan_));
+}
+
 std::vector<Capture> BpfKernel::scan(scan_mode mode) {
   programs_->data->scan_mode = mode;
   const std::vector<std::byte> bytes = run_iterator(bpf_link__fd(scan_));
@@ -243,7 +261,7 @@ std::vector<Capture> BpfKernel::scan(scan_mode mode) {
 // kernel did not know it yet.
 bool BpfKernel::find_polled_descriptor(const Capture& capture) {
   const capture_header& header = capture.header;
-  const bool polls = header.system_call == SYS_poll || header.system_call == SYS_ppoll;
+  const bool polls = is_poll(header.system_call);
   if (header.kind != KIND_BLOCKED || !capture.has(CAPTURE_LOWER_BOUND) || !polls || header.arguments[1] != 1)
     return false;
   const std::int32_t fd = LiveMemory(header.pid).read<std::int32_t>(header.arguments[0]).value_or(-1);
@@ -272,10 +290,12 @@ SocketTable BpfKernel::sockets_of(Pid pid) {
   target.task.pid = pid;
   bpf_link_create_opts options{};
   options.sz = sizeof options;
-  options.iter_info = &target;
-  options.iter_info_len = sizeof target;
+  if (features_.can_scan_one_process) {
+    options.iter_info = &target;
+    options.iter_info_len = sizeof target;
+  }
   return SocketTable(
-      Fd(bpf_link_create(bpf_program__fd(programs_->progs.list_sockets), 0, BPF_TRACE_ITER, &options)));
+      pid, Fd(bpf_link_create(bpf_program__fd(programs_->progs.list_sockets), 0, BPF_TRACE_ITER, &options)));
 }
 
 std::span<const board_entry> BpfKernel::board() const {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "system/kernel/capture_source.hpp"
+#include "system/kernel/kernel_features.hpp"
 #include "system/kernel/rings.hpp"
 
 struct tracer_bpf;
@@ -22,6 +23,7 @@ class BpfKernel final : public CaptureSource {
                     Links& links) override;
   void store_layout(const Fd& process, const process_layout& layout) override;
   void drop_layout(const Fd& process) noexcept override;
+  std::vector<Address> thread_pointers_of(Pid pid) override;
   void register_carriers(Pid pid, std::span<const CarrierSeed> carriers) override;
 
   void follow(const Fd& process) override;
@@ -51,6 +53,8 @@ class BpfKernel final : public CaptureSource {
   bool find_polled_descriptor(const Capture& capture);
 
   KernelSettings settings_;
+  std::optional<KernelTypes> types_;  // only until the programs are loaded, since it is large
+  KernelFeatures features_;
   int cpus_;
   Rings rings_;
   std::unique_ptr<tracer_bpf, Destroy> programs_;

@@ -26,7 +26,8 @@ struct KernelSettings {
   bool loops = true;                // whether event loops are traced
   std::size_t ring_size = 0;        // for each CPU; 0 chooses
   bool verbose = false;
-  bool copy_early = false;  // as on a kernel without the hook for copying late
+  bool copy_early = false;       // as on a kernel without the hook for copying late
+  bool fewest_features = false;  // as on one that has only what we cannot do without
 
   [[nodiscard]] bool wants(capture_kind kind) const { return (kinds >> kind & 1U) != 0; }
   [[nodiscard]] bool wants_monitor_events() const {
@@ -65,6 +66,8 @@ class Kernel {
   // From now on, the kernel asks the layout's runtime about every sleep in the process, given by its pidfd.
   virtual void store_layout(const Fd& process, const process_layout& layout) = 0;
   virtual void drop_layout(const Fd& process) noexcept = 0;
+  // Of each of its threads.
+  virtual std::vector<Address> thread_pointers_of(Pid pid) = 0;
   virtual void register_carriers(Pid pid, std::span<const CarrierSeed> carriers) = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <bpf/btf.h>
 
+#include <algorithm>
 #include <map>
 #include <unordered_set>
 #include <vector>
@@ -86,8 +87,29 @@ KernelTypes::KernelTypes() : types_(btf__load_vmlinux_btf()) {
   if (!types_) throw system_error("read the kernel's BTF");
 }
 
-bool KernelTypes::has_tracepoint(const std::string& name) const {
-  return btf__find_by_name_kind(types_.get(), ("btf_trace_" + name).c_str(), BTF_KIND_TYPEDEF) > 0;
+// Its type is a pointer to a function, whose first parameter is not the tracepoint's own.
+int KernelTypes::arguments_of_tracepoint(const std::string& name) const {
+  const btf* types = types_.get();
+  const int id = btf__find_by_name_kind(types, ("btf_trace_" + name).c_str(), BTF_KIND_TYPEDEF);
+  if (id <= 0) return 0;
+  const btf_type* pointer = btf__type_by_id(types, btf__type_by_id(types, static_cast<__u32>(id))->type);
+  return btf_vlen(btf__type_by_id(types, pointer->type)) - 1;
+}
+
+bool KernelTypes::has_member(const std::string& type, std::string_view member) const {
+  const btf* types = types_.get();
+  const auto has_it = [&](const auto& members) {
+    return std::ranges::any_of(
+        members, [&](const auto& one) { return btf__name_by_offset(types, one.name_off) == member; });
+  };
+  for (__u32 id = 1, count = btf__type_cnt(types); id < count; ++id) {
+    const btf_type* found = btf__type_by_id(types, id);
+    if ((btf_is_enum(found) || btf_is_composite(found)) &&
+        btf__name_by_offset(types, found->name_off) == type)
+      return btf_is_enum(found) ? has_it(std::span(btf_enum(found), btf_vlen(found)))
+                                : has_it(std::span(btf_members(found), btf_vlen(found)));
+  }
+  return false;
 }
 
 void KernelTypes::write_excerpt(const btf* object, const Fd& file) const {

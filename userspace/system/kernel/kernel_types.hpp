@@ -13,8 +13,13 @@ namespace pintrace {
 class KernelTypes {
  public:
   KernelTypes();
+  // Takes over another description.
+  explicit KernelTypes(btf* types) : types_(types) {}
 
-  [[nodiscard]] bool has_tracepoint(const std::string& name) const;
+  // 0 if there is no such tracepoint.
+  [[nodiscard]] int arguments_of_tracepoint(const std::string& name) const;
+  // Of a structure, a union or an enumeration.
+  [[nodiscard]] bool has_member(const std::string& type, std::string_view member) const;
   // Writes only the structures and members that a BPF object names. libbpf searches all of the kernel's types
   // for each one that it relocates, which would take a third of our start.
   void write_excerpt(const btf* object, const Fd& file) const;

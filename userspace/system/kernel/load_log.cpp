@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <cstring>
 #include <sstream>
 #include <system_error>
 #include <utility>
@@ -70,9 +69,8 @@ Error load_error(int error, std::string_view warnings, const std::string& releas
                                                                     account.program, account.verifier)
                             : !account.first_failure.empty() ? account.first_failure
                                                              : std::generic_category().message(error);
-  const bool is_old = strverscmp(release.c_str(), "6.1") < 0;
-  return Error(fmt::format("cannot load the BPF programs on Linux {}: {}; {}", release, cause,
-                           is_old ? "pintrace needs Linux 6.1 or later" : "--verbose shows the details"));
+  return Error(fmt::format("cannot load the BPF programs on Linux {}: {}; --verbose shows the details",
+                           release, cause));
 }
 
 }  // namespace pintrace

@@ -18,13 +18,14 @@ Rings::Pages Rings::map(const Fd& ring, std::size_t offset, std::size_t size, in
 
 Rings::Rings(int cpus, std::size_t size) : size_(size) {
   // The second copy of the data is mapped only as far as the longest record can reach.
-  constexpr std::size_t kLongestRecord = (CAPTURE_BODY_SIZE / kPageSize + 1) * kPageSize;
+  const std::size_t page = system_page_size();
+  const std::size_t longest_record = (CAPTURE_BODY_SIZE / page + 1) * page;
   for (int cpu = 0; cpu < cpus; ++cpu) {
     Fd fd = Fd::checked(
         bpf_map_create(BPF_MAP_TYPE_RINGBUF, "pintrace_ring", 0, 0, static_cast<__u32>(size), nullptr),
         "create a BPF ring buffer");
-    Pages consumer = map(fd, 0, kPageSize, PROT_READ | PROT_WRITE);
-    Pages producer = map(fd, kPageSize, kPageSize + size + std::min(size, kLongestRecord), PROT_READ);
+    Pages consumer = map(fd, 0, page, PROT_READ | PROT_WRITE);
+    Pages producer = map(fd, page, page + size + std::min(size, longest_record), PROT_READ);
     rings_.push_back({std::move(fd), std::move(consumer), std::move(producer)});
   }
 }
@@ -41,9 +42,11 @@ void Rings::install(int map) const {
   std::vector<__u32> cpus(values.size());
   std::iota(cpus.begin(), cpus.end(), 0);
   auto count = static_cast<__u32>(cpus.size());
-  // In one call, since the kernel waits out a grace period after each.
-  if (bpf_map_update_batch(map, cpus.data(), values.data(), &count, nullptr) != 0) {
-    throw system_error("install the BPF ring buffers");
+  // In one call, since the kernel waits out a grace period after each. Not every kernel can do that.
+  if (bpf_map_update_batch(map, cpus.data(), values.data(), &count, nullptr) == 0) return;
+  for (const __u32 cpu : cpus) {
+    if (bpf_map_update_elem(map, &cpu, &values[cpu], BPF_ANY) != 0)
+      throw system_error("install the BPF ring buffers");
   }
 }
 
@@ -51,7 +54,7 @@ bool Rings::drain(const std::function<void(Capture)>& take) {
   bool complete = true;
   for (const Ring& ring : rings_) {
     auto* consumed = static_cast<std::uint64_t*>(ring.consumer.get());
-    const auto* data = static_cast<const std::byte*>(ring.producer.get()) + kPageSize;
+    const auto* data = static_cast<const std::byte*>(ring.producer.get()) + system_page_size();
     const std::uint64_t end =
         __atomic_load_n(static_cast<std::uint64_t*>(ring.producer.get()), __ATOMIC_ACQUIRE);
     for (std::uint64_t position = *consumed; position != end;) {

@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 
 #include <array>
-#include <cstring>
 
 #include "system/process/memory.hpp"
 
@@ -22,9 +21,8 @@ std::vector<std::byte> run_iterator(int link) {
 }
 
 Read<std::vector<open_socket>> SocketTable::read() const try {
-  const std::vector<std::byte> bytes = run_iterator(link_.get());
-  std::vector<open_socket> sockets(bytes.size() / sizeof(open_socket));
-  if (!sockets.empty()) std::memcpy(sockets.data(), bytes.data(), sockets.size() * sizeof(open_socket));
+  auto sockets = run_iterator_for<open_socket>(link_.get());
+  std::erase_if(sockets, [&](const open_socket& socket) { return socket.pid != pid_; });
   return sockets;
 } catch (const Error&) {
   return Failed();

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 #include <grp.h>
-#include <pwd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 #include <system_error>
 #include <tuple>
 
@@ -31,19 +31,33 @@ struct Plan {
   }
 };
 
+// A static program cannot load the host's own modules for users, as for LDAP, so the host's tools are asked.
+// The result is a line of the passwd file and one with the ids of the groups, or nothing.
+std::string ask_about_user(uid_t uid) {
+  const std::string question = fmt::format(
+      R"(PATH=/usr/bin:/bin; exec 2>&-; line=$(getent passwd {}) && printf '%s\n' "$line" && id -G -- "${{line%%:*}}")",
+      uid);
+  // NOLINTNEXTLINE(bugprone-command-processor, cert-env33-c): only a number goes into it
+  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(question.c_str(), "re"), pclose);
+  std::string answer;
+  for (int character = 0; pipe && (character = std::fgetc(pipe.get())) != EOF;)
+    answer += static_cast<char>(character);
+  return answer;
+}
+
 void plan_for_user(Plan& plan, const SudoCaller& user) {
   plan.groups = {user.gid};
   std::erase_if(plan.environment, [](const std::string& variable) { return variable.starts_with("SUDO_"); });
-  const passwd* account = getpwuid(user.uid);
-  if (account == nullptr) return;
-  plan.set(fmt::format("HOME={}", account->pw_dir));
-  plan.set(fmt::format("USER={}", account->pw_name));
-  plan.set(fmt::format("LOGNAME={}", account->pw_name));
-  const std::string name = account->pw_name;
-  int count = static_cast<int>(sysconf(_SC_NGROUPS_MAX));
-  plan.groups.resize(static_cast<std::size_t>(count));
-  getgrouplist(name.c_str(), user.gid, plan.groups.data(), &count);
-  plan.groups.resize(std::min(plan.groups.size(), static_cast<std::size_t>(count)));
+  std::istringstream answer(ask_about_user(user.uid));
+  std::array<std::string, 6> fields;  // the name comes first, and the home last
+  for (std::string& field : fields) std::getline(answer, field, ':');
+  if (std::string shell; !std::getline(answer, shell)) return;
+  plan.set("HOME=" + fields.back());
+  plan.set("USER=" + fields.front());
+  plan.set("LOGNAME=" + fields.front());
+  for (gid_t group = 0; answer >> group;) {
+    if (group != user.gid) plan.groups.push_back(group);
+  }
 }
 
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {

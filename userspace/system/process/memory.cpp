@@ -1,6 +1,7 @@
 #include "system/process/memory.hpp"
 
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -24,6 +25,8 @@ Read<std::string> Memory::read_text(Address address) const {
   if (length == size && size < text.size()) return Failed();
   return std::string(text.data(), length);
 }
+
+std::size_t system_page_size() { return static_cast<std::size_t>(getpagesize()); }
 
 std::size_t LiveMemory::read_some(Address address, std::span<std::byte> into) const {
   const iovec local{into.data(), into.size()};

@@ -20,7 +20,9 @@ namespace pintrace {
 using Address = std::uint64_t;
 using Pid = std::uint32_t;
 
+// Memory is readable or not in pieces of at least this size. The real pages may be larger.
 inline constexpr std::size_t kPageSize = 4096;
+std::size_t system_page_size();
 
 class Memory {
  public:

@@ -1,7 +1,7 @@
 #include "system/process/proc.hpp"
 
 #include <bcc/bcc_proc.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -84,7 +84,8 @@ Fd open_process(Pid pid) {
       owner && *owner != pid) {
     throw Error(fmt::format("{} is a thread of process {}; trace that with -p {}", pid, *owner, *owner));
   }
-  throw Error(fmt::format("no such process: {}; check the pid with ps or pgrep", pid));
+  throw Error(
+      fmt::format("no such process: {}; check the pid with ps or pgrep{}", pid, hint_for_container_pid(pid)));
 }
 
 std::vector<Pid> list_processes() { return numbered_entries("/proc"); }
@@ -100,6 +101,18 @@ std::map<Pid, Pid> tids_by_own_tid(Pid pid) {
 std::optional<Pid> find_namespace_pid(Pid pid) {
   const Pid own = own_tid(pid, pid);
   return own != pid ? std::optional(own) : std::nullopt;
+}
+
+std::string hint_for_container_pid(Pid pid) {
+  constexpr std::size_t kMostListed = 10;
+  std::vector<std::string> found;
+  for (const Pid outer : list_processes()) {
+    if (found.size() < kMostListed && find_namespace_pid(outer) == pid)
+      found.push_back(fmt::format("{} ({})", outer, process_name(outer)));
+  }
+  return found.empty() ? ""
+                       : fmt::format("; if {} is its pid inside a container, use the host's: {}", pid,
+                                     fmt::join(found, " or "));
 }
 
 bool is_stopped(Pid pid) {

@@ -44,6 +44,9 @@ bool is_stopped(Pid pid);
 bool is_ending(Pid pid);
 // The pid that the process has in its own namespace, if that differs.
 std::optional<Pid> find_namespace_pid(Pid pid);
+// "; if 7 is its pid inside a container, use the host's: 4242 (java)". Empty if no container has a process
+// with that pid.
+std::string hint_for_container_pid(Pid pid);
 // The process's threads, by the ids that they have in its own namespace.
 std::map<Pid, Pid> tids_by_own_tid(Pid pid);
 // How often a thread has gone to sleep. Absent unless it is asleep now.

@@ -11,7 +11,7 @@
 namespace pintrace {
 namespace {
 
-constexpr std::size_t kDataSize = 64 * kPageSize;
+constexpr std::size_t kDataSize = std::size_t{256} * 1024;  // whole pages of any size
 
 // The layouts are those in linux/perf_event.h. Each record ends with its time.
 struct TaskRecord {
@@ -85,7 +85,7 @@ void copy_from_ring(const std::byte* ring, std::uint64_t position, std::span<std
 
 }  // namespace
 
-void ProcessWatcher::Unmap::operator()(void* pages) const { munmap(pages, kPageSize + kDataSize); }
+void ProcessWatcher::Unmap::operator()(void* pages) const { munmap(pages, system_page_size() + kDataSize); }
 
 ProcessWatcher::ProcessWatcher() {
   perf_event_attr attributes{};
@@ -95,7 +95,8 @@ ProcessWatcher::ProcessWatcher() {
   attributes.clockid = CLOCK_MONOTONIC;
   attributes.wakeup_watermark = 1;
   for (Fd& fd : open_on_each_cpu(PERF_COUNT_SW_DUMMY, attributes, "watch processes with perf_event_open")) {
-    void* pages = mmap(nullptr, kPageSize + kDataSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+    void* pages =
+        mmap(nullptr, system_page_size() + kDataSize, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
     if (pages == MAP_FAILED && errno == EPERM)
       throw Error(
           "the perf buffers exceed the limit on locked memory; raise it (ulimit -l), or grant CAP_IPC_LOCK");
@@ -114,7 +115,7 @@ std::vector<int> ProcessWatcher::fds() const {
 void ProcessWatcher::drain(const std::function<void(ProcessChange)>& take) {
   for (const Buffer& buffer : buffers_) {
     auto* control = static_cast<perf_event_mmap_page*>(buffer.pages.get());
-    const std::byte* ring = static_cast<const std::byte*>(buffer.pages.get()) + kPageSize;
+    const std::byte* ring = static_cast<const std::byte*>(buffer.pages.get()) + system_page_size();
     const std::uint64_t head = __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE);
     for (std::uint64_t tail = control->data_tail; tail != head; tail += record_.size()) {
       perf_event_header header{};

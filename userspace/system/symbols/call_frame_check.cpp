@@ -52,13 +52,15 @@ class OperandReader {
 };
 
 // A letter for each operand: r is a register that gets a rule, n another number, e an expression, a an
-// address, and a digit that many bytes. Returns nothing for an instruction that is not one of x86-64's.
+// address, and a digit that many bytes. Returns nothing for an instruction that is not one of our
+// processors'.
 std::optional<std::string_view> operands_of(std::uint8_t opcode) {
   if (opcode >= DW_CFA_advance_loc) return (opcode & 0xc0) == DW_CFA_offset ? "n" : "";
   switch (opcode) {
     case DW_CFA_nop:
     case DW_CFA_remember_state:
     case DW_CFA_restore_state:
+    case DW_CFA_AARCH64_negate_ra_state:
       return "";
     case DW_CFA_set_loc:
       return "a";

@@ -51,7 +51,8 @@ NativeStack Symbolizer::unwind(const AddressSpace& space, Registers registers, c
       break;
     }
     interrupted = rule->is_signal_frame();
-    if (caller->sp <= registers.sp && !interrupted) break;
+    // A function that returns by the link register may have no frame.
+    if (caller->sp < registers.sp + (registers.link != 0 ? 0 : 1) && !interrupted) break;
     registers = *caller;
   }
   return native;

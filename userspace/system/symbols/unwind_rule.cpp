@@ -6,13 +6,10 @@
 #include <cstdlib>
 #include <memory>
 
+#include "system/arch/processor.hpp"
+
 namespace pintrace {
 namespace {
-
-// DWARF's numbers for the registers (System V x86-64 ABI, "DWARF Register Number Mapping").
-constexpr int kFramePointer = 6;
-constexpr int kStackPointer = 7;
-constexpr int kReturnAddress = 16;
 
 // Evaluates the few DWARF operations that compilers, linkers and libc use to describe frames.
 class Evaluator {
@@ -80,9 +77,9 @@ class Evaluator {
   }
 
   bool push_register(Dwarf_Word number, Dwarf_Word offset) {
-    return (number == kStackPointer && push(frame_.sp + offset)) ||
-           (number == kFramePointer && push(frame_.fp + offset)) ||
-           (number == kReturnAddress && push(frame_.pc + offset));
+    return (number == processor::kStackPointer && push(frame_.sp + offset)) ||
+           (number == processor::kFramePointer && push(frame_.fp + offset)) ||
+           (number == processor::kProgramCounter && push(frame_.pc + offset));
   }
 
   bool push(std::optional<Address> value) {
@@ -108,6 +105,14 @@ std::vector<Dwarf_Op> saved_register(Dwarf_Frame* frame, int number) {
   return {operations, operations + count};
 }
 
+// libdw gives no operations for an undefined register either, but then it points at the room.
+bool is_left_alone(Dwarf_Frame* frame, int number) {
+  std::array<Dwarf_Op, 3> room{};
+  Dwarf_Op* operations = room.data();
+  std::size_t count = 0;
+  return dwarf_frame_register(frame, number, room.data(), &operations, &count) == 0 && operations == nullptr;
+}
+
 }  // namespace
 
 std::optional<UnwindRule> UnwindRule::find(Dwarf_CFI* information, Address address) {
@@ -119,20 +124,23 @@ std::optional<UnwindRule> UnwindRule::find(Dwarf_CFI* information, Address addre
   if (dwarf_frame_cfa(found, &operations, &count) != 0 || count == 0) return std::nullopt;
   UnwindRule rule;
   rule.frame_address_.assign(operations, operations + count);
-  rule.return_address_ =
-      saved_register(found, dwarf_frame_info(found, nullptr, nullptr, &rule.signal_frame_));
-  rule.frame_pointer_ = saved_register(found, kFramePointer);
+  const int return_address = dwarf_frame_info(found, nullptr, nullptr, &rule.signal_frame_);
+  rule.return_address_ = saved_register(found, return_address);
+  rule.returns_by_link_ =
+      return_address != processor::kProgramCounter && is_left_alone(found, return_address);
+  rule.frame_pointer_ = saved_register(found, processor::kFramePointer);
   return rule;
 }
 
 std::optional<Registers> UnwindRule::caller_of(const Registers& frame, const Memory& stack) const {
   Evaluator evaluator(frame, stack);
   const auto sp = evaluator.find_frame_address(frame_address_);
-  const auto pc = sp ? evaluator.find_saved(return_address_) : std::nullopt;
-  if (!sp || !pc) return std::nullopt;
+  if (!sp || (returns_by_link_ && frame.link == 0)) return std::nullopt;
+  const auto pc = returns_by_link_ ? frame.link : evaluator.find_saved(return_address_);
+  if (!pc) return std::nullopt;
   // In an epilogue, the slot of a frame pointer that is already restored lies below what we copied.
   const auto fp = frame_pointer_.empty() ? std::nullopt : evaluator.find_saved(frame_pointer_);
-  return Registers{*pc, *sp, fp.value_or(frame.fp)};
+  return Registers{{processor::code_address_in(*pc), *sp, fp.value_or(frame.fp)}};
 }
 
 }  // namespace pintrace

@@ -1,4 +1,4 @@
-// How to get from a frame to its caller on x86-64. libdw parses the call-frame information, and the rule
+// How to get from a frame to its caller. libdw parses the call-frame information, and the rule
 // keeps the result for one address. libdw's own unwinder parses it again for every frame, which is eight
 // times slower.
 #pragma once
@@ -13,15 +13,19 @@
 
 namespace pintrace {
 
-// The program counter, stack pointer and frame pointer. Compilers describe their frames with these alone.
-using Registers = capture_registers;
+// Compilers describe their frames with these alone.
+struct Registers : capture_registers {
+  Address link = 0;  // known only in the innermost frame, and only on a processor that has such a register
+
+  static Registers of(const capture_header& header) { return {header.registers, header.link_register}; }
+};
 
 class UnwindRule {
  public:
   // Returns nothing if there is no information for the address.
   static std::optional<UnwindRule> find(Dwarf_CFI* information, Address address);
 
-  [[nodiscard]] bool is_outermost() const { return return_address_.empty(); }
+  [[nodiscard]] bool is_outermost() const { return return_address_.empty() && !returns_by_link_; }
   // The caller of such a frame was interrupted, so its pc is not a return address.
   [[nodiscard]] bool is_signal_frame() const { return signal_frame_; }
 
@@ -33,6 +37,7 @@ class UnwindRule {
   Expression frame_address_;
   Expression return_address_;
   Expression frame_pointer_;  // empty if the frame leaves it alone
+  bool returns_by_link_ = false;
   bool signal_frame_ = false;
 };
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# init.sh JOB: the first process of the guest that scripts/test-old-kernel.sh boots.
+# init.sh JOB: the first process of the guest that scripts/test-guest.sh boots.
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin TMPDIR=/run PINTRACE_DISPOSABLE_MACHINE=1
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys

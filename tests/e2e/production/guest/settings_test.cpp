@@ -10,8 +10,7 @@ using testing::StartsWith;
 class KernelSettings : public OrdinaryUsers {
  protected:
   void SetUp() override {
-    ASSERT_NE(std::getenv("PINTRACE_DISPOSABLE_MACHINE"), nullptr)
-        << "run scripts/test-old-kernel.sh instead";
+    ASSERT_NE(std::getenv("PINTRACE_DISPOSABLE_MACHINE"), nullptr) << "run scripts/test-guest.sh instead";
     OrdinaryUsers::SetUp();
   }
 

@@ -1,17 +1,9 @@
 #!/usr/bin/env bash
-# short-set.sh FOLDER_OF_PROGRAMS: what scripts/test-old-kernel.sh runs in its guest.
+# short-set.sh FOLDER_OF_PROGRAMS: what scripts/test-guest.sh runs in its guests on x86-64.
 set -euo pipefail
+# shellcheck source=passes.sh
+source "$(dirname "$0")/passes.sh"
 cd "$1"
-
-# passes PROGRAM TEST...: a test that has been renamed must not drop out unnoticed.
-passes() {
-  local program=$1 IFS=:
-  shift
-  "./$program" --gtest_filter="$*" | tee "$TMPDIR/results"
-  for test in "$@"; do
-    grep --quiet "OK \] $test " "$TMPDIR/results" || { echo "$program has no test $test" && return 1; }
-  done
-}
 
 # Every BPF program is loaded once, so that a refusal comes with the end of the verifier's log.
 if ! ./pintrace --verbose --events pinned,blocked,busy,monitor_enter,monitor_wait -- ./plain_c >"$TMPDIR/log" 2>&1; then

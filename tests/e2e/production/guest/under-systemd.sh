@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# under-systemd.sh FOLDER_OF_PROGRAMS: in the guest of scripts/test-old-kernel.sh, runs the package's unit under a real
+# under-systemd.sh FOLDER_OF_PROGRAMS: in the guest of scripts/test-guest.sh, runs the package's unit under a real
 # systemd, with its whole sandbox, and expects it to record the pins of another user's service.
 set -euo pipefail
 
@@ -18,7 +18,7 @@ if [[ $1 == --inside ]]; then
   exit
 fi
 
-[[ -n ${PINTRACE_DISPOSABLE_MACHINE:-} ]] || { echo "run this through scripts/test-old-kernel.sh" && exit 2; }
+[[ -n ${PINTRACE_DISPOSABLE_MACHINE:-} ]] || { echo "run this through scripts/test-guest.sh" && exit 2; }
 for folder in etc var; do
   mkdir -p "/run/$folder"/{changes,work}
   mount -t overlay overlay -o "lowerdir=/$folder,upperdir=/run/$folder/changes,workdir=/run/$folder/work" "/$folder"
