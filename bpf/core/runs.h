@@ -125,6 +125,15 @@ static __always_inline void begin_run(struct carrier* carrier, const struct moun
   run->mounted = *mounted;
 }
 
+/* For a thread that userspace found mounted. A tick may have got there first, and made the carrier known. */
+static __always_inline void register_open_run(struct carrier* carrier, __u64 thread_id) {
+  struct run* run = &carrier->run;
+  if (!run->start_ns) carrier->found_thread_id = thread_id;
+  const __u64 start_ns = *(volatile __u64*)&run->start_ns;
+  if (start_ns - carrier->watched_since_ns < tick_ns && run->mounted.thread_id == thread_id)
+    run->found_open = true;
+}
+
 /* For the current task. Returns whether its run goes on. */
 static __always_inline bool follow_mount(struct run* run, const struct mounted* now) {
   const __u64 identity = run->mounted.identity;

@@ -43,7 +43,7 @@ static __always_inline void register_task(struct task_struct* task) {
       found ? watch_carrier(task, has_record ? found->subject : 0, task->__state != 0) : NULL;
   if (!carrier) return;
   if (found->role != ROLE_CARRIER && !register_loop(carrier, found, task)) return;
-  if (!carrier->run.start_ns) carrier->found_thread_id = found->thread_id;
+  register_open_run(carrier, found->thread_id);
   if (has_record) {
     join_pool(carrier, found->pool);
     register_open_pin(carrier, found, task);
