@@ -46,6 +46,14 @@ install_packages() {
     "${missing[@]}" >&2
 }
 
+# install_from_conda_forge FOLDER PACKAGE...: into that folder of the cache, unless it is there. Fails without micromamba.
+install_from_conda_forge() {
+  [[ ! -d $cache/$1/bin ]] || return 0
+  command -v micromamba >/dev/null || return
+  echo "Installing ${*:2} from conda-forge" >&2
+  micromamba create --yes --quiet --prefix "$cache/$1" --override-channels --channel conda-forge "${@:2}" >&2
+}
+
 # Prints the version of Clang to use: 16 on Debian 12, whose default is too old for C++20, and 19 on Debian 13.
 # bpf/CMakeLists.txt prefers them in the same order. Prints nothing if there is neither.
 clang_version() {
@@ -119,9 +127,8 @@ find_jdk() {
   installed_jdk "$@" && return
   if [[ $1 != *.* ]] && distribution_has "openjdk-$1-jdk-headless"; then
     install_packages "openjdk-$1-jdk-headless"
-  elif command -v micromamba >/dev/null; then
-    echo "Installing JDK $1 from conda-forge" >&2
-    micromamba create --yes --quiet --prefix "$cache/jdk$1" --override-channels --channel conda-forge "openjdk=$1" >&2
+  else
+    install_from_conda_forge "jdk$1" "openjdk=$1" || return
   fi
   installed_jdk "$@"
 }
@@ -137,10 +144,8 @@ find_python() {
   variable=$(python_variable "$1")
   if [[ -n ${!variable:-} ]]; then
     program=${!variable}
-  elif [[ ! -x $program ]] && command -v micromamba >/dev/null; then
-    echo "Installing Python $1 from conda-forge" >&2
-    micromamba create --yes --quiet --prefix "$cache/python$1" --override-channels --channel conda-forge \
-      "python=$1" uvloop >&2
+  else
+    install_from_conda_forge "python$1" "python=$1" uvloop || return
   fi
   [[ -x $program ]] && echo "$program"
 }

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Checks each way to get pintrace, outside the checkout. Build the tests first.
-#   test-release.sh [archive] [image] [git] [cross-compile]     default: the first three
+#   test-release.sh [archive] [image] [kubernetes] [git] [cross-compile]     default: all but the last
 # shellcheck source=foreign.sh
 source "$(dirname "$0")/foreign.sh"
 
 checks=$root/tests/package
-(($# > 0)) || set -- archive image git
+(($# > 0)) || set -- archive image kubernetes git
 for part; do
   announce "$part"
   case $part in
@@ -14,10 +14,16 @@ for part; do
       while read -r archive; do as_root "$checks/archive.sh" "$archive" "$build/bin/plain_c"; done <<<"$archives"
       ;;
     image)
-      install_packages crun podman
+      install_packages podman runc
       jdk=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
       image=$("$root/scripts/image.sh" "$(uname -m)")
       as_root "$checks/image.sh" "$image" "$jdk" "$root/examples/PinningService.java"
+      ;;
+    kubernetes)
+      install_packages jq openssl python3
+      install_from_conda_forge kubernetes etcd kubernetes-client kubernetes-server ||
+        fail "the API server comes from conda-forge; install micromamba"
+      "$checks/kubernetes.sh" "$cache/kubernetes/bin"
       ;;
     git)
       scratch=$(mktemp -d)
@@ -34,6 +40,6 @@ for part; do
       configure_static "$build/cross-debug" aarch64 -DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF -DPINTRACE_PRECOMPILE=ON
       compile "$build/cross-debug" pintrace pinning_service
       ;;
-    *) fail "usage: test-release.sh [archive] [image] [git] [cross-compile]" ;;
+    *) fail "usage: test-release.sh [archive] [image] [kubernetes] [git] [cross-compile]" ;;
   esac
 done

@@ -12,11 +12,6 @@
 
 #include "support/await.hpp"
 
-const char* pintrace_under_test() {
-  const char* other = std::getenv("PINTRACE_UNDER_TEST");
-  return other != nullptr ? other : BUILT_PINTRACE;
-}
-
 Words operator+(Words left, const Words& right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;

@@ -11,10 +11,6 @@
 
 using Words = std::vector<std::string>;
 
-// The one that was built with the tests, unless PINTRACE_UNDER_TEST names another, such as a release.
-const char* pintrace_under_test();
-#define PINTRACE pintrace_under_test()
-
 Words operator+(Words left, const Words& right);
 std::string read_file(const std::filesystem::path& path);
 Words lines_of(const std::string& text);

@@ -2,6 +2,11 @@
 
 #include <map>
 
+const char* pintrace_under_test() {
+  const char* other = std::getenv("PINTRACE_UNDER_TEST");
+  return other != nullptr ? other : BUILT_PINTRACE;
+}
+
 void skip_test(const std::string& reason) {
   [&] {
     ASSERT_STRNE(std::getenv("CI"), "true") << reason;

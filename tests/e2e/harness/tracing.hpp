@@ -9,6 +9,10 @@
 #include "child.hpp"
 #include "support/await.hpp"
 
+// The one that was built with the tests, unless PINTRACE_UNDER_TEST names another, such as a release.
+const char* pintrace_under_test();
+#define PINTRACE pintrace_under_test()
+
 using nlohmann::json;
 using testing::Contains;
 using testing::ElementsAre;
