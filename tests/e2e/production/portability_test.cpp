@@ -54,7 +54,7 @@ TEST_P(CLibrary, AKeyFoundInTheOldestThreadsHoldsForLaterOnes) {
   const auto shape = MutexWithConditions::at_start_of(memory.require<Words32>(parker));
   ASSERT_TRUE(shape);
   EXPECT_EQ(shape->size, parker_size);
-  EXPECT_FALSE(MutexWithConditions::at_start_of(memory.require<Words32>(parker + 8)));
+  EXPECT_FALSE(MutexWithConditions::at_start_of(memory.require<Words32>(parker + 16)));
 }
 
 TEST_P(CLibrary, EachPinOfAProgramWithProbesIsShown) {

@@ -1,6 +1,10 @@
 #include "support/replayed_kernel.hpp"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "e2e/harness/child.hpp"
+#include "system/process/proc.hpp"
 
 namespace pintrace {
 
@@ -21,6 +25,20 @@ void ReplayedKernel::hold(Pid pid, Pid tid, Nanos since) {
   header.start_ns = entry.since_ns[KIND_PINNED];
   header.board_place = static_cast<std::uint16_t>(board_.size());
   header.flags = CAPTURE_ONGOING;
+}
+
+// Without BPF. A thread's list of robust mutexes is as far from its pointer as ours is.
+std::vector<Address> ReplayedKernel::thread_pointers_of(Pid pid) {
+  const auto robust_list_of = [](Pid tid) {
+    Address list = 0;
+    std::size_t size = 0;
+    syscall(SYS_get_robust_list, tid, &list, &size);
+    return list;
+  };
+  const Address distance = reinterpret_cast<Address>(__builtin_thread_pointer()) - robust_list_of(0);
+  std::vector<Address> pointers;
+  for (const Pid tid : list_threads(pid)) pointers.push_back(robust_list_of(tid) + distance);
+  return pointers;
 }
 
 void ReplayedKernel::attach_probe(const Probe& probe, const MappedFile& /*file*/, std::optional<Pid> /*pid*/,

@@ -19,7 +19,7 @@ class ReplayedKernel final : public CaptureSource {
                     Links& links) override;
   void store_layout(const Fd& /*process*/, const process_layout& /*layout*/) override { ++layouts; }
   void drop_layout(const Fd& /*process*/) noexcept override { --layouts; }
-  std::vector<Address> thread_pointers_of(Pid /*pid*/) override { return {}; }
+  std::vector<Address> thread_pointers_of(Pid pid) override;
   void register_carriers(Pid pid, std::span<const CarrierSeed> carriers) override;
 
   void follow(const Fd& /*process*/) override {}
