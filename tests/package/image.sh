@@ -4,7 +4,7 @@
 set -euo pipefail
 image=$1 jdk=$2 service=$3
 trap 'echo "image.sh:$LINENO: failed: $BASH_COMMAND" >&2' ERR
-# crun does not support a machine that has both versions of control groups, so it sees only the second.
+# On a machine that has both versions of control groups, the containers get one group of the second.
 if [[ $(stat --file-system --format %T /sys/fs/cgroup) != cgroup2fs ]]; then
   # shellcheck disable=SC2016 # the inner shell expands them
   exec unshare --mount sh -c 'mount -t cgroup2 none /sys/fs/cgroup && exec "$0" "$@"' "$0" "$@"
@@ -12,14 +12,14 @@ fi
 scratch=$(mktemp -d)
 pod() {
   podman --root "$scratch/store" --runroot "$scratch/run" --tmpdir "$scratch/tmp" --storage-driver vfs \
-    --events-backend none --cgroup-manager cgroupfs "$@"
+    --events-backend none --cgroup-manager cgroupfs --runtime runc "$@"
 }
 # Podman's own limits may be higher than we are allowed.
 start() {
   pod run --network none --cgroups no-conmon --cgroup-parent "/pintrace-test-$$" --pids-limit -1 \
     --ulimit "nofile=$(ulimit -n)" --ulimit nproc=4096 "$@"
 }
-trap 'pod rm --all --force --time 0 >/dev/null; rmdir "/sys/fs/cgroup/pintrace-test-$$" || true; rm -rf "$scratch"' EXIT
+trap 'pod rm --all --force --time 0 >/dev/null; find "/sys/fs/cgroup/pintrace-test-$$" -type d -delete || true; rm -rf "$scratch"' EXIT
 
 name=$(pod load --quiet --input "$image" | sed 's/^Loaded image.*: //')
 mkdir -p "$scratch"/app/tmp
