@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds and runs the tests: all but the soaks in a normal build, then those that need no kernel under the sanitizers.
-#   test.sh [--full]     --full tests the release, and adds the soaks, other kernels, the fuzzers and every build type
+#   test.sh [--full]     --full tests the release, and adds soaks, matrices, other kernels, the fuzzers and every build type
 # Tests mostly wait, so the later builds go on meanwhile, in the time that the tests leave.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
@@ -17,6 +17,9 @@ python_versions=(3.11 3.12 3.13 3.14)
 sanitizer_sets=('address,undefined' thread)
 sanitized_tests=(runtime_tests replay_tests)
 if $full; then sanitized_tests+=(tracer_tests); fi
+# The inner cells of the long matrices. Each JDK, Python and browser still has a test without --full.
+long_matrices='(EachRelease\..*|TheTableInTheManualHolds)/(21_0_2|22|23|24)$|AsyncioOn\.(EachHold|ADumpFollows).*/3_1[123]_'
+long_matrices+='|ReportPage\.(Folds|SaysSo|Selects|ShowsADeadlock|StaysSmall|Zooms).*/firefox'
 
 environment=("CI=${CI:-}")
 left_out=()
@@ -114,7 +117,7 @@ env "${environment[@]}" ctest --test-dir "$build" --output-on-failure --no-tests
   --parallel "$(nproc)"
 
 announce "End-to-end tests"
-end_to_end --exclude-regex 'Soak\.' --parallel $(($(nproc) + 1))
+end_to_end --exclude-regex "Soak\\.$($full || echo "|$long_matrices")" --parallel $(($(nproc) + 1))
 
 announce "Building with the sanitizers"
 finish_job sanitizer-builds
