@@ -35,6 +35,7 @@ endfunction()
 
 pintrace_add_bpf(tracer)
 pintrace_add_bpf(tracer_without_layouts -DWITH_LAYOUTS=0)
+pintrace_add_bpf(tracer_without_loop_helper -DWITHOUT_LOOP_HELPER)
 
 pintrace_check_includes(bpf_abi_includes bpf/abi)
 pintrace_check_includes(bpf_arch_includes bpf/arch bpf/abi)

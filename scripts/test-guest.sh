@@ -3,6 +3,7 @@
 # read-only and has no network. Build the tests first; root is not needed.
 #   test-guest.sh 6.1|6.12|aarch64              a short set of tests, on Debian 12's kernel, 13's, or 13's for arm64
 #   test-guest.sh 6.1|6.12|aarch64 COMMAND...   that instead, such as: build/bin/e2e_tests --gtest_filter='Events.*'
+#   test-guest.sh FILE [COMMAND...]             on a kernel for x86-64 that has 9p, virtio and overlayfs built in
 # shellcheck source=foreign.sh
 source "$(dirname "$0")/foreign.sh"
 
@@ -11,7 +12,7 @@ case $guest in
   6.1) suite=bookworm architecture=amd64 ;;
   6.12) suite=trixie architecture=amd64 ;;
   aarch64) suite=trixie architecture=arm64 ;;
-  *) fail "usage: test-guest.sh 6.1|6.12|aarch64 [COMMAND...]" ;;
+  *) [[ -f $guest ]] || fail "usage: test-guest.sh 6.1|6.12|aarch64|FILE [COMMAND...]" ;;
 esac
 shift
 scripts=$root/tests/e2e/production/guest
@@ -89,10 +90,15 @@ command -v qemu-system-x86_64 >/dev/null || fail "QEMU is missing; run scripts/i
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-package=$(foreign_apt "$suite" "$architecture" apt-cache show "linux-image-$architecture" |
-  sed -En 's/^Depends: (linux-image-[^ ,]+).*/\1/p' | sed -n 1p)
-kernel=$cache/$package
-[[ -d $kernel ]] || fetch_kernel "$package" "$kernel"
+if [[ -v suite ]]; then
+  package=$(foreign_apt "$suite" "$architecture" apt-cache show "linux-image-$architecture" |
+    sed -En 's/^Depends: (linux-image-[^ ,]+).*/\1/p' | sed -n 1p)
+  kernel=$cache/$package
+  [[ -d $kernel ]] || fetch_kernel "$package" "$kernel"
+else
+  kernel=$work
+  cp "$guest" "$kernel/kernel"
+fi
 if [[ $guest == aarch64 ]]; then prepare_aarch64 "$@"; else prepare_x86_64 "$@"; fi
 
 timeout --foreground 30m "${emulator[@]}" -smp 2 -m 3072 -nodefaults -nic none -display none -serial stdio -no-reboot \
@@ -100,7 +106,7 @@ timeout --foreground 30m "${emulator[@]}" -smp 2 -m 3072 -nodefaults -nic none -
   -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
   -append "console=$console quiet panic=-1 softlockup_panic=1 watchdog_thresh=30 no_timer_check mitigations=off CI=true" \
   </dev/null | tee "$work/console"
-grep --quiet '^guest: status 0\b' "$work/console" || fail "failed on $package"
+grep --quiet '^guest: status 0\b' "$work/console" || fail "failed on ${package:-$guest}"
 # The guest's recording, if it has printed one, must give the same report here.
 if grep --quiet '^recording: ' "$work/console"; then
   sed -n 's/^recording: //p' "$work/console" | tr -d '\r' | base64 --decode >"$work/guest.rec"

@@ -26,7 +26,8 @@ pintrace_add_layer(system/process USES ${system}
                    LINKS pintrace::probes ${PINTRACE_BCC_LOADER} PkgConfig::libdw PkgConfig::libbpf)
 list(APPEND system system/process)
 pintrace_add_layer(system/symbols USES ${system} LINKS ${PINTRACE_LIBIBERTY})
-pintrace_add_layer(system/kernel USES ${system} LINKS pintrace_tracer_skeleton pintrace_tracer_without_layouts_skeleton)
+pintrace_add_layer(system/kernel USES ${system} LINKS pintrace_tracer_skeleton
+                   pintrace_tracer_without_layouts_skeleton pintrace_tracer_without_loop_helper_skeleton)
 list(APPEND system system/symbols system/kernel)
 
 pintrace_add_layer(analysis USES base model)

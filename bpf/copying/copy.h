@@ -37,6 +37,7 @@ void repeat(uint32_t most, long (*step)(uint32_t, State*), State* state) {
 #define COPY_FUNCTION inline
 #define COPY_INLINE inline
 #define COPY_STEP inline
+#define REPEATABLE(step)
 enum { MOST_PLAIN_TURNS = 4096 };
 #endif
 
@@ -57,6 +58,7 @@ COPY_STEP long copy_next_page(uint32_t turn __attribute__((unused)), struct rang
   if (!copy_region(copy->to, start, copy->next - start) && copy->holes_left-- == 0) return 1;
   return copy->next == copy->end;
 }
+REPEATABLE(copy_next_page)
 
 /* Page by page: the untouched middle of a large frame cannot be read, and must not cost us the rest.
  * With an unknown `end`, it copies until the mapping seems to be over. */

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "bpf/arch/processor.h"
+#include "bpf/arch/repeat.h"
 
 /* A slot's index. With NO_SLOT, memory is read and not kept. */
 typedef __u32 copy_target;
-
-/* Calls `step` until it returns nonzero, at most `most` times. */
-#define repeat(most, step, state) bpf_loop(most, step, state, 0)
 
 struct slot {
   struct capture_header header;

@@ -146,10 +146,11 @@ static long try_place(__u32 step, struct place_search* search) {
   search->found = step + 1;
   return 1;
 }
+REPEATABLE(try_place)
 
 __noinline __u32 take_board_place(__u32 pid, __u32 tid) {
   struct place_search search = {tid, 0};
-  bpf_loop(BOARD_SIZE - 1, try_place, &search, 0);
+  repeat(BOARD_SIZE - 1, try_place, &search);
   struct board_entry* entry = entry_at(search.found);
   entry->pid = pid;
   /* Places are taken from the lowest up, so the highest is the number of places that were ever taken. */

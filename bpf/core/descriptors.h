@@ -36,6 +36,7 @@ static long try_descriptor(__u32 turn, struct descriptor_search* search) {
   search->count += copy_descriptor(search->index, search->task, fd);
   return search->count >= MOST_DESCRIPTORS;
 }
+REPEATABLE(try_descriptor)
 
 /* For the current task. Only the decoder can tell which number in its frames is the descriptor, so it gets
  * all that may be. */
@@ -47,7 +48,7 @@ __noinline int copy_descriptors_in_frames(__u32 index, __u64 start) {
                                      .index = index,
                                      .first = copied_size(index),
                                      .limit = BPF_CORE_READ(task, files, fdt, max_fds)};
-  bpf_loop(SEARCHED_SIZE / sizeof(__u32), try_descriptor, &search, 0);
+  repeat(SEARCHED_SIZE / sizeof(__u32), try_descriptor, &search);
   return 0;
 }
 

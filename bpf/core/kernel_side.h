@@ -59,6 +59,7 @@ static long add_path_part(__u32 step, struct path_walk* walk) {
   walk->dentry = BPF_CORE_READ(dentry, d_parent);
   return walk->dentry == dentry;
 }
+REPEATABLE(add_path_part)
 
 static __always_inline void describe_socket(struct awaited_object* object, struct socket* socket) {
   enum { AF_UNIX = 1, AF_INET = 2, UNIX_PATH_SIZE = 108 };
@@ -108,7 +109,7 @@ __noinline int describe_object(__u32 index, __u32 place, __u64 task_address, __s
   object->kind = fd < 0 ? OBJECT_MAPPED_FILE : type == TYPE_PIPE ? OBJECT_PIPE : OBJECT_FILE;
   struct path_walk walk = {BPF_CORE_READ(file, f_path.dentry), BPF_CORE_READ(task, fs, root.dentry),
                            BPF_CORE_READ(file, f_path.mnt), index, place};
-  bpf_loop(MOST_PARTS, add_path_part, &walk, 0);
+  repeat(MOST_PARTS, add_path_part, &walk);
   return 0;
 }
 

@@ -51,12 +51,13 @@ static long try_slot(__u32 step, struct slot_search* search) {
   search->found = index;
   return 1;
 }
+REPEATABLE(try_slot)
 
 /* Returns the slot's index, or slot_count if all are taken. */
 __noinline __u32 claim_slot(__u64 since_ns) {
   struct slot_search search = {since_ns, bpf_get_smp_processor_id(), slot_count};
   if (search.first < slot_count && claim_if_free(search.first, since_ns)) return search.first;
-  bpf_loop(slot_count, try_slot, &search, 0);
+  repeat(slot_count, try_slot, &search);
   return search.found;
 }
 

@@ -59,6 +59,7 @@ static long add_ready_socket(__u32 turn, struct ready_list* list) {
     list->hash = mix(list->hash, input_mark_of(BPF_CORE_READ(file, private_data)));
   return 0;
 }
+REPEATABLE(add_ready_socket)
 
 /* For the current task. Of a long list, it looks at entries that are spread evenly. */
 __noinline __u64 hash_input_taken(__s32 epoll_fd, __u64 array, __u32 most) {
@@ -66,6 +67,6 @@ __noinline __u64 hash_input_taken(__s32 epoll_fd, __u64 array, __u32 most) {
   const __u32 count = count_ready(array, most);
   struct file* epoll = file_of(bpf_get_current_task_btf(), epoll_fd);
   struct ready_list list = {array, (__u64)BPF_CORE_READ(epoll, private_data), 0, count / MOST_SOCKETS + 1};
-  bpf_loop((count + list.stride - 1) / list.stride, add_ready_socket, &list, 0);
+  repeat((count + list.stride - 1) / list.stride, add_ready_socket, &list);
   return list.hash;
 }

@@ -44,6 +44,7 @@ COPY_STEP long copy_next_monitor(uint32_t turn __attribute__((unused)), struct m
   copy->next = COPIED_FIELD(copy->to, pintrace_hold, entry, next);
   return !copy->next;
 }
+REPEATABLE(copy_next_monitor)
 
 /* With the monitors that it owns, and its stack from `sp` up. The stack goes last, so it is what gets cut. */
 COPY_FUNCTION int copy_thread(copy_target to, uint64_t address, uint64_t sp) {

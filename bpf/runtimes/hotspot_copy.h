@@ -78,6 +78,7 @@ COPY_STEP long copy_next_headers(uint32_t turn, struct header_copy* copy) {
   copy->headers_left -= copied;
   return 0;
 }
+REPEATABLE(copy_next_headers)
 
 /* `native_sp` is where the native frames on top start, or 0 to leave them out. */
 COPY_FUNCTION int copy_java_stack(copy_target to, const struct jvm_layout* layout, uint64_t java_thread,

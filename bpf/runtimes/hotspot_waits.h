@@ -102,6 +102,7 @@ COPY_STEP long try_as_owner(uint32_t position, struct owner_search* search) {
   if (owns) search->found = thread;
   return owns;
 }
+REPEATABLE(try_as_owner)
 
 /* Returns the JavaThread that runs the owner of `object`'s monitor, or 0. The monitor names its owner by a
  * thread id, a JavaThread or an address in a stack, or leaves it to the owner to remember. */

@@ -49,6 +49,7 @@ static long pass_python_frame(__u32 turn, struct callback_search* search) {
   search->frame = read_word(NO_SLOT, search->frame + layout->frame_previous);
   return search->round || !search->frame;
 }
+REPEATABLE(pass_python_frame)
 
 /* A float's address is soon used again, so its value counts. */
 static long hash_python_local(__u32 turn, struct callback_search* search) {
@@ -59,6 +60,7 @@ static long hash_python_local(__u32 turn, struct callback_search* search) {
   search->hash = mix(search->hash, is_float ? read_word(NO_SLOT, local + PY_SIZE) : local);
   return 0;
 }
+REPEATABLE(hash_python_local)
 
 /* Each callback enters a context, but its own code may enter more. So where the round of callbacks can be
  * told, that comes first: asyncio's has its time and its position among its locals, and under uvloop no task
@@ -67,9 +69,9 @@ __noinline __u64 identify_python_callback(const struct python_layout* layout, __
   enum { LOCALS_OF_ROUND = 11 };
   if (!layout) return 0;
   struct callback_search search = {layout, python_frame_of(NO_SLOT, layout, state), 0, 0, 0};
-  bpf_loop(PY_MOST_FRAMES, pass_python_frame, &search, 0);
+  repeat(PY_MOST_FRAMES, pass_python_frame, &search);
   if (search.round) {
-    bpf_loop(LOCALS_OF_ROUND, hash_python_local, &search, 0);
+    repeat(LOCALS_OF_ROUND, hash_python_local, &search);
     return search.hash;
   }
   if (round_time && search.coroutine && !search.frame)

@@ -79,6 +79,7 @@ COPY_STEP long copy_next_python_frame(uint32_t turn __attribute__((unused)), str
   copy_region(walk->to, lines, size < LARGEST_REGION ? size : (uint64_t)LARGEST_REGION);
   return !walk->frame;
 }
+REPEATABLE(copy_next_python_frame)
 
 COPY_FUNCTION int copy_python_stack(copy_target to, const struct python_layout* layout, uint64_t state) {
   if (!layout) return 0;
@@ -112,6 +113,7 @@ COPY_STEP long copy_next_running_task(uint32_t turn, struct python_task_search* 
   if (task) copy_python_task(search->to, search->layout, task);
   return 0;
 }
+REPEATABLE(copy_next_running_task)
 
 /* Up to 3.13, only the decoder can tell which of the tasks that run is this thread's. */
 COPY_FUNCTION int copy_running_tasks(copy_target to, const struct python_layout* layout, uint64_t state) {

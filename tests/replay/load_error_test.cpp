@@ -49,13 +49,14 @@ KernelTypes kernel_with(const std::vector<std::string>& helpers, int switch_argu
 
 TEST(KernelFeatures, AreThoseThatItDescribes) {
   const KernelTypes backported =
-      kernel_with({"snprintf", "task_pt_regs", "get_attach_cookie", "loop", "find_vma"}, 3);
+      kernel_with({"snprintf", "task_pt_regs", "get_attach_cookie", "for_each_map_elem", "find_vma"}, 3);
   EXPECT_NO_THROW(require_features(backported));
   EXPECT_FALSE(KernelFeatures::of(backported).switch_has_state);
+  EXPECT_FALSE(KernelFeatures::of(backported).has_loop_helper);
   EXPECT_TRUE(KernelFeatures::of(backported).can_find_mappings);
   EXPECT_TRUE(KernelFeatures::of(kernel_with({}, 4)).switch_has_state);
   EXPECT_THAT([] { require_features(kernel_with({"snprintf", "get_attach_cookie"}, 3)); },
-              testing::ThrowsMessage<Error>(testing::HasSubstr("lacks bpf_task_pt_regs, bpf_loop;")));
+              testing::ThrowsMessage<Error>(testing::HasSubstr("lacks bpf_task_pt_regs, bpf_for_each_map_elem;")));
 }
 
 }  // namespace

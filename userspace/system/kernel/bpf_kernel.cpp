@@ -25,6 +25,7 @@
 #endif
 #include "tracer.skel.h"
 #include "tracer_without_layouts.skel.h"
+#include "tracer_without_loop_helper.skel.h"
 
 namespace pintrace {
 namespace {
@@ -114,7 +115,7 @@ void BpfKernel::start_ticks() {
 
 BpfKernel::~BpfKernel() = default;
 
-// The two objects differ in their code alone, so one skeleton serves both.
+// The objects differ in their code alone, so one skeleton serves both.
 void BpfKernel::open(const Fd& types) {
   static_assert(sizeof(*tracer_bpf::rodata) == sizeof(*tracer_without_layouts_bpf::rodata) &&
                 sizeof(*tracer_bpf::bss) == sizeof(*tracer_without_layouts_bpf::bss));
@@ -122,7 +123,11 @@ void BpfKernel::open(const Fd& types) {
   if (!programs_ || tracer_bpf__create_skeleton(programs_.get()) != 0)
     throw system_error("open the BPF programs", ENOMEM);
   bpf_object_skeleton* skeleton = programs_->skeleton;
-  if (settings_.layouts == 0) skeleton->data = tracer_without_layouts_bpf__elf_bytes(&skeleton->data_sz);
+  if (!features_.has_loop_helper) {
+    skeleton->data = tracer_without_loop_helper_bpf__elf_bytes(&skeleton->data_sz);
+  } else if (settings_.layouts == 0) {
+    skeleton->data = tracer_without_layouts_bpf__elf_bytes(&skeleton->data_sz);
+  }
   const std::string path = types.path();
   bpf_object_open_opts options{};
   options.sz = sizeof options;

@@ -8,6 +8,7 @@ namespace pintrace {
 
 KernelFeatures KernelFeatures::of(const KernelTypes& types) {
   return {.switch_has_state = types.arguments_of_tracepoint("sched_switch") > 3,
+          .has_loop_helper = types.has_member("bpf_func_id", "BPF_FUNC_loop"),
           .has_hook_after_switch = types.arguments_of_tracepoint("sched_exit_tp") > 0,
           .has_hook_in_faults = types.arguments_of_tracepoint("page_fault_user") > 0,
           .can_find_mappings = types.has_member("bpf_func_id", "BPF_FUNC_find_vma"),
@@ -38,7 +39,7 @@ void require_features(const KernelTypes& types) {
       {"bpf_func_id", "BPF_FUNC_snprintf", "bpf_snprintf"},
       {"bpf_func_id", "BPF_FUNC_task_pt_regs", "bpf_task_pt_regs"},
       {"bpf_func_id", "BPF_FUNC_get_attach_cookie", "bpf_get_attach_cookie"},
-      {"bpf_func_id", "BPF_FUNC_loop", "bpf_loop"},
+      {"bpf_func_id", "BPF_FUNC_for_each_map_elem", "bpf_for_each_map_elem"},
   });
   std::vector<std::string_view> missing;
   for (const Need& need : kNeeds) {
@@ -47,7 +48,7 @@ void require_features(const KernelTypes& types) {
   if (types.arguments_of_tracepoint("sched_switch") == 0) missing.emplace_back("tracepoints for BPF");
   if (!missing.empty())
     throw Error(
-        fmt::format("this kernel lacks {}; update it, or boot Linux 6.1 or later", fmt::join(missing, ", ")));
+        fmt::format("this kernel lacks {}; update it, or boot Linux 5.15 or later", fmt::join(missing, ", ")));
 }
 
 }  // namespace pintrace

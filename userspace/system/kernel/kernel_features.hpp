@@ -11,6 +11,7 @@ namespace pintrace {
 // Those that pintrace can do without.
 struct KernelFeatures {
   bool switch_has_state = false;
+  bool has_loop_helper = false;
   bool has_hook_after_switch = false;
   bool has_hook_in_faults = false;
   bool can_find_mappings = false;

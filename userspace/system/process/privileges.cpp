@@ -114,7 +114,7 @@ std::string ptrace_scope() { return kernel_setting("/proc/sys/kernel/yama/ptrace
 void require_btf() {
   if (access("/sys/kernel/btf/vmlinux", R_OK) == 0) return;
   throw Error(
-      "this kernel has no BTF (/sys/kernel/btf/vmlinux); mount /sys, or boot Linux 6.1 or later built with "
+      "this kernel has no BTF (/sys/kernel/btf/vmlinux); mount /sys, or boot Linux 5.15 or later built with "
       "CONFIG_DEBUG_INFO_BTF");
 }
 
@@ -138,7 +138,7 @@ void require_system_calls() {
           name));
     }
     if (error == ENOSYS)
-      throw Error(fmt::format("this kernel lacks the system call {}; boot Linux 6.1 or later with it", name));
+      throw Error(fmt::format("this kernel lacks the system call {}; boot Linux 5.15 or later with it", name));
   }
 }
 
