@@ -27,7 +27,7 @@ add_notices() {
   done >"$scratch/versions"
   [[ -z $cross ]] || sed 's/\t/ /; s/$/, for arm64/' "$(arm64_libraries)/VERSIONS" |
     grep --fixed-strings --word-regexp "${linked_packages[@]/#/-e}" >>"$scratch/versions"
-  for file in $(grep --only-matching --no-filename 'common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$1"/*.txt | sort -u); do
+  grep --only-matching --no-filename 'common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$1"/*.txt | sort -u | while read -r file; do
     [[ ! -e /usr/share/$file ]] || cp --dereference "/usr/share/$file" "$1/licenses"
   done
   sed -e "s/@SUITE@/$(this_suite)/; s/@NAME@/$name/" "$root/packaging/release/NOTICES.in" | cat - "$scratch/versions" >"$1/README"

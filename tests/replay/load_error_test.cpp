@@ -55,8 +55,9 @@ TEST(KernelFeatures, AreThoseThatItDescribes) {
   EXPECT_FALSE(KernelFeatures::of(backported).has_loop_helper);
   EXPECT_TRUE(KernelFeatures::of(backported).can_find_mappings);
   EXPECT_TRUE(KernelFeatures::of(kernel_with({}, 4)).switch_has_state);
-  EXPECT_THAT([] { require_features(kernel_with({"snprintf", "get_attach_cookie"}, 3)); },
-              testing::ThrowsMessage<Error>(testing::HasSubstr("lacks bpf_task_pt_regs, bpf_for_each_map_elem;")));
+  EXPECT_THAT(
+      [] { require_features(kernel_with({"snprintf", "get_attach_cookie"}, 3)); },
+      testing::ThrowsMessage<Error>(testing::HasSubstr("lacks bpf_task_pt_regs, bpf_for_each_map_elem;")));
 }
 
 }  // namespace

@@ -47,8 +47,8 @@ void require_features(const KernelTypes& types) {
   }
   if (types.arguments_of_tracepoint("sched_switch") == 0) missing.emplace_back("tracepoints for BPF");
   if (!missing.empty())
-    throw Error(
-        fmt::format("this kernel lacks {}; update it, or boot Linux 5.15 or later", fmt::join(missing, ", ")));
+    throw Error(fmt::format("this kernel lacks {}; update it, or boot Linux 5.15 or later",
+                            fmt::join(missing, ", ")));
 }
 
 }  // namespace pintrace

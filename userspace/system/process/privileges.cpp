@@ -138,7 +138,8 @@ void require_system_calls() {
           name));
     }
     if (error == ENOSYS)
-      throw Error(fmt::format("this kernel lacks the system call {}; boot Linux 5.15 or later with it", name));
+      throw Error(
+          fmt::format("this kernel lacks the system call {}; boot Linux 5.15 or later with it", name));
   }
 }
 
