@@ -84,6 +84,14 @@ TEST(AddressSpaces, ALaterMappingReplacesWhatItOverlapsAndLeavesOlderViewsAlone)
   EXPECT_NE(pruned->find(0x4000), nullptr);
 }
 
+TEST(AddressSpaces, TheVdsoOutlastsAMappingThatSpansIt) {
+  const auto space =
+      AddressSpace().with({0x2000, 0x3000, 2, nullptr, Nanos::max()})->with({0x1000, 0x5000, 1, nullptr, 1s});
+  EXPECT_EQ(space->find(0x1fff)->bias, 1);
+  EXPECT_EQ(space->find(0x2000)->bias, 2);
+  EXPECT_EQ(space->find(0x3000)->bias, 1);
+}
+
 TEST(Timelines, ReleaseInOrderUpToTheHorizon) {
   Timeline<int> timeline;
   std::vector<int> released;

@@ -8,6 +8,7 @@ namespace pintrace::processor {
 
 // DWARF's numbers for the registers.
 inline constexpr int kFramePointer = 29, kStackPointer = 31, kProgramCounter = 32;
+inline constexpr bool kVdsoDescribesFrames = false;
 
 // Takes the signature off, with XPACLRI, which older processors ignore.
 inline std::uint64_t code_address_in(std::uint64_t return_address) {

@@ -8,6 +8,7 @@ namespace pintrace::processor {
 
 // DWARF's numbers for the registers.
 inline constexpr int kFramePointer = 6, kStackPointer = 7, kProgramCounter = 16;
+inline constexpr bool kVdsoDescribesFrames = true;
 
 inline std::uint64_t code_address_in(std::uint64_t return_address) { return return_address; }
 

@@ -28,7 +28,12 @@ std::shared_ptr<const AddressSpace> AddressSpace::with(const Mapping& added) con
   for (const Mapping& old : mappings_) {
     if (old.end > added.end) result.emplace_back(old).start = std::max(old.start, added.end);
   }
-  return std::make_shared<const AddressSpace>(std::move(result));
+  const auto space = std::make_shared<const AddressSpace>(std::move(result));
+  // The loader's first mapping spans the gaps between its segments, and the vDSO may lie in one.
+  const auto lasting = std::ranges::find(mappings_, Nanos::max(), &Mapping::mapped_at);
+  const bool covers_it = lasting != mappings_.end() && added.mapped_at != Nanos::max() &&
+                         added.start < lasting->end && lasting->start < added.end;
+  return covers_it ? space->with(*lasting) : space;
 }
 
 std::shared_ptr<const AddressSpace> AddressSpace::pruned(const std::vector<MapEntry>& present,

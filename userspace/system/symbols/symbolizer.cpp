@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "system/arch/processor.hpp"
+#include "system/process/vdso.hpp"
 #include "system/symbols/module.hpp"
 
 namespace pintrace {
@@ -42,15 +44,20 @@ NativeStack Symbolizer::unwind(const AddressSpace& space, Registers registers, c
     const Mapping* mapping = space.find(code);
     Module* module = module_of(mapping);
     const UnwindRule* rule = module != nullptr ? module->rule_at(code - mapping->bias) : nullptr;
-    const auto caller =
-        rule != nullptr && !rule->is_outermost() ? rule->caller_of(registers, stack) : std::nullopt;
+    std::optional<Registers> caller;
+    if (rule != nullptr && !rule->is_outermost()) {
+      caller = rule->caller_of(registers, stack);
+    } else if (rule == nullptr && module != nullptr && !processor::kVdsoDescribesFrames &&
+               mapping->file->path == kVdsoName) {
+      caller = caller_by_frame_record(registers, stack);
+    }
     native.code.push_back(code);
     native.ends.push_back(caller ? caller->sp : registers.sp);
     if (!caller || caller->pc == 0) {
       native.truncated = rule == nullptr || !(rule->is_outermost() || caller);
       break;
     }
-    interrupted = rule->is_signal_frame();
+    interrupted = rule != nullptr && rule->is_signal_frame();
     // A function that returns by the link register may have no frame.
     if (caller->sp < registers.sp + (registers.link != 0 ? 0 : 1) && !interrupted) break;
     registers = *caller;

@@ -115,6 +115,15 @@ bool is_left_alone(Dwarf_Frame* frame, int number) {
 
 }  // namespace
 
+std::optional<Registers> caller_by_frame_record(const Registers& frame, const Memory& stack) {
+  const auto record = stack.read<std::array<Address, 2>>(frame.fp);
+  if (!record) return std::nullopt;
+  const Address outer_fp = record->front(), saved = processor::code_address_in(record->back());
+  const Address link = processor::code_address_in(frame.link);
+  return link != 0 && link != saved ? Registers{{link, frame.fp, frame.fp}}
+                                    : Registers{{saved, outer_fp, outer_fp}};
+}
+
 std::optional<UnwindRule> UnwindRule::find(Dwarf_CFI* information, Address address) {
   Dwarf_Frame* found = nullptr;
   if (information == nullptr || dwarf_cfi_addrframe(information, address, &found) != 0) return std::nullopt;

@@ -20,6 +20,10 @@ struct Registers : capture_registers {
   static Registers of(const capture_header& header) { return {header.registers, header.link_register}; }
 };
 
+// For the vDSO of aarch64, which has no call-frame information. Its functions may or may not push a frame
+// record, and libc's that call them have theirs at their stack pointer.
+std::optional<Registers> caller_by_frame_record(const Registers& frame, const Memory& stack);
+
 class UnwindRule {
  public:
   // Returns nothing if there is no information for the address.
