@@ -83,6 +83,11 @@ run_with_sanitizers() {
   done
 }
 
+in_x86_guests() {
+  "$root/scripts/test-guest.sh" 6.1 "$root/tests/e2e/production/guest/under-systemd.sh" "$build/bin"
+  "$root/scripts/test-guest.sh" 6.12
+}
+
 # The end-to-end tests need root.
 privileged=()
 if ((EUID != 0)); then
@@ -128,20 +133,21 @@ if $full; then
   announce "Soaks"
   end_to_end --tests-regex 'Soak\.' --parallel $(($(nproc) + 1))
 
-  announce "Repeats of the runtime's tests, beside the unit under systemd"
-  start_job repeats "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat=30
-  "$root/scripts/test-guest.sh" 6.1 "$root/tests/e2e/production/guest/under-systemd.sh" "$build/bin"
-  finish_job repeats
-
-  announce "The release, its image, and a build from a git URL"
+  # An emulator leaves a core to other work.
+  start_job x86-guests in_x86_guests
+  announce "The release, its image and manifest, and a build from a git URL"
   "$root/scripts/test-release.sh"
-  for guest in 6.12 aarch64; do
-    announce "In a guest: $guest"
-    "$root/scripts/test-guest.sh" "$guest"
-  done
+  announce "Repeats of the runtime's tests"
+  "$build/bin/runtime_tests" --gtest_brief=1 --gtest_repeat=30
+  announce "The unit under systemd on Linux 6.1, and a short set on 6.12"
+  finish_job x86-guests
 
+  install_packages qemu-system-arm
+  start_job aarch64 "$root/scripts/test-guest.sh" aarch64
   announce "Fuzzers"
   "$root/scripts/fuzz.sh" all 60
+  announce "aarch64"
+  finish_job aarch64
 
   announce "Every build type, with GCC and Clang"
   finish_job build-types

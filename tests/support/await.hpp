@@ -12,10 +12,12 @@ template <class Condition>
 void await(Condition condition, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   using namespace std::chrono_literals;
   constexpr int kEagerTries = 200;
+  // An emulator is tens of times slower.
+  static const auto limit = std::getenv("PINTRACE_DISPOSABLE_MACHINE") != nullptr ? 600s : 120s;
   const auto start = std::chrono::steady_clock::now();
   for (int tries = 0; !condition(); ++tries) {
     const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-    if (waited > 120s) {
+    if (waited > limit) {
       std::fprintf(stderr, "%s:%d: the condition never came true\n", file, line);
       std::abort();
     }

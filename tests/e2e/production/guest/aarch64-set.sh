@@ -14,7 +14,8 @@ passes hangs_e2e_tests GreenHolds.ABlockedCallHasItsPathItsStacksAndItsWaker \
   GreenHolds.ABusyThreadHasItsHottestStackAndNothingIsReportedTwice GreenDump.CyclesOfMonitorsAndOfClassesAreDeadlocks
 passes loops_e2e_tests Python/AsyncioOn.{ADumpGroupsTheTasksAndNamesWhatHoldsTheLoop,ADumpFollowsLocksToTheirOwners}/system_own
 for version in 21 25; do
-  passes e2e_tests "Jdk/EverySupportedJvm."{TheTableInTheManualHolds,StacksEqualStackWalkersAndNamesMayBeInAnyScript}"/$version"
+  passes e2e_tests "Jdk/EachJvm.AHangFromBeforeTheAttachIsShownWithItsHolder/$version" \
+    "Jdk/EverySupportedJvm.StacksEqualStackWalkersAndNamesMayBeInAnyScript/$version"
   passes hangs_e2e_tests "Jdk/JvmHangs."{ANativePollHasItsPeerAndItsJavaCaller,CyclesOfMonitorsAndOfClassesAreDeadlocks}"/$version"
 done
 

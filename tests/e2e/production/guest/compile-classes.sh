@@ -6,6 +6,6 @@ source "$(dirname "$0")/../../../../scripts/common.sh"
 for version in 21 25; do
   jdk=$(find_jdk "$version") || fail "JDK $version is missing; set JAVA${version}_HOME, or install micromamba"
   "$jdk/bin/javac" --source "$version" --enable-preview --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED -nowarn \
-    -d "$1/$version" "$root"/tests/e2e/java/{Incidents,Kinds,Stacks,Support}.java 2>&1 | { grep -v '^Note: ' || true; }
-  for program in Incidents Kinds Stacks; do ln -s "$version" "$1/$program$version"; done
+    -d "$1/$version" "$root"/tests/e2e/java/{Hang,Incidents,Stacks,Support}.java 2>&1 | { grep -v '^Note: ' || true; }
+  for program in Hang Incidents Stacks; do ln -s "$version" "$1/$program$version"; done
 done

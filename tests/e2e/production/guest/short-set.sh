@@ -22,5 +22,7 @@ passes production_e2e_tests Containers.TheBuildInTheOverlayIsTracedAndNotTheHost
   Containers.AControlGroupSelectsItsProcessesOldAndNewAndThoseBelowIt \
   Processes.AnExecByAGreenThreadIsFollowedToo PinStarts.APinThatNeverSleepsIsShownWhileItLasts \
   Harmless.KillingTwoTracersInTurnLeavesNothingInTheTargetOrItsForkedChild
+# Only Debian's kernels have that level.
+[[ $(uname -v) == *Debian* ]] || export GTEST_FILTER='-*.DebiansPerfEventParanoid*'
 # Last, since nothing can be traced after them.
 ./guest_tests
