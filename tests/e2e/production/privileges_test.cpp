@@ -1,6 +1,8 @@
 // The smallest sets of capabilities work, and with any less, pintrace names what it lacks.
 #include <sys/syscall.h>
 
+#include <set>
+
 #include "harness/java.hpp"
 #include "support/production.hpp"
 #include "system/process/privileges.hpp"
@@ -106,8 +108,13 @@ TEST_F(Jvms, OneOfAnotherUserIsTracedWithoutProbes) {
   const Trace trace =
       TracerVia(as_user(kOperator, needed) + Words{scratch / "pintrace"}, {"-d", "1ms", "-p", jvm.pid_text()})
           .result();
-  ASSERT_EQ(trace.events.size(), 2);
-  for (const json& event : trace.events) EXPECT_THAT(functions_of(event), Contains("Support.callBack"));
+  // A pin that is old enough is also announced.
+  std::set<std::string> threads;
+  for (const json& event : trace.events) {
+    threads.insert(event["thread"]["name"]);
+    EXPECT_THAT(functions_of(event), Contains("Support.callBack"));
+  }
+  EXPECT_THAT(threads, testing::ElementsAre("holder", "victim"));
 }
 
 TEST_F(Privileges, ASecondTracerWithNoMemoryToLockSaysSo) {
