@@ -14,7 +14,7 @@ TEST_F(Stacks, AreWholeFromInsideSleepReadAndAMutexOfAStockLibc) {
   Child target({HAZARDS, "libc"});
   target.await_out("pinned");
   const Trace trace = TracerVia({PINTRACE}, {"-d", "1ms", "-p", target.pid_text()}).result();
-  ASSERT_EQ(trace.events.size(), 3);
+  ASSERT_EQ(trace.summary["events"], 3);
   for (const json& event : trace.events) {
     const Words functions = functions_of(event);
     EXPECT_EQ(event["stack"][0]["module"], "libc.so.6");

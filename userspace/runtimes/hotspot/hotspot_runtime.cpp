@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <array>
-
 #include <set>
-#include "base/text.hpp"
 
+#include "base/text.hpp"
 #include "runtimes/hotspot/hidden_members.hpp"
 #include "runtimes/hotspot/hotspot_attachment.hpp"
 

@@ -34,12 +34,12 @@ struct Interpreter {
 
   // The PyThreadStates of the main interpreter, the newest first. Throws ReadError.
   [[nodiscard]] std::vector<Address> threads(const Memory& memory) const;
+  // Fills in the pthread key under which each thread keeps its state. Throws if it is not found.
+  void find_state_key(const Memory& memory, std::span<const Address> thread_pointers);
 
   std::uint32_t minor = 0;  // as in 3.12
   python_layout layout{};
   Offsets offsets;
-  // Fills in the pthread key under which each thread keeps its state. Throws if it is not found.
-  void find_state_key(const Memory& memory, std::span<const Address> thread_pointers);
 };
 
 }  // namespace pintrace::python
