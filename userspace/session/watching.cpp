@@ -22,6 +22,10 @@ class Watcher {
     for (bool fresh = watch_.cycle.empty() && !first().is_large();; fresh = false) {
       pass_time();
       look(fresh);
+      if (has_missed_pollers()) {
+        watch_.looks.erase(watch_.looks.begin(), watch_.looks.end() - 1);
+        continue;
+      }
       assess();
       if (watch_.span() >= time_needed() || now() - first().time > 2 * kToTellStillness) break;
     }
@@ -120,6 +124,12 @@ class Watcher {
                                   : Usage{.span = now() - began_};
     usage.collecting = std::min(std::max(collecting_, paused_by_collector_), usage.span);
     usage.paused = std::clamp(paused_, usage.collecting, usage.span);
+  }
+
+  // Threads that poll wake together, so the first look may have found them all awake.
+  [[nodiscard]] bool has_missed_pollers() const {
+    return watch_.cycle.empty() && !first().is_large() && !watch_.looks.back().is_large() &&
+           !has_pollers(first()) && has_pollers(watch_.looks.back());
   }
 
   [[nodiscard]] bool are_carriers_held() const {

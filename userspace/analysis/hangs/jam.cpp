@@ -178,6 +178,12 @@ bool has_suspects(const Look& look) {
   });
 }
 
+bool has_pollers(const Look& look) {
+  return std::ranges::any_of(look.clusters, [&](const Cluster& cluster) {
+    return cluster.purpose.polls && count_with_woken(look, cluster) >= cluster.purpose.least;
+  });
+}
+
 bool has_line(const Look& look) { return !longest_lines(look).empty(); }
 
 }  // namespace pintrace

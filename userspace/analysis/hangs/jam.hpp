@@ -28,6 +28,8 @@ struct Jam {
 std::optional<Jam> find_jam(std::span<Look> looks);
 // Whether some would be stuck if they did not move.
 bool has_suspects(const Look& look);
+// The same, of threads that poll.
+bool has_pollers(const Look& look);
 // Whether two or more wait their turn for one thing.
 bool has_line(const Look& look);
 
