@@ -59,6 +59,7 @@ TEST(Identity, IsInTheNamesOfControlGroups) {
   EXPECT_EQ(parts("0::/system.slice/shop.service\n"), "shop.service||");
   EXPECT_EQ(parts("0::/user.slice/user-1000.slice/user@1000.service/app.slice/term.scope\n"), "||");
   EXPECT_EQ(parts("0::/system.slice/docker-" + id + ".scope\n"), "|0123456789ab|");
+  EXPECT_EQ(parts("0::/machine.slice/libpod-" + id + ".scope/container\n"), "|0123456789ab|");
   EXPECT_EQ(parts("4:cpu,cpuacct:/docker/" + id + "\n0::/\n"), "|0123456789ab|");
   EXPECT_EQ(parts("0::/kubepods.slice/kubepods-burstable-pod11111111_2222_3333_4444_555555555555.slice/"
                   "cri-containerd-" +

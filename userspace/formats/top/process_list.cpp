@@ -70,14 +70,12 @@ std::string service_of(const ProcessStatus& process) {
   return printable(identity.container.empty() ? program : program + "@" + identity.container);
 }
 
-// A class loses its package before anything else, and then its container.
+// A class loses its package before anything else.
 std::string fit_service(const ProcessStatus& process, int width) {
   std::string name = service_of(process);
   const std::size_t capital = name.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ");
   if (width_of(name) > width && capital != std::string::npos && capital > 0 && name[capital - 1] == '.')
     name.erase(0, capital);
-  if (process.identity && width_of(name) > width && name.ends_with("@" + process.identity->container))
-    name.erase(name.rfind('@'));
   return fit_start(name, width);
 }
 

@@ -41,12 +41,14 @@ std::string container_in(std::string_view group) {
   return {};
 }
 
-// Under systemd, the uid has underscores for its dashes.
+// Under systemd, the uid has underscores for its dashes, and a static pod's has none. Podman's "libpod-ID" is
+// no pod.
 std::string pod_in(std::string_view group) {
   const std::size_t at = group.rfind("pod");
   std::string uid(at != std::string::npos ? group.substr(at + 3, group.find('.', at) - at - 3) : "");
   std::ranges::replace(uid, '_', '-');
-  return uid.size() >= 32 && uid.find_first_not_of("0123456789abcdef-") == std::string::npos ? uid : "";
+  const bool is_whole = uid.size() == 32 || uid.size() == 36;
+  return is_whole && uid.find_first_not_of("0123456789abcdef-") == std::string::npos ? uid : "";
 }
 
 }  // namespace
