@@ -31,7 +31,7 @@ if(PINTRACE_BUILD_TRACER)
 
   add_custom_command(
     OUTPUT floor.bpf.o
-    COMMAND ${PINTRACE_BPF_CLANG} @${PROJECT_SOURCE_DIR}/bpf/compile_flags.txt
+    COMMAND ${PINTRACE_BPF_CLANG} @${PROJECT_BINARY_DIR}/bpf/flags.txt
             -c ${CMAKE_CURRENT_SOURCE_DIR}/floor.bpf.c -o floor.bpf.o
     DEPENDS floor.bpf.c
     VERBATIM)
