@@ -2,14 +2,17 @@
 #include <gmock/gmock.h>
 
 #include "session/inspection.hpp"
+#include "session/patrol.hpp"
 
 namespace pintrace {
 namespace {
 
-// Five threads poll forever. The first looks find them all awake, on their way to a carrier.
+// Five threads poll forever. The first looks find them all awake, on their way to a carrier. Each later
+// one may find one of them mounted, and held up by its runtime where it has no stack to show.
 class Pollers final : public ThreadReader {
  public:
-  explicit Pollers(int looks_awake) : looks_awake_(looks_awake) {}
+  explicit Pollers(int looks_awake, bool meets_runtime = false)
+      : looks_awake_(looks_awake), meets_runtime_(meets_runtime) {}
 
   Census take_census() override {
     is_awake_ = looks_awake_-- > 0;
@@ -28,6 +31,8 @@ class Pollers final : public ThreadReader {
       thread.activity = is_awake_ ? Activity::runnable : Activity::unmounted;
       thread.timed = !is_awake_;
     }
+    if (meets_runtime_ && looks_awake_ < -1)
+      census.threads.front() = {.key = 1, .id = 1, .kind = WaitKind::runtime, .activity = Activity::mounted};
     return census;
   }
   Census look_again(std::span<const ThreadState> /*sample*/) override { return take_census(); }
@@ -49,6 +54,7 @@ class Pollers final : public ThreadReader {
   static constexpr std::uint32_t kThreads = 5;
 
   int looks_awake_;
+  bool meets_runtime_;
   bool is_awake_ = false;
 };
 
@@ -57,6 +63,20 @@ TEST(Watching, ThreadsThatPollAreStuckThoughTheFirstLooksFindThemAwake) {
     Pollers reader(looks_awake);
     EXPECT_EQ(inspect({}, reader).dump.diagnosis.verdict, Verdict::stuck) << looks_awake;
   }
+}
+
+TEST(Watching, OneThatIsHeldUpBetweenTwoSleepsHasGotNowhere) {
+  Pollers reader(0, /*meets_runtime=*/true);
+  EXPECT_EQ(inspect({}, reader).dump.diagnosis.verdict, Verdict::stuck);
+}
+
+TEST(Watching, TheStallThatADeadlockBecomesIsNoNews) {
+  Patrol patrol(Patrolling::usual);
+  Diagnosis found;
+  found.verdict = Verdict::deadlocked;
+  EXPECT_TRUE(patrol.note_dump(found));
+  found.follows_stall = true;
+  EXPECT_FALSE(patrol.note_dump(found));
 }
 
 }  // namespace

@@ -134,6 +134,7 @@ void Patrol::begin_state(Verdict verdict) {
   if (wants_every_verdict_ && verdict > standing_)
     rounds_to_recover_ = is_relapse && is_problem(verdict) ? kRoundsAfterRelapse : 0;
   standing_ = last_sign_ = verdict;
+  began_at_ = monotonic_now();
   better_rounds_ = 0;
   if (!wants_every_verdict_) return;
   repeat_gap_ = 3s;
@@ -142,7 +143,11 @@ void Patrol::begin_state(Verdict verdict) {
 
 bool Patrol::note_dump(Diagnosis& diagnosis) {
   const Verdict verdict = diagnosis.state();
-  const bool is_news = diagnosis.follows_stall || (verdict > standing_ && is_worth_a_dump(verdict));
+  // A round can find a deadlock before its holds are old enough to be a stall.
+  const bool was_just_told =
+      verdict == standing_ && verdict > Verdict::starved && monotonic_now() - began_at_ < 2s;
+  const bool is_news =
+      (diagnosis.follows_stall && !was_just_told) || (verdict > standing_ && is_worth_a_dump(verdict));
   diagnosis.is_repeat =
       !is_news && wants_every_verdict_ && verdict == standing_ && verdict != Verdict::healthy;
   if (diagnosis.is_repeat) return true;

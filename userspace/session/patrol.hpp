@@ -62,6 +62,7 @@ class Patrol {
   int false_signs_ = 0;
   Nanos next_dump_{};
   int rounds_to_recover_ = 0;
+  Nanos began_at_{};  // of the standing verdict
   Nanos recovered_at_{};
   Nanos repeat_gap_{}, next_repeat_ = Nanos::max();
   mutable std::mutex mutex_;  // guards the next

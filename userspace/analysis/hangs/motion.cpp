@@ -44,9 +44,10 @@ Change change_of(std::span<const Look> looks, std::uint32_t index) {
     if (!found) return Change::left;
     const ThreadState& now = look.census.threads[*found];
     const Cluster& there = look.cluster_of(*found);
-    // One that polls is caught running now and then, or on its way to a carrier.
-    const bool is_awake =
-        now.kind == WaitKind::running || (cluster.purpose.polls && now.kind == WaitKind::carrier);
+    // One that polls is caught running now and then, on its way to a carrier, or held up between two sleeps.
+    const bool has_mounted = then->activity == Activity::unmounted && now.activity == Activity::mounted;
+    const bool is_awake = now.kind == WaitKind::running ||
+                          (cluster.purpose.polls && (now.kind == WaitKind::carrier || has_mounted));
     if (now.kind == WaitKind::unknown || (then->timed && is_awake)) continue;
     if (there.site != cluster.site || now.id != then->id)
       return is_past(look.stack_of(there), looks.front().stack_of(cluster)) ? Change::progress : Change::left;
