@@ -34,7 +34,7 @@ bool is_entered_by_jvm(const Event& event, const JavaStack& java, const WaitFact
   };
   return facts.awaits_class_loader && event.monitor &&
          std::ranges::none_of(java.monitors, is_entered_on_top) &&
-         !(!java.stack.frames.empty() && java.stack.frames.front().function.ends_with(".loadClass"));
+         !(!event.stack->frames.empty() && event.stack->frames.front().function.ends_with(".loadClass"));
 }
 
 }  // namespace

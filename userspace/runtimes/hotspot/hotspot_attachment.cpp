@@ -203,7 +203,7 @@ std::optional<int> HotspotAttachment::awaited_descriptor(const Capture& capture)
   if (capture.header.operation != OPERATION_PARK) return std::nullopt;
   if (!names_) names_.emplace(*vm_, *live_);
   names_->begin(capture.memory);
-  return walk_java_stack(*vm_, *names_, capture.memory, capture.header.subject).polled_fd;
+  return find_java_frames(*vm_, *names_, capture.memory, capture.header.subject).polled_fd;
 } catch (const ReadError&) {
   return std::nullopt;
 }

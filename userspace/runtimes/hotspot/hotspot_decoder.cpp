@@ -14,7 +14,8 @@ bool is_jdk_library(std::string_view name) {
 }
 
 // Those of native code and libc, down to where generated code called them.
-Stack native_frames(NativeStack native, const AddressSpace& space, Symbolizer& symbolizer) {
+std::shared_ptr<const Stack> native_frames(NativeStack native, const AddressSpace& space,
+                                           Symbolizer& symbolizer) {
   if (!native.code.empty() && space.find(native.code.back()) == nullptr) native.code.pop_back();
   // The Java frame that made the call is the one to change.
   const auto as_library = [](std::span<Frame> frames) {
@@ -23,7 +24,7 @@ Stack native_frames(NativeStack native, const AddressSpace& space, Symbolizer& s
           std::max(frame.origin, is_jdk_library(frame.module) ? FrameOrigin::runtime : FrameOrigin::library);
     return std::size_t{0};
   };
-  return *symbolizer.name(space, native, as_library).stack;
+  return symbolizer.name(space, native, as_library).stack;
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ HotspotDecoder::HotspotDecoder(const Library& library, std::shared_ptr<const Vm>
     : memory_(std::move(live)),
       discovered_(std::move(vm)),
       names_(vm_, live_),
-      origins_(vm_, live_),
+      stacks_(vm_, live_),
       owners_(library, live_) {}
 
 // An owner that is unmounted is on no JavaThread. It mounts to give the monitor up, so when the wait is over,
@@ -107,28 +108,25 @@ void HotspotDecoder::decode(const Capture& capture, const AddressSpace& space, S
   const bool in_native = capture.header.operation == OPERATION_NATIVE;
   const NativeStack native =
       in_native ? symbolizer.unwind(space, Registers::of(capture.header), capture.memory) : NativeStack();
-  JavaStack java = walk_java_stack(vm_, names_, capture.memory, java_thread,
-                                   {native.last, capture.header.interpreter_position});
-  origins_.mark(java);
-  if (capture.header.operation == OPERATION_PARK) event.operation = operation_of_park(java.stack);
+  const WaitFacts facts = decode_wait(capture, event);
+  JavaStack java = find_java_frames(vm_, names_, capture.memory, java_thread,
+                                    {native.last, capture.header.interpreter_position});
+  if (event.operation == Operation::monitor_enter && event.monitor)
+    java.point_at_enter(event.monitor->address);
+  const auto on_top = in_native ? native_frames(native, space, symbolizer) : nullptr;
+  event.stack = stacks_.name(java, on_top);
+  if (capture.header.operation == OPERATION_PARK) event.operation = operation_of_park(*event.stack);
   if (capture.header.operation == OPERATION_SLEEP) event.operation = Operation::sleep;
   if (!in_native) event.system_call.clear();
   if (event.operation == Operation::io && java.polled_fd)
     event.waits_on = {ObjectKind::socket, {}, java.polled_fd};
-  explain(event, java, decode_wait(capture, event), vm_);
-  if (event.operation == Operation::monitor_enter && event.monitor)
-    java.point_at_enter(event.monitor->address);
+  explain(event, java, facts, vm_);
   event.on_carrier =
       holds_carrier(event.type) || event.on_loop || vm_.entry_or_zero(capture.memory, java_thread) != 0;
 
-  const Stack on_top = in_native ? native_frames(native, space, symbolizer) : Stack();
-  for (HeldMonitor& held : event.held_monitors) held.depth += static_cast<int>(on_top.frames.size());
-  for (PinningFrame& pinning : event.pinning_frames) pinning.depth += static_cast<int>(on_top.frames.size());
-  java.stack.frames.insert(java.stack.frames.begin(), on_top.frames.begin(), on_top.frames.end());
-  java.stack.build_ids = on_top.build_ids;
-  if (!last_stack_ || *last_stack_ != java.stack)
-    last_stack_ = std::make_shared<const Stack>(std::move(java.stack));
-  event.stack = last_stack_;
+  const int native_depth = on_top ? static_cast<int>(on_top->frames.size()) : 0;
+  for (HeldMonitor& held : event.held_monitors) held.depth += native_depth;
+  for (PinningFrame& pinning : event.pinning_frames) pinning.depth += native_depth;
 }
 
 }  // namespace pintrace::hotspot

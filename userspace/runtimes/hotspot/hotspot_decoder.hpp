@@ -2,8 +2,8 @@
 
 #include "runtimes/decoder.hpp"
 #include "runtimes/hotspot/explanation.hpp"
-#include "runtimes/hotspot/origins.hpp"
 #include "runtimes/hotspot/owner_names.hpp"
+#include "runtimes/hotspot/recent_stacks.hpp"
 
 namespace pintrace::hotspot {
 
@@ -24,11 +24,10 @@ class HotspotDecoder final : public Decoder {
   const Memory& live_ = *memory_;
   const Vm& vm_ = *discovered_;
   Names names_;
-  Origins origins_;
+  RecentStacks stacks_;
   OwnerNames owners_;
   ClassCache classes_;
   std::optional<Read<std::uint32_t>> pin_count_;  // its offset, once it has been searched for
-  std::shared_ptr<const Stack> last_stack_;
 };
 
 }  // namespace pintrace::hotspot

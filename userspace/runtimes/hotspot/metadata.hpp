@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "runtimes/hotspot/offsets.hpp"
@@ -18,8 +19,13 @@ struct Method {
   std::uint32_t size = 0;
   std::map<std::uint32_t, int> lines;  // by the first bytecode of each
   std::uint64_t fingerprint = 0;
+  std::uint64_t serial = 0;  // Names gives each reading its own
 
-  bool operator==(const Method&) const = default;
+  bool operator==(const Method& other) const {
+    return std::tie(holder, name, file, bytecodes, size, lines, fingerprint) ==
+           std::tie(other.holder, other.name, other.file, other.bytecodes, other.size, other.lines,
+                    other.fingerprint);
+  }
   [[nodiscard]] int line_at(std::uint32_t bytecode) const;
 };
 

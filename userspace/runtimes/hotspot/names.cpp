@@ -10,8 +10,11 @@ Names::Names(const Vm& vm, const Memory& live)
 void Names::begin(const Memory& capture) {
   constexpr std::size_t kMostRemembered = 65'536;
   paged_.forget();
-  methods_can_change_ =
-      methods_can_change_ || live_.read_or_zero<std::uint8_t>(vm_.offsets.can_redefine) != 0;
+  // Loading an agent takes far longer.
+  if (const Nanos now = monotonic_now(); !methods_can_change_ && now >= next_agent_check_) {
+    methods_can_change_ = live_.read_or_zero<std::uint8_t>(vm_.offsets.can_redefine) != 0;
+    next_agent_check_ = now + std::chrono::milliseconds(1);
+  }
   unloads_ = capture.read_or_zero<std::uint32_t>(vm_.layout.unloads);
   collections_ = capture.read_or_zero<std::uint32_t>(vm_.layout.collections);
   if (methods_.size() + classes_.size() + sites_.size() < kMostRemembered) return;
@@ -51,9 +54,12 @@ const Method* Names::method(Address address) {
     const auto now = metadata_.fingerprint_of(address);
     if (now && known->second.value && known->second.value->fingerprint != *now) known->second = {};
   }
-  return look_up(
-      methods_, address, [&](Address at) { return metadata_.method(at); },
-      [](const Method& found) { return found.holder; });
+  const auto read = [&](Address at) {
+    std::optional<Method> found = metadata_.method(at);
+    if (found) found->serial = ++methods_read_;
+    return found;
+  };
+  return look_up(methods_, address, read, [](const Method& found) { return found.holder; });
 }
 
 std::optional<std::string> Names::class_name(Address klass) {

@@ -53,6 +53,8 @@ class Names {
   Metadata metadata_;
   CodeCache code_;
   bool methods_can_change_ = false;
+  Nanos next_agent_check_{};
+  std::uint64_t methods_read_ = 0;
   std::uint32_t unloads_ = 0;
   std::uint32_t collections_ = 0;
   Table<Method> methods_;

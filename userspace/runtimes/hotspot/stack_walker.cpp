@@ -29,7 +29,12 @@ bool loads_or_links(std::string_view function) {
 class Walker {
  public:
   Walker(const Vm& vm, Names& names, const Memory& capture)
-      : vm_(vm), names_(names), memory_(capture), heap_(vm, capture) {}
+      : vm_(vm), names_(names), memory_(capture), heap_(vm, capture) {
+    constexpr std::size_t kUsualDepth = 64;
+    result_.found.reserve(kUsualDepth);
+    result_.classes.reserve(kUsualDepth);
+    result_.positions.reserve(kUsualDepth);
+  }
 
   JavaStack walk(Address java_thread, const Interruption& interrupted) {
     const bool anchored = word(java_thread + vm_.layout.anchor) != 0;
@@ -75,8 +80,9 @@ class Walker {
   }
 
   JavaStack finish() {
-    const std::vector<Frame>& frames = result_.stack.frames;
-    result_.stack.truncated = frames.empty() || !(frames.back().function == kFirstFrame || at_thread_start_);
+    const std::vector<FoundFrame>& frames = result_.found;
+    result_.stack.truncated =
+        frames.empty() || !(frames.back().function() == kFirstFrame || at_thread_start_);
     result_.classes.resize(frames.size());
     result_.positions.resize(frames.size());
     return std::move(result_);
@@ -103,8 +109,8 @@ class Walker {
   }
 
   void cut_at_first_doubt() {
-    std::vector<Frame>& frames = result_.stack.frames;
-    frames.erase(std::ranges::find(frames, kUnreadable, &Frame::function), frames.end());
+    std::vector<FoundFrame>& frames = result_.found;
+    frames.erase(std::ranges::find(frames, nullptr, &FoundFrame::method), frames.end());
     std::erase_if(result_.monitors, [&](const HeldMonitor& held) {
       return held.depth >= std::ssize(frames) || held.class_name == kUnreadable;
     });
@@ -129,9 +135,9 @@ class Walker {
     Step step = Step::go_on;
     // Stubs add no frame, so the steps have a bound of their own.
     for (std::size_t steps = 0; step == Step::go_on; ++steps) {
-      const std::vector<Frame>& frames = result_.stack.frames;
+      const std::vector<FoundFrame>& frames = result_.found;
       if (steps > 4 * kMostFrames || frames.size() >= kMostFrames ||
-          (!frames.empty() && frames.back().function == kFirstFrame)) {
+          (!frames.empty() && frames.back().function() == kFirstFrame)) {
         return Step::stop;
       }
       if (is_interpreted()) {
@@ -146,10 +152,10 @@ class Walker {
   }
 
   Step call_from_outside(Address anchor) {
-    const std::vector<Frame>& frames = result_.stack.frames;
+    const std::vector<FoundFrame>& frames = result_.found;
     at_thread_start_ = memory_.read<Address>(anchor) == 0U;
     if (at_thread_start_) return Step::stop;
-    const std::string_view called = frames.empty() ? std::string_view() : frames.back().function;
+    const std::string_view called = frames.empty() ? std::string_view() : frames.back().function();
     if (!called.ends_with(kInitializer)) {
       result_.pinning_frames.push_back(
           {loads_or_links(called) ? PinKind::class_loading : PinKind::native_frame,
@@ -172,7 +178,7 @@ class Walker {
       bytecode = position - method->bytecodes;
     add_frame(method != nullptr && (is_native || bytecode < method->size) ? method : nullptr,
               {slot(kMethod), static_cast<std::uint32_t>(bytecode)});
-    if (result_.stack.frames.size() == 1 && method != nullptr && bytecode - 1 < method->size)
+    if (result_.found.size() == 1 && method != nullptr && bytecode - 1 < method->size)
       result_.previous_line = method->line_at(static_cast<std::uint32_t>(bytecode - 1));
     if (is_in_poller()) note_polled_fd(first_local() - kWord);
     if (completes_future()) note_completer(sp_, first_local() + kWord);
@@ -208,7 +214,7 @@ class Walker {
   // Returns false if there is no room for them.
   bool add_scopes(const CodeSite& site) {
     for (const Scope& scope : site.scopes) {
-      if (result_.stack.frames.size() == kMostFrames) return false;
+      if (result_.found.size() == kMostFrames) return false;
       add_frame(names_.method(scope.method), {scope.method, scope.bytecode});
       if (completes_future()) note_completer(sp_ - 2 * kWord, frame_sp_ + site.frame_size);
       std::for_each(scope.locks.rbegin(), scope.locks.rend(),
@@ -221,7 +227,7 @@ class Walker {
 
   // The innermost of its methods has the descriptor as its first argument, and needs it again after the wait.
   [[nodiscard]] bool is_in_poller() const {
-    return !has_met_poller_ && result_.stack.frames.back().function.starts_with("sun.nio.ch.Poller.poll");
+    return !has_met_poller_ && result_.found.back().function().starts_with("sun.nio.ch.Poller.poll");
   }
 
   void note_polled_fd(Address at) {
@@ -231,7 +237,7 @@ class Walker {
   }
 
   [[nodiscard]] bool completes_future() const {
-    const std::string& function = result_.stack.frames.back().function;
+    const std::string_view function = result_.found.back().function();
     return result_.completer_end == 0 &&
            function.starts_with("java.util.concurrent.CompletableFuture$Async") && function.ends_with(".run");
   }
@@ -243,18 +249,12 @@ class Walker {
 
   void add_frame(const Method* method, CodePosition position) {
     result_.positions.push_back(method != nullptr ? position : CodePosition());
-    Frame& frame = result_.stack.frames.emplace_back();
-    frame.function = method != nullptr ? method->name : kUnreadable;
-    frame.language = Language::java;
+    result_.found.push_back({method, method != nullptr ? method->line_at(position.bytecode) : 0});
     result_.classes.push_back(method != nullptr ? method->holder : 0);
-    if (method == nullptr) return;
-    frame.file = method->file;
-    frame.line = method->line_at(position.bytecode);
-    if (!frame.function.ends_with(kInitializer)) return;
-    result_.pinning_frames.push_back(
-        {PinKind::initializer, static_cast<int>(result_.stack.frames.size()) - 1});
+    if (method == nullptr || !method->name.ends_with(kInitializer)) return;
+    result_.pinning_frames.push_back({PinKind::initializer, static_cast<int>(result_.found.size()) - 1});
     if (result_.initializing.empty())
-      result_.initializing = frame.function.substr(0, frame.function.size() - kInitializer.size());
+      result_.initializing = method->name.substr(0, method->name.size() - kInitializer.size());
   }
 
   void add_compiled_monitor(const KeptValue& lock) {
@@ -285,7 +285,7 @@ class Walker {
     const Address object = heap_.plain(copied_at);
     if (object != 0 && std::ranges::count(result_.monitors, object, &HeldMonitor::address) != 0) return;
     result_.monitors.push_back({names_.class_name(klass).value_or(std::string(kUnreadable)), object,
-                                static_cast<int>(result_.stack.frames.size()) - 1, is_awaited(copied_at)});
+                                static_cast<int>(result_.found.size()) - 1, is_awaited(copied_at)});
   }
 
   [[nodiscard]] bool is_awaited(Address object) const {
@@ -315,17 +315,36 @@ class Walker {
 void JavaStack::point_at_enter(Address object) {
   const auto is_entered = [&](const HeldMonitor& held) { return held.depth == 0 && held.address == object; };
   if (previous_line != 0 && std::ranges::any_of(monitors, is_entered))
-    stack.frames.front().line = previous_line;
+    (found.empty() ? stack.frames.front().line : found.front().line) = previous_line;
 }
 
-JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
-                          const Interruption& interrupted) {
+void JavaStack::name_frames() {
+  stack.frames.reserve(found.size());
+  for (const FoundFrame& one : std::exchange(found, {})) {
+    Frame& frame = stack.frames.emplace_back();
+    frame.function = one.function();
+    frame.language = Language::java;
+    frame.line = one.line;
+    if (one.method != nullptr) frame.file = one.method->file;
+  }
+}
+
+JavaStack find_java_frames(const Vm& vm, Names& names, const Memory& capture, Address java_thread,
+                           const Interruption& interrupted) {
   return Walker(vm, names, capture).walk(java_thread, interrupted);
+}
+
+JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Address java_thread) {
+  JavaStack java = find_java_frames(vm, names, capture, java_thread);
+  java.name_frames();
+  return java;
 }
 
 JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, std::span<const Chunk> chunks,
                             std::vector<Address>& decisive) {
-  return Walker(vm, names, memory).walk_frozen(chunks, decisive);
+  JavaStack java = Walker(vm, names, memory).walk_frozen(chunks, decisive);
+  java.name_frames();
+  return java;
 }
 
 }  // namespace pintrace::hotspot

@@ -16,8 +16,10 @@ std::string system_call_name(int number) {
 }
 
 bool is_poll(int number) {
-  const std::string name = system_call_name(number);
-  return name == "poll" || name == "ppoll";
+#ifdef __NR_poll
+  if (number == __NR_poll) return true;
+#endif
+  return number == __NR_ppoll;
 }
 
 }  // namespace pintrace

@@ -57,22 +57,31 @@ std::size_t PagedMemory::read_some(Address address, std::span<std::byte> into) c
   return done;
 }
 
-std::span<const std::byte> MemoryImage::piece_at(Address address) const {
-  const std::size_t first = last_piece_;
-  for (const auto& [from, to] : {std::pair(first, packed_.size()), std::pair(std::size_t{0}, first)}) {
-    for (std::size_t at = from; at + sizeof(capture_region) <= to;) {
-      capture_region region{};
-      std::memcpy(&region, &packed_[at], sizeof region);
-      const auto rest = std::span(packed_).subspan(at + sizeof region);
-      if (region.size > rest.size()) break;
-      if (address - region.address < region.size) {
-        last_piece_ = at;
-        return rest.first(region.size).subspan(address - region.address);
-      }
-      at += sizeof region + padded(region.size);
-    }
+void MemoryImage::list_pieces() const {
+  constexpr std::size_t kUsualCount = 64;
+  if (pieces_.empty()) pieces_.reserve(kUsualCount);
+  while (listed_ + sizeof(capture_region) <= packed_.size()) {
+    capture_region region{};
+    std::memcpy(&region, &packed_[listed_], sizeof region);
+    const std::size_t place = listed_ + sizeof region;
+    if (region.size > packed_.size() - place) return;
+    pieces_.push_back(
+        {region.address, static_cast<std::uint32_t>(region.size), static_cast<std::uint32_t>(place)});
+    listed_ = place + padded(region.size);
   }
-  return {};
+}
+
+std::span<const std::byte> MemoryImage::piece_at(Address address) const {
+  if (listed_ < packed_.size()) list_pieces();
+  const auto has_it = [address](const Piece& piece) { return address - piece.address < piece.size; };
+  const auto last = pieces_.begin() + static_cast<std::ptrdiff_t>(last_piece_);
+  auto found = std::find_if(last, pieces_.end(), has_it);
+  if (found == pieces_.end()) {
+    found = std::find_if(pieces_.begin(), last, has_it);
+    if (found == last) return {};
+  }
+  last_piece_ = static_cast<std::size_t>(found - pieces_.begin());
+  return std::span(packed_).subspan(found->place, found->size).subspan(address - found->address);
 }
 
 std::size_t MemoryImage::read_some(Address address, std::span<std::byte> into) const {

@@ -107,7 +107,16 @@ class MemoryImage final : public Memory {
   // What the image has from `address` to the end of its piece.
   [[nodiscard]] std::span<const std::byte> piece_at(Address address) const;
 
+  struct Piece {
+    Address address = 0;
+    std::uint32_t size = 0;
+    std::uint32_t place = 0;  // in `packed_`
+  };
+  void list_pieces() const;
+
   std::vector<std::byte> packed_;
+  mutable std::vector<Piece> pieces_;   // made for the first read, since many an image gets none
+  mutable std::size_t listed_ = 0;      // the bytes that they cover
   mutable std::size_t last_piece_ = 0;  // reads mostly go in the order of the pieces
 };
 
