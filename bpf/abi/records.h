@@ -14,8 +14,10 @@ enum {
   BOARD_SIZE = 8192,
   KERNEL_STACK_DEPTH = 48,
   LONGEST_PATH = 512,
-  MOST_POLLED_IN_PIN = 2,     /* what the pin waits for, and what interrupts it */
-  SAMPLE_GAP_NS = 2500 * 1000 /* on average, after a short burst */
+  MOST_POLLED_IN_PIN = 2,       /* what the pin waits for, and what interrupts it */
+  SHORT_PIN_NS = 100 * 1000,    /* a runtime may sum shorter pins itself, and spare them their probe */
+  SECOND_LOOK_NS = 1000 * 1000, /* after a capture whose names need its process, the rings are read again */
+  SAMPLE_GAP_NS = 2500 * 1000   /* on average, at the highest rate */
 };
 
 enum capture_kind {
@@ -177,10 +179,16 @@ enum seed_role {
   ROLE_FORMER_LOOP
 };
 
+/* The runtime's sums for one carrier, each plus 1. They are 0 if it keeps none. */
+struct short_pin_sums {
+  uint64_t count, total_ns;
+};
+
 struct carrier_seed {
   uint64_t subject, pool, pin_sequence, pin_start_ns;
   uint64_t read_ns;   /* a time before the record was read */
   uint64_t thread_id; /* of the mounted thread, or 0 */
+  struct short_pin_sums short_pins;
   /* These two are for a runtime without probes. */
   uint64_t sleeps;    /* the task's count, from before userspace read the rest */
   uint64_t identity;  /* of its wait */

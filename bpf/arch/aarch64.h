@@ -26,9 +26,7 @@ struct entry_registers {
 #define ENTRY_INTERPRETER_POSITION user.regs[22]
 
 static __always_inline __u64 link_register_of(struct task_struct* task) {
-  __u64 link = 0;
-  bpf_probe_read_kernel(&link, sizeof link, &((const struct user_pt_regs*)bpf_task_pt_regs(task))->regs[30]);
-  return link;
+  return ((const struct user_pt_regs*)bpf_task_pt_regs(task))->regs[30];
 }
 
 /* A saved return address may be signed in its top bits. */

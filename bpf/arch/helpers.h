@@ -31,5 +31,12 @@ static __always_inline struct file* file_of(struct task_struct* task, __s32 fd) 
   return file;
 }
 
+enum { FILE_IS_PIPE = 0010000, FILE_IS_SOCKET = 0140000 };
+
+static __always_inline __u32 type_of_file(struct file* file) {
+  enum { TYPE_MASK = 0170000 };
+  return BPF_CORE_READ(file, f_inode, i_mode) & TYPE_MASK;
+}
+
 /* For bitmaps of threads or processes, which spare all other tasks a lookup in a map. */
 enum { MOST_TIDS = 4 * 1024 * 1024, TID_WORDS = MOST_TIDS / 64 };

@@ -31,29 +31,25 @@ struct system_call {
 
 static __always_inline struct system_call system_call_of(struct task_struct* task) {
   const struct entry_registers* regs = entry_of(task);
-  struct system_call call = {};
-  bpf_probe_read_kernel(&call.registers.pc, sizeof(__u64), &regs->ENTRY_PC);
-  bpf_probe_read_kernel(&call.registers.sp, sizeof(__u64), &regs->ENTRY_SP);
-  bpf_probe_read_kernel(&call.registers.fp, sizeof(__u64), &regs->ENTRY_FP);
-  bpf_probe_read_kernel(&call.argument, sizeof(__u64), &regs->ENTRY_CALL_ARGUMENT);
-  bpf_probe_read_kernel(&call.second_argument, sizeof(__u64), &regs->ENTRY_SECOND_PARAMETER);
-  bpf_probe_read_kernel(&call.number, sizeof call.number, &regs->ENTRY_CALL_NUMBER);
-  return call;
+  return (struct system_call){registers_of(regs), regs->ENTRY_CALL_ARGUMENT, regs->ENTRY_SECOND_PARAMETER,
+                              (__s32)regs->ENTRY_CALL_NUMBER};
+}
+
+/* A condition variable has two futexes in one word, which take turns. */
+static __always_inline __u64 hash_of_call(const struct system_call* call) {
+  return mix(mix(mix(call->number, call->registers.sp), call->registers.pc), call->argument / sizeof(__u64)) |
+         1;
 }
 
 static __always_inline __s32 call_number_of(struct task_struct* task) {
-  __s32 number = 0;
-  bpf_probe_read_kernel(&number, sizeof number, &entry_of(task)->ENTRY_CALL_NUMBER);
-  return number;
+  return (__s32)entry_of(task)->ENTRY_CALL_NUMBER;
 }
 
 static __always_inline bool is_in_system_call(struct task_struct* task) { return call_number_of(task) >= 0; }
 
 /* HotSpot's interpreter has the address of its bytecode there. */
 static __always_inline __u64 interpreter_position_of(struct task_struct* task) {
-  __u64 position = 0;
-  bpf_probe_read_kernel(&position, sizeof position, &entry_of(task)->ENTRY_INTERPRETER_POSITION);
-  return position;
+  return entry_of(task)->ENTRY_INTERPRETER_POSITION;
 }
 
 static __always_inline bool is_read_or_write(__s32 number) {

@@ -9,12 +9,16 @@
 
 #ifdef __bpf__
 #include "bpf/copying/slots.h"
+#include "bpf/copying/windows.h"
 
 #define COPY_FUNCTION __noinline
 #define COPY_INLINE static __always_inline
 #define COPY_STEP static
 /* The verifier walks every turn of a plain loop. */
 enum { MOST_PLAIN_TURNS = 32 };
+
+/* The caller has opened the window on that thread. */
+#define read_thread_word(to, thread, offset) word_of_thread(thread, offset)
 #else
 namespace pintrace {
 class Copier;
@@ -38,6 +42,7 @@ void repeat(uint32_t most, long (*step)(uint32_t, State*), State* state) {
 #define COPY_INLINE inline
 #define COPY_STEP inline
 #define REPEATABLE(step)
+#define read_thread_word(to, thread, offset) read_word(to, (thread) + (offset))
 enum { MOST_PLAIN_TURNS = 4096 };
 #endif
 

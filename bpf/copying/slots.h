@@ -52,7 +52,7 @@ __noinline __u32 copy_region(__u32 index, __u64 address, __u64 size) {
 }
 
 /* From what copy_region has put at `place`, which is much cheaper than reading it again. 0 if that failed. */
-__noinline __u64 copied_word(__u32 index, __u32 place, __u32 offset) {
+static __always_inline __u64 copied_word(__u32 index, __u32 place, __u32 offset) {
   const struct slot* slot = slot_at(index);
   if (!slot || !place) return 0;
   __u64 at = (__u64)place + offset;

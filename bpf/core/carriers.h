@@ -11,6 +11,7 @@ struct off_cpu_time {
 /* A wait that no probe announces, which may take several sleeps. */
 struct wait {
   struct sleep sleep; /* there is no wait while this has no operation */
+  __u64 call;         /* a hash of where it sleeps, if that tells its kind */
   __u64 start_ns, end_ns;
   struct off_cpu_time at_start, at_end;
   __u64 mapped_file; /* of a page fault */
@@ -30,6 +31,7 @@ struct run {
   __u64 waited_ns;        /* asleep in its short waits */
   __u64 next_stack_ns[2]; /* while it works, and while it waits */
   __u64 seen_ns;          /* at the last tick, or on arriving at a CPU */
+  __u64 checked_ns;       /* when the mount was last compared */
   struct off_cpu_time at_start;
   __u32 ticks, kernel_ticks, sleeps;
   __u8 kind; /* 0 while it is no event */
@@ -55,6 +57,9 @@ struct carrier {
   struct off_cpu_time at_start;
   __u64 pin_file; /* the last that the open pin slept on, or 0 */
   __s32 pin_fd;
+  struct short_pin_sums counted; /* how far the runtime's sums have been added to ours */
+  __u64 unsampled_ns;            /* of those, since the last one that fired the probe */
+  __u64 first_uncounted;         /* the sequence of the first pin that those may not include */
 
   __u64 phase;
   struct wait wait;
@@ -68,7 +73,7 @@ struct carrier {
 
   __u64 watched_since_ns;
   __u64 off_cpu_since_ns; /* 0 while on a CPU */
-  __u64 woken_ns;
+  __u64 woken_ns, arrived_ns;
   struct off_cpu_time total;
   __u32 asleep; /* as opposed to preempted */
   __u32 found_asleep;
@@ -118,10 +123,13 @@ struct {
 
 __u64 pids_with_layout[TID_WORDS];
 
-static __always_inline const struct process_layout* layout_of(struct task_struct* task) {
+static __always_inline bool may_have_layout(struct task_struct* task) {
   const __u32 pid = task->tgid;
-  if (!WITH_LAYOUTS || !(pids_with_layout[pid / 64 % TID_WORDS] >> (pid % 64) & 1)) return NULL;
-  return bpf_task_storage_get(&layouts, task->group_leader, NULL, 0);
+  return WITH_LAYOUTS && pids_with_layout[pid / 64 % TID_WORDS] >> (pid % 64) & 1;
+}
+
+static __always_inline const struct process_layout* layout_of(struct task_struct* task) {
+  return may_have_layout(task) ? bpf_task_storage_get(&layouts, task->group_leader, NULL, 0) : NULL;
 }
 
 struct board_entry board[BOARD_SIZE];
@@ -225,6 +233,7 @@ static __always_inline void end_off_cpu_time(struct carrier* carrier, __u64 now_
   const struct off_cpu_time total = off_cpu_until(carrier, carrier->woken_ns, now_ns);
   carrier->off_cpu_since_ns = 0;
   carrier->woken_ns = 0;
+  carrier->arrived_ns = now_ns;
   carrier->total = total;
 }
 

@@ -2,6 +2,7 @@
  * the pin is over. */
 #pragma once
 
+#include "bpf/copying/windows.h"
 #include "bpf/core/kernel_side.h"
 
 enum { DESCRIPTOR_REGION_SIZE = sizeof(struct capture_region) + sizeof(struct awaited_object) };
@@ -18,37 +19,54 @@ __noinline int copy_descriptor(__u32 index, __u64 task_address, __s32 fd) {
   return true;
 }
 
+enum { SEARCHED_SIZE = 1280, NUMBERS_AT_A_TIME = 8 };
+
 struct descriptor_search {
-  __u64 start, task, pair;
+  __u64 files; /* the address of the task's array of them */
   __u32 index, first, count, limit;
 };
 
-static long try_descriptor(__u32 turn, struct descriptor_search* search) {
+/* Only sockets and pipes are polled. Returns whether there is room for more. */
+__noinline int copy_if_polled(struct descriptor_search* search, __u32 fd) {
   enum { MOST_DESCRIPTORS = 12 };
-  if (turn % 2 == 0) search->pair = read_word(NO_SLOT, search->start + turn * sizeof(__u32));
-  const __u32 fd = search->pair >> turn % 2 * 32;
-  /* The standard streams are not polled, and such numbers are everywhere. */
-  if (fd <= 2 || fd >= search->limit) return 0;
+  struct file* file = NULL;
+  if (!search || search->count >= MOST_DESCRIPTORS) return false;
+  bpf_probe_read_kernel(&file, sizeof(void*), (void*)(search->files + fd * sizeof(void*)));
+  const __u32 type = file ? type_of_file(file) : 0;
+  if (type != FILE_IS_SOCKET && type != FILE_IS_PIPE) return true;
   for (__u32 seen = 0; seen < MOST_DESCRIPTORS && seen < search->count; seen++) {
     if (copied_word(search->index, search->first, seen * DESCRIPTOR_REGION_SIZE) == address_of_descriptor(fd))
-      return 0;
+      return true;
   }
-  search->count += copy_descriptor(search->index, search->task, fd);
-  return search->count >= MOST_DESCRIPTORS;
+  search->count += copy_descriptor(search->index, address_of(bpf_get_current_task_btf()), fd);
+  return true;
 }
-REPEATABLE(try_descriptor)
+
+static long try_descriptors(__u32 turn, struct descriptor_search* search) {
+  const struct window* frames = window_for(WINDOW_ON_TOP_FRAMES);
+  __u64 first = (__u64)turn * NUMBERS_AT_A_TIME;
+  barrier_var(first);
+  if (!frames || first >= SEARCHED_SIZE / sizeof(__u32)) return 1;
+  for (int at = 0; at < NUMBERS_AT_A_TIME; at++) {
+    const __u32 fd = ((const __u32*)frames->words)[first + at];
+    /* The standard streams are not polled, and such numbers are everywhere. */
+    if (fd > 2 && fd < search->limit && !copy_if_polled(search, fd)) return 1;
+  }
+  return 0;
+}
+REPEATABLE(try_descriptors)
 
 /* For the current task. Only the decoder can tell which number in its frames is the descriptor, so it gets
  * all that may be. */
 __noinline int copy_descriptors_in_frames(__u32 index, __u64 start) {
-  enum { SEARCHED_SIZE = 1280 };
   struct task_struct* task = bpf_get_current_task_btf();
-  struct descriptor_search search = {.start = start,
-                                     .task = address_of(task),
+  struct fdtable* table = BPF_CORE_READ(task, files, fdt);
+  struct descriptor_search search = {.files = (__u64)BPF_CORE_READ(table, fd),
                                      .index = index,
                                      .first = copied_size(index),
-                                     .limit = BPF_CORE_READ(task, files, fdt, max_fds)};
-  repeat(SEARCHED_SIZE / sizeof(__u32), try_descriptor, &search);
+                                     .limit = BPF_CORE_READ(table, max_fds)};
+  if (open_window(WINDOW_ON_TOP_FRAMES, start, SEARCHED_SIZE))
+    repeat(SEARCHED_SIZE / sizeof(__u32) / NUMBERS_AT_A_TIME, try_descriptors, &search);
   return 0;
 }
 

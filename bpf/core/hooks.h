@@ -6,30 +6,69 @@
 #include "bpf/core/pins.h"
 #include "bpf/core/runs.h"
 
-/* For the current task. Its memory is still the one that can be read. */
-static __always_inline void on_sleep(struct task_struct* task, __u32 state) {
-  const int sleep = thread_sleeps(state);
-  struct carrier* carrier = find_carrier(task);
-  const struct wait* wait = new_wait();
-  if (!carrier || !wait) return;
+/* For the current task, which is no carrier so far. */
+static __always_inline bool may_become_carrier(struct task_struct* task) {
+  const struct process_layout* layout = layout_of(task);
+  return layout && (wants_monitor_events() || !surely_carries_nothing(layout));
+}
+
+/* For the current task. The short way, for a sleep that goes on with a run and needs no stack: one in an
+ * announced pin of that mount, or one like the last. Returns whether it was such. */
+static __always_inline bool sleeps_as_before(struct carrier* carrier, __u64 pinned_mount, __u64 now_ns) {
+  const struct run* run = &carrier->run;
+  const bool is_same =
+      pinned_mount ? pinned_mount == run->mounted.identity : WITH_LAYOUTS && was_just_checked(run, now_ns);
+  if (!is_same || is_stack_due(run, true, work_of(run, carrier->total, now_ns), now_ns)) return false;
+  if (pinned_mount) {
+    const __s32 call = call_number_of(bpf_get_current_task_btf());
+    if (call < 0 || (carrier->phase & PHASE_MASK) != PHASE_NONE) return false;
+    if (!is_futex(call)) note_pin_descriptor(carrier);
+  } else if (!repeat_wait(carrier, now_ns)) {
+    return false;
+  }
+  run_waits(carrier, now_ns);
+  return true;
+}
+
+/* For the current task, whose memory is still the one that can be read. `carrier` and `now_ns` are 0 unless
+ * it is known as one. Returns whether it has taken long enough for the clock to be read again. */
+static __always_inline bool on_sleep(struct task_struct* task, struct carrier* carrier, __u32 state,
+                                     __u64 now_ns) {
+  struct wait* wait = new_wait();
+  if (!wait) return false;
+  describe_sleep(wait, carrier, state);
+  const bool is_wait = wait->sleep.operation && wait->sleep.on_carrier;
+  bool is_slow = !carrier;
+  if (!carrier) {
+    if (!wait->is_wanted && !(is_wait && is_wanted(KIND_LONG_TURN))) return false;
+    carrier = watch_carrier(task, 0, false);
+    if (!carrier) return false;
+    now_ns = bpf_ktime_get_ns();
+  }
+  const int sleep = thread_sleeps(carrier, now_ns);
   if (wait->sleep.in_pin) note_pin_descriptor(carrier);
   if (sleep != SLEEP_IS_NO_EVENT && carrier->wait.mapped_file)
     carrier->fault_address = fault_address_of(carrier, task); /* for further sleeps, on any CPU */
   if (sleep == SLEEP_NEEDS_COPY) {
     carrier->wait.slot = begin_own_wait_capture();
     copy_current_thread(carrier->wait.slot);
+    is_slow = true;
   }
-  const bool is_wait = wait->sleep.operation && wait->sleep.on_carrier;
-  if (!wants_runs() || !(is_wait || carrier->run.mounted.identity) || !run_sleeps(is_wait)) return;
+  if (!wants_runs() || !(is_wait || carrier->run.mounted.identity)) return is_slow;
+  const bool is_same = is_wait && was_just_checked(&carrier->run, now_ns) &&
+                       carrier->run.mounted.thread_id == wait->sleep.thread_id && is_in_system_call(task);
+  if (!(is_same ? run_waits(carrier, now_ns) : run_sleeps(carrier, is_wait, now_ns))) return is_slow;
   /* With interrupts off, the kernel looks up only one mapping. */
   const __u32 index = begin_run_stack(true, wait->mapped_file, carrier->run_sleep == RUN_WAITS ? wait : NULL);
   copy_current_thread(index);
   send_run_stack(index);
+  return true;
 }
 
 static __always_inline void on_arrival(struct carrier* carrier, __u64 now_ns) {
   if (carrier->run.mounted.identity || carrier->paused_ns) run_wakes(carrier, now_ns);
   end_off_cpu_time(carrier, now_ns);
+  withdraw_young_pin(carrier, now_ns);
   entry_at(carrier->board_place)->is_idle = false;
 }
 
@@ -53,16 +92,17 @@ int on_switch(__u64* context) {
   const __u32 state = preempted ? 0 : switch_has_state ? *(volatile __u64*)&context[3] : previous->__state;
   struct carrier* leaving = find_carrier(previous);
   __u64 now_ns = 0;
+  bool sleeps = (leaving || may_have_layout(previous)) && is_own_sleep(previous, state);
   if (leaving) {
     if (leaving->off_cpu_since_ns || !copy_on_waking) catch_up(leaving);
     now_ns = bpf_ktime_get_ns();
     leaving->kernel_entries += has_left_kernel(previous, leaving->flags_on_arrival);
     leaving->flags_on_arrival = ~0ULL; /* should the arrival go untraced */
     leaving->run_sleep = RUN_IS_PAUSED;
-    if (with_probes) notice_pin(leaving, now_ns, state != 0);
+    const __u64 pinned_mount = with_probes ? notice_pin(leaving, now_ns, state != 0) : 0;
+    sleeps = sleeps && !sleeps_as_before(leaving, pinned_mount, now_ns);
   }
-  if ((leaving || layout_of(previous)) && is_own_sleep(previous, state)) {
-    on_sleep(previous, state);
+  if (sleeps && (leaving || may_become_carrier(previous)) && on_sleep(previous, leaving, state, now_ns)) {
     leaving = find_carrier(previous);
     now_ns = bpf_ktime_get_ns();
   }
@@ -80,7 +120,7 @@ int on_switch(__u64* context) {
 }
 
 /* Linux 6.16 and later. */
-SEC("tp_btf/sched_exit_tp")
+SEC("raw_tp/sched_exit_tp")
 int on_resumed(__u64* context) {
   struct task_struct* task = bpf_get_current_task_btf();
   struct carrier* carrier = find_carrier(task);
@@ -96,7 +136,11 @@ int on_tick(struct bpf_perf_event_data* context) {
   struct carrier* carrier = find_carrier(task);
   if (!carrier && !layout_of(task)) return 0;
   catch_up(carrier);
-  if (with_probes) notice_pin(carrier, bpf_ktime_get_ns(), false);
+  if (with_probes && carrier) {
+    const __u64 now_ns = bpf_ktime_get_ns();
+    notice_pin(carrier, now_ns, false);
+    withdraw_young_pin(carrier, now_ns);
+  }
   const bool in_kernel = is_kernel_address(PT_REGS_IP(&context->regs));
   if (!wants_runs() || !run_ticks(in_kernel)) return 0;
   const __u32 index = begin_run_stack(in_kernel, 0, NULL);
@@ -124,17 +168,6 @@ int on_page_fault(__u64* context) {
   return 0;
 }
 
-/* When a process exits, crashes or calls exec, its other threads get SIGKILL, with their memory still there.
- */
-SEC("tp_btf/signal_deliver")
-int on_signal(__u64* context) {
-  if ((int)context[0] != SIGKILL) return 0;
-  catch_up(find_carrier(bpf_get_current_task_btf()));
-  close_last_pin();
-  end_last_run();
-  return 0;
-}
-
 /* For the current task, which has no open pin. */
 static __always_inline void retire_carrier(struct carrier* carrier, struct task_struct* task) {
   settle_wait(carrier, phase_of(carrier));
@@ -144,15 +177,24 @@ static __always_inline void retire_carrier(struct carrier* carrier, struct task_
   leave_board(carrier);
 }
 
-/* A pin is still open here only if the thread itself exited or crashed. Its memory may be gone. */
-SEC("tp_btf/sched_process_exit")
-int on_task_exit(__u64* context) {
+/* For two hooks, since most of the work is the same and each program adds to the time that loading takes. The
+ * first argument of signal_deliver is a signal, and that of sched_process_exit a task.
+ *
+ * When a process exits, crashes or calls exec, its other threads get SIGKILL, with their memory still there.
+ * At the exit of the thread that did so, its memory may be gone. */
+SEC("raw_tp")
+int on_end(__u64* context) {
+  const bool exits = is_kernel_address(context[0]);
   struct task_struct* task = bpf_get_current_task_btf();
-  struct carrier* carrier = find_carrier(task);
+  struct carrier* carrier = exits || (int)context[0] == SIGKILL ? find_carrier(task) : NULL;
   if (!carrier) return 0;
   catch_up(carrier);
   close_last_pin();
-  retire_carrier(carrier, task);
+  if (exits) {
+    retire_carrier(carrier, task);
+  } else {
+    end_last_run();
+  }
   return 0;
 }
 

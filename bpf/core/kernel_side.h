@@ -90,7 +90,7 @@ static __always_inline void describe_socket(struct awaited_object* object, struc
 
 /* Describes the task's descriptor `fd`, or if that is negative, the file that it has mapped. */
 __noinline int describe_object(__u32 index, __u32 place, __u64 task_address, __s32 fd, __u64 mapped_file) {
-  enum { TYPE_MASK = 0170000, TYPE_PIPE = 0010000, TYPE_SOCKET = 0140000, MOST_PARTS = 64 };
+  enum { MOST_PARTS = 64 };
   struct task_struct* task = (struct task_struct*)task_address;
   struct awaited_object* object = object_at(index, place);
   if (!object) return 0;
@@ -99,14 +99,14 @@ __noinline int describe_object(__u32 index, __u32 place, __u64 task_address, __s
   object->fd = fd;
   struct file* file = fd >= 0 ? file_of(task, fd) : (struct file*)mapped_file;
   if (!file) return 0;
-  const __u32 type = BPF_CORE_READ(file, f_inode, i_mode) & TYPE_MASK;
+  const __u32 type = type_of_file(file);
   object->inode = BPF_CORE_READ(file, f_inode, i_ino);
-  if (type == TYPE_SOCKET) {
+  if (type == FILE_IS_SOCKET) {
     object->kind = OBJECT_SOCKET;
     describe_socket(object, BPF_CORE_READ(file, private_data));
     return 0;
   }
-  object->kind = fd < 0 ? OBJECT_MAPPED_FILE : type == TYPE_PIPE ? OBJECT_PIPE : OBJECT_FILE;
+  object->kind = fd < 0 ? OBJECT_MAPPED_FILE : type == FILE_IS_PIPE ? OBJECT_PIPE : OBJECT_FILE;
   struct path_walk walk = {BPF_CORE_READ(file, f_path.dentry), BPF_CORE_READ(task, fs, root.dentry),
                            BPF_CORE_READ(file, f_path.mnt), index, place};
   repeat(MOST_PARTS, add_path_part, &walk);

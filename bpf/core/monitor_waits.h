@@ -41,9 +41,11 @@ int on_wait_end(struct pt_regs* context) {
   const __u64 now_ns = bpf_ktime_get_ns();
   /* A short wait that is a pin too is counted as that. */
   const struct carrier* carrier = find_carrier(task);
-  if (carrier && is_open(carrier->sequence) && now_ns - wait.start_ns < threshold_ns) return 0;
+  if (with_probes && now_ns - wait.start_ns < threshold_ns && carrier &&
+      is_open(pin_state_of(carrier->record).sequence))
+    return 0;
   __u32 index = 0;
-  struct slot* slot = begin_capture(wait.kind, wait.start_ns, now_ns, &index);
+  struct slot* slot = begin_capture(wait.kind, wait.start_ns, now_ns, 0, &index);
   if (!slot) return 0;
   slot->header.subject = key.wait;
   slot->header.thread = wait.thread;

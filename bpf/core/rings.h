@@ -61,6 +61,17 @@ __noinline __u32 claim_slot(__u64 since_ns) {
   return search.found;
 }
 
+__u64 last_call_for_names_ns = 0;
+
+/* Userspace looks again soon after it has found something, so one call serves a burst. */
+static __always_inline bool calls_for_names(const struct capture_header* header) {
+  if (!names_need_live_process(header->runtime) || header->weight_ns) return false;
+  const __u64 now_ns = bpf_ktime_get_ns();
+  if (now_ns - last_call_for_names_ns < SECOND_LOOK_NS) return false;
+  last_call_for_names_ns = now_ns;
+  return true;
+}
+
 /* Returns whether there was room. Userspace reads the rings on a timer. It is woken only when one is filling
  * up, or for names that can be read only while the process lives. */
 __noinline int output_slot(__u32 index) {
@@ -74,8 +85,7 @@ __noinline int output_slot(__u32 index) {
   const __u64 waiting = bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA);
   const bool filling =
       waiting / ring_wakeup_bytes != (waiting + size + BPF_RINGBUF_HDR_SZ) / ring_wakeup_bytes;
-  const bool urgent =
-      filling || (waiting == 0 && names_need_live_process(slot->header.runtime) && !slot->header.weight_ns);
+  const bool urgent = filling || calls_for_names(&slot->header);
   return bpf_ringbuf_output(ring, slot, size, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0;
 }
 
@@ -87,13 +97,15 @@ static __always_inline int send_slot(__u32 index) {
   return 0;
 }
 
-/* For a wait that is ending now. Returns its empty slot, or null when it has only been counted. */
+/* For a wait that is ending now. Returns its empty slot, or null when it has only been counted. `summed_ns`
+ * is 0, or the time of the short pins that it stands for, which are counted already. */
 static __always_inline struct slot* begin_capture(enum capture_kind kind, __u64 start_ns, __u64 now_ns,
-                                                  __u32* index) {
+                                                  __u64 summed_ns, __u32* index) {
+  const __u64 duration_ns = now_ns - start_ns;
   __u64 weight_ns = 0;
-  if (now_ns - start_ns < threshold_of(kind)) {
-    count_below_threshold(now_ns - start_ns);
-    weight_ns = draw_sample(now_ns - start_ns, now_ns);
+  if (summed_ns || duration_ns < threshold_of(kind)) {
+    if (!summed_ns) count_below_threshold(1, duration_ns, duration_ns);
+    weight_ns = draw_sample(summed_ns ?: duration_ns, now_ns);
     if (!weight_ns) return NULL;
   }
   *index = claim_slot(now_ns);

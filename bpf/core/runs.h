@@ -112,14 +112,14 @@ static __always_inline void decide_pause(struct carrier* carrier, bool ends) {
 }
 
 /* For the current task. */
-static __always_inline void begin_run(struct carrier* carrier, const struct mounted* mounted) {
+static __always_inline void begin_run(struct carrier* carrier, const struct mounted* mounted, __u64 now_ns) {
   struct run* run = &carrier->run;
   const bool found_open = carrier->found_thread_id && carrier->found_thread_id == mounted->thread_id;
   carrier->found_thread_id = 0;
   if (!mounted->identity || draining) return;
   if (mounted->on_loop) join_pool(carrier, mounted->subject);
-  *run = (struct run){.start_ns = bpf_ktime_get_ns(), .at_start = carrier->total, .found_open = found_open};
-  run->seen_ns = run->start_ns;
+  *run = (struct run){.start_ns = now_ns, .at_start = carrier->total, .found_open = found_open};
+  run->seen_ns = run->checked_ns = now_ns;
   bpf_get_current_comm(run->task_name, sizeof run->task_name);
   asm volatile("" ::: "memory"); /* a scan goes by the identity */
   run->mounted = *mounted;
@@ -144,18 +144,22 @@ static __always_inline bool follow_mount(struct run* run, const struct mounted* 
   return true;
 }
 
-/* Returns whether its stack is due. Most runs end long before the threshold, and need none. */
-static __always_inline bool run_goes_on(struct carrier* carrier, bool in_wait) {
-  struct run* run = &carrier->run;
-  const __u64 now_ns = bpf_ktime_get_ns();
-  const __u64 work_ns = judge_run(carrier, now_ns);
+/* Most runs end long before the threshold, and need no stack. */
+static __always_inline bool is_stack_due(const struct run* run, bool in_wait, __u64 work_ns, __u64 now_ns) {
   const __u64 held_ns = work_ns + run->waited_ns;
-  if (run->kind) post_hold(carrier, KIND_BUSY, run->start_ns);
   const bool is_near =
       in_wait ? is_wanted(KIND_LONG_TURN) && run->sleeps && held_ns + threshold_ns >= busy_threshold_ns / 2
               : is_wanted(KIND_BUSY) && work_ns >= busy_threshold_ns / 4;
-  if (!is_near || now_ns < run->next_stack_ns[in_wait]) return false;
-  run->next_stack_ns[in_wait] = now_ns + smaller(held_ns / 32, LONGEST_SAMPLE_GAP_NS);
+  return is_near && now_ns >= run->next_stack_ns[in_wait];
+}
+
+/* Returns whether its stack is due. */
+static __always_inline bool run_goes_on(struct carrier* carrier, bool in_wait, __u64 now_ns) {
+  struct run* run = &carrier->run;
+  const __u64 work_ns = judge_run(carrier, now_ns);
+  if (run->kind) post_hold(carrier, KIND_BUSY, run->start_ns);
+  if (!is_stack_due(run, in_wait, work_ns, now_ns)) return false;
+  run->next_stack_ns[in_wait] = now_ns + smaller((work_ns + run->waited_ns) / 32, LONGEST_SAMPLE_GAP_NS);
   return true;
 }
 
@@ -187,9 +191,8 @@ static __always_inline void send_run_stack(__u32 index) {
 }
 
 /* Ticks that never came mean that a hypervisor had taken the CPU. That is a wait for one, like any other. */
-static __always_inline void count_stolen_time(struct carrier* carrier) {
+static __always_inline void count_stolen_time(struct carrier* carrier, __u64 now_ns) {
   enum { MOST_TICKS_APART = 3 };
-  const __u64 now_ns = bpf_ktime_get_ns();
   const __u64 gap_ns = now_ns - carrier->run.seen_ns;
   if (gap_ns > MOST_TICKS_APART * tick_ns) carrier->total.runqueue_ns += gap_ns - tick_ns;
   carrier->run.seen_ns = now_ns;
@@ -204,44 +207,58 @@ __noinline int run_ticks(int in_kernel) {
   if (!carrier && now.identity) carrier = watch_carrier(task, 0, false);
   if (!carrier) return false;
   struct run* run = &carrier->run;
-  if (run->mounted.identity) count_stolen_time(carrier);
-  if (!is_in_long_wait(carrier, bpf_ktime_get_ns()) && follow_mount(run, &now)) {
+  const __u64 now_ns = bpf_ktime_get_ns();
+  if (run->mounted.identity) count_stolen_time(carrier, now_ns);
+  if (!is_in_long_wait(carrier, now_ns) && follow_mount(run, &now)) {
     run->ticks++;
     run->kernel_ticks += in_kernel != 0;
-    return run_goes_on(carrier, false);
+    return run_goes_on(carrier, false, now_ns);
   }
   end_run(carrier, 0, 0);
-  if (!now.in_pin) begin_run(carrier, &now);
+  if (!now.in_pin) begin_run(carrier, &now, bpf_ktime_get_ns());
   return false;
 }
 
-/* For the current task, which is going to sleep. `is_wait` is false if its runtime found no wait in that.
- * Returns whether its stack is due. */
-__noinline int run_sleeps(int is_wait) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  struct carrier* carrier = find_carrier(task);
+/* Telling mounts apart costs as much as all else in a sleep, so a thread that sleeps in quick succession is
+ * taken to be still mounted. The next comparison puts that right, and the run is wrong by little more than
+ * one sleep.
+ */
+static __always_inline bool was_just_checked(const struct run* run, __u64 now_ns) {
+  enum { RECENT_NS = 500 * 1000 };
+  return run->mounted.identity && now_ns - run->checked_ns < RECENT_NS;
+}
+
+/* For the current task, which is going to sleep in a wait of its run's. Returns whether its stack is due. */
+__noinline int run_waits(struct carrier* carrier, __u64 now_ns) {
   if (!carrier) return false;
-  struct run* run = &carrier->run;
+  if (is_in_long_wait(carrier, now_ns)) return end_run(carrier, 0, 0);
+  carrier->run_sleep = RUN_WAITS;
+  const bool is_due = run_goes_on(carrier, true, now_ns);
+  if (carrier->run.kind) pause_run(carrier);
+  return is_due;
+}
+
+/* The same, when it is yet to be seen what is mounted. `is_wait` is false if its runtime found no wait in the
+ * sleep. */
+__noinline int run_sleeps(struct carrier* carrier, int is_wait, __u64 now_ns) {
+  if (!carrier) return false;
   struct mounted now = {};
   find_own_mounted(&now, carrier);
-  const bool same = follow_mount(run, &now);
+  const bool same = follow_mount(&carrier->run, &now);
+  carrier->run.checked_ns = now_ns;
   if (!same) end_run(carrier, 0, 0);
   carrier->run_sleep = RUN_IS_PAUSED;
-  if (now.identity && !is_in_system_call(task)) {
+  if (now.identity && !is_in_system_call(bpf_get_current_task_btf())) {
     carrier->run_sleep = RUN_FAULTS;
-    return same && run_goes_on(carrier, false);
+    return same && run_goes_on(carrier, false, now_ns);
   }
   /* A pause for a collection is no reason to cut a run in two. */
   if (pauses_its_threads(now.runtime) && !is_wait) return false;
-  if (is_in_long_wait(carrier, bpf_ktime_get_ns())) return end_run(carrier, 0, 0);
+  if (same) return run_waits(carrier, now_ns);
+  if (is_in_long_wait(carrier, now_ns)) return false;
   carrier->run_sleep = RUN_WAITS;
-  if (!same) {
-    if (is_wanted(KIND_LONG_TURN)) begin_run(carrier, &now);
-    return false;
-  }
-  const bool is_due = run_goes_on(carrier, true);
-  if (run->kind) pause_run(carrier);
-  return is_due;
+  if (is_wanted(KIND_LONG_TURN)) begin_run(carrier, &now, now_ns);
+  return false;
 }
 
 /* For the current task, which is being killed. */

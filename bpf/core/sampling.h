@@ -4,7 +4,7 @@
 
 #include "bpf/core/settings.h"
 
-/* Each sample moves this on by SAMPLE_GAP_NS. The further it gets ahead of the clock, the more time the next
+/* Each sample moves this on by a gap. The further it gets ahead of the clock, the more time the next
  * sample stands for, which bounds their rate. */
 __u64 samples_paid_until_ns = 0;
 
@@ -12,6 +12,18 @@ static __always_inline __u64 period_at(__u64 now_ns) {
   enum { SHORTEST_PERIOD_NS = 512 * 1024, LEAD_TO_DOUBLE_NS = 50 * 1000 * 1000, MOST_DOUBLINGS = 16 };
   const __u64 lead_ns = larger(samples_paid_until_ns, now_ns) - now_ns;
   return (__u64)SHORTEST_PERIOD_NS << smaller(lead_ns / LEAD_TO_DOUBLE_NS, MOST_DOUBLINGS);
+}
+
+/* Each sample moves this on by the long gap. While it is not too far ahead, the short one will do. So a brief
+ * trace or incident gets many samples, and one that goes on for days costs little. */
+__u64 burst_paid_until_ns = 0;
+
+static __always_inline __u64 next_gap(__u64 now_ns) {
+  enum { LONG_GAP_NS = 8 * SAMPLE_GAP_NS, SAMPLES_IN_BURST = 2500 };
+  const __u64 lead_ns = larger(burst_paid_until_ns, now_ns) - now_ns;
+  const __u64 most_ns = (__u64)SAMPLES_IN_BURST * LONG_GAP_NS;
+  burst_paid_until_ns = now_ns + smaller(lead_ns, most_ns) + LONG_GAP_NS;
+  return lead_ns < most_ns ? SAMPLE_GAP_NS : LONG_GAP_NS;
 }
 
 /* The distance varies, or waits that take turns could fall in step with it. */
@@ -32,7 +44,7 @@ __noinline __u64 draw_sample(__u64 duration_ns, __u64 now_ns) {
   counts->since_mark_ns += duration_ns;
   if (counts->since_mark_ns < counts->sample_distance_ns) return 0;
 
-  samples_paid_until_ns = larger(samples_paid_until_ns, now_ns) + SAMPLE_GAP_NS;
+  samples_paid_until_ns = larger(samples_paid_until_ns, now_ns) + next_gap(now_ns);
   const __u64 period_ns = period_at(now_ns);
   __u64 weight_ns = counts->sample_distance_ns;
   __u64 rest_ns = counts->since_mark_ns - weight_ns;
@@ -50,4 +62,11 @@ __noinline __u64 draw_sample(__u64 duration_ns, __u64 now_ns) {
   counts->since_mark_ns = rest_ns;
   counts->sample_distance_ns = distance_ns;
   return weight_ns;
+}
+
+/* Copying a deep stack can take long. The next sample then comes later, so that all take 0.5% of a CPU.
+ */
+static __always_inline void pay_for_sample(__u64 copying_ns) {
+  enum { SHARE = 200, LONGEST_NS = 2 * 1000 * 1000 /* any more was stolen */ };
+  samples_paid_until_ns += larger(SHARE * smaller(copying_ns, LONGEST_NS), SAMPLE_GAP_NS) - SAMPLE_GAP_NS;
 }

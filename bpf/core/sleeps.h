@@ -50,10 +50,9 @@ static __always_inline void post_wait(const struct carrier* carrier) {
 
 /* The calls that sleep more than once are those on a descriptor, and those that wait for a disk. The kernel
  * counts the ends of reads and writes. Any other is over once its task has been in user mode. */
-static __always_inline void identify_native_wait(struct wait* wait, const struct system_call* call,
-                                                 __u32 state) {
+static __always_inline void identify_native_wait(struct wait* wait, const struct carrier* carrier,
+                                                 const struct system_call* call, __u32 state) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const struct carrier* carrier = find_carrier(task);
   const __u64 fault_address = call->number < 0 ? fault_address_of(carrier, task) : 0;
   __u64 which = carrier && !fault_address ? carrier->kernel_entries : fault_address;
   if (bpf_core_field_exists(task->ioac.syscr) && is_read_or_write(call->number))
@@ -83,20 +82,18 @@ static __always_inline bool choose_kind(struct wait* wait) {
 }
 
 /* Fills in `wait` for the current task, which is going to sleep. */
-__noinline int describe_sleep(struct wait* wait, __u32 state) {
+__noinline int describe_sleep(struct wait* wait, const struct carrier* carrier, __u32 state) {
   struct task_struct* task = bpf_get_current_task_btf();
-  const struct carrier* carrier = find_carrier(task);
   if (!wait) return 0;
   *wait = (struct wait){.slot = NO_SLOT, .fd = -1};
   classify_sleep(&wait->sleep, record_of(carrier), own_tid_in(carrier), layout_of(task), loop_of(carrier),
-                 is_wanted(KIND_MONITOR_ENTER) || is_wanted(KIND_MONITOR_WAIT));
+                 wants_monitor_events());
   /* With probes, a sleep in an announced pin is part of that. Without, it is what there is to sample. */
   wait->is_wanted = wait->sleep.operation && choose_kind(wait) && !(wait->sleep.in_pin && with_probes);
   wait->may_repeat = wait->sleep.operation == OPERATION_GLOBAL_LOCK;
-  if (wait->sleep.operation == OPERATION_NATIVE) {
-    const struct system_call call = system_call_of(task);
-    identify_native_wait(wait, &call, state);
-  }
+  const struct system_call call = system_call_of(task);
+  if (wait->sleep.operation == OPERATION_NATIVE) identify_native_wait(wait, carrier, &call, state);
+  if (wait->sleep.is_told_by_call && wait->is_wanted) wait->call = hash_of_call(&call);
   return 0;
 }
 
@@ -175,7 +172,7 @@ __noinline int report_wait(const struct wait* wait, __u32 flags) {
     sent = output_slot(wait->slot);
   }
   if (slot) mark_slot(wait->slot, 0);
-  if (!is_long(wait)) count_below_threshold(duration_ns);
+  if (!is_long(wait)) count_below_threshold(1, duration_ns, duration_ns);
   if (is_event(wait) && !sent) {
     count_lost();
     if (wait->also_monitor_event) count_lost();
@@ -228,18 +225,11 @@ static __always_inline void note_loop_sleep(struct carrier* carrier, const struc
 
 enum sleep_outcome { SLEEP_IS_NO_EVENT, SLEEP_IS_EVENT, SLEEP_NEEDS_COPY };
 
-/* For the current task. Returns a sleep_outcome. */
-__noinline int thread_sleeps(__u32 state) {
-  struct task_struct* task = bpf_get_current_task_btf();
+/* For the current task, whose sleep `new_wait` describes. Returns a sleep_outcome. */
+__noinline int thread_sleeps(struct carrier* carrier, __u64 now_ns) {
   struct wait* wait = new_wait();
-  if (!wait) return SLEEP_IS_NO_EVENT;
-  describe_sleep(wait, state);
-  const bool may_be_turn = wait->sleep.operation && wait->sleep.on_carrier && is_wanted(KIND_LONG_TURN);
-  struct carrier* carrier =
-      wait->is_wanted || may_be_turn ? watch_carrier(task, 0, false) : find_carrier(task);
-  if (!carrier) return SLEEP_IS_NO_EVENT;
+  if (!wait || !carrier) return SLEEP_IS_NO_EVENT;
   if (wait->sleep.on_loop) note_loop_sleep(carrier, &wait->sleep);
-  const __u64 now_ns = bpf_ktime_get_ns();
   __u64 phase = phase_of(carrier);
   const struct wait* last = &carrier->wait;
   if ((phase & PHASE_MASK) == PHASE_WOKEN && wait->is_wanted && continues(last, &wait->sleep) &&
@@ -265,6 +255,23 @@ __noinline int thread_sleeps(__u32 state) {
   const bool has_owner =
       wait->sleep.operation == OPERATION_MONITOR_ENTER || wait->sleep.operation == OPERATION_CLASS_INIT;
   return !copy_on_waking || has_owner ? SLEEP_NEEDS_COPY : SLEEP_IS_EVENT;
+}
+
+/* For the current task, whose last wait was a moment ago. If this one is just like it, none of its memory
+ * needs reading. Another thread may be mounted by now, so which one it is, is left to the capture. */
+static __always_inline bool repeat_wait(struct carrier* carrier, __u64 now_ns) {
+  struct wait* wait = &carrier->wait;
+  const __u64 phase = phase_of(carrier);
+  if (!copy_on_waking || !wait->call || draining || (phase & PHASE_MASK) != PHASE_NONE) return false;
+  const struct system_call call = system_call_of(bpf_get_current_task_btf());
+  if (hash_of_call(&call) != wait->call) return false;
+  wait->sleep.thread_id = wait->end_ns = wait->weight_ns = 0;
+  wait->start_ns = now_ns;
+  wait->at_start = carrier->total;
+  wait->slot = NO_SLOT;
+  post_wait(carrier);
+  change_phase(carrier, phase, PHASE_ASLEEP);
+  return true;
 }
 
 /* It takes a while to be sure that a wait is over, and the process may exit meanwhile. */
@@ -293,7 +300,9 @@ static __always_inline void capture_wait(struct carrier* carrier, struct task_st
     wait->has_releaser = copy_releaser(wait->slot, &carrier->waker);
   send_for_names(wait, slot);
   mark_slot(wait->slot, wait->end_ns);
-  wait->end_ns = bpf_ktime_get_ns();
+  const __u64 now_ns = bpf_ktime_get_ns();
+  if (!is_long(wait)) pay_for_sample(now_ns - wait->end_ns);
+  wait->end_ns = now_ns;
 }
 
 /* `resumed` is for the hook of `copy_on_waking`, where the task is the current one. It is a constant, so the
@@ -304,7 +313,7 @@ static __always_inline void thread_wakes(struct carrier* carrier, struct task_st
   const __u64 waking = (asleep | PHASE_MASK) + 1 + PHASE_WAKING;
   struct wait* wait = &carrier->wait;
   const __u64 drawn_until_ns = wait->end_ns ?: wait->start_ns;
-  wait->end_ns = bpf_ktime_get_ns();
+  wait->end_ns = larger(carrier->arrived_ns, drawn_until_ns);
   wait->at_end = carrier->total;
   carrier->executed_ns = task->se.sum_exec_runtime;
   if (!is_long(wait) && !wait->found_open)

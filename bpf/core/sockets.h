@@ -16,9 +16,9 @@ static __always_inline void describe_traffic(struct open_socket* found, struct t
 
 SEC("iter/task_file")
 int list_sockets(struct bpf_iter__task_file* context) {
-  enum { TYPE_MASK = 0170000, TYPE_SOCKET = 0140000, AF_INET = 2, AF_INET6 = 10, SOCK_STREAM = 1 };
+  enum { AF_INET = 2, AF_INET6 = 10, SOCK_STREAM = 1 };
   struct file* file = context->file;
-  if (!file || (BPF_CORE_READ(file, f_inode, i_mode) & TYPE_MASK) != TYPE_SOCKET) return 0;
+  if (!file || type_of_file(file) != FILE_IS_SOCKET) return 0;
   struct task_struct* task = context->task;
   if (!task) return 0;
   const __u32 pid = tid_of(BPF_CORE_READ(task, group_leader));

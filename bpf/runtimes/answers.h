@@ -30,6 +30,7 @@ struct sleep {
   __u8 in_pin;                /* it is part of an announced pin */
   __u8 may_sleep_again;       /* waking need not be the end of this wait */
   __u8 may_continue_previous; /* this need not be the wait's first sleep */
+  __u8 is_told_by_call;       /* a sleep in the same call, with the same stack pointer, is of the same kind */
 };
 
 /* What the record of a carrier with probes says of its pins. */
@@ -37,5 +38,12 @@ struct pin_state {
   __u64 sequence; /* odd while a pin is open */
   __u64 start_ns; /* of the latest pin, on the process's clock */
   __u64 pool;
+  __u64 mount; /* the identity of what is mounted, or 0 */
   __u32 own_tid;
+  __u32 has_sums; /* of its short pins */
+};
+
+struct short_pins {
+  __u64 count, total_ns;
+  __u64 latest; /* its sequence */
 };

@@ -47,11 +47,10 @@ static __always_inline __u64 input_mark_of(struct socket* socket) {
 }
 
 static long add_ready_socket(__u32 turn, struct ready_list* list) {
-  enum { TYPE_MASK = 0170000, TYPE_SOCKET = 0140000 };
   const __u32 fd = ready_entry_at(list->address, (__u64)turn * list->stride).fd;
   struct file* file = file_of(bpf_get_current_task_btf(), fd);
   list->hash = mix(list->hash, fd);
-  if (!file || (BPF_CORE_READ(file, f_inode, i_mode) & TYPE_MASK) != TYPE_SOCKET) return 0;
+  if (!file || type_of_file(file) != FILE_IS_SOCKET) return 0;
   /* An old entry's number may have gone to another loop's connection. */
   const __u64 link = (__u64)BPF_CORE_READ(file, f_ep, first);
   struct epitem* item = (struct epitem*)(link - bpf_core_field_offset(struct epitem, fllink));

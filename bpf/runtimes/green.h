@@ -11,11 +11,25 @@ struct carrier_head {
 };
 _Static_assert(sizeof(struct carrier_head) == offsetof(struct pintrace_carrier, pin_causes), "a whole head");
 
+_Static_assert(SHORT_PIN_NS == PINTRACE_SHORT_PIN_NS, "one bound");
+
+static __always_inline __u64 mount_in(const struct carrier_head* head) {
+  return head->mounted ? head->mounts | 1ULL << 63 : 0;
+}
+
 /* All zero if the record cannot be read. */
 static __always_inline struct pin_state green_pin_state(__u64 record) {
   struct carrier_head head;
   bpf_probe_read_user(&head, sizeof head, (const void*)record);
-  return (struct pin_state){head.pin_sequence, head.pin_start_ns, head.scheduler, head.tid};
+  return (struct pin_state){head.pin_sequence, head.pin_start_ns,
+                            head.scheduler,    mount_in(&head),
+                            head.tid,          head.size > offsetof(struct pintrace_carrier, short_pins)};
+}
+
+static __always_inline bool read_green_short_pins(struct short_pins* pins, __u64 record) {
+  _Static_assert(sizeof *pins == offsetof(struct pintrace_short_pins, next_mark_ns), "the same start");
+  return bpf_probe_read_user(pins, sizeof *pins,
+                             (const void*)(record + offsetof(struct pintrace_carrier, short_pins))) == 0;
 }
 
 /* The task may have stopped being a carrier, and its record may be another's by now. */
@@ -24,7 +38,7 @@ __noinline int find_green_mounted(struct mounted* mounted, __u64 record, __u32 o
   if (!mounted || !record || bpf_probe_read_user(&head, sizeof head, (const void*)record) != 0 ||
       head.tid != own_tid || !head.mounted)
     return 0;
-  mounted->identity = head.mounts | 1ULL << 63;
+  mounted->identity = mount_in(&head);
   mounted->subject = record;
   mounted->thread_id = READ_FIELD(NO_SLOT, pintrace_thread, head.mounted, id);
   mounted->runtime = RUNTIME_GREEN;

@@ -4,35 +4,103 @@
 #include "bpf/runtimes/answers.h"
 #include "bpf/runtimes/hotspot_copy.h"
 
-/* Returns 0 for the JVM's own threads, which use the same slot. */
-static __always_inline __u64 current_java_thread(const struct jvm_layout* layout) {
-  const __u64 thread = value_of_key(NO_SLOT, &layout->thread_key, thread_pointer(bpf_get_current_task_btf()));
-  return thread && read_word(NO_SLOT, thread) == layout->thread_vtable ? thread : 0;
+/* What an earlier look at a task has found, which spares the later ones most of their reads. */
+struct known_java_thread {
+  __u64 address;
+  __u64 own_id;      /* of its own java.lang.Thread, or 0 */
+  __u64 empty_sleep; /* a hash of when and where it last slept with no continuation */
+};
+
+struct {
+  __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+  __uint(map_flags, BPF_F_NO_PREALLOC);
+  __type(key, int);
+  __type(value, struct known_java_thread);
+} java_threads SEC(".maps");
+
+static __always_inline struct known_java_thread* known_java_thread(__u64 flags) {
+  return bpf_task_storage_get(&java_threads, bpf_get_current_task_btf(), NULL, flags);
+}
+
+/* A thread that sleeps at the same depth as a moment ago has mounted nothing since. */
+static __always_inline bool has_no_continuation(const struct jvm_layout* layout) {
+  if (!layout->continuation_entry) return true;
+  struct known_java_thread* known = known_java_thread(0);
+  if (!known) return false;
+  const struct system_call call = system_call_of(bpf_get_current_task_btf());
+  const __u64 sleep = mix(hash_of_call(&call), bpf_jiffies64());
+  if (sleep != known->empty_sleep && read_word(NO_SLOT, known->address + layout->continuation_entry))
+    return false;
+  known->empty_sleep = sleep;
+  return true;
+}
+
+static __always_inline bool open_java_thread(const struct jvm_layout* layout, __u64 thread) {
+  const struct window* window = thread ? open_window(WINDOW_ON_THREAD, thread, layout->thread_size) : NULL;
+  return window && window->words[0] == layout->thread_vtable;
+}
+
+/* Opens the window on it. Returns 0 for the JVM's own threads, which use the same key. */
+__noinline __u64 current_java_thread(const struct jvm_layout* layout) {
+  struct task_struct* task = bpf_get_current_task_btf();
+  struct known_java_thread* known = known_java_thread(0);
+  if (!layout) return 0;
+  /* A native thread can detach, and its JavaThread's memory go to another, which has another stack. */
+  if (known && open_java_thread(layout, known->address) &&
+      word_of_thread(known->address, layout->stack_base) - entry_of(task)->ENTRY_SP <
+          word_of_thread(known->address, layout->stack_size))
+    return known->address;
+  const __u64 thread = value_of_key(NO_SLOT, &layout->thread_key, thread_pointer(task));
+  if (!open_java_thread(layout, thread)) {
+    if (known) bpf_task_storage_delete(&java_threads, task);
+    return 0;
+  }
+  known = known_java_thread(BPF_LOCAL_STORAGE_GET_F_CREATE);
+  if (known) *known = (struct known_java_thread){thread, 0, 0};
+  return thread;
+}
+
+/* has_virtual_thread for the current one, in fewer reads. */
+static __always_inline bool runs_virtual_thread(const struct jvm_layout* layout, __u64 thread, uint64_t* id) {
+  if (!thread || !continuation_entry_of(NO_SLOT, layout, thread)) return false;
+  struct known_java_thread* known = known_java_thread(0);
+  if (known && known->own_id) {
+    *id = read_word(
+        NO_SLOT, follow_root(NO_SLOT, layout, word_of_thread(thread, layout->vthread)) + layout->thread_id);
+    if (*id) return *id != known->own_id;
+  } else if (known && !(__u8)read_word(NO_SLOT, layout->in_pause)) {
+    known->own_id = read_word(
+        NO_SLOT, follow_handle(NO_SLOT, layout, thread + layout->thread_object) + layout->thread_id);
+  }
+  return has_virtual_thread(NO_SLOT, layout, thread, id);
 }
 
 enum { HASHED_SIZE = 768 };
 
-__noinline __u64 hash_frames(__u64 start) {
-  enum { WORDS = 12 };
-  __u64 hash = 0;
-  for (__u64 offset = 0; offset < HASHED_SIZE; offset += WORDS * sizeof(__u64)) {
-    __u64 words[WORDS];
-    bpf_probe_read_user(words, sizeof words, (const void*)(start + offset));
-    for (int at = 0; at < WORDS; at++) hash = mix(hash, words[at]);
+/* Two hashes side by side take half as long, since each step must wait for the one before. */
+__noinline __u64 hash_frames(__u32 use, __u64 start) {
+  const struct window* window = open_window(use, start, HASHED_SIZE);
+  __u64 even = 0, odd = 0;
+#pragma nounroll
+  for (__u64 at = 0; window && at < HASHED_SIZE / sizeof(__u64); at += 2) {
+    even = mix(even, window->words[at]);
+    odd = mix(odd, window->words[at + 1]);
   }
-  return hash | 1;
+  return mix(mix(0, even), odd) | 1;
 }
 
 /* A JVM does not count mounts. But each is a new task object of the scheduler's, which the carrier's own
  * frames point to, and nothing else writes to those frames until the thread unmounts. */
-static __always_inline __u64 hash_carrier_frames(__u64 entry) { return hash_frames(entry + JVM_ENTRY_SIZE); }
+static __always_inline __u64 hash_carrier_frames(__u64 entry) {
+  return hash_frames(WINDOW_ON_CARRIER_FRAMES, entry + JVM_ENTRY_SIZE);
+}
 
 __noinline int find_java_mounted(struct mounted* mounted, const struct jvm_layout* layout) {
   if (!layout || !mounted) return 0;
   const __u64 thread = current_java_thread(layout);
   uint64_t id = 0;
-  if (!has_virtual_thread(NO_SLOT, layout, thread, &id)) return 0;
-  mounted->identity = hash_carrier_frames(read_word(NO_SLOT, thread + layout->continuation_entry));
+  if (!runs_virtual_thread(layout, thread, &id)) return 0;
+  mounted->identity = hash_carrier_frames(continuation_entry_of(NO_SLOT, layout, thread));
   mounted->subject = thread;
   mounted->thread_id = id;
   mounted->collections = read_word(NO_SLOT, layout->collections);
@@ -47,7 +115,7 @@ __noinline int classify_java_sleep(struct sleep* sleep, const struct jvm_layout*
   if (!layout || !sleep) return 0;
   const __u64 thread = current_java_thread(layout);
   uint64_t id = 0;
-  const bool is_virtual = has_virtual_thread(NO_SLOT, layout, thread, &id);
+  const bool is_virtual = runs_virtual_thread(layout, thread, &id);
   if (!is_virtual) {
     if (!platform_threads_too || !thread || continuation_entry_of(NO_SLOT, layout, thread)) return 0;
     id = java_thread_id(NO_SLOT, layout, thread);
@@ -64,10 +132,11 @@ __noinline int classify_java_sleep(struct sleep* sleep, const struct jvm_layout*
   sleep->on_carrier = is_virtual || sleep->on_loop;
   sleep->may_sleep_again = sleep->may_continue_previous =
       operation != OPERATION_PARK && operation != OPERATION_SLEEP;
+  sleep->is_told_by_call = is_virtual && operation == OPERATION_PARK;
   sleep->identity = identify_java_wait(NO_SLOT, layout, thread, operation, id);
   /* Object.wait sleeps once in this state. Any further sleep is to take the monitor again. */
   if (operation == OPERATION_MONITOR_WAIT) {
-    const __u64 os_thread = read_word(NO_SLOT, thread + layout->os_thread);
+    const __u64 os_thread = word_of_thread(thread, layout->os_thread);
     sleep->may_continue_previous =
         (__u32)read_word(NO_SLOT, os_thread + layout->os_state) != JVM_OS_OBJECT_WAIT;
   }
@@ -78,8 +147,9 @@ __noinline int classify_java_sleep(struct sleep* sleep, const struct jvm_layout*
  */
 static __always_inline bool is_thin_native(const struct jvm_layout* layout, __u64 sp) {
   enum { LIBC_FRAME_WORDS = 16 };
-  for (__u64 at = 0; at < LIBC_FRAME_WORDS; at++) {
-    const __u64 word = code_address_in(read_word(NO_SLOT, sp + at * sizeof word));
+  const struct window* frame = open_window(WINDOW_ON_TOP_FRAMES, sp, LIBC_FRAME_WORDS * sizeof(__u64));
+  for (__u64 at = 0; frame && at < LIBC_FRAME_WORDS; at++) {
+    const __u64 word = code_address_in(frame->words[at]);
     for (int library = 0; library < JVM_THIN_LIBRARIES; library++) {
       if (layout->thin_natives[library].start <= word && word < layout->thin_natives[library].end)
         return true;
@@ -98,7 +168,7 @@ __noinline int identify_java_call(struct sleep* sleep, const struct jvm_layout* 
   sleep->call.site = mix(frames, sleep->thread_id) | 1;
   sleep->call.state = hash_carrier_frames(entry);
   for (int piece = 0; piece < MOST_PIECES && frames < entry; piece++, frames += HASHED_SIZE)
-    sleep->call.state = mix(sleep->call.state, hash_frames(frames));
+    sleep->call.state = mix(sleep->call.state, hash_frames(WINDOW_ON_TOP_FRAMES, frames));
   return 0;
 }
 
@@ -110,7 +180,9 @@ static __always_inline __u64 parked_java_frames(const struct capture_header* hea
 
 __noinline int copy_current_java_thread(__u32 index, const struct jvm_layout* layout) {
   struct slot* slot = slot_at(index);
-  if (layout && slot) copy_java_event(index, layout, &slot->header);
+  if (!layout || !slot) return 0;
+  open_java_thread(layout, slot->header.subject);
+  copy_java_event(index, layout, &slot->header);
   return 0;
 }
 
@@ -118,7 +190,7 @@ __noinline int name_java_waker(struct waker* waker, const struct jvm_layout* lay
   if (!layout || !waker) return 0;
   const __u64 java_thread = current_java_thread(layout);
   uint64_t id = 0;
-  if (!has_virtual_thread(NO_SLOT, layout, java_thread, &id)) return 0;
+  if (!runs_virtual_thread(layout, java_thread, &id)) return 0;
   const __u64 thread = follow_handle(NO_SLOT, layout, java_thread + layout->vthread);
   const __u64 name = follow_field(NO_SLOT, layout, thread, layout->thread_name);
   const __u64 bytes = follow_field(NO_SLOT, layout, name, layout->string_value);

@@ -44,9 +44,8 @@ COPY_FUNCTION uint64_t copy_chunk(copy_target to, const struct jvm_layout* layou
   return parent;
 }
 
-COPY_FUNCTION uint32_t copy_header_if_object(copy_target to, const struct jvm_layout* layout,
-                                             uint64_t address) {
-  if (!layout || address % 8 != 0 || address < layout->heap_start || address >= layout->heap_end) return 0;
+COPY_FUNCTION uint32_t copy_header(copy_target to, const struct jvm_layout* layout, uint64_t address) {
+  if (!layout) return 0;
   if (layout->forwarding >= JVM_ZGC_SINGLE) {
     const uint64_t moved = follow_stack_pointer(to, layout, address);
     if (moved != address) copy_region(to, moved, JVM_OBJECT_HEADER_SIZE);
@@ -59,20 +58,51 @@ COPY_FUNCTION uint32_t copy_header_if_object(copy_target to, const struct jvm_la
 
 struct header_copy {
   const struct jvm_layout* layout;
+  uint64_t latest; /* frames that follow each other often have the same object */
+  uint32_t misses[4];
   copy_target to;
   uint32_t first, headers_left;
 };
 
+COPY_INLINE bool may_be_object(const struct jvm_layout* layout, uint64_t address) {
+  return address >= layout->heap_start && address < layout->heap_end && address % 8 == 0;
+}
+
+COPY_INLINE uint32_t copy_header_if_object(struct header_copy* copy, uint64_t address) {
+  if (!may_be_object(copy->layout, address) || address == copy->latest) return 0;
+  const uint32_t copied = copy_header(copy->to, copy->layout, address);
+  if (copied) copy->latest = address;
+  return copied;
+}
+
+/* The low half of a return address, or of any other pointer, may pass for a compressed one into a part of the
+ * heap that is not in use. Reading there is a fault, as slow as twenty reads, so its neighbours are not
+ * tried.
+ */
+COPY_INLINE uint32_t copy_header_of_low_half(struct header_copy* copy, uint64_t word) {
+  enum { NEIGHBOURHOOD_SHIFT = 22 };
+  const uint64_t address = jvm_widen(copy->layout, word);
+  if (!may_be_object(copy->layout, address) || address == copy->latest) return 0;
+  const uint32_t place = (uint32_t)(word >> NEIGHBOURHOOD_SHIFT);
+  uint32_t* misses = copy->misses;
+  if (word >> 32 && (place == misses[0] || place == misses[1] || place == misses[2] || place == misses[3]))
+    return 0;
+  if (copy_header_if_object(copy, address)) return 1;
+  for (int older = 3; older > 0; older--) misses[older] = misses[older - 1];
+  misses[0] = place;
+  return 0;
+}
+
 COPY_STEP long copy_next_headers(uint32_t turn, struct header_copy* copy) {
   const struct jvm_layout* layout = copy->layout;
   const uint64_t word = copied_word(copy->to, copy->first, turn * 8);
-  if (!word) return 0;
-  uint32_t copied = copy_header_if_object(copy->to, layout, word);
+  if (!word || word == copy->latest) return 0;
+  uint32_t copied = copy_header_if_object(copy, word);
   if (!copied && layout->forwarding == JVM_ZGC_GENERATIONAL)
-    copied = copy_header_if_object(copy->to, layout, zgc_uncolour(word));
+    copied = copy_header_if_object(copy, zgc_uncolour(word));
   if (!copied && layout->compressed_oops) {
-    copied = copy_header_if_object(copy->to, layout, jvm_widen(layout, word)) +
-             copy_header_if_object(copy->to, layout, jvm_widen(layout, word >> 32));
+    copied = copy_header_of_low_half(copy, word);
+    copied += copy_header_if_object(copy, jvm_widen(layout, word >> 32));
   }
   if (copied >= copy->headers_left) return 1;
   copy->headers_left -= copied;
@@ -89,9 +119,10 @@ COPY_FUNCTION int copy_java_stack(copy_target to, const struct jvm_layout* layou
       to, layout, follow_field(to, layout, entry ? thread : 0, layout->continuation), layout->tail);
   copy_region(to, entry, JVM_ENTRY_SIZE);
 
-  struct header_copy headers = {layout, to, copied_size(to), JVM_MOST_HEADERS};
-  copy_range(to, native_sp ? native_sp : read_word(to, java_thread + layout->anchor) - 2 * sizeof(uint64_t),
-             entry ? entry : read_word(to, java_thread + layout->stack_base));
+  struct header_copy headers = {layout, 0, {0}, to, copied_size(to), JVM_MOST_HEADERS};
+  copy_range(to,
+             native_sp ? native_sp : read_thread_word(to, java_thread, layout->anchor) - 2 * sizeof(uint64_t),
+             entry ? entry : read_thread_word(to, java_thread, layout->stack_base));
   for (int count = 0; count < JVM_MOST_CHUNKS && chunk; count++) chunk = copy_chunk(to, layout, chunk);
   /* Only the decoder can tell which words are locked objects, so it gets the class of all that may be. */
   repeat((copied_size(to) - headers.first) / 8, copy_next_headers, &headers);
@@ -110,7 +141,7 @@ COPY_INLINE void copy_java_event(copy_target to, const struct jvm_layout* layout
   if (operation == OPERATION_MONITOR_ENTER || operation == OPERATION_MONITOR_WAIT) {
     const bool entering = operation == OPERATION_MONITOR_ENTER;
     const uint64_t monitor =
-        read_word(to, java_thread + (entering ? layout->pending_monitor : layout->waiting_monitor));
+        read_thread_word(to, java_thread, (entering ? layout->pending_monitor : layout->waiting_monitor));
     const uint64_t object = monitor ? follow_handle(to, layout, monitor + layout->monitor_object) : 0;
     copy_region(to, object, JVM_OBJECT_HEADER_SIZE);
     if (entering && monitor) header->thread = find_monitor_owner(to, layout, monitor, object);

@@ -110,9 +110,13 @@ COPY_INLINE uint64_t follow_stack_pointer(copy_target to, const struct jvm_layou
   return moved ? moved : pointer;
 }
 
-COPY_FUNCTION uint64_t follow_handle(copy_target to, const struct jvm_layout* layout, uint64_t handle) {
-  if (!layout) return 0;
-  return follow_pointer(to, layout, copy_word(to, copy_word(to, handle)));
+/* A handle holds the address of a root, which is a pointer that the collector keeps up to date. */
+COPY_FUNCTION uint64_t follow_root(copy_target to, const struct jvm_layout* layout, uint64_t root) {
+  return layout ? follow_pointer(to, layout, copy_word(to, root)) : 0;
+}
+
+COPY_INLINE uint64_t follow_handle(copy_target to, const struct jvm_layout* layout, uint64_t handle) {
+  return follow_root(to, layout, copy_word(to, handle));
 }
 
 COPY_FUNCTION uint64_t follow_field(copy_target to, const struct jvm_layout* layout, uint64_t object,

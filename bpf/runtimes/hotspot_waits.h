@@ -6,7 +6,7 @@
 /* 0 unless the thread runs a continuation. */
 COPY_INLINE uint64_t continuation_entry_of(copy_target to, const struct jvm_layout* layout,
                                            uint64_t java_thread) {
-  return layout->continuation_entry ? read_word(to, java_thread + layout->continuation_entry) : 0;
+  return layout->continuation_entry ? read_thread_word(to, java_thread, layout->continuation_entry) : 0;
 }
 
 /* Of the thread that it runs. */
@@ -27,21 +27,21 @@ COPY_INLINE bool has_virtual_thread(copy_target to, const struct jvm_layout* lay
 }
 
 COPY_INLINE uint64_t awaited_class_of(copy_target to, const struct jvm_layout* layout, uint64_t java_thread) {
-  return layout->awaited_class ? read_word(to, java_thread + layout->awaited_class) : 0;
+  return layout->awaited_class ? read_thread_word(to, java_thread, layout->awaited_class) : 0;
 }
 
 /* For a thread that is asleep. Whatever is left over is the JVM's own doing: a safepoint, a collection, one
  * of its locks. */
 COPY_INLINE enum capture_operation java_operation_of(copy_target to, const struct jvm_layout* layout,
                                                      uint64_t java_thread, bool in_page_fault) {
-  const uint32_t state = (uint32_t)read_word(to, java_thread + layout->thread_state);
+  const uint32_t state = (uint32_t)read_thread_word(to, java_thread, layout->thread_state);
   if (state == JVM_IN_NATIVE || (in_page_fault && state != JVM_BLOCKED)) return OPERATION_NATIVE;
   if (state != JVM_BLOCKED) return OPERATION_NONE;
   if (awaited_class_of(to, layout, java_thread)) return OPERATION_CLASS_INIT;
-  if (read_word(to, java_thread + layout->waiting_monitor)) return OPERATION_MONITOR_WAIT;
-  if (read_word(to, java_thread + layout->pending_monitor)) return OPERATION_MONITOR_ENTER;
+  if (read_thread_word(to, java_thread, layout->waiting_monitor)) return OPERATION_MONITOR_WAIT;
+  if (read_thread_word(to, java_thread, layout->pending_monitor)) return OPERATION_MONITOR_ENTER;
   const bool parked =
-      layout->park_condition && (int32_t)read_word(to, java_thread + layout->park_condition) != -1;
+      layout->park_condition && (int32_t)read_thread_word(to, java_thread, layout->park_condition) != -1;
   return parked ? OPERATION_PARK : OPERATION_NONE;
 }
 
@@ -49,7 +49,7 @@ COPY_INLINE enum capture_operation java_operation_of(copy_target to, const struc
  * follows. */
 COPY_FUNCTION int is_in_thread_sleep(copy_target to, const struct jvm_layout* layout, uint64_t java_thread) {
   if (!layout) return false;
-  const uint64_t os_thread = read_word(to, java_thread + layout->os_thread);
+  const uint64_t os_thread = read_thread_word(to, java_thread, layout->os_thread);
   if ((uint32_t)read_word(to, os_thread + layout->os_state) != JVM_OS_CONDITION_WAIT) return false;
   const uint64_t thread = follow_handle(to, layout, java_thread + layout->thread_object);
   const uint64_t holder =
@@ -62,8 +62,8 @@ COPY_INLINE uint64_t identify_java_wait(copy_target to, const struct jvm_layout*
                                         enum capture_operation operation, uint64_t thread_id) {
   uint64_t which = operation == OPERATION_CLASS_INIT ? awaited_class_of(to, layout, java_thread) : 0;
   if (operation == OPERATION_MONITOR_ENTER && layout->statistics)
-    which = read_word(to, read_word(to, java_thread + layout->statistics));
-  return mix(mix(mix(operation, thread_id), read_word(to, java_thread + layout->anchor)), which);
+    which = read_word(to, read_thread_word(to, java_thread, layout->statistics));
+  return mix(mix(mix(operation, thread_id), read_thread_word(to, java_thread, layout->anchor)), which);
 }
 
 struct owner_search {

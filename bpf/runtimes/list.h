@@ -25,6 +25,12 @@ static __always_inline const struct jvm_layout* jvm_in(const struct process_layo
   return is_layout_of(layout, RUNTIME_HOTSPOT) ? &layout->jvm : NULL;
 }
 
+/* Is a thread that has never been a carrier still sure to have nothing mounted? This must be quick, since
+ * most threads of a process are such, and ask at every sleep. */
+static __always_inline bool surely_carries_nothing(const struct process_layout* layout) {
+  return jvm_in(layout) && has_no_continuation(&layout->jvm);
+}
+
 /* What is this thread running? Leaves `mounted` as it is if the answer is no green thread and no callback.
  * `loop` is null unless userspace has found a loop on it. */
 static __always_inline void find_mounted(struct mounted* mounted, __u64 record, __u32 own_tid,
@@ -103,6 +109,10 @@ static __always_inline void name_waker(struct waker* waker, __u64 record, __u32 
 
 /* These are for RUNTIME_WITH_PROBES alone. */
 static __always_inline struct pin_state pin_state_of(__u64 record) { return green_pin_state(record); }
+
+static __always_inline bool read_short_pins(struct short_pins* pins, __u64 record) {
+  return read_green_short_pins(pins, record);
+}
 
 static __always_inline void copy_announced_pin(__u32 index, __u64 record, __u64 sp) {
   copy_green_pin(index, record, sp);

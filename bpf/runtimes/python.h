@@ -15,8 +15,9 @@ static __always_inline __u64 current_python_loop(const struct python_layout* lay
 
 static __always_inline bool is_called_by_libuv(const struct python_layout* layout, __u64 sp) {
   enum { LIBC_FRAME_WORDS = 24 };
-  for (__u64 at = 0; at < LIBC_FRAME_WORDS; at++) {
-    const __u64 word = code_address_in(read_word(NO_SLOT, sp + at * sizeof word));
+  const struct window* frame = open_window(WINDOW_ON_TOP_FRAMES, sp, LIBC_FRAME_WORDS * sizeof(__u64));
+  for (__u64 at = 0; frame && at < LIBC_FRAME_WORDS; at++) {
+    const __u64 word = code_address_in(frame->words[at]);
     if (layout->libuv_start <= word && word < layout->libuv_end) return true;
   }
   return false;

@@ -45,6 +45,21 @@ Words application_frames(const json& event) {
   return frames;
 }
 
+// The kernel does not read whose wait it is when one follows another like it.
+TEST_P(EachJvm, ALongPinInABurstOfShortOnesNamesItsThread) {
+  const auto [trace, output] = trace_java({"--events", "pinned,long_turn"}, java(GetParam(), "Bursts"));
+  int long_pins = 0;
+  for (const json& event : trace.events) {
+    if (event["type"] != "pinned" || event["thread"]["name"] == "late") continue;
+    ++long_pins;
+    EXPECT_EQ(event["thread"]["name"], "punctual");
+    EXPECT_THAT(output, HasSubstr("id " + event["thread"]["id"].dump() + "."));
+    EXPECT_EQ(event["operation"], "park");
+    EXPECT_THAT(application_frames(event), Contains("Bursts.play"));
+  }
+  EXPECT_GE(long_pins, 5);
+}
+
 // A row of the table in the manual, with its columns for one release.
 struct Kind {
   std::string name, operation, ours, jfr;

@@ -38,7 +38,7 @@ class ProcessTables : public testing::Test {
 
 TEST_F(ProcessTables, AProcessGetsItsProbesAndItsCarriersAreRegisteredTwice) {
   table.require(pid);
-  EXPECT_THAT(kernel.probes, testing::ElementsAre("pin_end", "carrier_start", "class_unload"));
+  EXPECT_THAT(kernel.probes, testing::ElementsAre("notable_pin_end", "carrier_start", "class_unload"));
   EXPECT_EQ(kernel.seeds.size(), 4);
   EXPECT_EQ(table.read_loads(pid).require().at(0).carriers, 2);
   EXPECT_EQ(counts().processes, 1);

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 constexpr Nanos kStall = 1s;
 constexpr Nanos kLeastLongWait = 20ms;
 // Reading a process's load may take this share of our time.
-constexpr int kLoadTimeDivisor = 100;
+constexpr int kLoadTimeDivisor = 400;
 
 }  // namespace
 

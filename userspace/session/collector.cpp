@@ -43,6 +43,9 @@ void Collector::add_to_timeline(Capture capture) {
 Nanos Collector::take_news() {
   carriers_.read_board(batch_);
   News news = kernel_.drain();
+  expects_more_ = std::ranges::any_of(news.captures, [](const Capture& capture) {
+    return names_need_live_process(capture.header.runtime) && !capture.is_sample();
+  });
   for (Capture& capture : news.captures) add_to_timeline(std::move(capture));
   for (ProcessChange& change : news.changes) {
     const Nanos time = change.time;

@@ -44,6 +44,8 @@ class Collector {
   void show(Pid pid);
   // Whether no carrier has been held for a while, so that their load need not be sampled.
   [[nodiscard]] bool is_calm() const { return carriers_.is_calm(); }
+  // The kernel does not call for the rest of a burst.
+  [[nodiscard]] bool expects_more() const { return expects_more_; }
   [[nodiscard]] bool has_unwritten_dumps();
   // Reports what is still open, detaches, and fills in the counts.
   void finish(Summary& summary);
@@ -83,6 +85,7 @@ class Collector {
   Nanos released_{};  // the timeline, up to here
   Nanos next_scan_{};
   Nanos next_epoch_{};
+  bool expects_more_ = false;
 };
 
 }  // namespace pintrace

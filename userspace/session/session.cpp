@@ -101,8 +101,9 @@ class Session {
   // for ever can do without that for the first event after a calm.
   Nanos interval() {
     if (collector_.processes().has_fresh_start()) return kStartingInterval;
+    if (collector_.expects_more()) return Nanos(SECOND_LOOK_NS);
     if (options_.patrolling >= Patrolling::every_verdict && collector_.is_calm()) return kCalmInterval;
-    return std::clamp<Nanos>(options_.threshold / 2, 10ms, 50ms);
+    return std::clamp<Nanos>(options_.threshold * 3 / 4, 10ms, 50ms);
   }
 
   // Returns false if it is told to stop.

@@ -25,6 +25,8 @@ extern "C" {
 #define PINTRACE_VERSION 1
 #define PINTRACE_ROOT_SECTION ".pintrace"
 #define PINTRACE_TEXT_SIZE 256
+/* The probe notable_pin_end fires for every pin of this length or more, and for few of the others. */
+#define PINTRACE_SHORT_PIN_NS 100000
 /* Names the abstract Unix socket of the tracer that launched this process. */
 #define PINTRACE_GATE_VARIABLE "PINTRACE_GATE"
 
@@ -154,6 +156,13 @@ struct pintrace_scheduler {
   uint64_t runnable; /* threads queued on no particular carrier */
 };
 
+/* A carrier's pins under PINTRACE_SHORT_PIN_NS. They are timed only while notable_pin_end has a tracer. */
+struct pintrace_short_pins {
+  uint64_t count, total_ns;
+  uint64_t latest;       /* its sequence number */
+  uint64_t next_mark_ns; /* the pin that takes the total past this fires the probe, as a sample */
+};
+
 struct pintrace_carrier {
   uint32_t size;
   uint32_t tid; /* 0 while the record is free */
@@ -170,6 +179,7 @@ struct pintrace_carrier {
   const struct pintrace_wait* pin_wait;
   const char* pin_initializing;
   char pin_reason[PINTRACE_TEXT_SIZE];
+  struct pintrace_short_pins short_pins;
 };
 
 /* Alone in the section PINTRACE_ROOT_SECTION, where a tracer finds it even after strip. */
@@ -211,10 +221,10 @@ void pintrace_class_unload(uint64_t class_id, const char* name);
 
 /* The kernel raises a probe's semaphore while a tracer is attached to it. */
 extern volatile unsigned short pintrace_carrier_start_semaphore, pintrace_pin_start_semaphore,
-    pintrace_pin_end_semaphore, pintrace_monitor_enter_start_semaphore, pintrace_monitor_enter_end_semaphore,
-    pintrace_monitor_wait_start_semaphore, pintrace_monitor_wait_end_semaphore,
-    pintrace_class_init_wait_start_semaphore, pintrace_class_init_wait_end_semaphore,
-    pintrace_class_unload_semaphore;
+    pintrace_pin_end_semaphore, pintrace_notable_pin_end_semaphore, pintrace_monitor_enter_start_semaphore,
+    pintrace_monitor_enter_end_semaphore, pintrace_monitor_wait_start_semaphore,
+    pintrace_monitor_wait_end_semaphore, pintrace_class_init_wait_start_semaphore,
+    pintrace_class_init_wait_end_semaphore, pintrace_class_unload_semaphore;
 
 #pragma GCC visibility pop
 
@@ -293,6 +303,7 @@ __attribute__((aligned(4096))) PINTRACE_SEMAPHORE(carrier_start);
 #endif
 PINTRACE_SEMAPHORE(pin_start);
 PINTRACE_SEMAPHORE(pin_end);
+PINTRACE_SEMAPHORE(notable_pin_end);
 PINTRACE_SEMAPHORE(monitor_enter_start);
 PINTRACE_SEMAPHORE(monitor_enter_end);
 PINTRACE_SEMAPHORE(monitor_wait_start);
@@ -307,7 +318,7 @@ __attribute__((used, section(PINTRACE_ROOT_SECTION))) static struct pintrace_roo
 #define PINTRACE_PIN_PROBE(probe)                                                                         \
   PINTRACE_SITE static void pintrace_fire_##probe(const struct pintrace_carrier* carrier, uint64_t pin) { \
     PINTRACE_PROBE(probe, carrier, pin, carrier->mounted ? carrier->mounted->id : 0,                      \
-                   carrier->pin_wait->operation, carrier->pin_causes, &carrier->pin_reason[0]);           \
+                   pin ? carrier->pin_wait->operation : 0, carrier->pin_causes, &carrier->pin_reason[0]); \
   }
 
 #define PINTRACE_WAIT_PROBE(probe)                                                                           \
@@ -318,6 +329,7 @@ __attribute__((used, section(PINTRACE_ROOT_SECTION))) static struct pintrace_roo
 
 PINTRACE_PIN_PROBE(pin_start)
 PINTRACE_PIN_PROBE(pin_end)
+PINTRACE_PIN_PROBE(notable_pin_end)
 PINTRACE_WAIT_PROBE(monitor_enter_start)
 PINTRACE_WAIT_PROBE(monitor_enter_end)
 PINTRACE_WAIT_PROBE(monitor_wait_start)
@@ -390,8 +402,25 @@ struct pintrace_carrier* pintrace_carrier_start(const struct pintrace_scheduler*
   return carrier;
 }
 
+/* With no pin, the probe only has the tracer read the totals, for the last time. */
+static void pintrace_hand_in_totals(const struct pintrace_carrier* carrier) {
+  if (PINTRACE_ENABLED(notable_pin_end) && carrier->short_pins.count)
+    pintrace_fire_notable_pin_end(carrier, 0);
+}
+
+/* A tracer sees the other carriers being killed, while their records can still be read. */
+__attribute__((destructor)) static void pintrace_at_exit(void) {
+  const struct pintrace_carrier* carrier = __atomic_load_n(&pintrace_the_root.carriers, __ATOMIC_ACQUIRE);
+  if (!PINTRACE_ENABLED(notable_pin_end)) return;
+  for (; carrier; carrier = carrier->next) {
+    if (__atomic_load_n(&carrier->tid, __ATOMIC_RELAXED) == (uint32_t)syscall(SYS_gettid))
+      pintrace_hand_in_totals(carrier);
+  }
+}
+
 void pintrace_carrier_stop(struct pintrace_carrier* carrier) {
   pintrace_mount(carrier, NULL);
+  pintrace_hand_in_totals(carrier);
   carrier->scheduler = NULL;
   __atomic_store_n(&carrier->tid, 0, __ATOMIC_RELEASE);
 }
@@ -432,9 +461,14 @@ static const char* pintrace_phrase(uint32_t operation) {
   }
 }
 
+static uint64_t pintrace_now_ns(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
 void pintrace_pin_begin(struct pintrace_carrier* carrier, const struct pintrace_wait* wait, uint32_t causes,
                         const char* phrase, const char* initializing) {
-  struct timespec now;
   size_t length = 0;
   if (carrier->pin_nesting++ > 0) return;
   length = pintrace_append(carrier->pin_reason, 0, phrase ? phrase : pintrace_phrase(wait->operation));
@@ -447,11 +481,26 @@ void pintrace_pin_begin(struct pintrace_carrier* carrier, const struct pintrace_
   carrier->pin_wait = wait;
   carrier->pin_causes = causes;
   carrier->pin_initializing = initializing;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  carrier->pin_start_ns = (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+  carrier->pin_start_ns = pintrace_now_ns();
   __atomic_store_n(&carrier->pin_sequence, carrier->pin_sequence + 1, __ATOMIC_RELEASE);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
   if (PINTRACE_ENABLED(pin_start)) pintrace_fire_pin_start(carrier, carrier->pin_sequence);
+}
+
+/* A probe is a trap, which costs as much as a short pin does. So those are summed instead, and sampled by
+ * their time, at distances that vary so that no pattern of pins can fall in step with them. */
+static int pintrace_is_notable(struct pintrace_carrier* carrier, uint64_t pin) {
+  enum { least_distance_ns = 5 * PINTRACE_SHORT_PIN_NS, random_bits = 20 };
+  struct pintrace_short_pins* pins = &carrier->short_pins;
+  const uint64_t now_ns = pintrace_now_ns();
+  const uint64_t duration_ns = now_ns - carrier->pin_start_ns;
+  if (duration_ns == 0 || duration_ns >= PINTRACE_SHORT_PIN_NS) return 1; /* a faked clock may stand still */
+  pins->count++;
+  pins->total_ns += duration_ns;
+  __atomic_store_n(&pins->latest, pin, __ATOMIC_RELEASE);
+  if (pins->total_ns < pins->next_mark_ns) return 0;
+  pins->next_mark_ns += least_distance_ns + (now_ns * UINT64_C(0x9e3779b97f4a7c15) >> (64 - random_bits));
+  return 1;
 }
 
 void pintrace_pin_end(struct pintrace_carrier* carrier) {
@@ -461,6 +510,8 @@ void pintrace_pin_end(struct pintrace_carrier* carrier) {
   /* Closed before the semaphore is read: a tracer that finds the pin open is then sure to get the probe. */
   __atomic_store_n(&carrier->pin_sequence, pin + 1, __ATOMIC_RELEASE);
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  if (PINTRACE_ENABLED(notable_pin_end) && pintrace_is_notable(carrier, pin))
+    pintrace_fire_notable_pin_end(carrier, pin);
   if (PINTRACE_ENABLED(pin_end)) pintrace_fire_pin_end(carrier, pin);
 }
 

@@ -76,7 +76,9 @@ void Child::await_text(const std::string& file, const std::string& text) {
   if (!found()) throw std::runtime_error("the process ended without writing '" + text + "': " + err());
 }
 
-void Child::send_line() const { send(input_.get(), "\n", 1, MSG_NOSIGNAL); }
+void Child::send_line(const std::string& text) const {
+  send(input_.get(), (text + "\n").data(), text.size() + 1, MSG_NOSIGNAL);
+}
 
 void Child::signal(int number) const {
   if (!status_) kill(pid_, number);

@@ -44,7 +44,7 @@ class Child {
   // These throw if the process ends first.
   void await_out(const std::string& text) { await_text("out", text); }
   void await_err(const std::string& text) { await_text("err", text); }
-  void send_line() const;
+  void send_line(const std::string& text = "") const;
   void signal(int number) const;
   bool has_ended();
   // Closes its input, and returns its status as a shell would.

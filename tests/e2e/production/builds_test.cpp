@@ -51,7 +51,7 @@ void try_linkers(const std::vector<Words>& linkers) {
 
 // No libbpf has trouble with an argument that is a whole register.
 void try_compilers(const Words& optimizations) {
-  constexpr std::size_t kProbes = 10;
+  constexpr std::size_t kProbes = 11;
   const Scratch scratch;
   Words programs;
   for (const std::string compiler : {"gcc", CLANG}) {

@@ -13,13 +13,15 @@
 namespace pintrace::green {
 namespace {
 
-bool has_probes(const MappedFile& file) {
-  bool found = false;
+// A program that was built with an older header lacks the newer ones.
+std::set<std::string> probes_in(const MappedFile& file) {
+  std::set<std::string> names;
   const auto note = [](const char* /*path*/, const bcc_elf_usdt* probe, void* result) {
-    if (std::string_view(probe->provider) == "pintrace") *static_cast<bool*>(result) = true;
+    if (std::string_view(probe->provider) == "pintrace")
+      static_cast<std::set<std::string>*>(result)->insert(probe->name);
   };
-  bcc_elf_foreach_usdt(file.fd.path().c_str(), note, &found);
-  return found;
+  bcc_elf_foreach_usdt(file.fd.path().c_str(), note, &names);
+  return names;
 }
 
 std::optional<Address> find_root(const MappedFile& file) {
@@ -35,7 +37,7 @@ std::optional<Address> find_root(const MappedFile& file) {
         fmt::format("{} has probes of version {}, and this pintrace knows only version {}; upgrade pintrace",
                     file.path, root.version, PINTRACE_VERSION));
   }
-  if (!has_probes(file)) {
+  if (probes_in(file).empty()) {
     throw Error(fmt::format(
         "{} has no probes; build it without PINTRACE_NO_PROBES, and keep its .note.stapsdt section",
         file.path));
@@ -44,14 +46,15 @@ std::optional<Address> find_root(const MappedFile& file) {
 }
 
 // Ends come before starts, so that no event is seen to begin and then never end.
-std::vector<Probe> probes_for(const KernelSettings& settings) {
+std::vector<Probe> probes_for(const MappedFile& file, const KernelSettings& settings) {
   using Meaning = Probe::Meaning;
   std::vector<Probe> probes;
   if (!settings.probes) return probes;
   const auto add = [&](const char* name, Meaning meaning, capture_kind kind = KIND_PINNED) {
     probes.push_back({"pintrace", name, meaning, kind});
   };
-  if (settings.wants(KIND_PINNED)) add("pin_end", Meaning::pin_end);
+  const bool sums_short_pins = settings.leaves_short_pins() && probes_in(file).contains("notable_pin_end");
+  if (settings.wants(KIND_PINNED)) add(sums_short_pins ? "notable_pin_end" : "pin_end", Meaning::pin_end);
   if (settings.wants(KIND_MONITOR_ENTER)) {
     add("monitor_enter_end", Meaning::wait_end);
     add("monitor_enter_start", Meaning::wait_start, KIND_MONITOR_ENTER);
@@ -130,7 +133,7 @@ bool GreenRuntime::attach_probes(const Mapping& mapping, Pid pid, Kernel& kernel
   const bool is_new = !attached_.contains(key);
   if (is_new) {
     Links links;
-    for (const Probe& probe : probes_for(kernel.settings()))
+    for (const Probe& probe : probes_for(*mapping.file, kernel.settings()))
       kernel.attach_probe(probe, *mapping.file, key.second, links);
     attached_.emplace(key, Probes{std::move(links), {}, {}});
   }

@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <array>
@@ -32,6 +32,7 @@ namespace {
 
 constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
 constexpr std::uint32_t kMostOpenWaits = 256 * 1024;
+constexpr std::uint32_t kMostProbesOfFew = 512;  // in four processes, with up to 18 libraries each
 
 // Runs before anything else is asked of the kernel, so that the first error names the real cause.
 KernelSettings prepared(KernelSettings settings) {
@@ -56,6 +57,17 @@ KernelFeatures features_to_use(const KernelTypes& types, const KernelSettings& s
 __u64 tick_ns(Nanos busy_threshold) {
   using namespace std::chrono_literals;
   return static_cast<__u64>(std::clamp<Nanos>(busy_threshold / 20, 250us, 10ms).count());
+}
+
+// libbpf would fill it with its megabytes of zeros, which takes a tenth of our start.
+void make_zeroed(bpf_map* variables) {
+  bpf_map_create_opts options{};
+  options.sz = sizeof options;
+  options.map_flags = BPF_F_MMAPABLE;
+  const Fd map = Fd::checked(bpf_map_create(BPF_MAP_TYPE_ARRAY, "pintrace_bss", sizeof(__u32),
+                                            bpf_map__value_size(variables), 1, &options),
+                             "create a BPF map");
+  if (bpf_map__reuse_fd(variables, map.get()) != 0) throw system_error("create a BPF map");
 }
 
 Capture capture_of(const wait_key& key, const open_wait& wait, Nanos end) {
@@ -88,9 +100,10 @@ BpfKernel::BpfKernel(const KernelSettings& settings)
   load();
   rings_.install(bpf_map__fd(programs_->maps.rings));
   const auto& programs = programs_->progs;
-  for (bpf_program* hook :
-       {programs.follow_child, programs.on_task_exit, programs.on_exec, programs.on_signal,
-        programs.on_page_fault, programs.on_waking, programs.on_resumed, programs.on_switch}) {
+  for (const char* hook : {"sched_process_exit", "signal_deliver"})
+    hooks_.add(bpf_program__attach_raw_tracepoint(programs.on_end, hook), fmt::format("attach to {}", hook));
+  for (bpf_program* hook : {programs.follow_child, programs.on_exec, programs.on_page_fault,
+                            programs.on_waking, programs.on_resumed, programs.on_switch}) {
     if (bpf_program__autoload(hook)) {
       hooks_.add(bpf_program__attach(hook), fmt::format("attach to {}", bpf_program__section_name(hook)));
     }
@@ -115,8 +128,8 @@ void BpfKernel::start_ticks() {
 
 BpfKernel::~BpfKernel() = default;
 
-// The objects differ in their code alone, so one skeleton serves both.
-void BpfKernel::open(const Fd& types) {
+// The objects differ in their code alone, so one skeleton serves all.
+void BpfKernel::open(const bpf_object_open_opts& options) {
   static_assert(sizeof(*tracer_bpf::rodata) == sizeof(*tracer_without_layouts_bpf::rodata) &&
                 sizeof(*tracer_bpf::bss) == sizeof(*tracer_without_layouts_bpf::bss));
   programs_.reset(static_cast<tracer_bpf*>(calloc(1, sizeof(tracer_bpf))));
@@ -128,16 +141,16 @@ void BpfKernel::open(const Fd& types) {
   } else if (settings_.layouts == 0) {
     skeleton->data = tracer_without_layouts_bpf__elf_bytes(&skeleton->data_sz);
   }
-  const std::string path = types.path();
-  bpf_object_open_opts options{};
-  options.sz = sizeof options;
-  options.btf_custom_path = path.c_str();
   if (bpf_object__open_skeleton(skeleton, &options) != 0) throw system_error("open the BPF programs");
 }
 
 void BpfKernel::load() {
   const Fd excerpt = Fd::checked(memfd_create("kernel-types", MFD_CLOEXEC), "copy the kernel's types");
-  open(excerpt);
+  const std::string path = excerpt.path();
+  bpf_object_open_opts options{};
+  options.sz = sizeof options;
+  options.btf_custom_path = path.c_str();
+  open(options);
   auto& constants = *programs_->rodata;
   constants.threshold_ns = static_cast<__u64>(settings_.threshold.count());
   constants.pin_threshold_ns = static_cast<__u64>(settings_.threshold_of(KIND_PINNED).count());
@@ -149,6 +162,7 @@ void BpfKernel::load() {
   constants.wanted_kinds = settings_.kinds;
   constants.traced_cgroup = settings_.cgroup;
   constants.with_probes = settings_.probes && settings_.wants(KIND_PINNED);
+  constants.leaves_short_pins = constants.with_probes != 0 && settings_.leaves_short_pins();
   constants.copy_on_waking = features_.has_hook_after_switch;
   constants.switch_has_state = features_.switch_has_state;
   constants.can_find_mappings = features_.can_find_mappings;
@@ -164,6 +178,7 @@ void BpfKernel::load() {
   bpf_map__set_max_entries(maps.slots, constants.slot_count);
   bpf_map__set_max_entries(maps.rings, static_cast<__u32>(cpus_));
   bpf_map__set_max_entries(maps.open_waits, waits ? kMostOpenWaits : 1);
+  if (settings_.probes_per_process) bpf_map__set_max_entries(maps.__bpf_usdt_specs, kMostProbesOfFew);
   bpf_program__set_autoload(programs_->progs.follow_child, settings_.follow_children);
   bpf_program__set_autoload(programs_->progs.on_page_fault, features_.has_hook_in_faults);
   bpf_program__set_autoload(programs_->progs.on_resumed, constants.copy_on_waking != 0);
@@ -174,12 +189,11 @@ void BpfKernel::load() {
   bpf_program__set_autoload(programs_->progs.on_wait_start, waits);
   bpf_program__set_autoload(programs_->progs.on_wait_end, waits);
 
-  take_libbpf_warnings();
-  if (const int error = -tracer_bpf__load(programs_.get()); error != 0) {
-    utsname names{};
-    uname(&names);
-    throw load_error(error, take_libbpf_warnings(), std::data(names.release));
-  }
+  make_zeroed(maps.bss);
+
+  bpf_object_skeleton& skeleton = *programs_->skeleton;
+  loaded_.emplace(skeleton, [&] { return bpf_object__open_mem(skeleton.data, skeleton.data_sz, &options); });
+  malloc_trim(0);  // the kernel's types are gone
 }
 
 void BpfKernel::follow(const Fd& process) {
@@ -332,7 +346,8 @@ News BpfKernel::drain() {
   };
   // In this order, since a run's end goes from the board to a slot.
   for (const board_entry& entry : board()) wait_for(entry.undecided_since_ns);
-  for (const auto& claim : programs_->bss->slot_claims) wait_for(claim.since_ns);
+  for (const auto& claim : std::span(programs_->bss->slot_claims).first(programs_->rodata->slot_count))
+    wait_for(claim.since_ns);
   News news;
   if (rings_.drain([&](Capture capture) { news.captures.push_back(std::move(capture)); }))
     horizon_ = std::max(horizon_, horizon);

@@ -4,9 +4,11 @@
 
 #include "system/kernel/capture_source.hpp"
 #include "system/kernel/kernel_features.hpp"
+#include "system/kernel/parallel_load.hpp"
 #include "system/kernel/rings.hpp"
 
 struct tracer_bpf;
+struct bpf_object_open_opts;
 
 namespace pintrace {
 
@@ -46,7 +48,7 @@ class BpfKernel final : public CaptureSource {
     void operator()(tracer_bpf* programs) const;
   };
 
-  void open(const Fd& types);
+  void open(const bpf_object_open_opts& options);
   void load();
   void start_ticks();
   std::vector<Capture> scan(scan_mode mode);
@@ -58,6 +60,7 @@ class BpfKernel final : public CaptureSource {
   int cpus_;
   Rings rings_;
   std::unique_ptr<tracer_bpf, Destroy> programs_;
+  std::optional<ParallelLoad> loaded_;
   Links hooks_;
   bpf_link* scan_ = nullptr;
   std::optional<ProcessWatcher> watcher_;  // made last, so that a refusal of BPF is what gets reported

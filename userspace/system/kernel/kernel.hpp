@@ -37,6 +37,8 @@ struct KernelSettings {
     if (kind == KIND_BUSY || kind == KIND_LONG_TURN) return busy_threshold;
     return kind == KIND_PINNED && every_pin ? Nanos() : threshold;
   }
+  // Whether a runtime that can sum its shortest pins is left to do so.
+  [[nodiscard]] bool leaves_short_pins() const { return threshold_of(KIND_PINNED) >= Nanos(SHORT_PIN_NS); }
 };
 
 // A USDT probe, and what its firing means.

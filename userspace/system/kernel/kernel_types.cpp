@@ -12,7 +12,8 @@ namespace {
 
 class Excerpt {
  public:
-  Excerpt(const btf* kernel, const btf* object) : kernel_(kernel), out_(btf__new_empty()) {
+  Excerpt(const btf* kernel, const btf* object, std::span<const KernelTypes::NamedType> named)
+      : kernel_(kernel), out_(btf__new_empty()) {
     if (!out_) throw system_error("copy the kernel's types");
     for (__u32 id = 1; id < btf__type_cnt(object); ++id) {
       const btf_type* type = btf__type_by_id(object, id);
@@ -22,9 +23,8 @@ class Excerpt {
       for (const btf_member& member : std::span(btf_members(type), btf_vlen(type)))
         members_.insert(btf__name_by_offset(object, member.name_off));
     }
-    for (__u32 id = 1, count = btf__type_cnt(kernel); id < count; ++id) {
-      const btf_type* type = btf__type_by_id(kernel, id);
-      if (btf_is_struct(type) && structures_.contains(name_at(type->name_off))) copy(id);
+    for (const auto& [name, id] : named) {
+      if (structures_.contains(name) && btf_is_struct(btf__type_by_id(kernel, id))) copy(id);
     }
   }
 
@@ -83,16 +83,28 @@ class Excerpt {
 
 void KernelTypes::Free::operator()(btf* types) const { btf__free(types); }
 
-KernelTypes::KernelTypes() : types_(btf__load_vmlinux_btf()) {
+KernelTypes::KernelTypes() : KernelTypes(btf__load_vmlinux_btf()) {}
+
+KernelTypes::KernelTypes(btf* types) : types_(types) {
   if (!types_) throw system_error("read the kernel's BTF");
+  for (__u32 id = 1, count = btf__type_cnt(types); id < count; ++id) {
+    const btf_type* type = btf__type_by_id(types, id);
+    if (btf_is_enum(type) || btf_is_composite(type) || btf_is_typedef(type))
+      named_.push_back({btf__name_by_offset(types, type->name_off), id});
+  }
+}
+
+const btf_type* KernelTypes::find(std::string_view name) const {
+  const auto found = std::ranges::find(named_, name, &NamedType::name);
+  return found != named_.end() ? btf__type_by_id(types_.get(), found->id) : nullptr;
 }
 
 // Its type is a pointer to a function, whose first parameter is not the tracepoint's own.
 int KernelTypes::arguments_of_tracepoint(const std::string& name) const {
   const btf* types = types_.get();
-  const int id = btf__find_by_name_kind(types, ("btf_trace_" + name).c_str(), BTF_KIND_TYPEDEF);
-  if (id <= 0) return 0;
-  const btf_type* pointer = btf__type_by_id(types, btf__type_by_id(types, static_cast<__u32>(id))->type);
+  const btf_type* found = find("btf_trace_" + name);
+  if (found == nullptr) return 0;
+  const btf_type* pointer = btf__type_by_id(types, found->type);
   return btf_vlen(btf__type_by_id(types, pointer->type)) - 1;
 }
 
@@ -102,18 +114,14 @@ bool KernelTypes::has_member(const std::string& type, std::string_view member) c
     return std::ranges::any_of(
         members, [&](const auto& one) { return btf__name_by_offset(types, one.name_off) == member; });
   };
-  for (__u32 id = 1, count = btf__type_cnt(types); id < count; ++id) {
-    const btf_type* found = btf__type_by_id(types, id);
-    if ((btf_is_enum(found) || btf_is_composite(found)) &&
-        btf__name_by_offset(types, found->name_off) == type)
-      return btf_is_enum(found) ? has_it(std::span(btf_enum(found), btf_vlen(found)))
-                                : has_it(std::span(btf_members(found), btf_vlen(found)));
-  }
-  return false;
+  const btf_type* found = find(type);
+  if (found == nullptr || btf_is_typedef(found)) return false;
+  return btf_is_enum(found) ? has_it(std::span(btf_enum(found), btf_vlen(found)))
+                            : has_it(std::span(btf_members(found), btf_vlen(found)));
 }
 
 void KernelTypes::write_excerpt(const btf* object, const Fd& file) const {
-  const Excerpt excerpt(types_.get(), object);
+  const Excerpt excerpt(types_.get(), object, named_);
   if (write(file.get(), excerpt.bytes().data(), excerpt.bytes().size()) < 0)
     throw system_error("copy the kernel's types");
 }

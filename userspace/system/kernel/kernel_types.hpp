@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <string_view>
+#include <vector>
 
 #include "base/fd.hpp"
 
 struct btf;
+struct btf_type;
 
 namespace pintrace {
 
@@ -14,7 +16,7 @@ class KernelTypes {
  public:
   KernelTypes();
   // Takes over another description.
-  explicit KernelTypes(btf* types) : types_(types) {}
+  explicit KernelTypes(btf* types);
 
   // 0 if there is no such tracepoint.
   [[nodiscard]] int arguments_of_tracepoint(const std::string& name) const;
@@ -27,9 +29,16 @@ class KernelTypes {
   struct Free {
     void operator()(btf* types) const;
   };
+  struct NamedType {
+    std::string_view name;
+    std::uint32_t id = 0;
+  };
 
  private:
+  [[nodiscard]] const btf_type* find(std::string_view name) const;
+
   std::unique_ptr<btf, Free> types_;
+  std::vector<NamedType> named_;  // all but the functions and the like, which are most
 };
 
 }  // namespace pintrace

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -281,7 +282,7 @@ std::vector<int> copy_tracers_perf_events() {
   return events;
 }
 
-void spin_for(std::chrono::milliseconds length) {
+void spin_for(std::chrono::microseconds length) {
   for (const auto end = std::chrono::steady_clock::now() + length; std::chrono::steady_clock::now() < end;) {
   }
 }
@@ -318,6 +319,57 @@ void run_with_stolen_time() {
   std::cout << "thread " << thread.id << std::endl;
 }
 
+// Every other one sleeps, if only for a few microseconds.
+void pin_briefly(Carrier& carrier, int count) {
+  prctl(PR_SET_TIMERSLACK, 1);
+  for (int done = 0; done < count; ++done) {
+    carrier.begin_pin();
+    if (done % 2 == 0) usleep(10);
+    pintrace_pin_end(carrier.record);
+  }
+}
+
+// brief COUNT ENDING: that many pins for each line of the input, until one that is not empty.
+void pin_briefly_and_end() {
+  const std::string ending = arguments[1];
+  Carrier carrier("brief");
+  std::cout << "ready" << std::endl;
+  for (std::string line; std::getline(std::cin, line);) {
+    pin_briefly(carrier, std::stoi(arguments[0]));
+    if (!line.empty()) break;
+    std::cout << "summed " << carrier.record->short_pins.count << " so far" << std::endl;
+  }
+  if (ending == "stop") pintrace_carrier_stop(carrier.record);
+  if (ending == "stop") _exit(0);
+  if (ending == "kill") raise(SIGKILL);
+  if (ending == "compute") spin_for(std::chrono::milliseconds(1500));
+  if (ending != "hang") return;
+  carrier.begin_pin();
+  pause();
+}
+
+// Returns how long the pin took.
+template <int kMicroseconds>
+[[gnu::noinline]] std::chrono::nanoseconds pin_for(Carrier& carrier) {
+  carrier.begin_pin();
+  const auto start = std::chrono::steady_clock::now();
+  spin_for(std::chrono::microseconds(kMicroseconds));
+  const auto length = std::chrono::steady_clock::now() - start;
+  pintrace_pin_end(carrier.record);
+  return length;
+}
+
+// Prints the time of the pins in each place.
+void pin_in_two_places() {
+  Carrier carrier("uneven");
+  std::chrono::nanoseconds longer{}, shorter{};
+  for (int round = 0; round < 25'000; ++round) {
+    longer += pin_for<60>(carrier);
+    shorter += pin_for<20>(carrier);
+  }
+  std::cout << "clocks " << longer.count() << " " << shorter.count() << std::endl;
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
@@ -331,6 +383,8 @@ int main(int /*argc*/, char** argv) {
                                                               {"spin", spin_pinned},
                                                               {"restart", restart_during_attach},
                                                               {"stolen", run_with_stolen_time},
+                                                              {"brief", pin_briefly_and_end},
+                                                              {"uneven", pin_in_two_places},
                                                               {"silent", end_pin_silently}};
   arguments = argv + 2;
   programs.at(argv[1])();
