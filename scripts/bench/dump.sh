@@ -21,18 +21,8 @@ measure() {
   echo "$(median "$scratch/$name.ms") | $(median "$scratch/$name.mib")"
 }
 
-need_jdk() { find_jdk "$1" || fail "JDK $1 is missing; set JAVA$1_HOME, or install micromamba"; }
-
 # time_jcmd JDK: prints the milliseconds of a thread dump of the server.
 time_jcmd() { measure jcmd "$1/bin/jcmd" "$server" Thread.dump_to_file -overwrite "$scratch/threads.txt" | cut -d ' ' -f 1; }
-
-# start_waiting COMMAND...: for a program that runs until its input ends. It sets server and first_line.
-start_waiting() {
-  [[ -p $scratch/input ]] || mkfifo "$scratch/input"
-  exec 3< <(exec "$@" <>"$scratch/input")
-  server=$!
-  read -r first_line <&3
-}
 
 # measure_crowd FORMAT COUNT
 measure_crowd() {
@@ -73,20 +63,12 @@ crowd() {
   done
 }
 
-# database COMMAND...: PostgreSQL refuses to run as root.
-database() {
-  local programs=(/usr/lib/postgresql/*/bin)
-  as_root setpriv --reuid=nobody --regid=nogroup --clear-groups env --chdir=/ "${programs[-1]}/$1" \
-    --pgdata "$scratch/database/data" "${@:2}" >/dev/null
-}
-
 # service_row VERSION PATH CONNECTIONS
 service_row() {
   local jdk ours peer
   jdk=$(need_jdk "$1")
-  start_waiting "$jdk/bin/java" -Xmx256m -cp "$class_path" com.example.tickets.Server "$scratch/tomcat" "$database_port" \
-    2>/dev/null
-  start_job clients wrk --threads 1 --connections "$3" --duration 2m "http://127.0.0.1:${first_line%% *}$2"
+  start_tomcat "$jdk/bin/java"
+  start_job clients wrk --threads 1 --connections "$3" --duration 2m "$url$2"
   sleep 5 # to load its classes
   ours=$(measure json "$bin/pintrace" dump -p "$server" -f json)
   peer=$(time_jcmd "$jdk")
@@ -95,19 +77,11 @@ service_row() {
   echo "| JDK $1, \`$2\` | $(jq --raw-output '"\(.verdict) | \(.threads)"' "$scratch/json.out") | $ours | $peer |"
 }
 
-service() (
-  local class_path database_port=25432
-  class_path=$scratch/tickets:$(paste --serial --delimiters : "$root/tests/e2e/java/service/libraries.txt")
-  "$(need_jdk 21)/bin/javac" -proc:none -cp "$class_path" -d "$scratch/tickets" "$root"/tests/e2e/java/service/com/example/tickets/*.java
-  chmod a+x "$scratch"
-  mkdir --mode a+rwx "$scratch/database"
-  database initdb --no-sync --auth=trust --username=tickets
-  database pg_ctl start --options "-p $database_port -h 127.0.0.1 -k ''"
-  trap '[[ -z $server ]] || kill "$server"; stop_jobs; database pg_ctl stop --mode immediate; as_root rm -rf "$scratch/database"' EXIT
+service() {
   echo "| Tomcat under load | Verdict | Threads | ms | MiB | jcmd, ms |"
   echo "|---|---|--:|--:|--:|--:|"
   service_row 25 /quiet 2
   service_row 21 /seats 32
   service_row 25 /seats 32
   service_row 25 /refund 32
-)
+}

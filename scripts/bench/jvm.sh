@@ -1,79 +1,70 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # it shares its variables with bench.sh
-# pintrace beside Java Flight Recorder, on JDK 21.
-
-all_parts=(service durations flood)
+# What pintrace adds to the waits of a JVM, on JDK 21.
+all_parts=(handoff deep shown durations)
 
 prepare() {
-  jdk=$(find_jdk 21) || fail "JDK 21 is missing; set JAVA21_HOME, or install micromamba"
-  configure "$build" -DBUILD_TESTING=ON
-  compile "$build" pintrace java_natives
-  "$jdk/bin/javac" -d "$scratch" "$root/tests/bench/JvmBench.java" "$root/tests/e2e/java/Support.java"
-  workload=("$jdk/bin/java" -cp "$scratch" -Dsun.net.httpserver.nodelay=true
-    "-Dnatives=$build/tests/e2e/libjava_natives.so" JvmBench)
+  jdk=$(need_jdk 21)
+  prepare_tracers java_natives
+  "$jdk/bin/javac" -d "$scratch" "$root"/tests/bench/{Wait,Duration}Bench.java "$root/tests/e2e/java/Support.java"
+  java=("$jdk/bin/java" -XX:+UseG1GC -cp "$scratch")
 }
 
-milliseconds() { date +%s%3N; }
-
-service_round() {
-  local url=$1 start
-  requests_per_second "$url" 3s >>"$scratch/alone.rps"
-
-  start=$(milliseconds)
-  exec 4< <(as_root "$bin/pintrace" -p "$server" -d 3.2s -o "$scratch/pins.txt" 2>&1)
-  read -r <&4
-  echo $(($(milliseconds) - start)) >>"$scratch/pintrace.ms"
-  requests_per_second "$url" 3s >>"$scratch/pintrace.rps"
-  grep -q 'events of 20ms or more.*nothing lost' <&4 || fail "pintrace did not see the pins"
-
-  start=$(milliseconds)
-  "$jdk/bin/jcmd" "$server" JFR.start name=pins settings=none +jdk.VirtualThreadPinned#enabled=true \
-    +jdk.VirtualThreadPinned#threshold=20ms +jdk.VirtualThreadPinned#stackTrace=true >/dev/null
-  echo $(($(milliseconds) - start)) >>"$scratch/jfr.ms"
-  requests_per_second "$url" 3s >>"$scratch/jfr.rps"
-  "$jdk/bin/jcmd" "$server" JFR.stop name=pins >/dev/null
-}
-
-service() {
-  local round tool alone
-  start_server "${workload[@]}" serve
-  requests_per_second "$url" 12s >/dev/null # for the JIT compiler
-  for ((round = 0; round < 5; round++)); do service_round "$url"; done
-  stop_server
-  alone=$(median "$scratch/alone.rps")
-  echo "| HTTP service, 1% of requests pinning | Requests per second | Range | Ratio | Attach, ms |"
-  echo "|---|--:|--:|--:|--:|"
-  echo "| untraced | $alone | $(range "$scratch/alone.rps") | | |"
-  for tool in pintrace jfr; do
-    echo "| ${tool/jfr/JFR} | $(median "$scratch/$tool.rps") | $(range "$scratch/$tool.rps") |" \
-      "$(ratio "$(median "$scratch/$tool.rps")" "$alone" 3) | $(median "$scratch/$tool.ms") |"
+# Two JVMs take turns at being traced, since no two run at quite the same speed.
+handoff() {
+  local round first second
+  start_workload "${java[@]}" WaitBench platform 0
+  talk_to neighbour chrt --batch 0 "${java[@]}" WaitBench platform 0
+  neighbour=$answer
+  for ((round = 0; round < rounds; round++)); do
+    first=$(compare_with_neighbour "$server")
+    second=$(compare_with_neighbour "$neighbour")
+    awk -v first="$first" -v second="$second" 'BEGIN { print sqrt(first / second) }' >>"$scratch/handoff.time"
   done
+  stop_server
+  echo "A hand-off between platform threads, in a traced JVM to one beside it: $(spread "$scratch/handoff.time" 3)."
+}
+
+# compare_with_neighbour TRACED_PID: prints the workload's time to the neighbour's.
+compare_with_neighbour() {
+  local run own
+  attach pintrace "$1" 20000000
+  for ((run = 0; run < 40; run++)); do
+    ask workload 2000
+    own=$answer
+    ask neighbour 2000
+    echo $((1000000 * own / answer))e-6
+  done >"$scratch/turns"
+  detach
+  median "$scratch/turns" 6
+}
+
+deep() {
+  local round tool
+  start_workload "${java[@]}" WaitBench pinned 200
+  for ((round = 0; round < rounds; round++)); do
+    for tool in hooks pintrace; do pace_under "$tool" "$tool" "$server" 20000000; done
+  done
+  stop_server
+  echo "A pin of $(in_ns alone.time) ns, 200 frames deep and under the threshold: pintrace adds $(in_ns pintrace.added) ns," \
+    "and empty hooks $(in_ns hooks.added). Its time to that under empty hooks: $(paired pintrace.time hooks.time)."
+}
+
+shown() {
+  local round
+  start_workload "${java[@]}" WaitBench pinned 0
+  for ((round = 0; round < rounds; round++)); do pace_under shown pintrace "$server" 0; done
+  for ((round = 0; round < 5; round++)); do flood_once pintrace '^{"type":"pinned"'; done
+  stop_server
+  awk -v ns="$(best "$scratch/all.gauge")" '{ print $1 * ns / 1000 }' "$scratch/shown.added" >"$scratch/shown.us"
+  echo "A shown pin adds $(spread "$scratch/shown.us" 1) us. Of 100,000 at full speed, none lost, $(spread "$scratch/pintrace.rate" 0)" \
+    "are written a second, and the tracer takes $(spread "$scratch/pintrace.cpu" 1) us for each."
 }
 
 durations() {
-  as_root "$bin/pintrace" -f json -o "$scratch/pins.json" -- "${workload[@]}" durations >"$scratch/jfr.txt" 2>/dev/null
+  "$bin/pintrace" -f json -o "$scratch/pins.json" -- "${java[@]}" "-Dnatives=$build/tests/e2e/libjava_natives.so" DurationBench \
+    >"$scratch/jfr.txt" 2>/dev/null
   jq --raw-output 'select(.thread) | "OURS \(.thread.name) \(.duration_ns)"' "$scratch/pins.json" |
     awk '$1 == "OURS" { ours[$2] = $3 } $1 == "JFR" && $2 ~ /^pin/ { print ($3 - ours[$2]) / 1000 }' - "$scratch/jfr.txt" >"$scratch/gaps.us"
   echo "JFR's duration less pintrace's, over $(wc -l <"$scratch/gaps.us") pins: median $(median "$scratch/gaps.us") us," \
     "range $(range "$scratch/gaps.us") us."
-}
-
-# flood_row LABEL THREADS COMMAND...: the command runs the workload.
-flood_row() {
-  local label=$1 threads=$2 rate counts=
-  shift 2
-  as_root rm -f "$scratch/flood.json"
-  rate=$("$@" "${workload[@]}" loop "$threads" 2>/dev/null)
-  [[ ! -e $scratch/flood.json ]] || counts=$(tail -n 1 "$scratch/flood.json" | jq --raw-output '"\(.events) shown, \(.lost) lost"')
-  echo "| $label | $threads | $rate | $(ratio $((threads * 1000000)) "$rate" 0) | $counts |"
-}
-
-flood() {
-  local tracer=("$bin/pintrace" -f json -o "$scratch/flood.json")
-  echo "| A loop of the shortest pins | Threads | Pins per second | us for each | Events |"
-  echo "|---|--:|--:|--:|---|"
-  flood_row untraced 1 env
-  flood_row "under the threshold" 1 as_root "${tracer[@]}" --
-  flood_row "under the threshold, copied early as before Linux 6.16" 1 as_root env PINTRACE_COPY_EARLY=1 "${tracer[@]}" --
-  flood_row "all decoded and written" 1 as_root "${tracer[@]}" --threshold 0 --
-  flood_row "all decoded and written" 2 as_root "${tracer[@]}" --threshold 0 --
 }

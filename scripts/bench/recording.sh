@@ -4,8 +4,8 @@
 all_parts=(size report)
 
 prepare() {
-  jdk21=$(find_jdk 21) || fail "JDK 21 is missing; set JAVA21_HOME, or install micromamba"
-  jdk25=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
+  jdk21=$(need_jdk 21)
+  jdk25=$(need_jdk 25)
   configure "$build" -DBUILD_TESTING=ON
   compile "$build" pintrace pinning_service http_server scenarios
 }

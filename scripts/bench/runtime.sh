@@ -2,37 +2,47 @@
 # green beside Boost.Fiber, Go and JDK 25.
 
 all_parts=(switching memory http probes)
-rounds=3
 
+# The newest peers are conda-forge's. Without micromamba, they are the distribution's.
 prepare() {
-  jdk=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
-  configure "$build" -DPINTRACE_BUILD_BENCHMARKS=ON
-  compile "$build" runtime_benchmarks
+  local boost=()
+  jdk=$(need_jdk 25)
+  if install_from_conda_forge go go-nocgo=1.26; then PATH=$cache/go/bin:$PATH; fi
+  if install_from_conda_forge boost libboost-devel=1.91; then
+    boost=(-DBoost_ROOT="$cache/boost" "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined")
+  fi
+  configure "$build/peers" -DPINTRACE_BUILD_BENCHMARKS=ON -DPINTRACE_BUILD_TRACER=OFF -DBUILD_TESTING=OFF "${boost[@]}"
+  compile "$build/peers" runtime_benchmarks
+  bin=$build/peers/bin
   go build -o "$bin/go_bench" "$root/tests/bench/go/runtime_bench.go"
   go build -o "$bin/go_http_server" "$root/tests/bench/go/http_server.go"
   "$jdk/bin/javac" -d "$scratch" "$root/tests/bench/RuntimeBench.java"
 }
 
-# The contestants take turns, so that a slow spell of the machine hits them all, and each one's best sample counts.
+# sample NAME COMMAND...: adds its best sample to NAME.ns.
+sample() { best <("${@:2}") >>"$scratch/$1.ns"; }
+
+# The contestants take turns, and in each round green is set against whichever peer was fastest.
 switching_row() {
-  local row=$1 carriers=$2 round
+  local row=$1 carriers=$2 round name
   rm -f "$scratch"/*.ns
-  for ((round = 0; round < rounds; round++)); do
-    "$bin/green_bench" "$row" "$carriers" >>"$scratch/green.ns"
-    "$bin/fiber_bench" "$row" "$carriers" >>"$scratch/fiber.ns"
-    "$bin/go_bench" "$row" "$carriers" >>"$scratch/go.ns"
-    "$jdk/bin/java" -cp "$scratch" RuntimeBench "$row" "$carriers" >>"$scratch/jdk.ns"
-    [[ $row != handoff ]] || "$jdk/bin/java" -cp "$scratch" RuntimeBench lock "$carriers" >>"$scratch/lock.ns"
+  for ((round = 0; round < 5; round++)); do
+    sample jdk java_samples "$row" "$carriers"
+    sample go "$bin/go_bench" "$row" "$carriers"
+    sample green "$bin/green_bench" "$row" "$carriers"
+    sample fiber "$bin/fiber_bench" "$row" "$carriers"
   done
-  local ours fiber go java
-  ours=$(best "$scratch/green.ns") fiber=$(best "$scratch/fiber.ns")
-  go=$(best "$scratch/go.ns") java=$(best "$scratch/jdk.ns")
-  [[ $row != handoff ]] || java=$(least "$java" "$(best "$scratch/lock.ns")")
-  echo "| $row | $carriers | $ours | $fiber | $go | $java | $(ratio "$ours" "$(least "$fiber" "$go" "$java")") |"
+  paste "$scratch"/{fiber,go,jdk}.ns | awk '{ least = $1 < $2 ? $1 : $2; print least < $3 ? least : $3 }' >"$scratch/fastest.ns"
+  echo "| $row | $carriers | $(for name in green fiber go jdk; do printf '%s | ' "$(median "$scratch/$name.ns")"; done)$(paired green.ns fastest.ns) |"
+}
+
+java_samples() {
+  "$jdk/bin/java" -cp "$scratch" RuntimeBench "$1" "$2"
+  [[ $1 != handoff ]] || "$jdk/bin/java" -cp "$scratch" RuntimeBench lock "$2"
 }
 
 switching() {
-  echo "| ns per operation | Carriers | green | Boost.Fiber | Go | JDK 25 | green / fastest peer |"
+  echo "| ns per operation | Carriers | green | Boost.Fiber $("$bin/fiber_bench" version 0) | Go $(go env GOVERSION | tr -d go) | JDK 25 | green / fastest peer |"
   echo "|---|--:|--:|--:|--:|--:|--:|"
   local row carriers
   for row in yield serial batch handoff; do
@@ -53,7 +63,7 @@ memory() {
 # load PROGRAM CARRIERS
 load() {
   start_server "$bin/$1" 0 "$2"
-  requests_per_second "$url" 3s
+  run_wrk "$url/" 3s | cut -d ' ' -f 2
   stop_server
 }
 
@@ -68,7 +78,7 @@ http() {
       load go_http_server "$carriers" >>"$scratch/go.rps"
     done
     ours=$(median "$scratch/green.rps") go=$(median "$scratch/go.rps")
-    echo "| wrk, 64 connections | $carriers | $ours | $go | $(ratio "$ours" "$go") |"
+    echo "| wrk, 64 connections | $carriers | $ours | $go | $(paired green.rps go.rps) |"
   done
 }
 

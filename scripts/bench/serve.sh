@@ -8,13 +8,10 @@ prepare() {
   local version
   soak_seconds=${SOAK_SECONDS:-1200}
   [[ $soak_seconds =~ ^[1-9][0-9]*$ ]] || fail "SOAK_SECONDS must be a whole number of seconds, such as 1200"
-  for version in 21 25; do
-    jdks[version]=$(find_jdk "$version") ||
-      fail "JDK $version is missing; set JAVA${version}_HOME, or install micromamba"
-  done
+  for version in 21 25; do jdks[version]=$(need_jdk "$version"); done
   configure "$build" -DBUILD_TESTING=ON
   compile "$build" pintrace pinning_service scenarios stalling
-  "${jdks[21]}/bin/javac" -d "$scratch" "$root"/{examples/PinningService,tests/bench/JvmBench,tests/e2e/java/Support}.java
+  "${jdks[21]}/bin/javac" -d "$scratch" "$root"/{examples/PinningService,tests/bench/SmallServer}.java
 }
 
 cpu_ticks() { awk '{ sub(/.*\) /, ""); print $12 + $13 }' "/proc/$1/stat"; }
@@ -40,7 +37,7 @@ idle() {
   jvms=()
   trap 'kill "${jvms[@]}"; rm -rf "$scratch"' EXIT
   for ((count = 0; count < 30; count++)); do
-    start_server "${jdks[count % 2 ? 21 : 25]}/bin/java" -Xmx64m -cp "$scratch" JvmBench serve
+    start_server "${jdks[count % 2 ? 21 : 25]}/bin/java" -Xmx64m -cp "$scratch" SmallServer
     jvms+=("$server")
     curl --silent --fail --noproxy '*' "$url/" >/dev/null
   done

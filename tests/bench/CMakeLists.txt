@@ -20,6 +20,8 @@ target_link_libraries(switch_bench PRIVATE green Boost::context)
 add_custom_target(runtime_benchmarks
   DEPENDS green_bench green_bench_without_probes fiber_bench switch_bench http_server)
 
+add_executable(speed_gauge speed_gauge.cpp)
+
 if(PINTRACE_BUILD_TRACER)
   # With frame pointers, without which bpftrace would have less of a stack to copy and name.
   pintrace_add_green(green_with_frame_pointers STATIC)

@@ -1,4 +1,5 @@
 #include <boost/fiber/all.hpp>
+#include <boost/version.hpp>
 #include <thread>
 
 #include "harness.hpp"
@@ -7,11 +8,36 @@ namespace {
 
 namespace fibers = boost::fibers;
 
+// Keeps its stacks, as green does. Boost's own pool is for one thread only, and slower.
+class PooledStack {
+ public:
+  static boost::context::stack_context allocate() {
+    boost::context::stack_context stack;
+    stack.size = kSize;
+    const std::lock_guard held(lock_);
+    if (free_.empty()) return boost::context::fixedsize_stack(kSize).allocate();
+    stack.sp = free_.back();
+    free_.pop_back();
+    return stack;
+  }
+
+  static void deallocate(boost::context::stack_context& stack) {
+    const std::lock_guard held(lock_);
+    free_.push_back(stack.sp);
+  }
+
+ private:
+  // Not a multiple of a page, or the tops of all stacks would compete for the same lines of the cache.
+  static constexpr std::size_t kSize = std::size_t{64} * 1024 + 320;
+  static inline fibers::detail::spinlock lock_;
+  static inline std::vector<void*> free_;
+};
+
 class Fibers {
  public:
   template <class Function>
   fibers::fiber spawn(Function function) {
-    return fibers::fiber(function);
+    return fibers::fiber(std::allocator_arg, PooledStack(), function);
   }
   static void yield() { boost::this_fiber::yield(); }
 
@@ -34,6 +60,10 @@ class Fibers {
 
 int main(int argc, char** argv) {
   const bench::Arguments arguments(argc, argv);
+  if (arguments.row == "version") {
+    std::printf("%d.%d\n", BOOST_VERSION / 100'000, BOOST_VERSION / 100 % 1000);
+    return 0;
+  }
   const auto steal_work = [&] {
     fibers::use_scheduling_algorithm<fibers::algo::work_stealing>(
         static_cast<std::uint32_t>(arguments.carriers));

@@ -1,4 +1,5 @@
-// floor_tracer OBJECT PID: attaches the empty programs of floor.bpf.c, until it is killed.
+// floor_tracer OBJECT [PID]: attaches the empty programs of floor.bpf.c, until it is killed. Given a green
+// program, it puts one on the probe pin_end too.
 #include <bpf/libbpf.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
@@ -8,7 +9,7 @@
 #include <string>
 
 int main(int argc, char** argv) {
-  bpf_object* object = argc == 3 ? bpf_object__open(argv[1]) : nullptr;
+  bpf_object* object = argc >= 2 ? bpf_object__open(argv[1]) : nullptr;
   if (object == nullptr) return 2;
   const auto program = [&](const char* name) { return bpf_object__find_program_by_name(object, name); };
   bpf_program__set_autoload(program("on_resumed"),
@@ -27,10 +28,12 @@ int main(int argc, char** argv) {
     const auto fd = static_cast<int>(syscall(SYS_perf_event_open, &timer, -1, cpu, -1, 0));
     if (bpf_program__attach_perf_event(program("on_tick"), fd) == nullptr) return 1;
   }
-  const std::string file = std::string("/proc/") + argv[2] + "/exe";
-  if (bpf_program__attach_usdt(program("on_probe"), std::stoi(argv[2]), file.c_str(), "pintrace", "pin_end",
-                               nullptr) == nullptr)
-    return 1;
+  if (argc > 2) {
+    const std::string file = std::string("/proc/") + argv[2] + "/exe";
+    if (bpf_program__attach_usdt(program("on_probe"), std::stoi(argv[2]), file.c_str(), "pintrace", "pin_end",
+                                 nullptr) == nullptr)
+      return 1;
+  }
   std::fputs("tracing\n", stderr);
   pause();
 }
