@@ -42,6 +42,7 @@ void repeat(uint32_t most, long (*step)(uint32_t, State*), State* state) {
 #define COPY_INLINE inline
 #define COPY_STEP inline
 #define REPEATABLE(step)
+#define copy_guessed_region copy_region
 #define read_thread_word(to, thread, offset) read_word(to, (thread) + (offset))
 enum { MOST_PLAIN_TURNS = 4096 };
 #endif

@@ -51,6 +51,23 @@ __noinline __u32 copy_region(__u32 index, __u64 address, __u64 size) {
   return place;
 }
 
+/* Hashes of the pages that could not be read in this jiffy. */
+__u64 missing_pages[64];
+
+/* The same for an address that is only a guess. A page that is not there costs a fault, and in a flood of
+ * events the same ones are guessed again and again. */
+static __always_inline __u32 copy_guessed_region(__u32 index, __u64 address, __u64 size) {
+  const __u64 page =
+      mix(mix(mix(0, address / LARGEST_REGION), bpf_get_current_task_btf()->tgid), bpf_jiffies64());
+  __u64* missing = &missing_pages[page >> 58];
+  if (*missing == page) return 0;
+  const __u32 place = copy_region(index, address, size);
+  const struct slot* slot = place ? NULL : slot_at(index);
+  if (slot && slot->header.body_size + LARGEST_REGION < CAPTURE_BODY_SIZE)
+    *missing = page; /* there was room */
+  return place;
+}
+
 /* From what copy_region has put at `place`, which is much cheaper than reading it again. 0 if that failed. */
 static __always_inline __u64 copied_word(__u32 index, __u32 place, __u32 offset) {
   const struct slot* slot = slot_at(index);

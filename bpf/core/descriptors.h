@@ -23,6 +23,7 @@ enum { SEARCHED_SIZE = 1280, NUMBERS_AT_A_TIME = 8 };
 
 struct descriptor_search {
   __u64 files; /* the address of the task's array of them */
+  __u64 tried; /* a bit for each of the lowest numbers */
   __u32 index, first, count, limit;
 };
 
@@ -31,6 +32,9 @@ __noinline int copy_if_polled(struct descriptor_search* search, __u32 fd) {
   enum { MOST_DESCRIPTORS = 12 };
   struct file* file = NULL;
   if (!search || search->count >= MOST_DESCRIPTORS) return false;
+  const __u64 bit = fd < 64 ? 1ULL << fd : 0;
+  if (search->tried & bit) return true;
+  search->tried |= bit;
   bpf_probe_read_kernel(&file, sizeof(void*), (void*)(search->files + fd * sizeof(void*)));
   const __u32 type = file ? type_of_file(file) : 0;
   if (type != FILE_IS_SOCKET && type != FILE_IS_PIPE) return true;

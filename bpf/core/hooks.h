@@ -8,6 +8,7 @@
 
 /* For the current task, which is no carrier so far. */
 static __always_inline bool may_become_carrier(struct task_struct* task) {
+  if (!WITH_LAYOUTS || still_carries_nothing()) return false;
   const struct process_layout* layout = layout_of(task);
   return layout && (wants_monitor_events() || !surely_carries_nothing(layout));
 }
@@ -18,7 +19,9 @@ static __always_inline bool sleeps_as_before(struct carrier* carrier, __u64 pinn
   const struct run* run = &carrier->run;
   const bool is_same =
       pinned_mount ? pinned_mount == run->mounted.identity : WITH_LAYOUTS && was_just_checked(run, now_ns);
-  if (!is_same || is_stack_due(run, true, work_of(run, carrier->total, now_ns), now_ns)) return false;
+  const bool is_young = is_far_from_event(run, now_ns);
+  if (!is_same || (!is_young && is_stack_due(run, true, work_of(run, carrier->total, now_ns), now_ns)))
+    return false;
   if (pinned_mount) {
     const __s32 call = call_number_of(bpf_get_current_task_btf());
     if (call < 0 || (carrier->phase & PHASE_MASK) != PHASE_NONE) return false;
@@ -26,7 +29,11 @@ static __always_inline bool sleeps_as_before(struct carrier* carrier, __u64 pinn
   } else if (!repeat_wait(carrier, now_ns)) {
     return false;
   }
-  run_waits(carrier, now_ns);
+  if (is_young && !is_in_long_wait(carrier, now_ns)) {
+    carrier->run_sleep = RUN_WAITS;
+  } else {
+    run_waits(carrier, now_ns);
+  }
   return true;
 }
 

@@ -144,6 +144,11 @@ static __always_inline bool follow_mount(struct run* run, const struct mounted* 
   return true;
 }
 
+/* Then there is nothing to judge, and no stack is due in a wait. */
+static __always_inline bool is_far_from_event(const struct run* run, __u64 now_ns) {
+  return now_ns - run->start_ns + threshold_ns < busy_threshold_ns / 2;
+}
+
 /* Most runs end long before the threshold, and need no stack. */
 static __always_inline bool is_stack_due(const struct run* run, bool in_wait, __u64 work_ns, __u64 now_ns) {
   const __u64 held_ns = work_ns + run->waited_ns;

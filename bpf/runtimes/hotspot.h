@@ -22,16 +22,23 @@ static __always_inline struct known_java_thread* known_java_thread(__u64 flags) 
   return bpf_task_storage_get(&java_threads, bpf_get_current_task_btf(), NULL, flags);
 }
 
-/* A thread that sleeps at the same depth as a moment ago has mounted nothing since. */
-static __always_inline bool has_no_continuation(const struct jvm_layout* layout) {
-  if (!layout->continuation_entry) return true;
-  struct known_java_thread* known = known_java_thread(0);
-  if (!known) return false;
+static __always_inline __u64 hash_of_sleep(void) {
   const struct system_call call = system_call_of(bpf_get_current_task_btf());
-  const __u64 sleep = mix(hash_of_call(&call), bpf_jiffies64());
-  if (sleep != known->empty_sleep && read_word(NO_SLOT, known->address + layout->continuation_entry))
+  return mix(hash_of_call(&call), bpf_jiffies64());
+}
+
+/* A thread that sleeps at the same depth as a moment ago has mounted nothing since. */
+static __always_inline bool sleeps_empty_again(void) {
+  const struct known_java_thread* known = known_java_thread(0);
+  return known && known->empty_sleep == hash_of_sleep();
+}
+
+static __always_inline bool has_no_continuation(const struct jvm_layout* layout) {
+  struct known_java_thread* known = known_java_thread(0);
+  if (!known) return !layout->continuation_entry;
+  if (layout->continuation_entry && read_word(NO_SLOT, known->address + layout->continuation_entry))
     return false;
-  known->empty_sleep = sleep;
+  known->empty_sleep = hash_of_sleep();
   return true;
 }
 

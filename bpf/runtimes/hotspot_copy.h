@@ -7,8 +7,7 @@
 
 /* The class, id and name of a java.lang.Thread. */
 COPY_INLINE void copy_java_identity(copy_target to, const struct jvm_layout* layout, uint64_t thread) {
-  copy_region(to, thread, JVM_OBJECT_HEADER_SIZE);
-  copy_word(to, thread + layout->thread_id);
+  copy_region(to, thread, layout->thread_id + sizeof(uint64_t));
   const uint64_t name = follow_field(to, layout, thread, layout->thread_name);
   copy_region(to, name, JVM_STRING_SIZE);
   const uint64_t bytes = follow_field(to, layout, name, layout->string_value);
@@ -17,10 +16,10 @@ COPY_INLINE void copy_java_identity(copy_target to, const struct jvm_layout* lay
               layout->array_base + (length < JVM_MOST_NAME_BYTES ? length : (uint32_t)JVM_MOST_NAME_BYTES));
 }
 
-/* Returns the java.lang.Thread that the handle leads to. */
-COPY_FUNCTION uint64_t copy_java_thread(copy_target to, const struct jvm_layout* layout, uint64_t handle) {
+/* Returns the java.lang.Thread that a handle's root leads to. */
+COPY_FUNCTION uint64_t copy_java_thread(copy_target to, const struct jvm_layout* layout, uint64_t root) {
   if (!layout) return 0;
-  const uint64_t thread = follow_handle(to, layout, handle);
+  const uint64_t thread = follow_root(to, layout, root);
   if (thread) copy_java_identity(to, layout, thread);
   return thread;
 }
@@ -50,7 +49,7 @@ COPY_FUNCTION uint32_t copy_header(copy_target to, const struct jvm_layout* layo
     const uint64_t moved = follow_stack_pointer(to, layout, address);
     if (moved != address) copy_region(to, moved, JVM_OBJECT_HEADER_SIZE);
   }
-  const uint32_t header = copy_region(to, address, JVM_OBJECT_HEADER_SIZE);
+  const uint32_t header = copy_guessed_region(to, address, JVM_OBJECT_HEADER_SIZE);
   const uint64_t monitor = layout->contentions ? jvm_monitor_in(copied_word(to, header, 0)) : 0;
   if (monitor) copy_word(to, monitor + layout->contentions);
   return header != 0;
@@ -148,10 +147,12 @@ COPY_INLINE void copy_java_event(copy_target to, const struct jvm_layout* layout
   } else if (operation == OPERATION_CLASS_INIT) {
     header->thread = read_word(to, awaited_class_of(to, layout, java_thread) + layout->class_init_thread);
   }
-  if (header->thread) copy_java_thread(to, layout, header->thread + layout->vthread);
-  const uint64_t carrier = copy_java_thread(to, layout, java_thread + layout->thread_object);
+  if (header->thread) copy_java_thread(to, layout, copy_word(to, header->thread + layout->vthread));
+  const uint64_t carrier =
+      copy_java_thread(to, layout, read_thread_word(to, java_thread, layout->thread_object));
   /* The carrier's own object says whether the JDK has added a spare carrier in its place. */
   if (operation == OPERATION_NATIVE) copy_region(to, carrier, layout->carrier_object_size);
-  copy_java_stack(to, layout, java_thread, copy_java_thread(to, layout, java_thread + layout->vthread),
+  copy_java_stack(to, layout, java_thread,
+                  copy_java_thread(to, layout, read_thread_word(to, java_thread, layout->vthread)),
                   operation == OPERATION_NATIVE ? header->registers.sp : 0);
 }

@@ -25,8 +25,12 @@ static __always_inline const struct jvm_layout* jvm_in(const struct process_layo
   return is_layout_of(layout, RUNTIME_HOTSPOT) ? &layout->jvm : NULL;
 }
 
-/* Is a thread that has never been a carrier still sure to have nothing mounted? This must be quick, since
- * most threads of a process are such, and ask at every sleep. */
+/* Is a thread that has never been a carrier still sure to have nothing mounted? Most threads of a process are
+ * such, and ask at every sleep, so the first answer needs not even the layout. */
+static __always_inline bool still_carries_nothing(void) {
+  return runtimes_with_layout >> RUNTIME_HOTSPOT & 1 && sleeps_empty_again();
+}
+
 static __always_inline bool surely_carries_nothing(const struct process_layout* layout) {
   return jvm_in(layout) && has_no_continuation(&layout->jvm);
 }

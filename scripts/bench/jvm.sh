@@ -56,7 +56,7 @@ shown() {
   for ((round = 0; round < 5; round++)); do flood_once pintrace '^{"type":"pinned"'; done
   stop_server
   awk -v ns="$(best "$scratch/all.gauge")" '{ print $1 * ns / 1000 }' "$scratch/shown.added" >"$scratch/shown.us"
-  echo "A shown pin adds $(spread "$scratch/shown.us" 1) us. Of 100,000 at full speed, none lost, $(spread "$scratch/pintrace.rate" 0)" \
+  echo "A shown pin adds $(spread "$scratch/shown.us" 1) us. Of five times 100,000 at full speed, $(lost_in_floods) are lost, $(spread "$scratch/pintrace.rate" 0)" \
     "are written a second, and the tracer takes $(spread "$scratch/pintrace.cpu" 1) us for each."
 }
 

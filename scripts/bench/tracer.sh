@@ -37,7 +37,7 @@ flood() {
     flood_once bpftrace '^pin '
   done
   stop_server
-  echo "| 100,000 pins at full speed, none lost | pintrace | bpftrace | Ratio |"
+  echo "| 100,000 pins at full speed, of which pintrace lost $(lost_in_floods) | pintrace | bpftrace | Ratio |"
   echo "|---|--:|--:|--:|"
   peer_row "events a second, named and written" rate 0 bpftrace
   peer_row "the tracer's us for each" cpu 1 bpftrace

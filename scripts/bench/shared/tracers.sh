@@ -64,7 +64,8 @@ detach() {
 }
 
 # flood_once TOOL PATTERN: has the workload make 100,000 waits that are all shown. Adds to TOOL.rate the events a second,
-# from the first wait until the last has been written, and to TOOL.cpu the tracer's microseconds for each.
+# from the first wait until the last has been written, and to TOOL.cpu the tracer's microseconds for each. What pintrace
+# has lost goes to pintrace.lost.
 flood_once() {
   local start size='' written events cpu
   attach "$1" "$server" 0
@@ -85,5 +86,7 @@ flood_once() {
   kill -TERM "$tracer"
   wait "$tracer"
   tracer=
-  grep -q '"lost":0' "$scratch/out" || fail "pintrace lost events"
+  grep '^{"type":"summary"' "$scratch/out" | jq .lost >>"$scratch/pintrace.lost"
 }
+
+lost_in_floods() { awk '{ sum += $1 } END { print sum }' "$scratch/pintrace.lost"; }

@@ -1,6 +1,8 @@
 // Writes JSON straight into a string. Building a tree for each event would cost more than capturing it.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
@@ -21,7 +23,8 @@ class JsonText {
     if constexpr (std::same_as<Number, bool>) {
       raw(number ? "true" : "false");
     } else {
-      raw(std::to_string(number));
+      std::array<char, 20> digits{};
+      raw({digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr});
     }
   }
   // Writes an object, whose fields `fill` adds.
@@ -38,7 +41,8 @@ class JsonText {
   }
   // For one of our own words, which needs no escaping.
   void word(std::string_view name) {
-    raw("\"");
+    separate();
+    text_ += '"';
     text_.append(name).push_back('"');
   }
 

@@ -85,6 +85,15 @@ std::span<const std::byte> MemoryImage::piece_at(Address address) const {
 }
 
 std::size_t MemoryImage::read_some(Address address, std::span<std::byte> into) const {
+  // Most reads are of a word near the last one.
+  if (into.size() == sizeof(Address) && !pieces_.empty()) {
+    const Piece& last = pieces_[last_piece_];
+    if (const Address offset = address - last.address;
+        offset < last.size && offset + sizeof(Address) <= last.size) {
+      std::memcpy(into.data(), &packed_[last.place + offset], sizeof(Address));
+      return sizeof(Address);
+    }
+  }
   std::size_t done = 0;
   while (done < into.size()) {
     const auto piece = piece_at(address + done);
