@@ -42,6 +42,24 @@ measure_round() {
       untraced / other / 1000, (traced + untraced) / ($10 - $5) / 10 }'
 }
 
+compilers_ns() {
+  local pid task
+  for pid in "${pids[@]}"; do
+    for task in "/proc/$pid"/task/*; do [[ $(cat "$task/comm" 2>/dev/null) != C[12]\ Compiler* ]] || cat "$task/schedstat"; done
+  done | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+# Loads both in runs like the measured ones, until their compilers have all but rested for five, or for five minutes.
+warm_up() {
+  local before quiet=0 limit=$((SECONDS + 300))
+  while ((quiet < 5 && SECONDS < limit)); do
+    before=$(compilers_ns)
+    load_both 2s
+    if (($(compilers_ns) - before < 40000000)); then quiet=$((quiet + 1)); else quiet=0; fi
+  done
+  echo "Warmed up for $((SECONDS + 300 - limit)) s" >&2
+}
+
 start_pintrace() { attach pintrace-default "$1"; }
 stop_pintrace() { detach; }
 start_jfr() { "$jdk/bin/jcmd" "$1" JFR.start name=bench settings=default >/dev/null; }
@@ -63,20 +81,22 @@ rounds_under() {
     print ($4 + $9) / 2 >to ".us"; print ($5 + $10) / 2 >to ".busy" }'
 }
 
-# service_row LABEL PATH WARM-UP START...: the last starts one copy, and sets server and url. jdk is set for a JVM.
+# service_row LABEL PATH START...: the last starts one copy, and sets server and url. jdk is set for a JVM.
 service_row() {
   local pid peer=''
-  "${@:4}"
+  "${@:3}"
   neighbour=$server urls=("$url$2")
-  "${@:4}"
+  "${@:3}"
   pids=("$neighbour" "$server") urls+=("$url$2")
-  load_both "$3"
+  # JFR's first start rewrites classes, and compiling those again is no part of its steady cost.
+  for pid in ${jdk:+"${pids[@]}"}; do start_jfr "$pid" && stop_jfr "$pid"; done
+  warm_up
   for pid in "${pids[@]}"; do taskset --all-tasks --cpu-list --pid 0 "$pid" >/dev/null; done
   (
     taskset --cpu-list --pid 1 "$BASHPID" >/dev/null
     trap 'kill $tracer 2>/dev/null || true' EXIT
     rounds_under pintrace 8s
-    [[ -z $jdk ]] || rounds_under jfr 15s # it rewrites classes, which are then compiled again
+    [[ -z $jdk ]] || rounds_under jfr 8s
   )
   [[ -z $jdk ]] || peer=$(spread "$scratch/jfr.total" 3)
   stop_server
@@ -86,12 +106,12 @@ service_row() {
     "$(median "$scratch/pintrace.inside" 1)% | $(median "$scratch/pintrace.process" 1)% | $(median "$scratch/pintrace.hooks" 1)% | $peer |"
 }
 
-green() { jdk='' service_row "green's example server" / 1s start_server "$bin/http_server" 0 2; }
+green() { jdk='' service_row "green's example server" / start_server "$bin/http_server" 0 2; }
 
 # tomcat VERSION
 tomcat() {
   jdk=$(need_jdk "$1")
-  service_row "Tomcat, HikariCP and PostgreSQL, JDK $1" /quiet 60s start_tomcat "$jdk/bin/java" "${java_options[@]}"
+  service_row "Tomcat, HikariCP and PostgreSQL, JDK $1" /quiet start_tomcat "$jdk/bin/java" "${java_options[@]}"
 }
 tomcat21() { tomcat 21; }
 tomcat25() { tomcat 25; }
@@ -101,7 +121,7 @@ netty() {
   jdk=$(need_jdk 21)
   jars=$(paste --serial --delimiters : "$root/tests/e2e/java/netty/libraries.txt")
   "$jdk/bin/javac" -cp "$jars" -d "$scratch" "$root/tests/e2e/java/netty/WebServer.java"
-  service_row "Netty's HTTP codec, JDK 21" / 25s start_server "$jdk/bin/java" "${java_options[@]}" -cp "$scratch:$jars" WebServer
+  service_row "Netty's HTTP codec, JDK 21" / start_server "$jdk/bin/java" "${java_options[@]}" -cp "$scratch:$jars" WebServer
 }
 
-aiohttp() { jdk='' service_row aiohttp / 2s start_server /usr/bin/python3 -B "$root/tests/e2e/python/web_server.py" own; }
+aiohttp() { jdk='' service_row aiohttp / start_server /usr/bin/python3 -B "$root/tests/e2e/python/web_server.py" own; }
