@@ -284,6 +284,30 @@ TEST_P(EachJvm, CodeThatIsUnloadedBeforeItIsDecodedIsUnknownAndNeverAnother) {
   EXPECT_EQ(sleeps, 8);
 }
 
+TEST_P(EachJvm, AMethodInThePlaceOfOneThatAnAgentReplacedHasItsOwnName) {
+  const std::string version = std::to_string(GetParam());
+  const Words fruits{"Apple", "Berry", "Chard"};
+  constexpr int kRounds = 12;
+  // Without the counters, nothing tells of a safepoint.
+  for (const std::string counters : {"-XX:+UsePerfData", "-XX:-UsePerfData"}) {
+    Child jvm(java(version, "Replacing", {agent(version, "Replacing"), counters}));
+    jvm.await_out("ready");
+    Tracer tracer({"--events", "blocked", "-p", jvm.pid_text()});
+    for (std::size_t round = 0; round < kRounds; ++round) {
+      jvm.send_line();
+      tracer.await_out(fruits[round % fruits.size()] + std::to_string(round));
+    }
+    int sleeps = 0;
+    for (const json& event : tracer.interrupt().events) {
+      if (event.value("syscall", "") != "clock_nanosleep") continue;
+      ++sleeps;
+      const std::string fruit = event["thread"]["name"].get<std::string>().substr(0, fruits[0].size());
+      EXPECT_THAT(functions_of(event), Contains("Replacing$" + fruit + ".run")) << counters;
+    }
+    EXPECT_EQ(sleeps, kRounds);
+  }
+}
+
 TEST_P(EachJvm, ALaunchedJvmThatWasAttachedTooLateIsCounted) {
   const Words when_told{"sh", "-c", R"(read go && exec "$@")", "sh"};
   Tracer tracer(Words{"--"} + when_told + java(GetParam(), "First"));

@@ -41,12 +41,13 @@ std::string Jvms::compile(const std::string& version, const std::string& program
                                              kCommonFlags);
 }
 
-std::string Jvms::agent(const std::string& version) {
+std::string Jvms::agent(const std::string& version, const std::string& program) {
   const std::string jar = scratch / "agent.jar";
   if (!std::filesystem::exists(jar)) {
-    std::ofstream(scratch / "manifest") << "Premain-Class: Agent\nCan-Retransform-Classes: true\n";
+    std::ofstream(scratch / "manifest")
+        << "Premain-Class: " << program << "\nCan-Retransform-Classes: true\n";
     run({home_of(version) + "/bin/jar", "-J-XX:TieredStopAtLevel=1", "--create", "--file", jar, "--manifest",
-         scratch / "manifest", "-C", compile(version, "Agent"), "Agent.class"});
+         scratch / "manifest", "-C", compile(version, program), program + ".class"});
   }
   return "-javaagent:" + jar;
 }

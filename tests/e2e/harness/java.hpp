@@ -14,8 +14,8 @@ class Jvms : public Tracing {
   Words java(int version, const std::string& program, const Words& flags = {}) {
     return java(std::to_string(version), program, flags);
   }
-  // The flag that loads Agent.java.
-  std::string agent(const std::string& version);
+  // The flag that loads the program as an agent. A test may have one.
+  std::string agent(const std::string& version, const std::string& program = "Agent");
   // Runs a command of javac's, unless another test has. Returns the folder of the classes.
   std::string compile_once(const std::string& name, const Words& command);
 

@@ -67,8 +67,13 @@ std::map<std::uint32_t, int> Metadata::line_table(Address table) const {
 Read<std::uint64_t> Metadata::fingerprint_of(Address method) const {
   return try_read([&] {
     const Address constant_part = memory_.require(method + offsets_.constant_part);
-    return mix(mix(constant_part, memory_.require(constant_part + offsets_.method_pool)),
-               memory_.require<std::uint16_t>(constant_part + offsets_.method_name));
+    const Address pool = memory_.require(constant_part + offsets_.method_pool);
+    // A class of the same shape takes all of the same addresses, so what they hold counts too.
+    const auto name = memory_.require<std::uint16_t>(constant_part + offsets_.method_name);
+    const std::uint64_t identity = mix(memory_.require(pool + offsets_.pool_class),
+                                       memory_.require(pool + offsets_.pool_size + name * sizeof(Address)));
+    return mix(mix(identity, constant_part),
+               memory_.require<std::uint16_t>(constant_part + offsets_.code_size));
   });
 }
 
