@@ -15,6 +15,10 @@ void Names::begin(const Memory& capture) {
     methods_can_change_ = live_.read_or_zero<std::uint8_t>(vm_.offsets.can_redefine) != 0;
     next_agent_check_ = now + std::chrono::milliseconds(1);
   }
+  paused_.reset();
+  if (methods_can_change_ && vm_.pause_time != 0) {
+    if (const auto paused = live_.read<std::uint64_t>(vm_.pause_time)) paused_ = *paused;
+  }
   unloads_ = capture.read_or_zero<std::uint32_t>(vm_.layout.unloads);
   collections_ = capture.read_or_zero<std::uint32_t>(vm_.layout.collections);
   if (methods_.size() + classes_.size() + sites_.size() < kMostRemembered) return;
@@ -49,11 +53,20 @@ const Value* Names::look_up(Table<Value>& table, Address address, Fetch read, Cl
   return known.value ? &*known.value : nullptr;
 }
 
-const Method* Names::method(Address address) {
-  if (const auto known = methods_.find(address); methods_can_change_ && known != methods_.end()) {
-    const auto now = metadata_.fingerprint_of(address);
-    if (now && known->second.value && known->second.value->fingerprint != *now) known->second = {};
+void Names::forget_if_replaced(Address method) {
+  Remembered<Method>& known = methods_[method];
+  if (!known.value || (paused_ && known.checked_at == paused_)) return;
+  const auto now = metadata_.fingerprint_of(method);
+  if (!now) return;
+  if (known.value->fingerprint == *now) {
+    known.checked_at = paused_;
+  } else {
+    known = {};
   }
+}
+
+const Method* Names::method(Address address) {
+  if (methods_can_change_) forget_if_replaced(address);
   const auto read = [&](Address at) {
     std::optional<Method> found = metadata_.method(at);
     if (found) found->serial = ++methods_read_;

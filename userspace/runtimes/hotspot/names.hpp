@@ -14,7 +14,8 @@ namespace pintrace::hotspot {
 //
 // An address may be given to something else once its class is unloaded or its code is collected. So a capture
 // has the JVM's counts of unloads and collections, and a remembered answer serves only captures with the
-// same. An agent can replace methods at any time, so with one, each remembered method is checked.
+// same. The methods that an agent has replaced are freed at some later safepoint, so with an agent, a
+// remembered method is checked again after each.
 class Names {
  public:
   // Throws ReadError.
@@ -39,12 +40,14 @@ class Names {
   struct Remembered {
     std::optional<Value> value;
     std::optional<std::uint32_t> count;
+    std::optional<std::uint64_t> checked_at{};  // the value of paused_ then
   };
   template <class Value>
   using Table = std::unordered_map<Address, Remembered<Value>>;
 
   template <class Value, class Fetch, class ClassOf>
   const Value* look_up(Table<Value>& table, Address address, Fetch read, ClassOf class_of);
+  void forget_if_replaced(Address method);
   [[nodiscard]] bool is_never_unloaded(Address klass) const;
 
   const Vm& vm_;
@@ -54,6 +57,7 @@ class Names {
   CodeCache code_;
   bool methods_can_change_ = false;
   Nanos next_agent_check_{};
+  std::optional<std::uint64_t> paused_;  // the JVM's time at safepoints, if it is needed and known
   std::uint64_t methods_read_ = 0;
   std::uint32_t unloads_ = 0;
   std::uint32_t collections_ = 0;
