@@ -59,8 +59,9 @@ __u64 tick_ns(Nanos busy_threshold) {
   return static_cast<__u64>(std::clamp<Nanos>(busy_threshold / 20, 250us, 10ms).count());
 }
 
-// libbpf would fill it with its megabytes of zeros, which takes a tenth of our start.
-void make_zeroed(bpf_map* variables) {
+// libbpf would fill it with its megabytes of zeros, which takes a tenth of our start. `view` is the
+// skeleton's stand-in, which libbpf unmaps at the end. From 1.5, it replaces that only for its own maps.
+void make_zeroed(bpf_map* variables, void* view) {
   bpf_map_create_opts options{};
   options.sz = sizeof options;
   options.map_flags = BPF_F_MMAPABLE;
@@ -68,6 +69,9 @@ void make_zeroed(bpf_map* variables) {
                                             bpf_map__value_size(variables), 1, &options),
                              "create a BPF map");
   if (bpf_map__reuse_fd(variables, map.get()) != 0) throw system_error("create a BPF map");
+  if (mmap(view, bpf_map__value_size(variables), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, map.get(),
+           0) == MAP_FAILED)
+    throw system_error("map the BPF variables");
 }
 
 Capture capture_of(const wait_key& key, const open_wait& wait, Nanos end) {
@@ -189,7 +193,7 @@ void BpfKernel::load() {
   bpf_program__set_autoload(programs_->progs.on_wait_start, waits);
   bpf_program__set_autoload(programs_->progs.on_wait_end, waits);
 
-  make_zeroed(maps.bss);
+  make_zeroed(maps.bss, programs_->bss);
 
   bpf_object_skeleton& skeleton = *programs_->skeleton;
   loaded_.emplace(skeleton, [&] { return bpf_object__open_mem(skeleton.data, skeleton.data_sz, &options); });
