@@ -106,6 +106,7 @@ class Reader {
     std::uint64_t highest_id = 0;
     if (replay_) {
       finish_run();
+      replay_->end_standing();
       highest_id = replay_->highest_id();
       warn(fmt::format("another recording, from {}, starts at byte {}; the two are read as one", start.host(),
                        unpacker_.chunk_offset()));

@@ -69,7 +69,6 @@ bool Replay::start_chunk(const schema::ChunkStart& start) {
     account_for_gap(start, since);
   }
   position_ = start.events_before();
-  if (!complete_) take_up_standing(start);
   return true;
 }
 
@@ -108,6 +107,7 @@ void Replay::account_for_gap(const schema::ChunkStart& start, const std::string&
 }
 
 void Replay::play(const schema::Block& block, ChunkDecoder& decoder) {
+  if (block.has_start() && !complete_) take_up_standing(block.start());
   if (block.has_settings()) read_settings(block.settings(), progress_.summary);
   decoder.decode(block, [&](const Event& event, std::size_t weight) { deliver(event, weight); });
   add_difference(block.progress(), progress_);
@@ -167,6 +167,8 @@ void Replay::write_as_last_seen(Event event, Nanos until, bool ongoing) {
   if (!ongoing) event.duration_is_lower_bound = true;
   write(event);
 }
+
+void Replay::end_standing() { take_up_standing({}); }
 
 Summary Replay::finish() {
   Summary summary = progress_.summary;

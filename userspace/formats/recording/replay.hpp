@@ -19,12 +19,15 @@ class Replay {
   [[nodiscard]] bool is_of_this_run(const schema::ChunkStart& start) const {
     return start.recording() == recording_;
   }
-  // Returns false for a chunk that is not newer than those played.
+  // Returns false for a chunk that is not newer than those played. For the first chunk it gives the sink
+  // nothing, so the sink can still be prepared.
   [[nodiscard]] bool start_chunk(const schema::ChunkStart& start);
   // Throws Damage.
   void play(const schema::Block& block, ChunkDecoder& decoder);
   // Reports the events that never ended, and returns the summary of what was played.
   Summary finish();
+  // Call it if another run follows: what this run found says nothing about that time, or about its pids.
+  void end_standing();
 
   [[nodiscard]] std::uint64_t highest_id() const { return highest_id_; }
   [[nodiscard]] std::chrono::system_clock::time_point time_reached() const;
