@@ -78,6 +78,20 @@ TEST_F(Serving, GoesOnAmongRudeClients) {
   server.stop();
 }
 
+// In a network namespace that has only loopback, and whose sockets of IPv6 take no IPv4 by default.
+TEST_F(Serving, APortOnEveryInterfaceTakesBothIpFamilies) {
+  Stalling target;
+  const Server server(
+      {"--listen", ":9464", "-p", target.pid_text()},
+      {"unshare", "--net", "sh", "-c",
+       R"(busybox ip link set lo up && echo 1 >/proc/sys/net/ipv6/bindv6only && exec "$@")", "sh"});
+  for (const std::string host : {"127.0.0.1", "[::1]"}) {
+    EXPECT_THAT(run(Words{"nsenter", "--net", "--target", server.pid_text()} +
+                    curl({"http://" + host + ":9464/metrics"})),
+                HasSubstr("pintrace_processes"));
+  }
+}
+
 TEST_F(Serving, RunsNothingIfThePortIsTaken) {
   Stalling target;
   const Server server({"-p", target.pid_text()});

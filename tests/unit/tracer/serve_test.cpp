@@ -43,7 +43,7 @@ TEST(ListenAddress, ReadsWhatPeopleType) {
   EXPECT_EQ(ListenAddress().text(), "127.0.0.1:9464");
   for (const char* text : {"127.0.0.1:80", "80", " LocalHost : 80\r\n", "http://localhost:80/"})
     EXPECT_EQ(parse_listen_address(text).text(), "127.0.0.1:80") << text;
-  EXPECT_EQ(parse_listen_address(":0").text(), "0.0.0.0:0");
+  EXPECT_EQ(parse_listen_address(":0").text(), ":0");
   EXPECT_EQ(parse_listen_address("[::1]:65535").text(), "[::1]:65535");
   for (const char* text : {"", "localhost", "127.0.0.1", ":65536", ":-1", ":80x", "::1", "::1:80", "[::1]",
                            "db:80", "1.2.3:80", "[1.2.3.4]:80", "[:80"})

@@ -6,6 +6,7 @@
 #include <utility>  // Boost 1.74 uses it without including it
 //
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
@@ -89,14 +90,34 @@ class Connection : public std::enable_shared_from_this<Connection> {
   http::response<http::string_body> response_;
 };
 
+// A socket of IPv6 for every interface takes IPv4 too, whatever the machine's default is. A kernel may have
+// been started without IPv6.
+tcp::acceptor listen_on(asio::io_context& io, const ListenAddress& address) {
+  tcp::acceptor acceptor(io);
+  tcp::endpoint endpoint(tcp::v6(), address.port);
+  if (!address.host.empty()) endpoint.address(asio::ip::make_address(address.host));
+  try {
+    acceptor.open(endpoint.protocol());
+  } catch (const boost::system::system_error& error) {
+    if (!address.host.empty() || error.code() != asio::error::address_family_not_supported) throw;
+    endpoint = {tcp::v4(), address.port};
+    acceptor.open(endpoint.protocol());
+  }
+  if (endpoint.address().is_v6()) acceptor.set_option(asio::ip::v6_only(false));
+  acceptor.set_option(tcp::acceptor::reuse_address(true));
+  acceptor.bind(endpoint);
+  acceptor.listen();
+  return acceptor;
+}
+
 }  // namespace
 
 class HttpServer::Listener {
  public:
   Listener(const ListenAddress& address, Handler handler)
-      : handler_(std::move(handler)), acceptor_(io_, {asio::ip::make_address(address.host), address.port}) {
+      : handler_(std::move(handler)), acceptor_(listen_on(io_, address)) {
     fcntl(acceptor_.native_handle(), F_SETFD, FD_CLOEXEC);  // a command that we launch must not keep the port
-    bound_ = {address.host, acceptor_.local_endpoint().port()};
+    bound_ = {acceptor_.local_endpoint().address().to_string(), acceptor_.local_endpoint().port()};
     thread_ = background_thread([this] { run(); });
   }
   ~Listener() { io_.stop(); }

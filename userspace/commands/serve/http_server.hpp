@@ -44,7 +44,7 @@ class HttpServer {
   HttpServer(const ListenAddress& address, Handler handler);
   ~HttpServer();
 
-  // Has the actual port, if port 0 was requested.
+  // The actual address and port, if any interface or port 0 was requested.
   [[nodiscard]] ListenAddress address() const;
   // Starts to answer. Clients that connect earlier wait.
   void begin();

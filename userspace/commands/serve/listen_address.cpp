@@ -44,7 +44,8 @@ ListenAddress parse_listen_address(std::string_view text) {
   if (error != std::errc() || end != port.end()) throw refusal("does not end in a port from 0 to 65535");
   if (colon == std::string::npos || plain.substr(0, colon) == "localhost") return address;
 
-  address.host = colon == 0 ? "0.0.0.0" : plain.substr(0, colon);
+  address.host = plain.substr(0, colon);
+  if (address.host.empty()) return address;
   const bool bracketed = address.host.starts_with('[') && address.host.ends_with(']');
   if (bracketed) address.host = address.host.substr(1, address.host.size() - 2);
   if (!is_address(bracketed ? AF_INET6 : AF_INET, address.host))
