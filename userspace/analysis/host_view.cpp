@@ -78,7 +78,9 @@ std::vector<ProcessOverview> HostView::overview(std::size_t most_sites) const {
     if (!process.status) continue;
     const Verdict verdict = process.status->verdict.value_or(Verdict::healthy);
     const auto found = verdict != Verdict::healthy ? process.causes.find(verdict) : process.causes.end();
-    const Cause cause = found != process.causes.end() ? found->second : Cause();
+    Cause cause = found != process.causes.end() ? found->second : Cause();
+    if (const std::string& why = process.status->why_untraceable; !why.empty())
+      cause = {"This process cannot be traced: " + why + ".", {}};
     std::vector<Site> sites = sites_of(process);
     if (sites.size() > most_sites) sites.resize(most_sites);
     all.push_back({*process.status, cause.sentence, cause.blame, process.dump, std::move(sites),

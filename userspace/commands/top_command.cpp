@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Flags::Help kTopHelp{"pintrace top",
-                               "Lists every process that can be traced, the worst first, with its verdict.",
+                               "Lists every JVM, event loop and program with probes, the worst first.",
                                R"(Usage: pintrace top [OPTIONS]
        pintrace top -p PID[,PID...] [OPTIONS])",
                                R"(Enter opens a process, and again a stack. ? lists the other keys.

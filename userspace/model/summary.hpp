@@ -47,6 +47,7 @@ struct ProcessStatus {
   std::optional<std::uint64_t> runnable{};
   std::chrono::nanoseconds oldest_hold{};  // the age of the oldest event that holds a carrier now
   std::shared_ptr<const Identity> identity = nullptr;
+  std::string why_untraceable{};  // if it is not empty, the verdict is `unknown` and nothing is measured
 
   // The rest needs patrols.
   std::optional<Verdict> verdict{};              // nothing until it has been looked at for long enough
@@ -57,7 +58,7 @@ struct ProcessStatus {
 // A trace that is under way.
 struct Status {
   Summary so_far;
-  std::vector<ProcessStatus> processes;  // those that are traced and alive
+  std::vector<ProcessStatus> processes;  // those that are alive; the untraceable ones only with patrols
 };
 
 }  // namespace pintrace

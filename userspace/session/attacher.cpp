@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "system/process/descriptor_budget.hpp"
 #include "system/process/proc.hpp"
 
 namespace pintrace {
@@ -34,9 +35,32 @@ bool Attachments::has_work_left() const {
   });
 }
 
+std::optional<std::size_t> Attachments::untraceable() const {
+  for (std::size_t runtime = 0; runtime < runtimes.size(); ++runtime) {
+    if (!runtimes.at(runtime).problem.empty()) return runtime;
+  }
+  return std::nullopt;
+}
+
 std::optional<Nanos> Attachments::starting_since() const {
   const auto* starting = std::ranges::find(runtimes, Stage::starting, &RuntimeState::stage);
   return starting != runtimes.end() ? std::optional(starting->starting_since) : std::nullopt;
+}
+
+bool Attacher::is_wanted(const Runtime& runtime) const {
+  return !runtime.has_only_loops() || kernel_.settings().loops;
+}
+
+std::optional<std::size_t> Attacher::runtime_in(const ProcessView& process) const {
+  for (std::size_t runtime = 0; runtime < runtimes_.size(); ++runtime) {
+    try {
+      if (is_wanted(*runtimes_[runtime]) && runtimes_[runtime]->recognize(process) != Match::no)
+        return runtime;
+    } catch (const Error&) {
+      return runtime;  // the attach meets the same error, and reports it
+    }
+  }
+  return std::nullopt;
 }
 
 void Attacher::say_once(const std::string& about, const std::string& text) {
@@ -49,6 +73,25 @@ void Attacher::note_missed(Pid pid, const std::string& name, Attachments& attach
   if (!attachments.is_new || std::exchange(attachments.counted_missed, true)) return;
   if (++missed_ <= kMostNamed)
     notice(fmt::format("attached too late to pid {} ({}), so its first events may be missing", pid, name));
+}
+
+void Attacher::note_skipped(Pid pid, const std::string& name, Attachments& attachments,
+                            const std::string& why) {
+  if (!std::exchange(attachments.counted_skipped, true)) ++skipped_;
+  say_once(fmt::format("skipping pid {} ({}): ", pid, name), why);
+}
+
+void Attacher::note_unreadable(Pid pid, const std::string& name, Attachments& attachments,
+                               const MapEntry& entry) {
+  for (std::size_t kind = 0; kind < runtimes_.size() && watches_host_; ++kind) {
+    if (!is_wanted(*runtimes_[kind]) || !runtimes_[kind]->foretells_layout(entry)) continue;
+    // The news of a mapping may come after the process has ended, or has become another program.
+    const auto maps = read_executable_maps(pid).value_or(std::vector<MapEntry>());
+    if (std::ranges::count(maps, entry.inode, &MapEntry::inode) == 0 || is_ending(pid)) return;
+    std::string& problem = attachments.runtimes.at(kind).problem;
+    problem = fmt::format("its file {} cannot be read", entry.path);
+    note_skipped(pid, name, attachments, problem);
+  }
 }
 
 void Attacher::find_carriers(Pid pid, RuntimeState& state) {
@@ -76,7 +119,7 @@ bool Attacher::advance(const ProcessView& process, RuntimeState& state, Runtime&
   const bool is_first = state.attachment == nullptr;
   bool is_late = false;
   if (is_first) {
-    if (runtime.has_only_loops() && !kernel_.settings().loops) return false;
+    if (!is_wanted(runtime)) return false;
     const Match match = runtime.recognize(process);
     if (match == Match::starting && state.stage != Stage::starting) state.starting_since = monotonic_now();
     if (match != Match::yes) {
@@ -84,6 +127,7 @@ bool Attacher::advance(const ProcessView& process, RuntimeState& state, Runtime&
       state.stage = match == Match::starting && !has_ended ? Stage::starting : Stage::settled;
       return has_ended;
     }
+    if (!has_descriptor_to_keep()) throw OutOfDescriptors();
     state.attachment = runtime.attach(process, kernel_);
     is_late = state.attachment->is_late();
     note_build(*state.attachment);
@@ -94,6 +138,7 @@ bool Attacher::advance(const ProcessView& process, RuntimeState& state, Runtime&
     is_late |= state.attachment->is_late();
     find_carriers(process.pid, state);
   }
+  state.problem.clear();
   return is_late;
 }
 
@@ -107,8 +152,10 @@ void Attacher::note_failure(Pid pid, const std::string& name, Attachments& attac
   }
   state.stage = hides_events ? Stage::failed : Stage::refused;
   state.retry_at = monotonic_now() + std::min<Nanos>(100ms * (1 << std::min(state.failures++, 10)), 1min);
-  if (hides_events && !std::exchange(attachments.counted_skipped, true)) ++skipped_;
-  say_once(fmt::format("skipping pid {} ({}): ", pid, name), error.what());
+  if (!hides_events && !(watches_host_ && kernel_.settings().loops))
+    return say_once(fmt::format("skipping pid {} ({}): ", pid, name), error.what());
+  state.problem = error.what();
+  note_skipped(pid, name, attachments, state.problem);
 }
 
 void Attacher::attach(const ProcessView& process, const std::string& name, Attachments& attachments,
@@ -134,6 +181,11 @@ void Attacher::attach(const ProcessView& process, const std::string& name, Attac
         note_failure(process.pid, name, attachments, state, error);
       }
       break;
+    }
+    if (watches_host_ && state.stage == Stage::starting && state.problem.empty() &&
+        monotonic_now() - state.starting_since > kLongestStart) {
+      state.problem = "its runtime has not finished starting, or its memory cannot be read";
+      note_skipped(process.pid, name, attachments, state.problem);
     }
     if (state.searches >= kMostSearches && !attachments.counted_skipped && !is_ending(process.pid)) {
       attachments.counted_skipped = true;

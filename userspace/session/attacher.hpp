@@ -25,6 +25,7 @@ struct RuntimeState {
   int failures = 0;
   Nanos retry_at{};
   Nanos starting_since{};
+  std::string problem;  // why it cannot be traced now
 };
 
 // The runtimes of one process, by `enum capture_runtime`.
@@ -39,6 +40,8 @@ struct Attachments {
   [[nodiscard]] bool has_any_awake() const;
   [[nodiscard]] bool is_inherited() const;
   [[nodiscard]] bool has_work_left() const;
+  // The first runtime that has a problem.
+  [[nodiscard]] std::optional<std::size_t> untraceable() const;
   // The oldest runtime that is starting has been since then.
   [[nodiscard]] std::optional<Nanos> starting_since() const;
 };
@@ -50,7 +53,16 @@ class Attacher {
   // What has changed since the last call for a process.
   enum class Occasion { time_passed, code_changed };
 
-  Attacher(const Runtimes& runtimes, Kernel& kernel) : runtimes_(runtimes), kernel_(kernel) {}
+  // A runtime that takes longer to start is not about to.
+  static constexpr std::chrono::seconds kLongestStart{5};
+
+  // One who watches a host must hear of each process that is not traced, such as a JVM that is too old to
+  // have virtual threads. A build that runs such a JVM hides no pin by that.
+  Attacher(const Runtimes& runtimes, Kernel& kernel, bool watches_host)
+      : runtimes_(runtimes), kernel_(kernel), watches_host_(watches_host) {}
+
+  // The first runtime that the view's open files have.
+  [[nodiscard]] std::optional<std::size_t> runtime_in(const ProcessView& process) const;
 
   // With `strict`, it throws instead of trying again later.
   void attach(const ProcessView& process, const std::string& name, Attachments& attachments,
@@ -59,12 +71,16 @@ class Attacher {
   void attach_for_event(const ProcessView& process, RuntimeState& state, std::size_t runtime);
   void find_carriers(Pid pid, RuntimeState& state);
   void note_missed(Pid pid, const std::string& name, Attachments& attachments);
+  void note_skipped(Pid pid, const std::string& name, Attachments& attachments, const std::string& why);
+  // For a mapped file that cannot be opened, and that may be a runtime's.
+  void note_unreadable(Pid pid, const std::string& name, Attachments& attachments, const MapEntry& entry);
 
   void count(Summary& summary) const;
 
  private:
   // Returns whether events may have been missed.
   bool advance(const ProcessView& process, RuntimeState& state, Runtime& runtime, Occasion occasion);
+  [[nodiscard]] bool is_wanted(const Runtime& runtime) const;
   void note_build(const Attachment& attachment);
   void note_failure(Pid pid, const std::string& name, Attachments& attachments, RuntimeState& state,
                     const Error& error);
@@ -73,6 +89,7 @@ class Attacher {
 
   const Runtimes& runtimes_;
   Kernel& kernel_;
+  bool watches_host_;
   std::set<std::string> said_;
   std::vector<RuntimeBuild> builds_;
   std::uint64_t skipped_ = 0;

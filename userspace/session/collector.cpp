@@ -1,5 +1,7 @@
 #include "session/collector.hpp"
 
+#include "system/process/descriptor_budget.hpp"
+
 namespace pintrace {
 namespace {
 
@@ -16,7 +18,7 @@ Collector::Collector(CaptureSource& kernel, const Runtimes& runtimes, Scope scop
       runtimes_(runtimes),
       reporter_(reporter),
       dump_thread_(dump_thread),
-      processes_(std::move(scope), runtimes, kernel),
+      processes_(std::move(scope), runtimes, kernel, dumps.patrolling >= Patrolling::every_verdict),
       carriers_(kernel, processes_),
       events_(kernel, processes_),
       dumps_(std::move(dumps)),
@@ -99,7 +101,23 @@ void Collector::collect(const Summary& so_far) {
   }
   advance_to(take_news());
   processes_.retry();
-  if (!scan_due || !kernel_.settings().probes) return;
+  if (scan_due && kernel_.settings().probes) survey_if_possible(so_far);
+}
+
+// No descriptor at all is left if the limit has been lowered under us, or if the machine has run out. Events
+// go on meanwhile, and the status shows its age.
+void Collector::survey_if_possible(const Summary& so_far) {
+  const bool had_descriptors = std::exchange(has_descriptors_, has_free_descriptor());
+  if (had_descriptors && !has_descriptors_)
+    notice(std::string("no process is being checked: ") + OutOfDescriptors().what());
+  try {
+    if (has_descriptors_) survey(so_far);
+  } catch (const Error&) {
+    if (has_free_descriptor()) throw;
+  }
+}
+
+void Collector::survey(const Summary& so_far) {
   events_.add_long(released_, batch_);
   Status status{so_far, {}};
   for (const Pid pid : carriers_.survey(batch_, status)) wanted_dumps_[pid].follows_stall = true;
@@ -107,6 +125,7 @@ void Collector::collect(const Summary& so_far) {
     for (const Recovery& recovery : patrols_.update(status.processes)) reporter_.add_recovery(recovery);
     follow_wishes();
     begin_rounds(patrols_.due(), /*is_last=*/false);
+    std::ranges::move(processes_.list_untraceable(), std::back_inserter(status.processes));
   }
   begin_dumps();
   count(status.so_far);

@@ -63,6 +63,8 @@ class Collector {
   void advance_to(Nanos horizon);
   void apply(const ProcessChange& change);
   void check_processes(Nanos now);
+  void survey_if_possible(const Summary& so_far);
+  void survey(const Summary& so_far);
   std::shared_ptr<DumpJob> prepare_dump(Pid pid);
   void begin_dumps();
   void begin_rounds(const std::vector<Pid>& pids, bool is_last);
@@ -86,6 +88,7 @@ class Collector {
   Nanos next_scan_{};
   Nanos next_epoch_{};
   bool expects_more_ = false;
+  bool has_descriptors_ = true;
 };
 
 }  // namespace pintrace

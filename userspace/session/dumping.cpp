@@ -59,7 +59,7 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
   kernel.follow(process);
   collector.processes().require(pid);
   std::vector<std::string> not_checked;
-  if (!is_stopped(pid) && !is_frozen(pid) && !observe(collector, pid, options))
+  if (!is_stopped(pid) && read_frozen(pid) != true && !observe(collector, pid, options))
     not_checked.emplace_back(
         "what holds the carriers, since they could not be read, or a collection was in the way");
   if (kernel.counts().lost > 0) not_checked.emplace_back("events that the kernel had no room for");

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "system/process/cpu_supply.hpp"
+#include "system/process/descriptor_budget.hpp"
 #include "system/process/identity.hpp"
 #include "system/process/proc.hpp"
 #include "system/process/vdso.hpp"
@@ -22,8 +24,14 @@ bool has_same_program(Pid pid, const AddressSpace& space) {
   if (maps.empty()) return true;  // it is exiting, and may still have events
   const Mapping* first = space.find(maps.front().start);
   return first != nullptr && first->start == maps.front().start &&
-         (!first->file || first->file->path == maps.front().path ||
-          first->file->id.inode == maps.front().inode);
+         (first->path() == without_deleted_mark(maps.front().path) ||
+          (first->file && first->file->id.inode == maps.front().inode));
+}
+
+// A lack of descriptors must not pass for an exit.
+bool is_gone(Pid pid) {
+  const Fd process = try_open_process(pid);
+  return process ? has_exited(process) : errno != EMFILE && errno != ENFILE;
 }
 
 }  // namespace
@@ -32,29 +40,102 @@ ProcessView ProcessTable::view_of(Pid pid, const Process& process) {
   return {pid, process.space, std::make_shared<const LiveMemory>(pid)};
 }
 
+void ProcessTable::note_shortage(Pid pid, Process& process, std::optional<std::size_t> runtime) {
+  process.lacks_files = true;
+  const std::string why = OutOfDescriptors().what();
+  if (runtime) process.attachments.runtimes.at(*runtime).problem = why;
+  if (runtime || process.has_begun) attacher_.note_skipped(pid, process.name, process.attachments, why);
+}
+
+bool ProcessTable::open_file(Pid pid, Process& process, Mapping& mapping) try {
+  const auto file = files_.open(pid, *mapping.unopened);
+  if (!file && !process.has_begun && is_in_scope(pid, process))
+    attacher_.note_unreadable(pid, process.name, process.attachments, *mapping.unopened);
+  const auto bias = file ? file->load_bias(*mapping.unopened) : std::nullopt;
+  if (!bias) return false;
+  const Mapping opened{mapping.start, mapping.end, *bias, file, mapping.mapped_at};
+  std::optional<std::size_t> runtime;
+  if (!process.has_begun) {
+    ProcessView alone = view_of(pid, process);
+    alone.space = std::make_shared<const AddressSpace>(std::vector{opened});
+    runtime = attacher_.runtime_in(alone);
+    if (!runtime) return true;
+  }
+  if (may_keep(file->fd) && may_keep(file->root)) {
+    mapping = opened;
+  } else {
+    note_shortage(pid, process, runtime);
+  }
+  return true;
+} catch (const OutOfDescriptors&) {
+  note_shortage(pid, process, std::nullopt);
+  return true;
+}
+
+void ProcessTable::open_files(Pid pid, Process& process) {
+  process.lacks_files = false;
+  std::vector<Mapping> mappings = process.space->mappings();
+  for (Mapping& mapping : mappings) {
+    // One shortage is enough to know that the rest of a traced process's files must wait too.
+    if (mapping.unopened && !(process.has_begun && process.lacks_files)) open_file(pid, process, mapping);
+  }
+  process.space = std::make_shared<const AddressSpace>(std::move(mappings));
+}
+
 bool ProcessTable::add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time) {
-  Mapping mapping{entry.start, entry.end, 0, files_.open(pid, entry), time};
-  const auto bias = mapping.file ? mapping.file->load_bias(entry) : std::nullopt;
-  mapping.bias = bias.value_or(0);
-  if (!bias) mapping.file = nullptr;
+  Mapping mapping{entry.start, entry.end, 0, nullptr, time, std::make_shared<const MapEntry>(entry)};
+  const bool is_found = open_file(pid, process, mapping);
   process.space = process.space->with(mapping);
-  return mapping.file != nullptr;
+  return is_found;
+}
+
+void ProcessTable::set_mappings(Pid pid, Process& process, const std::vector<MapEntry>& maps, Nanos time) {
+  process.known_since = time;
+  if (forget_if_outside(pid, process)) return;
+  process.lacks_mappings = process.lacks_files = false;
+  process.space = std::make_shared<const AddressSpace>();
+  for (const MapEntry& entry : maps) add_mapping(pid, process, entry, time);
+}
+
+void ProcessTable::read_mappings(Pid pid, Process& process) {
+  const Nanos now = monotonic_now();
+  if (const auto maps = read_executable_maps(pid)) set_mappings(pid, process, *maps, now);
 }
 
 bool ProcessTable::is_in_scope(Pid pid, Process& process) const {
-  if (scope_.cgroup && !process.in_cgroup) process.in_cgroup = scope_.cgroup->contains(pid);
-  return process.in_cgroup.value_or(true);
+  if (!scope_.cgroup) return true;
+  if (const auto inside = process.in_cgroup ? Absent() : scope_.cgroup->contains(pid))
+    process.in_cgroup = *inside;
+  return process.in_cgroup.value_or(false);
+}
+
+// A process that has ended cannot be asked. It may have been inside, with events that are yet to be named.
+bool ProcessTable::forget_if_outside(Pid pid, Process& process) const {
+  if (process.has_begun || is_in_scope(pid, process) || !process.in_cgroup) return false;
+  process.lacks_files = false;
+  if (!std::exchange(process.lacks_mappings, true)) process.space = std::make_shared<const AddressSpace>();
+  return true;
+}
+
+void ProcessTable::identify(Pid pid, Process& process) const {
+  Identity identity = read_identity(pid);
+  const std::vector<std::string> command =
+      process.has_begun ? std::vector<std::string>() : read_command_line(pid);
+  for (std::size_t kind = 0; kind < runtimes_.size(); ++kind) {
+    const auto& attachment = process.attachments.runtimes.at(kind).attachment;
+    std::string program = !command.empty() ? runtimes_[kind]->program_in(command)
+                          : attachment     ? attachment->program()
+                                           : "";
+    if (!program.empty()) identity.program = std::move(program);
+  }
+  process.identity = std::make_shared<const Identity>(std::move(identity));
 }
 
 void ProcessTable::begin_tracing(Pid pid, Process& process) {
   process.has_begun = true;
+  open_files(pid, process);
   process.namespace_pid = find_namespace_pid(pid);
-  Identity identity = read_identity(pid);
-  for (const RuntimeState& state : process.attachments.runtimes) {
-    if (std::string program = state.attachment ? state.attachment->program() : ""; !program.empty())
-      identity.program = std::move(program);
-  }
-  process.identity = std::make_shared<const Identity>(std::move(identity));
+  identify(pid, process);
   if (const auto vdso = find_vdso(pid)) process.space = process.space->with(*vdso);
   if (!std::exchange(process.counted, true)) ++traced_;
 }
@@ -68,6 +149,7 @@ void ProcessTable::attach(Pid pid, Process& process, Occasion occasion, bool str
   if ((!process.has_begun || attachments.count() != before) &&
       (strict ? attachments.has_any() : attachments.has_any_awake()))
     begin_tracing(pid, process);
+  if (!process.identity && attachments.untraceable()) identify(pid, process);
   if (attachments.has_any()) attached_.insert(pid);
   if (attachments.has_work_left()) unfinished_.insert(pid);
 }
@@ -92,12 +174,26 @@ void ProcessTable::retry() {
 }
 
 bool ProcessTable::has_fresh_start() const {
-  constexpr Nanos kLongestStart = 5s;
   return std::ranges::any_of(unfinished_, [&](Pid pid) {
     const auto found = processes_.find(pid);
     const auto since = found != processes_.end() ? found->second.attachments.starting_since() : std::nullopt;
-    return since && monotonic_now() - *since < kLongestStart;
+    return since && monotonic_now() - *since < Attacher::kLongestStart;
   });
+}
+
+// Once its main thread has ended, only the other threads show a process's mappings, and it cannot be attached
+// to.
+void ProcessTable::note_if_leaderless(Pid pid, Process& process) {
+  const std::vector<Pid> threads = list_threads(pid);
+  if (threads.size() < 2 || process.has_begun || !is_in_scope(pid, process)) return;
+  const Pid tid = threads.back();
+  Process through_thread{.name = process.name, .in_cgroup = true};
+  read_mappings(tid, through_thread);
+  const auto runtime = attacher_.runtime_in(view_of(tid, through_thread));
+  if (!runtime || is_ending(tid)) return;
+  std::string& problem = process.attachments.runtimes.at(*runtime).problem;
+  problem = "its main thread has ended";
+  attacher_.note_skipped(pid, process.name, process.attachments, problem);
 }
 
 bool ProcessTable::read(Pid pid, bool strict) {
@@ -106,10 +202,9 @@ bool ProcessTable::read(Pid pid, bool strict) {
   if (!maps) return false;
   Process& process = processes_[pid];
   process.name = process_name(pid);
-  process.known_since = now;
   process.in_cgroup.reset();
-  process.space = std::make_shared<const AddressSpace>();
-  for (const MapEntry& entry : *maps) add_mapping(pid, process, entry, now);
+  set_mappings(pid, process, *maps, now);
+  if (maps->empty() && !strict) note_if_leaderless(pid, process);
   if (process.has_begun) begin_tracing(pid, process);
   attach(pid, process, Occasion::code_changed, strict);
   return true;
@@ -123,6 +218,7 @@ void ProcessTable::require(Pid pid) {
     attach(pid, process, Occasion::time_passed, /*strict=*/true);
   }
   if (process.counted) return;
+  if (process.lacks_files) throw OutOfDescriptors();
   throw Error(fmt::format(
       "process {} ({}) has no pintrace probes and no running JVM{}; check the pid, or use -a to find the "
       "processes that can be traced{}",
@@ -145,10 +241,11 @@ void ProcessTable::reload() {
   }
 }
 
-// A runtime that was still starting will never be attached now.
+// A runtime that was still starting, or that we had no descriptor to look for, will never be attached now.
 void ProcessTable::replace(Pid pid, std::optional<Process> with) {
   if (const auto old = processes_.find(pid); old != processes_.end()) {
-    if (old->second.attachments.starting_since())
+    const bool is_unexamined = old->second.lacks_files && !old->second.attachments.counted_skipped;
+    if (old->second.attachments.starting_since() || is_unexamined)
       attacher_.note_missed(pid, old->second.name, old->second.attachments);
     processes_.erase(old);
   }
@@ -164,6 +261,40 @@ void ProcessTable::leave_old_program(const ProcessChange& exec, Process& process
   replace(exec.pid, Process{.name = exec.name, .known_since = exec.time, .counted = process.counted});
 }
 
+void ProcessTable::apply_fork(const ProcessChange& fork) {
+  const auto found = processes_.find(fork.parent);
+  if (scope_.kind == Scope::listed || found == processes_.end()) {
+    // If the child is out of scope, the pid is someone else's now.
+    const bool is_wanted = scope_.kind == Scope::everything;
+    return replace(fork.pid,
+                   is_wanted ? std::optional(Process{.name = {}, .known_since = fork.time}) : std::nullopt);
+  }
+  // A server's workers go on with their parent's runtime, and map nothing. The child of a parent that cannot
+  // be traced is given the time to become another program first.
+  const Process& parent = found->second;
+  const bool is_untraceable = !parent.has_begun && parent.attachments.untraceable();
+  const bool inherits = parent.attachments.is_inherited() && !is_untraceable;
+  replace(fork.pid,
+          Process{.name = parent.name,
+                  .space = parent.space,
+                  .known_since = fork.time,
+                  .lacks_mappings = parent.lacks_mappings,
+                  .is_untried_fork = is_untraceable || parent.is_untried_fork || parent.lacks_files});
+  if (inherits) attach(fork.pid, processes_[fork.pid], Occasion::code_changed);
+}
+
+void ProcessTable::apply_mapping(const ProcessChange& change, Process& process) {
+  if (forget_if_outside(change.pid, process)) return;
+  if (process.lacks_mappings) read_mappings(change.pid, process);
+  process.mapped_lately = true;
+  const auto foretells = [&](const auto& runtime) { return runtime->foretells_events(change.entry); };
+  if (add_mapping(change.pid, process, change.entry, change.time)) {
+    attach(change.pid, process, Occasion::code_changed);
+  } else if (std::ranges::any_of(runtimes_, foretells) && is_in_scope(change.pid, process)) {
+    attacher_.note_missed(change.pid, process.name, process.attachments);
+  }
+}
+
 void ProcessTable::apply(const ProcessChange& change) {
   using Kind = ProcessChange::Kind;
   const auto found = processes_.find(change.pid);
@@ -172,27 +303,23 @@ void ProcessTable::apply(const ProcessChange& change) {
   if (change.pid == 0 || (process != nullptr && change.time < process->known_since)) return;
 
   if (change.kind == Kind::forked) {
-    const auto parent = processes_.find(change.parent);
-    std::optional<Process> child;  // if it is out of scope, the pid is someone else's now
-    if (scope_.kind != Scope::listed && parent != processes_.end()) {
-      child = Process{.name = parent->second.name, .space = parent->second.space, .known_since = change.time};
-    } else if (scope_.kind == Scope::everything) {
-      child = Process{.name = {}, .known_since = change.time};
-    }
-    // A server's workers go on with their parent's runtime, and map nothing.
-    const bool inherits = child && parent != processes_.end() && parent->second.attachments.is_inherited();
-    replace(change.pid, std::move(child));
-    if (inherits) attach(change.pid, processes_[change.pid], Occasion::code_changed);
+    apply_fork(change);
   } else if (process != nullptr && change.kind == Kind::executed) {
     leave_old_program(change, *process);
   } else if (process != nullptr && change.kind == Kind::mapped) {
-    process->mapped_lately = true;
-    const auto foretells = [&](const auto& runtime) { return runtime->foretells_events(change.entry); };
-    if (add_mapping(change.pid, *process, change.entry, change.time)) {
-      attach(change.pid, *process, Occasion::code_changed);
-    } else if (std::ranges::any_of(runtimes_, foretells) && is_in_scope(change.pid, *process)) {
-      attacher_.note_missed(change.pid, process->name, process->attachments);
-    }
+    apply_mapping(change, *process);
+  }
+}
+
+// Does what no news of the process would call for.
+void ProcessTable::catch_up(Pid pid, Process& process) {
+  if (process.lacks_mappings && scope_.cgroup && scope_.cgroup->contains(pid) == true) {
+    process.attachments.is_new = false;  // what it did outside the group is not owed
+    read(pid, /*strict=*/false);
+  } else if (process.lacks_files || process.is_untried_fork) {
+    process.is_untried_fork = false;
+    open_files(pid, process);
+    attach(pid, process, Occasion::code_changed);
   }
 }
 
@@ -201,11 +328,8 @@ std::vector<ProcessCheck> ProcessTable::make_checks(bool maps_too) {
   const bool is_roll_call = maps_too && ++epochs_ % kEpochsPerRollCall == 0;
   std::vector<ProcessCheck> checks;
   for (auto& [pid, process] : processes_) {
-    if (maps_too && process.in_cgroup == false && scope_.cgroup->contains(pid)) {
-      process.attachments.is_new = false;  // what it did outside the group is not owed
-      read(pid, /*strict=*/false);
-    }
-    if ((process.leader_exited || is_roll_call) && has_exited(try_open_process(pid))) {
+    if (maps_too) catch_up(pid, process);
+    if ((process.leader_exited || is_roll_call) && is_gone(pid)) {
       checks.push_back({pid, monotonic_now(), std::nullopt});
     } else if (maps_too && process.mapped_lately) {
       // perf does not report unmapping. An exiting process shows no mappings, but may still have events.
@@ -240,6 +364,10 @@ bool ProcessTable::is_traced(Pid pid) const {
 Attachment* ProcessTable::attachment_of(const capture_header& header) {
   if (!processes_.contains(header.pid)) load(header.pid);
   Process& process = processes_[header.pid];
+  if (process.lacks_mappings) {
+    process.in_cgroup = true;  // or the kernel would not have sent the event
+    read_mappings(header.pid, process);
+  }
   RuntimeState& state = process.attachments.runtimes.at(header.runtime);
   if (!state.attachment && attaching_)
     attacher_.attach_for_event(view_of(header.pid, process), state, header.runtime);
@@ -285,6 +413,12 @@ std::shared_ptr<DumpJob> ProcessTable::begin_dump(Pid pid) {
       job->request.not_checked.push_back(
           fmt::format("the threads of its {} runtime", kRuntimeNames.at(kind)));
   }
+  if (process.lacks_files)
+    job->request.not_checked.emplace_back(
+        "some of its libraries, since pintrace has run out of file descriptors");
+  if (!can_read_control_groups(pid) && !is_ending(pid))
+    job->request.not_checked.emplace_back(
+        "whether it is frozen or has a CPU quota, since its control group is out of reach");
   return job;
 }
 
@@ -319,6 +453,21 @@ std::vector<ProcessStatus> ProcessTable::list_traced() const {
       traced.push_back({.pid = pid, .name = process.name, .runtime = *label, .identity = process.identity});
   }
   return traced;
+}
+
+std::vector<ProcessStatus> ProcessTable::list_untraceable() const {
+  std::vector<ProcessStatus> untraceable;
+  for (const auto& [pid, process] : processes_) {
+    const auto runtime = process.attachments.untraceable();
+    if (!runtime || (process.has_begun && process.attachments.has_any())) continue;
+    untraceable.push_back({.pid = pid,
+                           .name = process.name,
+                           .runtime = static_cast<RuntimeKind>(*runtime),
+                           .identity = process.identity,
+                           .why_untraceable = process.attachments.runtimes.at(*runtime).problem,
+                           .verdict = Verdict::unknown});
+  }
+  return untraceable;
 }
 
 void ProcessTable::count(Summary& summary) const {

@@ -27,10 +27,15 @@ struct Scope {
 };
 
 // The processes in scope, as of the point that the timeline has reached, with their code and their runtimes.
+// Only a traced process keeps its files open. Any other keeps at most the file of its runtime.
 class ProcessTable {
  public:
-  ProcessTable(Scope scope, const Runtimes& runtimes, CaptureSource& kernel)
-      : scope_(std::move(scope)), runtimes_(runtimes), kernel_(kernel), attacher_(runtimes, kernel) {}
+  // With `gives_verdicts`, processes are accounted for as on a whole host, whatever the scope.
+  ProcessTable(Scope scope, const Runtimes& runtimes, CaptureSource& kernel, bool gives_verdicts = false)
+      : scope_(std::move(scope)),
+        runtimes_(runtimes),
+        kernel_(kernel),
+        attacher_(runtimes, kernel, gives_verdicts || scope_.kind == Scope::everything) {}
 
   // Reads a process from /proc. Throws unless it has a runtime that could be attached.
   void require(Pid pid);
@@ -63,6 +68,8 @@ class ProcessTable {
   Read<std::vector<Load>> read_loads(Pid pid);
   // Those that are alive, with only who they are.
   [[nodiscard]] std::vector<ProcessStatus> list_traced() const;
+  // Those that have a runtime and cannot be traced, with the verdict `unknown`.
+  [[nodiscard]] std::vector<ProcessStatus> list_untraceable() const;
 
   void count(Summary& summary) const;
 
@@ -76,6 +83,9 @@ class ProcessTable {
     bool has_begun = false;  // its present program is traced
     bool leader_exited = false;
     bool mapped_lately = false;
+    bool lacks_mappings = false;   // they were not kept while it was outside the control group
+    bool lacks_files = false;      // for want of descriptors
+    bool is_untried_fork = false;  // of a process that cannot be traced
     std::optional<Pid> namespace_pid{};
     std::shared_ptr<const Identity> identity = nullptr;
     std::optional<bool> in_cgroup{};  // asked once it matters
@@ -83,12 +93,23 @@ class ProcessTable {
 
   static ProcessView view_of(Pid pid, const Process& process);
   bool read(Pid pid, bool strict);
-  // Returns whether its file could be opened.
+  void read_mappings(Pid pid, Process& process);
+  void set_mappings(Pid pid, Process& process, const std::vector<MapEntry>& maps, Nanos time);
+  // These two return false if the file cannot be found.
   bool add_mapping(Pid pid, Process& process, const MapEntry& entry, Nanos time);
+  bool open_file(Pid pid, Process& process, Mapping& mapping);
+  void open_files(Pid pid, Process& process);
+  void note_shortage(Pid pid, Process& process, std::optional<std::size_t> runtime);
+  void note_if_leaderless(Pid pid, Process& process);
+  void identify(Pid pid, Process& process) const;
+  void apply_fork(const ProcessChange& fork);
+  void apply_mapping(const ProcessChange& change, Process& process);
+  void catch_up(Pid pid, Process& process);
   void attach(Pid pid, Process& process, Attacher::Occasion occasion, bool strict = false);
   void ask_for_news();
   void begin_tracing(Pid pid, Process& process);
   bool is_in_scope(Pid pid, Process& process) const;
+  bool forget_if_outside(Pid pid, Process& process) const;
   void replace(Pid pid, std::optional<Process> with);
   void leave_old_program(const ProcessChange& exec, Process& process);
 

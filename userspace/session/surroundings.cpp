@@ -182,7 +182,9 @@ Usage Surroundings::usage_between(const Reading& first, const Reading& last, con
 }
 
 Usage::Stop Surroundings::stop() const {
-  return is_stopped(pid_) ? Usage::Stop::signal : is_frozen(pid_) ? Usage::Stop::freezer : Usage::Stop::none;
+  return is_stopped(pid_)            ? Usage::Stop::signal
+         : read_frozen(pid_) == true ? Usage::Stop::freezer
+                                     : Usage::Stop::none;
 }
 
 }  // namespace pintrace

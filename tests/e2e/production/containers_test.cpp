@@ -6,6 +6,7 @@
 #include <deque>
 #include <fstream>
 
+#include "harness/own_group.hpp"
 #include "support/production.hpp"
 #include "system/symbols/debug_file.hpp"
 
@@ -187,39 +188,16 @@ TEST_F(Containers, PintraceInOneWithTheHostsPidsTracesTheHostAndAnotherContainer
   for (const json& event : trace.events) EXPECT_EQ(functions_of(event).at(0), "wait_for_disk");
 }
 
-// A control group of the test's own, below the one that it runs in.
-class Group {
- public:
-  explicit Group(const std::string& name) {
-    const std::string groups = "\n" + read_file("/proc/self/cgroup");
-    path = lines_of(groups.substr(groups.find("\n0::") + 4)).at(0);
-    path += (path == "/" ? "" : "/") + ("pintrace-test-" + std::to_string(getpid())) + name;
-    folder =
-        lines_of(run({"findmnt", "--noheadings", "--types", "cgroup2", "--output", "target"})).at(0) + path;
-    std::filesystem::create_directory(folder);
-  }
-  Group(const Group&) = delete;
-  Group& operator=(const Group&) = delete;
-  ~Group() { rmdir(folder.c_str()); }
-
-  [[nodiscard]] Words running(const std::string& program) const {
-    return {"sh", "-c", R"(echo $$ >"$0/cgroup.procs" && exec "$1")", folder, program};
-  }
-
-  std::string path;
-  std::string folder;
-};
-
 TEST_F(Containers, AControlGroupSelectsItsProcessesOldAndNewAndThoseBelowIt) {
-  const Group group("");
-  const Group below("/below");
-  const Group similar("-similar");
+  const TestGroup group("");
+  const TestGroup below("/below");
+  const TestGroup similar("-similar");
   for (const std::string& spelling : {group.path, group.folder + "/"}) {
-    Child old(group.running(PLAIN_C));
-    Child outsider(similar.running(PLAIN_C));
+    Child old(group.running({PLAIN_C}));
+    Child outsider(similar.running({PLAIN_C}));
     for (Child* process : {&old, &outsider}) process->await_out("ready");
     TracerVia tracer({PINTRACE}, {"--cgroup", spelling});
-    Child later(below.running(PLAIN_C));
+    Child later(below.running({PLAIN_C}));
     for (Child* process : {&old, &outsider, &later}) process->finish();
     run({PLAIN_C});
     tracer.signal(SIGINT);
@@ -233,6 +211,77 @@ TEST_F(Containers, AControlGroupSelectsItsProcessesOldAndNewAndThoseBelowIt) {
     EXPECT_EQ(trace.summary["processes"], 2);
   }
   expect_refusal({PINTRACE, "--cgroup", group.path + "/none"}, "there is no control group");
+}
+
+TEST_F(Containers, WithoutVersion2OfControlGroupsTheAdviceIsToChooseProcessesAnotherWay) {
+  expect_refusal({"unshare", "--mount", "sh", "-c", R"(umount --lazy /sys/fs/cgroup && exec "$@")", "sh",
+                  PINTRACE, "--cgroup", "/"},
+                 "use -p PID or -a instead");
+}
+
+// A node whose process 1 is ours, with a service and with pintrace in a pod. As under containerd, the pod has
+// a cgroup namespace of its own, and only its own group mounted.
+class Pods : public Tracing {
+ protected:
+  void start_service(const std::string& shape) {
+    node.emplace(Words{"unshare", "--pid", "--mount-proc", "--kill-child", "sh", "-c", R"("$@"; read end)",
+                       "sh", JAMS, shape})
+        .await_out("stuck");
+    service = child_of(node->pid_text(), 2);
+    app.add(service);
+    app_cpu.add(service);
+  }
+  void TearDown() override {
+    if (!node) return;
+    kill(std::stoi(child_of(node->pid_text())), SIGKILL);
+    node->finish();  // the groups are empty once it has ended
+  }
+
+  [[nodiscard]] Words on_node(const Words& command) const {
+    return Words{"nsenter", "--pid", "--mount", "--target", child_of(node.value().pid_text())} + command;
+  }
+  [[nodiscard]] json dump_from_pod() const {
+    const std::string remount =
+        R"(umount --quiet --lazy /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup && exec "$@")";
+    Child dump(pod_cpu.running(
+        pod.running(on_node({"unshare", "--cgroup", "--mount", "sh", "-c", remount, "sh", "setpriv",
+                             "--bounding-set=-all,+sys_admin,+sys_ptrace,+dac_read_search", PINTRACE, "dump",
+                             "-f", "json", "-p", status_of(service, "NSpid").back()}))));
+    dump.finish();
+    return json::parse(dump.out());
+  }
+  void hide_the_nodes_groups() const { run(on_node({"umount", "--lazy", "/sys/fs/cgroup"})); }
+
+  // No controller is called "unified", so the second row is of version 2. It is the same as the first where
+  // version 2 has the CPU controller.
+  const TestGroup pods{"-pods", "cpu"}, app_cpu{"-pods/app", "cpu"}, pod_cpu{"-pods/pintrace", "cpu"};
+  const TestGroup others{"-pods", "unified"}, app{"-pods/app", "unified"}, pod{"-pods/pintrace", "unified"};
+  std::optional<Child> node;
+  std::string service;
+};
+
+TEST_F(Pods, AFrozenNeighbourIsPausedOrElseUnknown) {
+  start_service("idle");
+  EXPECT_EQ(dump_from_pod()["verdict"], "healthy");
+  app.freeze();
+  EXPECT_EQ(dump_from_pod()["verdict"], "paused");
+  hide_the_nodes_groups();
+  const json blind = dump_from_pod();
+  EXPECT_EQ(blind["verdict"], "unknown");
+  EXPECT_THAT(blind["not_checked"].dump(), HasSubstr("its control group is out of reach"));
+}
+
+TEST_F(Pods, AQuotaAroundANeighbourIsNamedAndNeverBlamedOnOthers) {
+  const TestGroup limited("-limited", "cpu"), inside("-limited/app", "cpu");
+  start_service("compute");
+  inside.add(service);
+  limited.limit_to_a_quarter();
+  EXPECT_THAT(dump_from_pod().value("diagnosis", ""), HasSubstr("a quota of 0.25 CPUs"));
+  hide_the_nodes_groups();
+  const json blind = dump_from_pod();
+  EXPECT_NE(blind["verdict"], "throttled");
+  EXPECT_THAT(blind["not_checked"].dump(), HasSubstr("its control group is out of reach"));
+  app_cpu.add(service);
 }
 
 }  // namespace

@@ -107,6 +107,31 @@ TEST(Metrics, AreBoundedWithoutLosingAnEvent) {
   EXPECT_THAT(metrics.render(0s, {}), HasSubstr("pintrace_carriers{pid=\"1000\""));
 }
 
+TEST(Metrics, PastTheLimitOnlyHealthyProcessesLoseTheirSeries) {
+  std::vector<std::uint32_t> pids;
+  while (pids.size() < 2000) pids.push_back(static_cast<std::uint32_t>(pids.size()) + 1);
+  Status status = status_of(pids);
+  for (ProcessStatus& process : status.processes) process.verdict = Verdict::healthy;
+  Metrics metrics;
+  metrics.update(status, 0s);
+  metrics.add(event_of(2000));
+  EXPECT_FALSE(metrics.shows(2000));
+
+  status.processes[1999].verdict = Verdict::deadlocked;
+  status.processes[1998].verdict = Verdict::unknown;
+  status.processes[1997].oldest_hold = 1min;
+  metrics.update(status, 0s);
+  for (const std::uint32_t pid : {1U, 1998U, 1999U, 2000U}) EXPECT_TRUE(metrics.shows(pid)) << pid;
+  const std::string text = metrics.render(0s, {});
+  EXPECT_EQ(count_of("pintrace_carriers{", text), Metrics::kMostProcesses);
+  EXPECT_EQ(count_of("_count{pid=\"2000\"", text), 1) << "it was counted all along";
+  EXPECT_THAT(text, HasSubstr("pintrace_processes_without_series 1488\n"));
+
+  for (ProcessStatus& process : std::span(status.processes).last(600)) process.verdict = Verdict::stuck;
+  metrics.update(status, 0s);
+  EXPECT_EQ(count_of("pintrace_carriers{", metrics.render(0s, {})), 600);
+}
+
 TEST(LiveProfiles, RememberBetweenOneAndTwoPeriods) {
   LiveProfiles profiles(0s);
   profiles.add(event_of(1, 30ms, "Early"));

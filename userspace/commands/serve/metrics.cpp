@@ -9,6 +9,23 @@
 #include "commands/serve/exposition.hpp"
 
 namespace pintrace {
+namespace {
+
+bool is_traced(const ProcessStatus& process) { return process.why_untraceable.empty(); }
+
+// The order in which processes get series.
+enum class Concern : std::uint8_t { unhealthy, holds_carriers, none };
+
+Concern concern_of(const ProcessStatus& process) {
+  if (process.verdict.value_or(Verdict::healthy) != Verdict::healthy) return Concern::unhealthy;
+  // Since its start, so that a process does not lose its series between two holds.
+  const CarrierTime time = process.carrier_time.value_or(CarrierTime());
+  const bool is_often_held = time.pinned + time.blocked > time.total() / 100;
+  return is_often_held || process.oldest_hold > std::chrono::seconds(1) ? Concern::holds_carriers
+                                                                        : Concern::none;
+}
+
+}  // namespace
 
 // An event with several causes has them in one value, so that a sum over the label counts it once.
 std::string Metrics::Kind::labels() const {
@@ -32,27 +49,30 @@ std::uint64_t Metrics::Histogram::count() const {
   return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
 }
 
-Metrics::Process* Metrics::process(std::uint32_t pid) {
-  if (processes_.size() >= kMostProcesses && !processes_.contains(pid)) return nullptr;
+Metrics::Process& Metrics::process(std::uint32_t pid) {
   Process& found = processes_[pid];
   found.seen_recently = true;
-  return &found;
+  return found;
+}
+
+bool Metrics::shows(std::uint32_t pid) const {
+  const auto found = processes_.find(pid);
+  return found != processes_.end() && found->second.status;
 }
 
 void Metrics::add(const Event& event) {
   if (event.provisional) return;
   if (!event.sample) totals_.at(static_cast<std::size_t>(event.type)).add(event.duration);
-  Process* owner = process(event.pid);
-  if (owner == nullptr) return;
+  Process& owner = process(event.pid);
   if (event.sample) {
-    if (holds_carrier(event.type)) owner->sampled += event.sample->weight;
+    if (holds_carrier(event.type)) owner.sampled += event.sample->weight;
     return;
   }
   Kind kind{event.type, event.operation};
   for (const Cause cause : event.causes) kind.causes |= 1U << static_cast<unsigned>(cause);
-  if (owner->histograms.size() >= kMostHistograms && !owner->histograms.contains(kind))
+  if (owner.histograms.size() >= kMostHistograms && !owner.histograms.contains(kind))
     kind = {event.type, std::nullopt};
-  owner->histograms[kind].add(event.duration);
+  owner.histograms[kind].add(event.duration);
 }
 
 void Metrics::add(const Diagnosis& diagnosis) { ++stalls_.at(static_cast<std::size_t>(diagnosis.state())); }
@@ -61,11 +81,22 @@ void Metrics::add(const Diagnosis& diagnosis) { ++stalls_.at(static_cast<std::si
 // process are kept for one more update, without being shown.
 void Metrics::update(const Status& status, Nanos now) {
   so_far_ = status.so_far;
-  alive_ = status.processes.size();
+  traced_ = static_cast<std::size_t>(std::ranges::count_if(status.processes, is_traced));
   updated_ = now;
   for (auto& [pid, known] : processes_) known.status.reset();
-  for (const ProcessStatus& alive : status.processes) {
-    if (Process* known = process(alive.pid)) known->status = alive;
+  std::vector<const ProcessStatus*> ranked;
+  ranked.reserve(status.processes.size());
+  for (const ProcessStatus& alive : status.processes) ranked.push_back(&alive);
+  std::ranges::sort(ranked, {},
+                    [](const ProcessStatus* one) { return std::pair(concern_of(*one), one->pid); });
+  not_shown_ = 0;
+  for (std::size_t rank = 0; const ProcessStatus* alive : ranked) {
+    Process& known = process(alive->pid);
+    if (++rank <= kMostProcesses || concern_of(*alive) == Concern::unhealthy) {
+      known.status = *alive;
+    } else {
+      ++not_shown_;
+    }
   }
   std::erase_if(processes_, [](const auto& entry) { return !entry.second.seen_recently; });
   for (auto& [pid, known] : processes_) known.seen_recently = false;
@@ -88,7 +119,10 @@ void Metrics::render_host(std::string& text, Nanos now, const WriteFailures& fai
   Family stalls(text, "stalls_total", "counter", "Times that a process stalled for a second or more.");
   for (const Verdict verdict : {Verdict::starved, Verdict::deadlocked, Verdict::stuck, Verdict::paused})
     stalls.add(stalls_.at(static_cast<std::size_t>(verdict)), label("verdict", name_of(verdict)));
-  Family(text, "processes", "gauge", "Processes that are being traced.").add(alive_);
+  Family(text, "processes", "gauge", "Processes that are being traced.").add(traced_);
+  Family(text, "processes_without_series", "gauge",
+         "Healthy processes that are past the limit, and count only in the totals of the host.")
+      .add(not_shown_);
   Family(text, "programs_skipped_total", "counter",
          "Processes with a runtime that could not be traced, at first or at all.")
       .add(so_far_.skipped);
@@ -105,7 +139,8 @@ void Metrics::render_gauges(std::string& text) const {
   const auto gauge = [&](std::string_view name, std::string_view help, auto read) {
     Family family(text, name, "gauge", help);
     for (const auto& [pid, known] : processes_) {
-      if (known.status) family.add(std::invoke(read, *known.status), labels_of(*known.status));
+      if (known.status && is_traced(*known.status))
+        family.add(std::invoke(read, *known.status), labels_of(*known.status));
     }
   };
   gauge("carriers", "Carrier threads of the process.", &ProcessStatus::carriers);
@@ -124,7 +159,8 @@ void Metrics::render_histograms(std::string& text) const {
   Family sampled(text, "sampled_hold_seconds_total", "counter",
                  "Time for which waits under the threshold held carriers, by their samples.");
   for (const auto& [pid, known] : processes_) {
-    if (known.status) sampled.add(seconds(known.sampled), labels_of(*known.status));
+    if (known.status && is_traced(*known.status))
+      sampled.add(seconds(known.sampled), labels_of(*known.status));
   }
   Family family(text, "event_duration_seconds", "histogram", "Events past the threshold that have ended.");
   for (const auto& [pid, known] : processes_) {

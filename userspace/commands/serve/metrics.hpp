@@ -20,7 +20,7 @@ struct WriteFailures {
 // The counts behind /metrics. A value, so that a copy can be rendered while tracing goes on.
 class Metrics {
  public:
-  // Further processes count only in the totals of the host.
+  // Past this many processes, healthy ones count only in the totals of the host.
   static constexpr std::size_t kMostProcesses = 512;
   // Further kinds of a process's events share a histogram for each type.
   static constexpr std::size_t kMostHistograms = 16;
@@ -30,6 +30,8 @@ class Metrics {
   void add(const Diagnosis& diagnosis);
   void update(const Status& status, Nanos now);
 
+  // Whether the process has series of its own.
+  [[nodiscard]] bool shows(std::uint32_t pid) const;
   // In Prometheus's text format.
   [[nodiscard]] std::string render(Nanos now, const WriteFailures& failures) const;
 
@@ -53,13 +55,13 @@ class Metrics {
     [[nodiscard]] std::uint64_t count() const;
   };
   struct Process {
-    std::optional<ProcessStatus> status;  // if the latest update listed it
+    std::optional<ProcessStatus> status;  // if the latest update listed it, and it is shown
     bool seen_recently = true;            // it had an event, or was listed, since the previous update
     std::map<Kind, Histogram> histograms;
     Nanos sampled{};
   };
 
-  Process* process(std::uint32_t pid);
+  Process& process(std::uint32_t pid);
   void render_host(std::string& text, Nanos now, const WriteFailures& failures) const;
   void render_gauges(std::string& text) const;
   void render_histograms(std::string& text) const;
@@ -68,7 +70,8 @@ class Metrics {
   std::array<Histogram, kEventTypeNames.size()> totals_{};
   std::array<std::uint64_t, kVerdictNames.size()> stalls_{};
   Summary so_far_;
-  std::size_t alive_ = 0;
+  std::size_t traced_ = 0;
+  std::size_t not_shown_ = 0;
   Nanos updated_{};
 };
 

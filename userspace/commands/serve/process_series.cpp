@@ -6,8 +6,9 @@
 namespace pintrace {
 namespace {
 
+constexpr std::size_t kLongest = 200;  // bytes of a label's value
+
 std::string labels_of_line(const Frame* frame) {
-  constexpr std::size_t kLongest = 200;
   const bool has_line = frame != nullptr && !frame->file.empty() && frame->line > 0;
   return label("function", frame != nullptr ? cut_text(short_name(*frame), kLongest) : "") + "," +
          label("line",
@@ -25,6 +26,11 @@ void add_verdict(Family& family, const ProcessOverview& process) {
   const Verdict verdict = process.status.verdict.value_or(Verdict::unknown);
   family.add(1, fmt::format("{},{},{}", labels_of(process.status), label("verdict", name_of(verdict)),
                             labels_of_line(process.blame ? &*process.blame : nullptr)));
+}
+
+void add_untraceable(Family& family, const ProcessOverview& process) {
+  const std::string& why = process.status.why_untraceable;
+  if (!why.empty()) family.add(1, labels_of(process.status) + "," + label("reason", cut_text(why, kLongest)));
 }
 
 void add_carrier_time(Family& family, const ProcessOverview& process) {
@@ -56,6 +62,8 @@ std::string render_process_series(std::span<const ProcessOverview> processes) {
   add_for_each({text, "process_info", "gauge", "Who the process is. Always 1."}, add_identity);
   add_for_each({text, "verdict", "gauge", "The state of the process, and the line to change. Always 1."},
                add_verdict);
+  add_for_each({text, "untraceable", "gauge", "The process cannot be traced, and why. Always 1."},
+               add_untraceable);
   add_for_each({text, "carrier_seconds_total", "counter", "How its carriers have spent their time."},
                add_carrier_time);
   add_for_each(

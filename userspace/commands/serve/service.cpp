@@ -6,7 +6,6 @@
 #include <charconv>
 
 #include "base/error.hpp"
-#include "base/top_of.hpp"
 #include "commands/serve/process_series.hpp"
 
 namespace pintrace {
@@ -87,10 +86,10 @@ HttpReply Service::route(std::string_view path, std::string_view query) {
 std::string Service::render_metrics() {
   std::unique_lock held(mutex_);
   const Metrics copy = metrics_;
-  const std::vector<ProcessOverview> processes = host_.overview(kMostSiteSeries);
+  std::vector<ProcessOverview> processes = host_.overview(kMostSiteSeries);
   held.unlock();
-  return copy.render(monotonic_now(), archive_.failures()) +
-         render_process_series(top_of(processes, Metrics::kMostProcesses));
+  std::erase_if(processes, [&](const ProcessOverview& process) { return !copy.shows(process.status.pid); });
+  return copy.render(monotonic_now(), archive_.failures()) + render_process_series(processes);
 }
 
 HttpReply Service::profile(std::string_view query) {

@@ -71,6 +71,10 @@ void Console::refresh() {
       notice(fmt::format("no dump was saved, since pid {} has ended", wanted.first));
       return true;
     }
+    if (!process->status.why_untraceable.empty()) {
+      notice(fmt::format("no dump was saved, since pid {} cannot be traced", wanted.first));
+      return true;
+    }
     const bool has_come = process->dump && process->dump->diagnosis.time >= wanted.second;
     if (has_come) save(*process->dump);
     return has_come;

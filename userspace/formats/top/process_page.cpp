@@ -82,7 +82,7 @@ class PageMaker {
     add_sites();
     if (dump != nullptr) {
       add_groups(*dump);
-    } else {
+    } else if (process_.status.why_untraceable.empty()) {
       add_title("Taking a dump of its threads...");
     }
     return std::move(page_);

@@ -14,13 +14,15 @@ namespace pintrace::hotspot {
 namespace {
 
 const Mapping* find_library(const AddressSpace& space, std::string_view name) {
-  const auto found = std::ranges::find_if(space.mappings(), [&](const Mapping& mapping) {
-    return mapping.file && base_name(mapping.file->path) == name;
-  });
+  const auto found = std::ranges::find_if(
+      space.mappings(), [&](const Mapping& mapping) { return base_name(mapping.path()) == name; });
   return found != space.mappings().end() ? &*found : nullptr;
 }
 
-const Mapping* find_jvm(const AddressSpace& space) { return find_library(space, "libjvm.so"); }
+const Mapping* find_jvm(const AddressSpace& space) {
+  const Mapping* mapping = find_library(space, "libjvm.so");
+  return mapping != nullptr && mapping->file ? mapping : nullptr;
+}
 
 // The kernel has the JVM's layout for as long as this lives.
 class WatchedJvm final : public HotspotAttachment {

@@ -21,7 +21,7 @@ Pid tid_in_our_namespace(Pid pid, Pid own_tid) {
 std::pair<Address, Address> find_libuv(const AddressSpace& space) {
   std::pair<Address, Address> found;
   for (const Mapping& mapping : space.mappings()) {
-    const std::string_view path = mapping.file ? std::string_view(mapping.file->path) : "";
+    const std::string_view path = mapping.path();
     if (base_name(path).starts_with("libuv.so")) return {mapping.start, mapping.end};
     if (path.find("/uvloop/loop.") != std::string_view::npos) found = {mapping.start, mapping.end};
   }

@@ -10,6 +10,11 @@ std::atomic<std::uint64_t> next_version{1};
 
 }  // namespace
 
+std::string_view Mapping::path() const {
+  if (file) return file->path;
+  return unopened ? without_deleted_mark(unopened->path) : "";
+}
+
 AddressSpace::AddressSpace(std::vector<Mapping> sorted)
     : version_(next_version++), mappings_(std::move(sorted)) {}
 

@@ -13,8 +13,11 @@ struct Mapping {
   Address start = 0;
   Address end = 0;
   Address bias = 0;
-  std::shared_ptr<const MappedFile> file;  // null if it could not be opened
+  std::shared_ptr<const MappedFile> file;  // null if it is not open
   Nanos mapped_at{};
+  std::shared_ptr<const MapEntry> unopened = nullptr;  // what it takes to open the file later
+
+  [[nodiscard]] std::string_view path() const;
 };
 
 // The code of a process at one moment. It never changes: each event keeps the one from when it happened, so

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <string>
-
 #include <vector>
+
+#include "base/read.hpp"
 #include "system/process/memory.hpp"
 
 namespace pintrace {
+
+class GroupMount;
 
 // A group of cgroup version 2, with those below it.
 class ControlGroup {
@@ -15,15 +19,28 @@ class ControlGroup {
 
   [[nodiscard]] std::uint64_t id() const { return id_; }
   [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] bool contains(Pid pid) const;
+  Read<bool> contains(Pid pid) const;
 
  private:
+  std::shared_ptr<const GroupMount> mount_;
   std::string path_;
   std::uint64_t id_ = 0;
 };
 
-// The folders of the groups that put a process under a controller, such as "cpu", from its own outwards. They
-// are of version 1 if that has the controller.
-std::vector<std::string> control_folders(Pid pid, std::string_view controller);
+// The files of one group.
+struct GroupFiles {
+  std::shared_ptr<const GroupMount> mount;
+  std::string folder;
+
+  // Absent if the group has no such file.
+  Read<std::string> read(std::string_view name) const;
+};
+
+// A process's group in a hierarchy and the groups around that, from its own outwards. From inside a container
+// they are reached through the mounts of process 1. Absent if there is no such hierarchy.
+Read<std::vector<GroupFiles>> find_groups(Pid pid, std::string_view hierarchy);
+
+// Whether we run in the process's group of that hierarchy, or in a group below it.
+bool shares_group_with_us(Pid pid, std::string_view hierarchy);
 
 }  // namespace pintrace

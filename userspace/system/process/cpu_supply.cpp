@@ -9,31 +9,55 @@
 #include <sstream>
 
 #include "system/process/control_group.hpp"
+#include "system/process/group_mount.hpp"
 #include "system/process/proc.hpp"
 
 namespace pintrace {
 namespace {
 
-// In a file whose lines are a key and a number.
-std::optional<std::uint64_t> keyed_number(const std::string& path, std::string_view wanted) {
-  std::ifstream file(path);
+// In a text whose lines are a key and a number.
+Read<std::uint64_t> keyed_number(const std::string& text, std::string_view wanted) {
+  std::istringstream lines(text);
   std::string key;
-  for (std::uint64_t number = 0; file >> key >> number;) {
+  for (std::uint64_t number = 0; lines >> key >> number;) {
     if (key == wanted) return number;
   }
-  return std::nullopt;
+  return Failed();
 }
 
-// Without a limit, version 2 has "max" for its quota, and version 1 has -1.
-std::optional<CpuQuota> quota_in(const std::string& folder) {
+// Without a limit, version 2 has "max" for its quota, and version 1 has -1. A group of version 2 has no such
+// file unless the controller is enabled for it.
+std::optional<CpuQuota> quota_in(const GroupFiles& group) {
+  std::string limit = group.read("cpu.max").or_if_absent("");
+  if (limit.empty())
+    limit =
+        group.read("cpu.cfs_quota_us").or_if_absent("") + group.read("cpu.cfs_period_us").or_if_absent("");
   double quota = 0, period = 0;
-  if (!(std::ifstream(folder + "/cpu.max") >> quota >> period)) {
-    std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
-    std::ifstream(folder + "/cpu.cfs_period_us") >> period;
-  }
-  const auto reached =
-      quota > 0 && period > 0 ? keyed_number(folder + "/cpu.stat", "nr_throttled") : std::nullopt;
-  return reached ? std::optional(CpuQuota{quota / period, *reached}) : std::nullopt;
+  if (!(std::istringstream(limit) >> quota >> period) || quota <= 0 || period <= 0) return std::nullopt;
+  return CpuQuota{quota / period, keyed_number(group.read("cpu.stat").require(), "nr_throttled").require()};
+}
+
+// A controller is in version 2 unless version 1 has it.
+Read<std::vector<CpuQuota>> read_quotas(Pid pid) {
+  return try_read([&] {
+    auto groups = find_groups(pid, "cpu");
+    if (groups.is_absent()) groups = find_groups(pid, kUnifiedHierarchy);
+    std::vector<CpuQuota> quotas;
+    for (const GroupFiles& group : std::move(groups).or_if_absent({})) {
+      if (const auto quota = quota_in(group)) quotas.push_back(*quota);
+    }
+    return quotas;
+  });
+}
+
+// A group says so also if it is frozen with one further out. The root of a hierarchy has no such file.
+Read<bool> read_frozen_in(Pid pid, std::string_view hierarchy, std::string_view file, std::string_view sign) {
+  const auto groups = find_groups(pid, hierarchy);
+  // Were that group frozen, we would be too.
+  if (groups.has_failed()) return shares_group_with_us(pid, hierarchy) ? Read<bool>(false) : Failed();
+  if (!groups || groups->empty()) return false;
+  return try_read(
+      [&] { return groups->front().read(file).or_if_absent("").find(sign) != std::string::npos; });
 }
 
 Read<Nanos> idle_time_of(const cpu_set_t& cpus) {
@@ -69,27 +93,20 @@ Read<CpuSupply> read_cpu_supply(Pid pid) {
       sched_getaffinity(static_cast<pid_t>(pid), sizeof cpus, &cpus) != 0)
     return Failed();
   const auto idle = idle_time_of(cpus);
-  if (!idle) return Failed();
-  CpuSupply supply{std::chrono::seconds(used.tv_sec) + Nanos(used.tv_nsec),
-                   static_cast<std::uint32_t>(CPU_COUNT(&cpus)),
-                   *idle,
-                   {}};
-  for (const std::string& folder : control_folders(pid, "cpu")) {
-    if (const auto quota = quota_in(folder)) supply.quotas.push_back(*quota);
-  }
-  return supply;
+  auto quotas = read_quotas(pid);
+  if (!idle || !quotas) return Failed();
+  return CpuSupply{std::chrono::seconds(used.tv_sec) + Nanos(used.tv_nsec),
+                   static_cast<std::uint32_t>(CPU_COUNT(&cpus)), *idle, *std::move(quotas)};
 }
 
-// A group says so also if it is frozen with one further out. Version 2 needs no controller for that.
-bool is_frozen(Pid pid) {
-  for (const std::string_view controller : {"freezer", ""}) {
-    const std::vector<std::string> folders = control_folders(pid, controller);
-    if (folders.empty()) continue;
-    std::string state;
-    std::ifstream(folders.front() + "/freezer.state") >> state;
-    if (state == "FROZEN" || keyed_number(folders.front() + "/cgroup.events", "frozen") == 1U) return true;
-  }
-  return false;
+// Either version can freeze a process, and version 2 needs no controller for that.
+Read<bool> read_frozen(Pid pid) {
+  const auto in_first = read_frozen_in(pid, "freezer", "freezer.state", "FROZEN");
+  const auto in_second = read_frozen_in(pid, kUnifiedHierarchy, "cgroup.events", "frozen 1");
+  if (in_first == true || in_second == true) return true;
+  return in_first && in_second ? Read<bool>(false) : Failed();
 }
+
+bool can_read_control_groups(Pid pid) { return read_frozen(pid) && read_quotas(pid); }
 
 }  // namespace pintrace

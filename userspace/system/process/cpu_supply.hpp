@@ -27,7 +27,9 @@ struct CpuSupply {
 };
 
 Read<ThreadTimes> read_thread_times(Pid pid, Pid tid);
+// These two fail if the process's control groups are out of reach.
 Read<CpuSupply> read_cpu_supply(Pid pid);
-bool is_frozen(Pid pid);
+Read<bool> read_frozen(Pid pid);
+bool can_read_control_groups(Pid pid);
 
 }  // namespace pintrace

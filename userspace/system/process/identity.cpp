@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "base/text.hpp"
+#include "system/process/mapped_file.hpp"
 #include "system/process/proc.hpp"
 
 namespace pintrace {
@@ -70,7 +71,7 @@ Identity read_identity(Pid pid) {
   Identity identity = identity_in_groups(read_start_of(pid, "cgroup"));
   std::error_code gone;
   const std::string file = std::filesystem::read_symlink(proc_path(pid, "exe"), gone).filename();
-  identity.program = file.substr(0, file.rfind(" (deleted)"));
+  identity.program = without_deleted_mark(file);
   if (identity.pod.empty()) return identity;
   for (const std::string& variable : split_at(read_start_of(pid, "environ"), kZero)) {
     if (variable.starts_with(kPodName) && variable.size() > kPodName.size())

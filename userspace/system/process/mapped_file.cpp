@@ -10,6 +10,7 @@
 
 #include <filesystem>
 
+#include "system/process/descriptor_budget.hpp"
 #include "system/process/privileges.hpp"
 
 namespace pintrace {
@@ -45,11 +46,6 @@ Fd open_place(const Fd& place) { return Fd(::open(place.path().c_str(), O_RDONLY
 bool is_on_overlay(const Fd& place) {
   struct statfs status{};
   return fstatfs(place.get(), &status) == 0 && status.f_type == OVERLAYFS_SUPER_MAGIC;
-}
-
-std::string without_deleted_mark(std::string path) {
-  if (path.ends_with(kDeletedMark)) path.resize(path.size() - kDeletedMark.size());
-  return path;
 }
 
 // /proc shows the paths of a process in a chroot from our root, and perf from its own.
@@ -89,6 +85,11 @@ std::string_view capability_to_read(const MapEntry& entry, bool refused) {
 
 }  // namespace
 
+std::string_view without_deleted_mark(std::string_view path) {
+  if (path.ends_with(kDeletedMark)) path.remove_suffix(kDeletedMark.size());
+  return path;
+}
+
 Fd open_in_root(const Fd& root, const std::string& path) {
   const Fd place = place_in_root(root, path);
   return regular_file_at(place) ? open_place(place) : Fd();
@@ -108,6 +109,7 @@ std::optional<Address> MappedFile::load_bias(const MapEntry& entry) const {
 std::shared_ptr<const MappedFile> FileRegistry::open(Pid pid, const MapEntry& entry) {
   const Fd place = find_mapped(pid, entry);
   const auto id = regular_file_at(place);
+  if (!id && !has_free_descriptor()) throw OutOfDescriptors();
   if (!id) return missing(pid, entry);
   auto known = files_[*id].lock();
   if (known && known->root) return known;
@@ -115,12 +117,12 @@ std::shared_ptr<const MappedFile> FileRegistry::open(Pid pid, const MapEntry& en
   if (known && !root) return known;
 
   Fd fd = open_place(place);
-  if (!fd && errno == EMFILE) throw system_error("open " + entry.path);
+  if (!fd && !has_free_descriptor()) throw OutOfDescriptors();
   if (!fd) return missing(pid, entry);
   auto segments = ElfFile(fd).loaded_segments();
   auto file = std::make_shared<const MappedFile>(
-      MappedFile{*id, std::move(fd), without_deleted_mark(path_in_root(pid, entry.path)), std::move(root),
-                 std::move(segments)});
+      MappedFile{*id, std::move(fd), std::string(without_deleted_mark(path_in_root(pid, entry.path))),
+                 std::move(root), std::move(segments)});
   files_[*id] = file;
   return file;
 }

@@ -18,6 +18,9 @@ namespace pintrace {
 // Opens a regular file, resolving every part of its path, symbolic links too, below `root`.
 Fd open_in_root(const Fd& root, const std::string& path);
 
+// /proc adds " (deleted)" to the path of a file that has been removed or replaced.
+std::string_view without_deleted_mark(std::string_view path);
+
 // Tells files apart, also one that was overwritten in place from what it was before.
 struct FileId {
   std::uint64_t device = 0;
@@ -43,7 +46,7 @@ struct MappedFile {
 // Opens each mapped file once, for as long as anything uses it.
 class FileRegistry {
  public:
-  // Returns null unless it finds the very file that is mapped.
+  // Returns null unless it finds the very file that is mapped. Throws OutOfDescriptors if it cannot look.
   std::shared_ptr<const MappedFile> open(Pid pid, const MapEntry& entry);
   void forget_unused();
 
