@@ -10,7 +10,12 @@ install(FILES ${man_page}.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion/pintrace.bash DESTINATION ${share}/bash-completion/completions RENAME pintrace)
 install(FILES completion/pintrace.zsh DESTINATION ${share}/zsh/vendor-completions RENAME _pintrace)
 install(FILES systemd/pintrace.service DESTINATION lib/systemd/system)
-install(DIRECTORY kubernetes prometheus DESTINATION ${share}/pintrace)
+install(DIRECTORY kubernetes prometheus DESTINATION ${share}/pintrace PATTERN *.sh EXCLUDE)
+set(prometheus_rule ${CMAKE_CURRENT_BINARY_DIR}/prometheusrule.yaml)
+execute_process(COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kubernetes/make-prometheusrule.sh OUTPUT_FILE ${prometheus_rule}
+                COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kubernetes/make-prometheusrule.sh prometheus/alerts.yml)
+install(FILES ${prometheus_rule} DESTINATION ${share}/pintrace/kubernetes)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 

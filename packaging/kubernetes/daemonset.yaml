@@ -6,6 +6,26 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: privileged
 ---
+# The metrics name the programs, pods and functions of every tenant, so only Prometheus may read them. If yours
+# does not run in the namespace "monitoring", name its namespace below. pintrace itself connects to nothing.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: pintrace
+  namespace: pintrace
+spec:
+  podSelector:
+    matchLabels: { app.kubernetes.io/name: pintrace }
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels: { kubernetes.io/metadata.name: monitoring }
+          podSelector:
+            matchExpressions:
+              - { key: app.kubernetes.io/name, operator: In, values: [prometheus, prometheus-agent] }
+      ports: [{ port: 9464, protocol: TCP }]
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:

@@ -17,6 +17,7 @@ cd "$scratch/$name"
   $(file bin/pintrace) == *x86-64*'statically linked'*', stripped' && $name == *x86_64 ]]
 for file in lib/systemd/system/pintrace.service share/{man/man1/pintrace.1.gz,bash-completion/completions/pintrace} \
   share/{zsh/vendor-completions/_pintrace,pintrace/prometheus/alerts.yml} \
+  share/pintrace/kubernetes/{daemonset,podmonitor,prometheusrule}.yaml \
   share/doc/pintrace/notices/{README,libelf-dev.txt,licenses/LGPL-2.1}; do
   [[ -s $file ]]
 done

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# kubernetes.sh FOLDER: a real API server, from the programs in FOLDER, takes the manifest and what the manual's
-# kubectl debug commands create. It listens on loopback, and has no kubelet to run them.
+# kubernetes.sh FOLDER [CRD...]: a real API server, from the programs in FOLDER, takes the manifests and what the manual's
+# kubectl debug commands create. It listens on loopback, and has no kubelet to run them. Given the files of Prometheus
+# Operator's resource definitions, it checks the PodMonitor and the PrometheusRule against their schemas too.
 set -euo pipefail
 PATH=$1:$PATH
+definitions=("${@:2}")
 source_folder=$(dirname "$0")/../..
 trap 'echo "kubernetes.sh:$LINENO: failed: $BASH_COMMAND" >&2; tail "$scratch"/*.log >&2' ERR
 scratch=$(mktemp -d)
@@ -35,14 +37,53 @@ until kube get namespace default >/dev/null 2>&1; do
 done
 kube version
 
-manifest=$source_folder/packaging/kubernetes/daemonset.yaml
+manifests=$source_folder/packaging/kubernetes
+manifest=$manifests/daemonset.yaml
 kube apply --validate=strict --filename "$manifest"
 echo "Its pod is admitted in its namespace, and a misspelt field is not"
 for namespace in pintrace default; do kube create serviceaccount default --namespace "$namespace"; done
 kube get daemonset pintrace --namespace pintrace --output json |
-  jq '.spec.template | {apiVersion: "v1", kind: "Pod", metadata: {name: "one"}, spec}' |
+  jq '.spec.template | {apiVersion: "v1", kind: "Pod", metadata: (.metadata + {name: "one"}), spec}' |
   kube create --namespace pintrace --filename -
 [[ $(sed s/hostPID/hostPid/ "$manifest" | kube apply --validate=strict --filename - 2>&1 || true) == *'unknown field'* ]]
+
+# Prints the names of the pods that a selector finds.
+pods_of() {
+  kube get pods --namespace pintrace --output name --selector \
+    "$(jq --raw-output '.matchLabels | to_entries | map("\(.key)=\(.value)") | join(",")')"
+}
+# Prints a part of one of our resources.
+part_of() { kube get "$1" pintrace --namespace pintrace --output json | jq --exit-status "${@:2}"; }
+pod=$(kube get pod one --namespace pintrace --output json)
+
+echo "The policy covers the pod, and admits only some pods of one namespace to its port"
+[[ $(part_of networkpolicy .spec.podSelector | pods_of) == pod/one ]]
+# shellcheck disable=SC2016 # jq expands it
+part_of networkpolicy --argjson pod "$pod" '.spec | .policyTypes == ["Ingress", "Egress"] and .egress == null and
+  [.ingress[].ports[].port] == [$pod.spec.containers[].ports[].containerPort] and
+  all(.ingress[].from[]; .namespaceSelector.matchLabels and .podSelector.matchExpressions)'
+
+echo "The monitor finds the pod and its port, and gives the job the name that the alerts expect"
+if ((${#definitions[@]} == 0)); then
+  definitions=("$scratch/definitions.json")
+  jq --null-input '("PodMonitor", "PrometheusRule") | (ascii_downcase + "s") as $plural | {
+    apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata: {name: "\($plural).monitoring.coreos.com"},
+    spec: {group: "monitoring.coreos.com", scope: "Namespaced", names: {kind: ., plural: $plural}, versions: [{name: "v1",
+      served: true, storage: true, schema: {openAPIV3Schema: {type: "object", "x-kubernetes-preserve-unknown-fields": true}}}]}}' \
+    >"${definitions[0]}"
+fi
+kube create "${definitions[@]/#/--filename=}"
+kube wait --for condition=Established customresourcedefinitions --all
+kube apply --validate=strict --filename "$manifests/podmonitor.yaml"
+[[ $(part_of podmonitor .spec.selector | pods_of) == pod/one ]]
+# shellcheck disable=SC2016 # jq expands it
+part_of podmonitor --argjson pod "$pod" '.spec | $pod.metadata.labels[.jobLabel] == "pintrace" and
+  [.podMetricsEndpoints[].port] == [$pod.spec.containers[].ports[].name]'
+
+echo "The rules have every alert"
+"$manifests/make-prometheusrule.sh" | kube apply --validate=strict --filename -
+[[ $(part_of prometheusrule '[.spec.groups[].rules[] | select(.alert and .annotations.summary)] | length') == \
+  $(grep --count -- '- alert:' "$manifests/../prometheus/alerts.yml") ]]
 
 echo "The manual's commands"
 echo '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node"}}' | kube create --filename -

@@ -1,6 +1,7 @@
 // What Prometheus and pprof get.
 #include <fstream>
 
+#include "harness/own_group.hpp"
 #include "server.hpp"
 
 namespace {
@@ -50,11 +51,16 @@ TEST_F(Serving, PassesPromtoolWithAHostileName) {
 TEST_F(Serving, ShipsAlertsThatFireOnMetricsThatExist) {
   run({"promtool", "check", "rules", "--lint-fatal", kAlerts});
   run({"promtool", "test", "rules", SOURCE_DIR "/tests/e2e/serve/alerts_test.yml"});
+  const TestGroup group;
   Stalling target;
-  Server server({"-p", target.pid_text()});
+  group.add(target.pid_text());
+  Child untraceable(group.running({PYTHON_TOO_OLD}));
+  untraceable.await_out("ready");
+  Server server({"--cgroup", group.path});
   target.pin();
   await([&] {
-    return server.value("event_duration_seconds_count") == 1 && server.value("site_carriers_held") > 0;
+    return server.value("event_duration_seconds_count") == 1 && server.value("site_carriers_held") > 0 &&
+           server.value("carrier_seconds_total") > 0;
   });
   for (const std::string& name : lines_of(run({"grep", "-oP", R"(\bpintrace_\K\w+)", kAlerts})))
     EXPECT_GE(server.value(name), 0) << name;
@@ -76,8 +82,7 @@ TEST_F(Serving, IsScrapedAsAFleetByPrometheus) {
   EXPECT_EQ(query("histogram_quantile(0.5, pintrace_event_duration_seconds_bucket) > 0").size(), 2);
   json alerts;
   await([&] {
-    return !(alerts = query("ALERTS{alertname='PintraceAllCarriersHeld',pid='" + hung.pid_text() + "'}"))
-                .empty();
+    return !(alerts = query("ALERTS{alertname='PintraceStarved',pid='" + hung.pid_text() + "'}")).empty();
   });
   EXPECT_EQ(alerts[0]["metric"]["instance"], first.address());
   await([&] { return query("ALERTS{pid='" + well.pid_text() + "'}").empty(); });
