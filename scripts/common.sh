@@ -27,8 +27,24 @@ as_root() {
 
 is_installed() { [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
 
+# apt_get ARGUMENT...: runs it as root, and waits for another apt, such as that of a new machine's first boot.
+# DPkg::Lock::Timeout would not do: it covers neither the lock on the lists nor that on the archives.
+apt_get() {
+  local errors status said='' deadline=$((SECONDS + 1800))
+  while :; do
+    status=0
+    { errors=$(as_root env LC_ALL=C DEBIAN_FRONTEND=noninteractive apt-get --quiet=2 "$@" 2>&1 >&3) || status=$?; } 3>&2
+    [[ $status != 0 && $errors == *'Could not get lock'* && $SECONDS -lt $deadline ]] || break
+    [[ -n $said ]] || echo "Waiting up to 30 minutes for another apt to finish" >&2
+    said=yes
+    sleep 1
+  done
+  [[ -z $errors ]] || echo "$errors" >&2
+  return "$status"
+}
+
 # Fetches apt's lists if it has none, as in a new container.
-ensure_package_lists() { [[ -n $(apt-get indextargets 'Created-By: Packages') ]] || as_root apt-get update --quiet=2; }
+ensure_package_lists() { [[ -n $(apt-get indextargets 'Created-By: Packages') ]] || apt_get update; }
 
 distribution_has() {
   command -v apt-get >/dev/null && ensure_package_lists >&2 &&
@@ -41,9 +57,8 @@ install_packages() {
   for package; do is_installed "$package" || missing+=("$package"); done
   ((${#missing[@]} > 0)) || return 0
   echo "Installing ${missing[*]}" >&2
-  as_root apt-get update --quiet=2 >&2
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet=2 --no-install-recommends \
-    "${missing[@]}" >&2
+  apt_get update
+  apt_get install --yes --no-install-recommends "${missing[@]}"
 }
 
 # install_from_conda_forge FOLDER PACKAGE...: into that folder of the cache, unless it is there. Fails without micromamba.

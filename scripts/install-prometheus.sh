@@ -15,7 +15,7 @@ if [[ ! -x $cache/prometheus/promtool ]]; then
   mkdir -p "$cache"
   scratch=$(mktemp -d "$cache/download.XXXXXX")
   trap 'rm -rf "$scratch"' EXIT
-  as_root apt-get update --quiet=2
+  apt_get update
   packages=(prometheus)
   # Debian 12 has it inside prometheus.
   if distribution_has promtool; then packages+=(promtool); fi

@@ -49,4 +49,7 @@ if(PINTRACE_BUILD_TRACER)
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/manual.sh ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   add_test(NAME Layers.OnlyAForbiddenIncludeFailsTheBuild
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cmake/layers.sh ${PROJECT_SOURCE_DIR})
+  add_test(NAME Scripts.WaitForAnotherApt
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/apt_lock.sh ${PROJECT_SOURCE_DIR})
+  set_tests_properties(Scripts.WaitForAnotherApt PROPERTIES SKIP_RETURN_CODE 77)
 endif()
