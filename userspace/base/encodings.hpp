@@ -7,7 +7,7 @@
 namespace pintrace {
 
 std::string latin1_to_utf8(std::span<const std::byte> bytes);
-// In this machine's byte order. A surrogate without its partner ends the text.
+// In this machine's byte order. A surrogate without its partner is written as an escape, such as \udc80.
 std::string utf16_to_utf8(std::span<const std::byte> bytes);
 std::string utf32_to_utf8(std::span<const std::byte> bytes);
 
