@@ -179,7 +179,7 @@ enum seed_role {
   ROLE_FORMER_LOOP
 };
 
-/* The runtime's sums for one carrier, each plus 1. They are 0 if it keeps none. */
+/* The runtime's sums for one carrier, each plus 1. They are 0 until they have been read. */
 struct short_pin_sums {
   uint64_t count, total_ns;
 };

@@ -108,7 +108,7 @@ __noinline __u64 notice_pin(struct carrier* carrier, __u64 now_ns, int sleeps) {
   /* Reading the sums is left to the end of a series of pins, unless one of them seems to be open still. */
   const bool can_wait = sleeps && carrier->counted.count &&
                         (known == pin.sequence || (is_open(pin.sequence) && !is_open(known)));
-  if (leaves_short_pins && pin.has_sums && !can_wait) known = close_short_pins(carrier, pin.sequence);
+  if (leaves_short_pins && !can_wait) known = close_short_pins(carrier, pin.sequence);
   /* No system call comes between closing a pin in the record and firing its probe, so that probe is lost. */
   if (is_open(known) && !is_open(pin.sequence) && sleeps && is_in_system_call(bpf_get_current_task_btf())) {
     lose_pin(carrier, pin.sequence);
@@ -153,7 +153,7 @@ int on_carrier_start(struct pt_regs* context) {
   /* The task may have been a carrier before. */
   const struct pin_state pin = pin_state_of(record);
   follow_record(carrier, record, &pin);
-  if (leaves_short_pins && pin.has_sums) count_short_pins(carrier, pin.sequence);
+  if (leaves_short_pins) count_short_pins(carrier, pin.sequence);
   carrier->unpinned_ns = bpf_ktime_get_ns();
   carrier->sequence = pin.sequence & ~1ULL; /* so that a pin from then is not reported again */
   return 0;
@@ -168,7 +168,7 @@ __noinline int note_start_late(struct carrier* carrier, __u64 record, __u64 sequ
   const bool was_followed = carrier->record == record && carrier->own_tid == pin.own_tid;
   if (!was_followed) follow_record(carrier, record, &pin);
   join_pool(carrier, pin.pool);
-  if (leaves_short_pins && pin.has_sums && !carrier->counted.count) count_short_pins(carrier, pin.sequence);
+  if (leaves_short_pins && !carrier->counted.count) count_short_pins(carrier, pin.sequence);
   note_start(carrier, sequence, pin.start_ns, was_followed ? carrier->total : carrier->at_start,
              bpf_ktime_get_ns());
   carrier->found_asleep = true; /* if it began before the attach, and ended before the scan found it */

@@ -13,7 +13,7 @@ static __always_inline __u64 take_growth(uint64_t* counted, __u64 sum) {
   return before && before <= sum ? sum + 1 - before : 0;
 }
 
-/* For the current task, whose record has the sums, and this sequence. Returns that of its latest short pin.
+/* For the current task, whose record has this sequence. Returns the sequence of its latest short pin.
  */
 __noinline __u64 count_short_pins(struct carrier* carrier, __u64 sequence) {
   struct short_pins pins;

@@ -40,7 +40,6 @@ struct pin_state {
   __u64 pool;
   __u64 mount; /* the identity of what is mounted, or 0 */
   __u32 own_tid;
-  __u32 has_sums; /* of its short pins */
 };
 
 struct short_pins {

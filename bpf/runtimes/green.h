@@ -21,9 +21,7 @@ static __always_inline __u64 mount_in(const struct carrier_head* head) {
 static __always_inline struct pin_state green_pin_state(__u64 record) {
   struct carrier_head head;
   bpf_probe_read_user(&head, sizeof head, (const void*)record);
-  return (struct pin_state){head.pin_sequence, head.pin_start_ns,
-                            head.scheduler,    mount_in(&head),
-                            head.tid,          head.size > offsetof(struct pintrace_carrier, short_pins)};
+  return (struct pin_state){head.pin_sequence, head.pin_start_ns, head.scheduler, mount_in(&head), head.tid};
 }
 
 static __always_inline bool read_green_short_pins(struct short_pins* pins, __u64 record) {

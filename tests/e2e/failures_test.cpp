@@ -60,6 +60,16 @@ TEST_F(Failures, AnUnknownProbeVersion) {
   EXPECT_THAT(launcher.err(), HasSubstr("upgrade pintrace"));
 }
 
+TEST_F(Failures, AProgramBuiltWithAnOlderHeader) {
+  std::string bytes = read_file(PLAIN_C);
+  for (std::size_t at = 0; (at = bytes.find("notable_pin_end", at)) != std::string::npos;) bytes[at] = 'v';
+  std::filesystem::copy_file(PLAIN_C, scratch / "older");
+  std::ofstream(scratch / "older") << bytes;
+  Child target({scratch / "older"});
+  target.await_out("ready");
+  expect_failure({PINTRACE, "-p", target.pid_text()}, 3, "built with an older pintrace/probes.h; rebuild it");
+}
+
 TEST_F(Failures, NoPrivileges) {
   const Words powerless{"setpriv", "--bounding-set=-all", "--inh-caps=-all", PINTRACE};
   expect_failure(powerless + Words{"-a"}, 3, "sudo");

@@ -1,5 +1,4 @@
 // The shortest pins fire no probe. The runtime sums them, and the kernel reads the sums.
-#include <fstream>
 #include <sstream>
 
 #include "support/production.hpp"
@@ -10,8 +9,8 @@ constexpr int kShortPins = 1001;
 
 class ShortPins : public Tracing {
  protected:
-  static Words target(const std::string& ending, const std::string& program = RAW_RECORDS) {
-    return {program, "brief", std::to_string(kShortPins), ending};
+  static Words target(const std::string& ending) {
+    return {RAW_RECORDS, "brief", std::to_string(kShortPins), ending};
   }
   static Words options(const Child& traced, const std::string& threshold = "1s") {
     return {"--events", "pinned", "--threshold", threshold, "-p", traced.pid_text()};
@@ -68,19 +67,6 @@ TEST_F(ShortPins, OneThatEndedWithoutAProbeDoesNotSeemToLast) {
   EXPECT_EQ(trace.total(), kShortPins);
   EXPECT_EQ(trace.summary["lost"], 0);
   for (const json& pin : trace.events) EXPECT_LT(pin["duration_ns"], 1'000'000'000) << pin;
-}
-
-TEST_F(ShortPins, AProgramWithoutTheirProbeHasEachOfThemTrapped) {
-  std::string bytes = (std::ostringstream() << std::ifstream(RAW_RECORDS).rdbuf()).str();
-  for (std::size_t at = 0; (at = bytes.find("notable_pin_end", at)) != std::string::npos;) bytes[at] = 'v';
-  std::filesystem::copy_file(RAW_RECORDS, scratch / "older");
-  std::ofstream(scratch / "older") << bytes;
-  Child traced(target("exit", scratch / "older"));
-  traced.await_out("ready");
-  Tracer tracer(options(traced));
-  traced.send_line();
-  traced.await_out("summed 0 so far");
-  EXPECT_EQ(tracer.interrupt().total(), kShortPins);
 }
 
 TEST_F(ShortPins, TheirSamplesAddUpToTheTimeOfEachPlace) {

@@ -29,9 +29,8 @@ capture_registers registers_of(const Capture& capture, const Memory& live) {
   return {thread->saved.pc, thread->saved.sp, thread->saved.fp};
 }
 
-short_pin_sums short_pins_of(const Memory& live, Address address, const pintrace_carrier& carrier) {
-  constexpr std::size_t kOffset = offsetof(pintrace_carrier, short_pins);
-  const auto sums = carrier.size > kOffset ? live.read<pintrace_short_pins>(address + kOffset) : Absent();
+short_pin_sums short_pins_of(const Memory& live, Address carrier) {
+  const auto sums = live.read<pintrace_short_pins>(carrier + offsetof(pintrace_carrier, short_pins));
   return sums ? short_pin_sums{sums->count + 1, sums->total_ns + 1} : short_pin_sums{};
 }
 
@@ -60,7 +59,7 @@ FoundCarriers GreenAttachment::find_carriers() {
                             .pin_start_ns = carrier.pin_start_ns,
                             .read_ns = read_ns,
                             .thread_id = live_->read_or_zero<pintrace_thread>(address_of(carrier.mounted)).id,
-                            .short_pins = short_pins_of(*live_, address, carrier),
+                            .short_pins = short_pins_of(*live_, address),
                             .sleeps = 0,
                             .identity = 0,
                             .operation = could_block ? OPERATION_NATIVE : OPERATION_NONE,

@@ -13,7 +13,6 @@
 namespace pintrace::green {
 namespace {
 
-// A program that was built with an older header lacks the newer ones.
 std::set<std::string> probes_in(const MappedFile& file) {
   std::set<std::string> names;
   const auto note = [](const char* /*path*/, const bcc_elf_usdt* probe, void* result) {
@@ -32,29 +31,34 @@ std::optional<Address> find_root(const MappedFile& file) {
   pintrace_root root{};
   std::memcpy(&root, bytes.data(), std::min(bytes.size(), sizeof root));
   if (root.magic != PINTRACE_MAGIC) return std::nullopt;
-  if (root.version != PINTRACE_VERSION) {
+  if (root.version > PINTRACE_VERSION) {
     throw Error(
         fmt::format("{} has probes of version {}, and this pintrace knows only version {}; upgrade pintrace",
                     file.path, root.version, PINTRACE_VERSION));
   }
-  if (probes_in(file).empty()) {
+  const std::set<std::string> probes = probes_in(file);
+  if (probes.empty()) {
     throw Error(fmt::format(
         "{} has no probes; build it without PINTRACE_NO_PROBES, and keep its .note.stapsdt section",
         file.path));
   }
+  // The first headers had this version too, but shorter records. This probe came with the last of the fields.
+  if (root.version < PINTRACE_VERSION || !probes.contains("notable_pin_end"))
+    throw Error(fmt::format("{} was built with an older pintrace/probes.h; rebuild it with this release's",
+                            file.path));
   return section->header.sh_addr;
 }
 
 // Ends come before starts, so that no event is seen to begin and then never end.
-std::vector<Probe> probes_for(const MappedFile& file, const KernelSettings& settings) {
+std::vector<Probe> probes_for(const KernelSettings& settings) {
   using Meaning = Probe::Meaning;
   std::vector<Probe> probes;
   if (!settings.probes) return probes;
   const auto add = [&](const char* name, Meaning meaning, capture_kind kind = KIND_PINNED) {
     probes.push_back({"pintrace", name, meaning, kind});
   };
-  const bool sums_short_pins = settings.leaves_short_pins() && probes_in(file).contains("notable_pin_end");
-  if (settings.wants(KIND_PINNED)) add(sums_short_pins ? "notable_pin_end" : "pin_end", Meaning::pin_end);
+  if (settings.wants(KIND_PINNED))
+    add(settings.leaves_short_pins() ? "notable_pin_end" : "pin_end", Meaning::pin_end);
   if (settings.wants(KIND_MONITOR_ENTER)) {
     add("monitor_enter_end", Meaning::wait_end);
     add("monitor_enter_start", Meaning::wait_start, KIND_MONITOR_ENTER);
@@ -133,7 +137,7 @@ bool GreenRuntime::attach_probes(const Mapping& mapping, Pid pid, Kernel& kernel
   const bool is_new = !attached_.contains(key);
   if (is_new) {
     Links links;
-    for (const Probe& probe : probes_for(*mapping.file, kernel.settings()))
+    for (const Probe& probe : probes_for(kernel.settings()))
       kernel.attach_probe(probe, *mapping.file, key.second, links);
     attached_.emplace(key, Probes{std::move(links), {}, {}});
   }

@@ -114,7 +114,7 @@ class Threads final : public ThreadReader {
     const bool unmounted = (record.status & PINTRACE_UNMOUNTED) != 0;
     ThreadState thread{
         .key = address, .id = record.id, .handle = address, .pool = address_of(record.scheduler)};
-    thread.stamp = record.size > offsetof(pintrace_thread, waits) ? record.waits : 0;
+    thread.stamp = record.waits;
     thread.timed = state == PINTRACE_TIMED_WAITING;
     if (unmounted) {
       thread.activity = state == PINTRACE_RUNNABLE ? Activity::runnable : Activity::unmounted;
@@ -189,7 +189,6 @@ class Threads final : public ThreadReader {
   void read_blocks(Address root, Census& census) {
     constexpr std::size_t kLargestBlock = std::size_t{16} * 1024 * 1024;
     constexpr std::size_t kMostBytes = 1024 * kMostThreads;
-    constexpr std::size_t kLeastRecord = offsetof(pintrace_thread, waits);
     std::unordered_set<Address> seen;
     std::vector<std::byte> bytes;
     std::size_t total = 0;
@@ -197,7 +196,7 @@ class Threads final : public ThreadReader {
     if (!start) return census.note_unchecked("the threads, whose list could not be read");
     for (Address address = address_of(start->threads); address != 0;) {
       const auto block = live_.read<pintrace_thread_block>(address);
-      const bool sound = block && block->stride >= kLeastRecord &&
+      const bool sound = block && block->stride >= sizeof(pintrace_thread) &&
                          block->stride <= kLargestBlock / std::max(block->count, 1U);
       if (!sound || !seen.insert(address).second || census.threads.size() >= kMostThreads ||
           total > kMostBytes) {
@@ -209,11 +208,11 @@ class Threads final : public ThreadReader {
       total += bytes.size() + kPageSize;
       const std::size_t size = live_.read_some(address_of(block->first), bytes);
       // The last record need not fill its stride.
-      if (size + block->stride < bytes.size() + kLeastRecord)
+      if (size + block->stride < bytes.size() + sizeof(pintrace_thread))
         census.note_unchecked("threads whose records could not be read");
-      for (std::size_t at = 0; at + kLeastRecord <= size; at += block->stride) {
+      for (std::size_t at = 0; at + sizeof(pintrace_thread) <= size; at += block->stride) {
         pintrace_thread record{};
-        std::memcpy(&record, &bytes[at], std::min(sizeof record, size - at));
+        std::memcpy(&record, &bytes[at], sizeof record);
         if (record.status != PINTRACE_TERMINATED) add(address_of(block->first) + at, record, census);
       }
       address = address_of(block->next);

@@ -21,8 +21,7 @@ Read<pintrace_wait> read_wait_record(const Memory& memory, Address address) {
   const auto bytes = std::as_writable_bytes(std::span(&wait, 1));
   const std::size_t size = memory.read_some(address, bytes);
   if (size < WAIT_FIXED_PART) return Failed();
-  if (size < sizeof wait || wait.size < sizeof wait)
-    std::ranges::fill(bytes.subspan(WAIT_FIXED_PART), std::byte{});
+  if (size < sizeof wait) std::ranges::fill(bytes.subspan(WAIT_FIXED_PART), std::byte{});
   return wait;
 }
 
@@ -74,7 +73,7 @@ OwnedMonitors read_owned_monitors(const Memory& memory, const pintrace_thread& t
 std::vector<OpenScope> read_scopes(const Memory& memory, const pintrace_thread& thread) {
   constexpr std::size_t kMostScopes = 64;
   std::vector<OpenScope> scopes;
-  Address address = thread.size > offsetof(pintrace_thread, scopes) ? address_of(thread.scopes) : 0;
+  Address address = address_of(thread.scopes);
   while (scopes.size() < kMostScopes) {
     const auto scope = memory.read<pintrace_scope>(address);
     if (!scope) break;

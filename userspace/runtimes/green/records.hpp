@@ -39,8 +39,7 @@ struct OwnedMonitors {
 };
 
 Read<pintrace_carrier> read_carrier(const Memory& memory, Address address);
-// Without its purpose, unless the memory has that: a capture does not, and an older library's record ends
-// before.
+// Without its purpose, unless the memory has that: a capture does not.
 Read<pintrace_wait> read_wait_record(const Memory& memory, Address address);
 // The carriers in use, given the root record of each library.
 Read<std::vector<CarrierRecord>> read_carriers(const Memory& memory, std::span<const Address> roots);
