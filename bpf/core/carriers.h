@@ -20,7 +20,8 @@ struct wait {
   __s32 fd;
   __u16 board_place;
   __u8 kind, also_monitor_event, is_wanted;
-  __u8 may_repeat; /* the next wait could have the same identity */
+  __u8 may_repeat;  /* the next wait could have the same identity */
+  __u8 is_like_pin; /* a loop's blocking call, which has the threshold of pins */
   __u8 found_open, sent_for_names, has_releaser;
 };
 

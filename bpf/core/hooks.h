@@ -47,7 +47,7 @@ static __always_inline bool on_sleep(struct task_struct* task, struct carrier* c
   const bool is_wait = wait->sleep.operation && wait->sleep.on_carrier;
   bool is_slow = !carrier;
   if (!carrier) {
-    if (!wait->is_wanted && !(is_wait && is_wanted(KIND_LONG_TURN))) return false;
+    if (!wait->is_wanted && !wait->sleep.on_loop && !(is_wait && is_wanted(KIND_LONG_TURN))) return false;
     carrier = watch_carrier(task, 0, false);
     if (!carrier) return false;
     now_ns = bpf_ktime_get_ns();

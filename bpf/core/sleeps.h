@@ -91,6 +91,9 @@ __noinline int describe_sleep(struct wait* wait, const struct carrier* carrier, 
   /* With probes, a sleep in an announced pin is part of that. Without, it is what there is to sample. */
   wait->is_wanted = wait->sleep.operation && choose_kind(wait) && !(wait->sleep.in_pin && with_probes);
   wait->may_repeat = wait->sleep.operation == OPERATION_GLOBAL_LOCK;
+  /* Sleeps for a disk or for one of the kernel's own locks are uninterruptible. */
+  wait->is_like_pin =
+      wait->sleep.on_loop && state & TASK_INTERRUPTIBLE && wait->sleep.operation != OPERATION_GLOBAL_LOCK;
   const struct system_call call = system_call_of(task);
   if (wait->sleep.operation == OPERATION_NATIVE) identify_native_wait(wait, carrier, &call, state);
   if (wait->sleep.is_told_by_call && wait->is_wanted) wait->call = hash_of_call(&call);
@@ -153,7 +156,7 @@ static __always_inline void copy_current_thread(__u32 index) {
 }
 
 static __always_inline bool is_long(const struct wait* wait) {
-  return wait->end_ns - wait->start_ns >= threshold_of(wait->kind);
+  return wait->end_ns - wait->start_ns >= threshold_of(wait->is_like_pin ? KIND_PINNED : wait->kind);
 }
 
 /* A sleep in an announced pin is never an event of its own. */

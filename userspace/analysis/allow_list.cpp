@@ -1,7 +1,5 @@
 #include "analysis/allow_list.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "analysis/blame.hpp"
@@ -53,7 +51,7 @@ void AllowList::add_lines(std::string_view text) {
           {line, only_what_pins, pattern_for(pasted.name), NamePattern(pasted.place), pasted.line});
     start = end + 1;
   }
-  matching_ = {};
+  has_plain_match_ = {};
 }
 
 // What keeps the carrier in any other event is the code that waits or computes.
@@ -77,46 +75,32 @@ bool AllowList::allows_pinners(const Event& event) {
   return allows_all;
 }
 
-void AllowList::note_own_pin(const Event& event, const std::vector<std::size_t>& matching) {
-  Entry& first = entries_[matching.front()];
-  if (!first.excused.empty()) return;
-  for (const Pinner& pinner : pinners_of(event)) {
-    const Frame& frame = event.stack->frames[pinner.depth];
-    const auto names_it = [&](std::size_t index) { return entries_[index].matches(frame); };
-    if (frame.origin == FrameOrigin::own && std::ranges::none_of(matching, names_it))
-      first.excused = frame.function;
-  }
+// A pin is also the user's own if the runtime pins in a call of theirs, as in ConcurrentHashMap.compute.
+bool AllowList::names_own_pins(const Event& event) const {
+  const Stack& stack = *event.stack;
+  std::vector<Pinner> pinners = pinners_of(event);
+  // If it is unknown what pins, that may be the user's code.
+  if (pinners.empty() && event.type == EventType::pinned)
+    pinners.push_back({.depth = own_frame_from(stack).value_or(0)});
+  return std::ranges::all_of(pinners, [&](const Pinner& pinner) {
+    const Frame& caller = stack.frames[waiting_frame(stack, pinner.depth)];
+    return caller.origin != FrameOrigin::own || std::ranges::any_of(entries_, [&](const Entry& entry) {
+             return entry.matches(stack.frames[pinner.depth]) || entry.matches(caller);
+           });
+  });
 }
 
 bool AllowList::allows(const Event& event) {
   if (entries_.empty()) return false;
-  const std::vector<std::size_t>& matching = matching_.get(event.stack, [&](const Stack& stack) {
-    std::vector<std::size_t> found;
-    for (std::size_t index = 0; index < entries_.size(); ++index) {
-      Entry& entry = entries_[index];
-      if (entry.only_what_pins ||
-          std::ranges::none_of(stack.frames, [&](const Frame& frame) { return entry.matches(frame); }))
-        continue;
-      entry.used = true;
-      found.push_back(index);
+  const bool has_plain_match = has_plain_match_.get(event.stack, [&](const Stack& stack) {
+    bool found = false;
+    for (Entry& entry : entries_) {
+      const auto matches = [&](const Frame& frame) { return entry.matches(frame); };
+      if (!entry.only_what_pins && std::ranges::any_of(stack.frames, matches)) found = entry.used = true;
     }
     return found;
   });
-  if (allows_pinners(event)) return true;
-  if (!matching.empty()) note_own_pin(event, matching);
-  return !matching.empty();
-}
-
-std::vector<std::string> AllowList::warnings() const {
-  std::vector<std::string> lines;
-  for (const Entry& entry : entries_) {
-    if (entry.excused.empty()) continue;
-    lines.push_back(
-        fmt::format("the allow list's line \"{0}\" also excuses a pin in your own {1}; to allow only what "
-                    "that code pins itself, write \"{2} {0}\"",
-                    entry.line, entry.excused, kPinnedBy));
-  }
-  return lines;
+  return allows_pinners(event) || (has_plain_match && names_own_pins(event));
 }
 
 std::vector<std::string> AllowList::unused() const {

@@ -1,6 +1,7 @@
 #include "analysis/budget.hpp"
 
 #include "analysis/chance.hpp"
+#include "analysis/coverage.hpp"
 
 namespace pintrace {
 
@@ -10,6 +11,7 @@ std::vector<BlindSpot> CheckResult::blind_spots() const {
   if (summary.missed > 0) spots.push_back(BlindSpot::missed);
   if (summary.skipped > 0) spots.push_back(BlindSpot::skipped);
   if (summary.processes == 0 && spots.empty()) spots.push_back(BlindSpot::no_process);
+  if (saw_no_thread_run(summary) && spots.empty()) spots.push_back(BlindSpot::nothing_ran);
   if (summary.processes > 0 && summary.watched.empty()) spots.push_back(BlindSpot::no_events_watched);
   if (command && command->interrupted) spots.push_back(BlindSpot::interrupted);
   return spots;
@@ -40,9 +42,11 @@ void BudgetTally::add(const Event& event) {
     ++counts_.by_chance;
     return;
   }
-  const auto threshold = is_run(event.type)                                 ? budget.busy_threshold
-                         : budget.strict && event.type == EventType::pinned ? std::chrono::nanoseconds()
-                                                                            : budget.threshold;
+  const bool has_no_threshold =
+      budget.strict && (event.type == EventType::pinned || is_blocking_call_on_loop(event));
+  const auto threshold = is_run(event.type) ? budget.busy_threshold
+                         : has_no_threshold ? std::chrono::nanoseconds()
+                                            : budget.threshold;
   if (too_long) ++counts_.too_long;
   if (!too_long || event.duration >= threshold) ++counts_.counted;
 
@@ -63,7 +67,6 @@ CheckResult BudgetTally::result(const Summary& summary, const std::optional<Comm
       result.offences.push_back({site, longest_[site.number]});
   }
   result.unused_patterns = allowed_.unused();
-  result.warnings = allowed_.warnings();
   result.summary = summary;
   if (counts_.budget.strict) result.summary.threshold = {};  // pins had none
   result.command = command;

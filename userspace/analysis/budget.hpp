@@ -18,7 +18,7 @@ struct Budget {
   // events past these count towards `max_events`.
   std::chrono::nanoseconds threshold{};
   std::chrono::nanoseconds busy_threshold{};
-  bool strict = false;  // every pin counts, and nothing does that happens by chance
+  bool strict = false;  // every pin and a loop's blocking calls count, unless they happen by chance
 };
 
 struct Offence {
@@ -31,7 +31,15 @@ struct CommandResult {
   bool interrupted = false;   // the trace ended first, and not because of --duration
 };
 
-enum class BlindSpot : std::uint8_t { lost, missed, skipped, no_process, no_events_watched, interrupted };
+enum class BlindSpot : std::uint8_t {
+  lost,
+  missed,
+  skipped,
+  no_process,
+  nothing_ran,
+  no_events_watched,
+  interrupted
+};
 enum class Outcome : std::uint8_t { passed, failed, blind };
 
 struct CheckResult {
@@ -42,7 +50,6 @@ struct CheckResult {
   std::uint64_t by_chance = 0;
   std::vector<Offence> offences;  // by harm
   std::vector<std::string> unused_patterns;
-  std::vector<std::string> warnings;
   Summary summary;
   std::optional<CommandResult> command;
 

@@ -20,16 +20,16 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Flags::Help kCheckHelp{
-    "pintrace check", "Fails a build that pins: by default, on any pinned, blocked or long_turn event.",
+    "pintrace check", "Fails a build that pins a carrier or blocks an event loop, however briefly.",
     R"(Usage: pintrace check [OPTIONS] -- COMMAND...
        pintrace check [OPTIONS] -p PID[,PID...] -d TIME
        pintrace check [OPTIONS] -a -d TIME
 
-Exit status: 0 passed; 1 over the budget, or the command failed; 3 not everything was seen)",
+Exit status: 0 passed; 1 over the budget, or the command failed; 3 nothing ran, or not everything was seen)",
     R"(Examples:
   sudo pintrace check -- mvn test
-  sudo pintrace check --strict -- mvn test                   also when the database answers at once
-  sudo pintrace check --loops -- pytest                      blocking calls in coroutines
+  sudo pintrace check -- pytest                              blocking calls in coroutines
+  sudo pintrace check --threshold 50ms -- mvn test           accept shorter pins
   sudo pintrace check --allow known-pins.txt --junit pins.xml -- ctest
   sudo pintrace check --max-duration 200ms -p 4242 -d 5m     during a load test)"};
 
@@ -60,15 +60,19 @@ std::optional<CheckCommand> parse_check_command(Arguments arguments) {
   TraceOptions& trace = command.trace;
   Budget& budget = command.budget;
   Flags flags(kCheckHelp);
-  flags.add_switch("--strict", "Fail on a wait that pins, however short, and on none that is up to timing",
-                   budget.strict);
-  trace.loops = false;
-  flags.add_switch("--loops", "Also count what holds the event loops of Netty and asyncio", trace.loops);
+  bool strict = false, no_strict = false, loops = false, no_loops = false;
+  flags.add_switch("--strict",
+                   "Count pins and a loop's blocking calls, however short (default, unless --threshold or "
+                   "--max-duration is given)",
+                   strict);
+  flags.add_switch("--no-strict", "Count all waits from the threshold on, and no others", no_strict);
+  flags.add_switch("--loops", "Count what holds the event loops of Netty and asyncio (default)", loops);
+  flags.add_switch("--no-loops", "Leave event loops out", no_loops);
   flags.add_value("--max-pins", "N", "Accept this many events (default: 0, unless --max-duration is given)",
                   [&](const std::string& text) { budget.max_events = count_of_at_least(0, text); });
   flags.add_value("--max-duration", "TIME", "Fail if any one event lasts longer",
                   [&](const std::string& text) { budget.max_duration = parse_duration(text); });
-  flags.add_list("--allow", "FILE", "Accept events with a frame that matches a line of this file",
+  flags.add_list("--allow", "FILE", "Accept the events that the lines of this file name",
                  [&](const std::string& list) {
                    std::istringstream paths(list);
                    for (std::string path; std::getline(paths, path);)
@@ -81,8 +85,16 @@ std::optional<CheckCommand> parse_check_command(Arguments arguments) {
   check_target(flags, trace.target);
   if (command.junit_path == "-") flags.refuse("--junit needs a file, since standard output has the verdict");
 
-  if (budget.strict && std::ranges::count(trace.events, EventType::pinned) == 0)
-    flags.refuse("--strict is about pins, so add pinned to --events");
+  if (strict && no_strict) flags.refuse("give only one of --strict and --no-strict");
+  if (loops && no_loops) flags.refuse("give only one of --loops and --no-loops");
+  trace.loops = !no_loops;
+  const bool can_be_strict = std::ranges::any_of(trace.events, [&](EventType type) {
+    return type == EventType::pinned || (type == EventType::blocked && trace.loops);
+  });
+  if (strict && !can_be_strict)
+    flags.refuse("--strict is about pins and blocked loops, so add pinned to --events");
+  const bool accepts_short_waits = no_strict || flags.was_given("--threshold") || budget.max_duration;
+  budget.strict = strict || (can_be_strict && !accepts_short_waits);
 
   trace.every_pin = budget.strict;
   budget.threshold = trace.threshold;

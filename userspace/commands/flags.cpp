@@ -62,6 +62,8 @@ void Flags::add_list(const std::string& names, const std::string& type, const st
   add_option(*app_, names, type, help, std::move(store))->multi_option_policy(CLI::MultiOptionPolicy::Join);
 }
 
+bool Flags::was_given(const std::string& name) const { return app_->count(name) > 0; }
+
 void Flags::refuse(std::string_view problem) const {
   throw Error(fmt::format("{}; see {} --help", problem, app_->get_name()), ExitStatus::usage);
 }

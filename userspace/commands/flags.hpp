@@ -43,6 +43,8 @@ class Flags {
 
   // Returns false if it has answered --help or --version. Throws a usage error.
   [[nodiscard]] bool parse(Arguments arguments);
+  // After parsing, for a name such as "--threshold".
+  [[nodiscard]] bool was_given(const std::string& name) const;
   // Throws a usage error that points to this subcommand's help.
   [[noreturn]] void refuse(std::string_view problem) const;
 

@@ -217,6 +217,10 @@ void Collector::count(Summary& summary) const {
   processes_.count(summary);
   summary.saturated = carriers_.saturated();
   summary.carriers = carriers_.most_carriers();
+  // A short program can end between two surveys. The board has had its carriers, and no other threads
+  // unless monitor events are wanted.
+  if (summary.carriers == 0 && !kernel_.settings().wants_monitor_events())
+    summary.carriers = kernel_.board().size();
 }
 
 void Collector::finish(Summary& summary) {

@@ -43,11 +43,11 @@ class Service : public TicketOffice {
 
   void expect_steady_checks(int runs) {
     std::ofstream(scratch / "driver") << "pinned-by: org.postgresql.*\n";
-    const Words options{"--strict", "--allow", scratch / "driver"};
+    const Words options{"--allow", scratch / "driver"};
     for (int count = 0; count < runs; ++count) {
       EXPECT_THAT(expect_check(1, options, "pinning"),
                   testing::ContainsRegex("site  [^\n]*" + line_in("Seats.java", "book")));
-      EXPECT_THAT(expect_check(0, options, "clean"), Not(HasSubstr("no virtual thread ran")));
+      expect_check(0, options, "clean");
     }
   }
 
@@ -101,9 +101,9 @@ TEST_F(Service, SoundServersRaiseNoAlarm) {
 TEST_F(Service, AStrictCheckGivesTheSameResultEachTime) {
   expect_steady_checks(2);
   std::ofstream(scratch / "old") << "com.zaxxer.*\norg.postgresql.*\n";
-  EXPECT_THAT(expect_check(0, {"--strict", "--allow", scratch / "old"}, "pinning"),
-              HasSubstr("also excuses a pin in your own com.example.tickets.Seats.book"));
-  EXPECT_THAT(lines_of(expect_check(0, {"--strict"}, "platform")).back(), HasSubstr("no virtual thread ran"));
+  EXPECT_THAT(expect_check(1, {"--allow", scratch / "old"}, "pinning"),
+              testing::ContainsRegex("site  [^\n]*" + line_in("Seats.java", "book")));
+  EXPECT_THAT(lines_of(expect_check(3, {}, "platform")).back(), HasSubstr("nothing ran that it can check"));
 }
 
 class ServiceSoak : public Service {};

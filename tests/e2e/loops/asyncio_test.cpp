@@ -99,16 +99,33 @@ TEST_F(Asyncio, ACollectionIsNoLinesFault) {
   EXPECT_THAT(trace.events[0]["advice"], HasSubstr("gc.freeze"));
 }
 
-TEST_F(Asyncio, ACheckCountsAFirstCallbackAndAForkedWorkerOnlyWhenAsked) {
+TEST_F(Asyncio, ACheckCountsAFirstCallbackAndAForkedWorkerUnlessToldNotTo) {
   for (const char* function : {"first", "fork_worker"}) {
-    Child check(Words{PINTRACE, "check", "--loops", "--"} + python("system", "callbacks.py", {function}));
+    Child check(Words{PINTRACE, "check", "--"} + python("system", "callbacks.py", {function}));
     EXPECT_EQ(check.finish(), 1) << check.err();
     EXPECT_THAT(check.out(), testing::ContainsRegex("site  [^\n]*" + in_script("nap")));
   }
-  Child without(Words{PINTRACE, "check", "--", "sh", "-c", R"("$@" && "$0" never)", SCENARIOS} +
+  Child without(Words{PINTRACE, "check", "--no-loops", "--", "sh", "-c", R"("$@" && "$0" never)", SCENARIOS} +
                 python("system", "callbacks.py", {"first"}));
   EXPECT_EQ(without.finish(), 0) << without.out();
   EXPECT_THAT(without.err(), Not(HasSubstr("skipping")));
+}
+
+TEST_F(Asyncio, ACheckCountsBlockingCallsHoweverShortButNotTheLoopsOwnChores) {
+  for (const char* loop : {"asyncio", "uvloop"}) {
+    SCOPED_TRACE(loop);
+    Child brief(Words{PINTRACE, "check", "--"} + python("system", "callbacks.py", {"brief", loop}));
+    EXPECT_EQ(brief.finish(), 1) << brief.err();
+    for (const char* mark : {"nap", "query", "brief result", "brief child"})
+      EXPECT_THAT(brief.out(), testing::ContainsRegex("site  [^\n]*" + in_script(mark)));
+    Child sound(Words{PINTRACE, "check", "--"} + python("system", "callbacks.py", {"behave_well", loop}));
+    EXPECT_EQ(sound.finish(), 0) << sound.out();
+  }
+}
+
+TEST_F(Asyncio, ACheckOfAPythonThatRunsNoLoopIsInconclusive) {
+  Child check({PINTRACE, "check", "--", "/usr/bin/python3", "-c", "import asyncio, time; time.sleep(0.1)"});
+  EXPECT_EQ(check.finish(), 3) << check.out();
 }
 
 TEST_F(Asyncio, AProcessInAContainerIsTracedAndDumped) {

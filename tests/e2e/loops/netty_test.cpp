@@ -73,13 +73,20 @@ TEST_F(Netty, IdleLoopsAreHealthyBesideVirtualThreadsToo) {
   EXPECT_EQ(await_verdict(held, "starved")["scheduler"], "netty");
 }
 
-TEST_F(Netty, ACheckCountsALoopsFirstTaskOnlyWhenAsked) {
+TEST_F(Netty, ACheckCountsALoopsFirstTaskUnlessToldNotTo) {
   const Words command = netty(21, {"Callbacks", "first"});
-  Child with(Words{PINTRACE, "check", "--loops"} + kLoopThresholds + Words{"--"} + command);
+  Child with(Words{PINTRACE, "check"} + kLoopThresholds + Words{"--"} + command);
   EXPECT_EQ(with.finish(), 1);
   EXPECT_THAT(with.out(), testing::ContainsRegex("site  [^\n]*" + in_callbacks("nap")));
-  Child without(Words{PINTRACE, "check", "--"} + command);
-  EXPECT_EQ(without.finish(), 0) << without.out();
+  Child without(Words{PINTRACE, "check", "--no-loops", "--"} + command);
+  EXPECT_EQ(without.finish(), 3) << without.out();
+}
+
+TEST_F(Netty, ACheckCountsBlockingCallsHoweverShort) {
+  Child check(Words{PINTRACE, "check", "--"} + netty(21, {"Callbacks", "brief"}));
+  EXPECT_EQ(check.finish(), 1);
+  for (const char* mark : {"nap", "brief read", "brief result"})
+    EXPECT_THAT(check.out(), testing::ContainsRegex("site  [^\n]*" + in_callbacks(mark)));
 }
 
 TEST_F(Netty, ADumpReadsThePlatformThreadsOfJdk17) {

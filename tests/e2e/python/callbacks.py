@@ -1,11 +1,13 @@
 """Callbacks that hold a loop and callbacks that do not. The argument names a function to run."""
 
 import asyncio
+import concurrent.futures
 import contextvars
 import gc
 import os
 import select
 import socket
+import subprocess
 import sys
 import threading
 import time
@@ -29,9 +31,9 @@ def take():
     lock.acquire(timeout=0.3)  # take
 
 
-def query():
+def query(seconds=0.3):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        with socket.create_connection(silent.getsockname(), timeout=0.3) as client:
+        with socket.create_connection(silent.getsockname(), timeout=seconds) as client:
             try:
                 client.recv(1)  # query
             except TimeoutError:
@@ -91,6 +93,32 @@ async def tour():
 
 async def first():
     nap(1.5)
+
+
+async def brief():
+    nap(0.001)
+    query(0.002)
+    concurrent.futures.wait([concurrent.futures.Future()], 0.002)  # brief result
+    subprocess.run(["sleep", "0.005"], check=True)  # brief child
+    await asyncio.sleep(0.1)
+
+
+async def echo(reader, writer):
+    writer.write(await reader.readline())
+    writer.close()
+
+
+async def behave_well():
+    async with await asyncio.start_server(echo, "127.0.0.1", 0) as server:
+        for _ in range(20):
+            reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+            writer.write(b"hello\n")
+            await reader.readline()
+            writer.close()
+    await asyncio.gather(*(asyncio.to_thread(nap, 0.005) for _ in range(5)))
+    await asyncio.get_running_loop().run_in_executor(None, crunch, 20)
+    child = await asyncio.create_subprocess_exec("echo", stdout=subprocess.PIPE)
+    await child.communicate()
 
 
 async def collect():

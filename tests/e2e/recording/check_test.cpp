@@ -35,6 +35,17 @@ TEST_F(Check, TheBudgetCanBeRaised) {
               HasSubstr("FAILED: 2 events longer than 25ms"));
 }
 
+TEST_F(Check, ShortPinsFailItUnlessABudgetOfTimeIsGiven) {
+  const Words short_pins{SCENARIOS, "brief"};
+  for (const Words& strict :
+       {Words{}, Words{"--strict", "--threshold", "1h"}, Words{"--strict", "--max-duration", "1h"}})
+    EXPECT_THAT(expect_status(1, kOnlyPins + strict, short_pins),
+                HasSubstr("FAILED: 10 events against a budget of 0"));
+  for (const Words& lenient :
+       {Words{"--threshold", "1h"}, Words{"--max-duration", "1h"}, Words{"--no-strict", "--max-pins", "9"}})
+    expect_status(0, kOnlyPins + lenient, short_pins);
+}
+
 TEST_F(Check, AnAllowListAcceptsKnownSites) {
   std::ofstream(scratch / "known") << "# the driver\r\nmany_pins  # until it is replaced\r\n";
   std::ofstream(scratch / "stale") << "long_gone\n";
@@ -53,6 +64,9 @@ TEST_F(Check, WrongUsageRunsNothing) {
       {{"--allow", "/dev/zero"}, "larger than 1MiB"},
       {{"--max-pins", "-1"}, "is not a count"},
       {{"--max-pins", "1.5"}, "is not a count"},
+      {{"--strict", "--no-strict"}, "give only one"},
+      {{"--loops", "--no-loops"}, "give only one"},
+      {{"--strict", "--events", "busy"}, "add pinned to --events"},
       {{"--max-duration", "5"}, "needs a unit"}};
   for (const auto& [options, message] : mistakes)
     EXPECT_THAT(lines_of(expect_status(2, options, {"echo", "ran"})), ElementsAre(HasSubstr(message)));
@@ -140,13 +154,20 @@ TEST_F(JvmCheck, ItFollowsForkedJvms) {
   }
 }
 
+TEST_F(JvmCheck, AJvmInWhichNothingRanIsNoPassInJunitEither) {
+  const std::string report = scratch / "pins.xml";
+  EXPECT_THAT(expect_status(3, {"--junit", report}, {home_of(21) + "/bin/java", "-version"}),
+              HasSubstr("INCONCLUSIVE: 0 events against a budget of 0, but nothing ran that it can check."));
+  EXPECT_THAT(run({"xmllint", "--xpath", "string(//testcase[@name='everything was seen']/error)", report}),
+              HasSubstr("no virtual thread, green thread or watched event loop ran"));
+}
+
 // As when Maven itself runs on JDK 17, and its tests on a later one.
 TEST_F(JvmCheck, AJdkWithoutVirtualThreadsIsNoBlindSpot) {
   const auto status_with = [](const Words& command) {
     // jdb ends with its input.
     const Words old{"sh", "-c", R"("$0" >/dev/null 2>&1 && "$@")", home_of(17) + "/bin/jdb"};
     Child check(Words{PINTRACE, "check"} + kOnlyPins + Words{"--"} + old + command);
-    check.await_err("has no virtual threads");
     return check.finish();
   };
   EXPECT_EQ(status_with({SCENARIOS, "never"}), 0);

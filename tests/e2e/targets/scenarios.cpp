@@ -63,6 +63,11 @@ void never_pin() {
 }
 
 // Two threads hold both carriers, and each pins that many times.
+void ten_short_pins() {
+  const green::NativeFrame frame;
+  for (int count = 0; count < 10; ++count) green::sleep_for(1ms);
+}
+
 void many_pins() {
   const int each = std::stoi(arguments.at(0));
   green::Scheduler scheduler({.carriers = 2});
@@ -253,6 +258,7 @@ int main(int argc, char** argv) {
       {"matrix", run_wait_matrix},
       {"never", never_pin},
       {"many", many_pins},
+      {"brief", [] { on_green_thread("brief", ten_short_pins); }},
       {"nested", nested_initializers},
       {"odd", odd_names},
       {"qsort", [] { on_green_thread("sorter", sort_records); }},

@@ -219,20 +219,32 @@ bool is_allowed(const std::string& lines, const Event& event) {
   return list.allows(event);
 }
 
-TEST(AllowLists, PinnedByMatchesOnlyWhatPinsAndAPlainLineWarns) {
+TEST(AllowLists, PinnedByMatchesOnlyWhatPins) {
   EXPECT_TRUE(is_allowed("pinned-by: org.db.*", pin_holding({kDriver})));
   EXPECT_FALSE(is_allowed("pinned-by: org.db.*", pin_holding({kDriver, kService})));
   EXPECT_FALSE(is_allowed("pinned-by: org.db.*", pin_holding({kDriver, kMap})));
   EXPECT_TRUE(is_allowed("Pinned-By: driver.jar\r\npinned-by:org.cache", pin_holding({kDriver, kMap})));
+}
 
-  for (const auto& [line, warns] : {std::pair("org.db.*", true), std::pair("Stock.take", false)}) {
-    AllowList list;
-    list.add_lines(line);
-    EXPECT_TRUE(list.allows(pin_holding({kDriver})));
-    EXPECT_THAT(list.warnings(), IsEmpty());
-    EXPECT_TRUE(list.allows(pin_holding({kDriver, kService})));
-    EXPECT_EQ(list.warnings().size(), warns ? 1 : 0) << line;
+TEST(AllowLists, ALineAcceptsTheUsersOwnPinOnlyByNamingIt) {
+  for (const char* other : {"org.db.*", "Unsafe.park", "Server.run", "Db.query"}) {
+    SCOPED_TRACE(other);
+    EXPECT_TRUE(is_allowed(other, pin_holding({kDriver})));
+    EXPECT_FALSE(is_allowed(other, pin_holding({kService})));
+    EXPECT_FALSE(is_allowed(other, pin_holding({kDriver, kService})));
+    EXPECT_TRUE(is_allowed(other + std::string("\npinned-by: Stock.take"), pin_holding({kDriver, kService})));
   }
+  EXPECT_TRUE(is_allowed("Stock.take", pin_holding({kDriver, kService})));
+  EXPECT_FALSE(is_allowed("Stock.take", pin_holding({kHelper, kService})));
+  EXPECT_TRUE(is_allowed("Stock.take\nDb.query", pin_holding({kHelper, kService})));
+  EXPECT_FALSE(is_allowed("Unsafe.park", pin_holding({-1}))) << "whose monitor it is, is unknown";
+
+  Event in_own_compute = pin_holding({kMap});
+  Stack without_cache = *in_own_compute.stack;
+  without_cache.frames.erase(without_cache.frames.begin() + kMap + 1);
+  in_own_compute.stack = std::make_shared<const Stack>(without_cache);
+  EXPECT_FALSE(is_allowed("org.db.*", in_own_compute));
+  EXPECT_TRUE(is_allowed("Stock.java:21", in_own_compute));
 }
 
 TEST(AllowLists, AFrameMatchesAsPeoplePasteItAndOnlyAtItsLine) {

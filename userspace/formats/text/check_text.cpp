@@ -28,8 +28,12 @@ std::string describe(BlindSpot spot, const Summary& summary) {
       return fmt::format("{} could not be traced; see the lines that start \"pintrace: skipping\"",
                          counted(summary.skipped, "process", "processes"));
     case BlindSpot::no_process:
-      return "no process could be traced; the tests must run on JDK 21 or later or have the probes, and not "
-             "in a daemon that was started earlier; event loops need --loops";
+      return "no process could be traced; the tests must run on a JVM or in asyncio, or have the probes, and "
+             "not in a daemon that was started earlier";
+    case BlindSpot::nothing_ran:
+      return "no virtual thread, green thread or watched event loop ran; the tests must use them, and not "
+             "run in a "
+             "daemon that was started earlier (use gradle --no-daemon, and mvn rather than mvnd)";
     case BlindSpot::no_events_watched:
       return "the traced runtime has none of the events asked for; change --events";
     case BlindSpot::interrupted:
@@ -42,12 +46,11 @@ std::string describe_verdict(const CheckResult& result, const Style& style) {
   const std::string budget = describe_budget(result);
   switch (result.outcome()) {
     case Outcome::passed:
-      return style.strong("Check passed") + ": " + budget +
-             (saw_no_thread_run(result.summary)
-                  ? ", but no virtual thread ran, nor a green one, so this says nothing about pins."
-                  : ".");
+      return style.strong("Check passed") + ": " + budget + ".";
     case Outcome::blind:
-      return style.alarm("Check INCONCLUSIVE") + ": " + budget + ", but not everything was seen.";
+      return style.alarm("Check INCONCLUSIVE") + ": " + budget +
+             (result.blind_spots().front() == BlindSpot::nothing_ran ? ", but nothing ran that it can check."
+                                                                     : ", but not everything was seen.");
     case Outcome::failed:
       break;
   }
@@ -117,8 +120,6 @@ void write_check_text(Output& output, const CheckResult& result, const Style& st
   output.write(printable(describe_summary(result.summary)) + '\n');
   for (const std::string& pattern : result.unused_patterns)
     output.write(style.faint("Nothing matched this line of the allow list: " + printable(pattern)) + '\n');
-  for (const std::string& warning : result.warnings)
-    output.write(style.warning("Warning: " + printable(warning) + ".") + '\n');
   for (const std::string& line : describe_blind_spots(result))
     output.write(style.warning("Not seen: " + line + ".") + '\n');
   output.write(describe_verdict(result, style) + '\n');

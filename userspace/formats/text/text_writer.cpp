@@ -168,9 +168,4 @@ bool has_gaps(const Summary& summary) {
   return summary.lost > 0 || summary.skipped > 0 || summary.missed > 0;
 }
 
-bool saw_no_thread_run(const Summary& summary) {
-  return summary.processes > 0 && summary.carriers == 0 && summary.events == 0 &&
-         summary.below_threshold == 0 && summary.lost == 0;
-}
-
 }  // namespace pintrace

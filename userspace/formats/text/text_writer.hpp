@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/coverage.hpp"
 #include "analysis/sites.hpp"
 #include "base/output.hpp"
 #include "formats/text/style.hpp"
@@ -44,7 +45,5 @@ std::string describe_summary(const Summary& summary);
 
 // Events were lost, or a process went unwatched for a time.
 bool has_gaps(const Summary& summary);
-// There were processes, but no carrier and no event in any of them.
-bool saw_no_thread_run(const Summary& summary);
 
 }  // namespace pintrace

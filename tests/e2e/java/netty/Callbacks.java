@@ -15,7 +15,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Tasks that hold a loop and tasks that do not. The argument is "tour", "first", or the shape of a hang. */
+/** Tasks that hold a loop and tasks that do not. The argument is "tour", "first", "brief", or the shape of a hang. */
 public class Callbacks {
   static final class Ledger {}
 
@@ -128,6 +128,28 @@ public class Callbacks {
     group.shutdownGracefully(400, 5000, TimeUnit.MILLISECONDS).sync();
   }
 
+  static Void waitBriefly(ServerSocket silent) throws Exception {
+    nap(2);
+    try (Socket socket = new Socket(silent.getInetAddress(), silent.getLocalPort())) {
+      socket.setSoTimeout(5);
+      socket.getInputStream().read(); // brief read
+    } catch (java.net.SocketTimeoutException expected) {
+      kept = expected;
+    }
+    try {
+      new CompletableFuture<>().get(5, TimeUnit.MILLISECONDS); // brief result
+    } catch (java.util.concurrent.TimeoutException expected) {
+      kept = expected;
+    }
+    return null;
+  }
+
+  static void brief() throws Exception {
+    ServerSocket silent = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    EventLoop loop = new NioEventLoopGroup(1).next();
+    for (int round = 0; round < 20; round++) loop.schedule(() -> waitBriefly(silent), 20, TimeUnit.MILLISECONDS).get();
+  }
+
   static Void awaitOwnTask(EventLoop loop) throws Exception {
     CompletableFuture<Void> result = new CompletableFuture<>();
     loop.execute(() -> result.complete(null));
@@ -172,6 +194,7 @@ public class Callbacks {
     switch (arguments[0]) {
       case "tour" -> tour();
       case "first" -> new NioEventLoopGroup(1).submit(() -> nap(1500)).get();
+      case "brief" -> brief();
       default -> hang(arguments[0]);
     }
     System.exit(0);

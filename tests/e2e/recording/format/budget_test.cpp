@@ -31,6 +31,7 @@ Event pin_in(const std::string& function, std::chrono::nanoseconds duration) {
 Summary seen_all() {
   Summary summary;
   summary.processes = 1;
+  summary.carriers = 1;
   summary.watched = {EventType::pinned};
   return summary;
 }
@@ -79,6 +80,7 @@ TEST(Budget, BlindnessNeverPassesAndNeverHidesAFailure) {
       {BlindSpot::missed, [](CheckResult& result) { result.summary.missed = 1; }},
       {BlindSpot::skipped, [](CheckResult& result) { result.summary.skipped = 1; }},
       {BlindSpot::no_process, [](CheckResult& result) { result.summary.processes = 0; }},
+      {BlindSpot::nothing_ran, [](CheckResult& result) { result.summary.carriers = 0; }},
       {BlindSpot::no_events_watched, [](CheckResult& result) { result.summary.watched.clear(); }},
       {BlindSpot::interrupted, [](CheckResult& result) { result.command = {std::nullopt, true}; }}};
   for (const auto& [spot, blind] : ways) {
@@ -98,17 +100,25 @@ TEST(AllowList, TakesLinesAsPeopleWriteOrPasteThem) {
   const auto allows = [](std::string_view text) {
     return check(kNone, {pin_in("com.db.Pool.take", 30ms)}, text).outcome() == Outcome::passed;
   };
-  for (const char* text : {"com.db.Pool.take", "com.db.*", "POOL.TAKE", "Pool.java:31", "{lambda#1}",
-                           "serve<...>::{lambda#1}", "\ufeffcom.db\r\n", "# old\r\r  com.db\t# ticket 7\r",
-                           "  > com.db.Pool.take  Pool.java:31  <- holds Pool", "read  in libc.so.6",
-                           "\tat app//com.db.Pool.take(Pool.java:31)", "com.db.Pool.take()",
-                           "com.db.Pool.take(Native Method)"}) {
+  for (const char* text :
+       {"com.db.Pool.take", "com.db.*", "POOL.TAKE", "Pool.java:31", "\ufeffcom.db\r\n",
+        "# old\r\r  com.db\t# ticket 7\r", "  > com.db.Pool.take  Pool.java:31  <- holds Pool",
+        "\tat app//com.db.Pool.take(Pool.java:31)", "com.db.Pool.take()",
+        "com.db.Pool.take(Native Method)"}) {
     EXPECT_TRUE(allows(text)) << text;
   }
   for (const char* text : {"", " \n\n", "# com.db", "\xef\xbb\xbf#com.db", "other # com.db", "Pool.java:3",
                            "Pool.tak", "com.db.Pool.take  Pool.java:32", "com.db.Pool.take  main.cpp:9"}) {
     EXPECT_FALSE(allows(text)) << text;
   }
+}
+
+TEST(AllowList, AnyFrameAcceptsAnEventThatIsNoPin) {
+  Event blocked = pin_in("com.db.Pool.take", 30ms);
+  blocked.type = EventType::blocked;
+  blocked.causes.clear();
+  for (const char* text : {"{lambda#1}", "serve<...>::{lambda#1}", "read  in libc.so.6"})
+    EXPECT_EQ(check(kNone, {blocked}, text).outcome(), Outcome::passed) << text;
 }
 
 TEST(AllowList, NamesTheLinesThatMatchedNothing) {
