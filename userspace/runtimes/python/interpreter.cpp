@@ -133,7 +133,14 @@ std::optional<Interpreter> Interpreter::discover(const Symbols& symbols, const M
 
 void Interpreter::find_state_key(const Memory& memory, std::span<const Address> thread_pointers) {
   // The newest come first.
-  const std::vector<Address> all = threads(memory);
+  std::vector<Address> all = threads(memory);
+  // A child that was just forked lists its parent's threads, and has only one of them.
+  if (thread_pointers.size() == 1 && all.size() > 1) {
+    std::erase_if(all, [&](Address thread) {
+      return thread_pointer_of(memory.require(thread + offsets.pthread), thread_pointers) == 0;
+    });
+    if (all.empty()) throw ReadError();
+  }
   std::vector<KeyedThread> keyed;
   for (const Address thread : {all.back(), all[all.size() / 2], all.front()})
     keyed.push_back({memory.read_or_zero(thread + offsets.pthread), thread});

@@ -61,6 +61,19 @@ bool PythonAttachment::add_code(const ProcessView& process) {
   return false;
 }
 
+// A child that calls exec while we read it seems to have an unknown layout. A second try finds it gone.
+void PythonAttachment::find_interpreter() {
+  const auto look = [&] {
+    if (!python_) python_ = Interpreter::discover(symbols_, PagedMemory(*live_));
+    if (python_ && python_->layout.thread_key.values == 0) publish();
+  };
+  try {
+    look();
+  } catch (const Error&) {
+    look();
+  }
+}
+
 // Modules come by the hundred, so each name is read only once.
 void PythonAttachment::look_for_asyncio() {
   constexpr std::size_t kMostRemembered = 65'536;
@@ -132,8 +145,7 @@ FoundCarriers PythonAttachment::find_carriers() {
   const Nanos start = monotonic_now();
   FoundCarriers found;
   try {
-    if (!python_) python_ = Interpreter::discover(symbols_, PagedMemory(*live_));
-    if (python_ && python_->layout.thread_key.values == 0) publish();
+    find_interpreter();
     if (python_ && asyncio_ == 0) look_for_asyncio();
     if (python_ && asyncio_ != 0) add_loops(found);
   } catch (const ReadError&) {

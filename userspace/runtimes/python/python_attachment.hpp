@@ -40,6 +40,7 @@ class PythonAttachment final : public Attachment {
   };
 
   // These throw ReadError.
+  void find_interpreter();
   void look_for_asyncio();
   void add_loops(FoundCarriers& found);
   CarrierSeed seed_of(Address thread, Loop& loop, Objects& objects);

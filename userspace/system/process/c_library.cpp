@@ -25,14 +25,14 @@ Address find_pointer_to_values(const Memory& memory, Address pthread) {
   return processor::kMuslKeyValues;
 }
 
+}  // namespace
+
 // It is at the start of the descriptor on x86-64, and at its end on aarch64.
 Address thread_pointer_of(Address pthread, std::span<const Address> thread_pointers) {
   const auto found = std::ranges::find_if(
       thread_pointers, [&](Address pointer) { return pointer - pthread <= kLargestDescriptor; });
   return found != thread_pointers.end() ? *found : 0;
 }
-
-}  // namespace
 
 std::optional<thread_key> find_thread_key(const Memory& memory, std::span<const KeyedThread> threads,
                                           std::span<const Address> thread_pointers) {

@@ -15,6 +15,9 @@ struct KeyedThread {
   Address value = 0;
 };
 
+// The one of these that belongs to a pthread_t, or 0.
+Address thread_pointer_of(Address pthread, std::span<const Address> thread_pointers);
+
 // The first thread tells where that key is, and most of them must confirm it, the way that the kernel will
 // read it. So they should be the oldest and the newest. `thread_pointers` are the kernel's, of all threads.
 std::optional<thread_key> find_thread_key(const Memory& memory, std::span<const KeyedThread> threads,
