@@ -5,7 +5,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "analysis/pasted_frame.hpp"
 #include "base/error.hpp"
+#include "commands/values.hpp"
 
 namespace pintrace {
 namespace {
@@ -22,12 +24,38 @@ class Formatter final : public CLI::Formatter {
   std::string usage_;
 };
 
+bool has_unit(std::string_view type) { return type == "SIZE" || type == "TIME"; }
+
+// Without quotes, "--max-size 1 MiB" arrives as three words. This joins the number and its unit again.
+std::vector<std::string> with_units_joined(const CLI::App& app, Arguments arguments) {
+  std::vector<std::string> words;
+  const auto is_quantity = [&](const std::string& flag, std::string_view value) {
+    const CLI::Option* option = flag.starts_with('-') ? app.get_option_no_throw(flag) : nullptr;
+    return option != nullptr && has_unit(option->get_type_name()) && !value.empty() &&
+           value.find_first_not_of("0123456789.") == std::string_view::npos;
+  };
+  const auto awaits_unit = [&] {
+    const std::string& last = words.back();
+    const std::size_t equals = last.find('=');
+    return equals != std::string::npos ? is_quantity(last.substr(0, equals), last.substr(equals + 1))
+                                       : words.size() > 1 && is_quantity(words[words.size() - 2], last);
+  };
+  for (const char* word : arguments) {
+    if (!words.empty() && awaits_unit() && is_unit(word)) {
+      words.back() += fmt::format(" {}", word);
+    } else {
+      words.emplace_back(word);
+    }
+  }
+  return words;
+}
+
 CLI::Option* add_option(CLI::App& app, const std::string& names, const std::string& type,
                         const std::string& help, Flags::Store store) {
-  const auto read = [store = std::move(store),
+  const auto read = [store = std::move(store), is_quantity = has_unit(type),
                      flag = names.substr(names.find("--"))](const std::string& value) {
     try {
-      store(value);
+      store(is_quantity ? with_plain_spaces(value) : value);
     } catch (const Error& error) {
       throw Error(fmt::format("{}: {}", flag, error.what()), error.status());
     }
@@ -70,8 +98,9 @@ void Flags::refuse(std::string_view problem) const {
 
 bool Flags::parse(Arguments arguments) {
   const auto separator = std::ranges::find(arguments, std::string_view("--"));
+  const std::vector<std::string> words = with_units_joined(*app_, {arguments.begin(), separator});
   try {
-    app_->parse(std::vector<std::string>(std::reverse_iterator(separator), arguments.rend()));
+    app_->parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::Success& answer) {
     app_->exit(answer);
     return false;

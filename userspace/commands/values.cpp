@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cctype>
 #include <charconv>
@@ -37,20 +38,30 @@ std::string normalized(std::string_view name) {
   return result;
 }
 
+// Takes "m", "MB", "MiB", "Mi" as Kubernetes writes it, and the whole word. All are powers of 1024.
+std::optional<double> bytes_in_unit(std::string_view text) {
+  using Names = std::array<std::string_view, 6>;
+  constexpr auto kUnits = std::to_array<Names>({{"", "b", "byte"},
+                                                {"k", "kb", "ki", "kib", "kilobyte", "kibibyte"},
+                                                {"m", "mb", "mi", "mib", "megabyte", "mebibyte"},
+                                                {"g", "gb", "gi", "gib", "gigabyte", "gibibyte"},
+                                                {"t", "tb", "ti", "tib", "terabyte", "tebibyte"}});
+  constexpr double kKibibyte = 1024;
+  std::string name = normalized(text);
+  if (name.ends_with("bytes")) name.pop_back();
+  const auto* unit =
+      std::ranges::find_if(kUnits, [&](const Names& names) { return std::ranges::count(names, name) != 0; });
+  if (unit == kUnits.end()) return std::nullopt;
+  return std::pow(kKibibyte, static_cast<double>(unit - kUnits.begin()));
+}
+
 // Negative unless the text is a size.
 double bytes_in(std::string_view text) {
-  constexpr double kKibibyte = 1024;
-  const std::string plain = normalized(text);
-  double size = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), size);
-  std::string_view unit = end;
-  const std::size_t power =
-      unit.empty() ? std::string_view::npos : std::string_view("kmgt").find(unit.front());
-  if (power != std::string_view::npos) {
-    size *= std::pow(kKibibyte, static_cast<double>(power + 1));
-    unit.remove_prefix(unit.substr(1) == "ib" ? 2 : 1);
-  }
-  return error == std::errc() && (unit.empty() || unit == "b") ? size : -1;
+  text = trimmed(text);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const std::optional<double> unit = bytes_in_unit({end, text.end()});
+  return error == std::errc() && unit ? number * *unit : -1;
 }
 
 template <class Value>
@@ -125,6 +136,15 @@ std::uint64_t parse_size(std::string_view text, std::string_view least, std::str
   if (size >= bytes_in(least) && size <= bytes_in(most)) return static_cast<std::uint64_t>(size);
   throw usage_error(
       fmt::format("'{}' is not a size between {} and {}; write it like 16MiB", text, least, most));
+}
+
+bool is_unit(std::string_view word) {
+  if (word.empty() || word.find_first_of("0123456789.") != std::string_view::npos) return false;
+  try {
+    return bytes_in_unit(word) || parse_duration(fmt::format("1{}", word)) > Nanos();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::size_t parse_buffer_size(std::string_view text) {

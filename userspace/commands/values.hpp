@@ -27,6 +27,8 @@ std::uint64_t count_of_at_least(std::uint64_t least, std::string_view text);
 Nanos duration_of_at_least(Nanos shortest, std::string_view text);
 // Reads "16MiB", "1.5 g" or "4096". The limits are written in the same way.
 std::uint64_t parse_size(std::string_view text, std::string_view least, std::string_view most);
+// Of a size or a time, such as "MiB" or "ms".
+bool is_unit(std::string_view word);
 // Rounded up to a power of two.
 std::size_t parse_buffer_size(std::string_view text);
 

@@ -75,10 +75,11 @@ TEST(Counts, AreDigitsWithAnyWhiteSpaceAround) {
 }
 
 TEST(Sizes, AreRoundedUpToAPowerOfTwo) {
-  for (const char* text : {"16MiB", "16 mb", "16M", "16384k", "16777216", "12.5M"}) {
+  for (const char* text : {"16MiB", "16 mb", "16M", "16384k", "16777216", "12.5M", " 16 MiB\r\n", "16Mi",
+                           "16 Megabytes", "16777216 bytes"}) {
     EXPECT_EQ(parse_buffer_size(text), 16U << 20U) << text;
   }
-  for (const char* wrong : {"16", "2G", "MiB", "16 miles"}) {
+  for (const char* wrong : {"16", "2G", "MiB", "16 miles", "1 6MiB", "16 ms"}) {
     EXPECT_THAT(usage_error_of([&] { parse_buffer_size(wrong); }), HasSubstr("is not a size")) << wrong;
   }
 }
@@ -89,6 +90,23 @@ TEST(CommandLine, LeavesAllAfterTheSeparatorToTheCommand) {
   EXPECT_EQ(command.trace.duration, 2s);
   EXPECT_EQ(command.trace.threshold, 20ms);
   EXPECT_THAT(parse({"-p", "2", "--pid=1"}).trace.target.pids, ElementsAre(1, 2));
+}
+
+TEST(CommandLine, TakesAUnitAfterAnySpaceWithOrWithoutQuotes) {
+  const TraceCommand split =
+      parse({"--buffer-size", "1", "MiB", "--threshold=1.5", "ms", "-d", "2", "minutes", "-a"});
+  const TraceCommand quoted =
+      parse({"--buffer-size", "1 MiB", "--threshold=1.5 ms", "-d", "2 minutes", "-a"});
+  const TraceCommand pasted =
+      parse({"--buffer-size", "1\u00a0MiB", "--threshold=1.5\u202fms", "-d", "2\tminutes", "-a"});
+  for (const TraceCommand* command : {&split, &quoted, &pasted}) {
+    EXPECT_EQ(command->trace.ring_size, 1U << 20U);
+    EXPECT_EQ(command->trace.threshold, 1500us);
+    EXPECT_EQ(command->trace.duration, 2min);
+  }
+  EXPECT_THAT(usage_error_of([] { parse({"-a", "-o", "1", "s"}); }), HasSubstr("unexpected 's'"));
+  EXPECT_THAT(usage_error_of([] { parse({"-a", "--threshold", "0", "app"}); }),
+              HasSubstr("unexpected 'app'"));
 }
 
 TEST(CommandLine, SaysWhatToTypeInstead) {
