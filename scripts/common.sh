@@ -13,6 +13,9 @@ fail() {
   exit 1
 }
 
+# A script that runs as root makes folders of root's, which pintrace would otherwise open as the caller of sudo.
+((EUID != 0)) || unset SUDO_UID
+
 as_root() {
   if ((EUID == 0)); then
     "$@"

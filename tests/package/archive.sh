@@ -41,7 +41,7 @@ wait "$target"
 
 echo "A command runs as the caller of sudo"
 # shellcheck disable=SC2016 # the command's shell expands it
-[[ $(SUDO_UID=$(id -u nobody) SUDO_GID=$(id -g nobody) bin/pintrace -o "$scratch/trace" -- sh -c 'echo "$(id -u) $USER"') == \
+[[ $(SUDO_UID=$(id -u nobody) SUDO_GID=$(id -g nobody) bin/pintrace -o /dev/null -- sh -c 'echo "$(id -u) $USER"') == \
   "$(id -u nobody) nobody" ]]
 
 echo "Its objects link again"

@@ -19,6 +19,7 @@ for folder in etc usr var; do
 done
 for folder in "$build" "$source"; do mount -t tmpfs tmpfs "$folder"; done
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C.UTF-8
+unset SUDO_UID # the unit acts as root itself
 
 dpkg --install --no-triggers --path-include '*' pintrace_*.deb
 [[ $(dpkg-query --show --showformat '${Depends}' pintrace) == *libbpf1* ]]

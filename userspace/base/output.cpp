@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 
 #include <cstdlib>
-#include <system_error>
-#include <tuple>
 
 #include "base/caller.hpp"
 
@@ -17,47 +15,56 @@ namespace pintrace {
 namespace {
 
 constexpr std::size_t kBufferSize = std::size_t{64} * 1024;
-constexpr mode_t kPrivateMode = S_IRUSR | S_IWUSR;
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
 
-// Errors are ignored, since not every file system has owners and modes.
-void make_private(const Fd& file) {
-  const SudoCaller owner = sudo_caller().value_or(SudoCaller{geteuid(), getegid()});
-  std::ignore = fchown(file.get(), owner.uid, owner.gid);
-  fchmod(file.get(), kPrivateMode);
+bool is_same_file(int one, int other) {
+  struct stat first{}, second{};
+  return fstat(one, &first) == 0 && fstat(other, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+bool is_regular(int fd) {
+  struct stat status{};
+  return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+uid_t owner_of(const Fd& file) {
+  struct stat status{};
+  if (fstat(file.get(), &status) != 0) throw PathError(errno);
+  return status.st_uid;
 }
 
 }  // namespace
 
-FileOutput::FileOutput(std::string path, Access access) : path_(std::move(path)), access_(access) {
+FileOutput::FileOutput(std::string path) : path_(std::move(path)) {
   if (path_.empty() || path_ == "-") return;
-  const auto caller = sudo_caller();
-  file_ = Fd(open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL,
-                  access == Access::usual ? DEFFILEMODE : kPrivateMode));
-  provisional_ = static_cast<bool>(file_);
-  if (!file_ && errno == EEXIST) file_ = Fd(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
-  if (!file_) throw failure(errno);
-  // Not every file system has owners.
-  if (provisional_ && caller) std::ignore = fchown(fd(), caller->uid, caller->gid);
-  if (access == Access::caller_only && is_regular_file() && flock(fd(), LOCK_EX | LOCK_NB) != 0 &&
-      errno == EWOULDBLOCK) {
-    throw Error(fmt::format("another pintrace is writing to {}; stop it, or choose another file", path_));
+  try {
+    opened_ = open_user_file_to_write(path_);
+  } catch (const PathError& error) {
+    throw failure(error);
   }
+  if (is_named_file() && flock(fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw Error(fmt::format("another pintrace is writing to {}; stop it, or choose another file", path_));
+  provisional_ = opened_.is_new;
 }
 
 FileOutput::~FileOutput() {
-  if (provisional_) unlink(path_.c_str());
+  if (provisional_) opened_.folder.remove(opened_.name);
 }
 
-Error FileOutput::failure(int error) const {
-  const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
+Error FileOutput::failure(const PathError& error) const {
+  const bool full = error.number() == ENOSPC || error.number() == EDQUOT || error.number() == EFBIG;
   return Error(fmt::format("cannot write to {}: {}; {}", path_.empty() ? "standard output" : path_,
-                           std::generic_category().message(error),
+                           error.what(),
                            full ? "free some space, or choose another place" : "choose another place"));
+}
+
+bool FileOutput::is_standard_output() const {
+  return !opened_.file || (opened_.name.empty() && is_same_file(fd(), STDOUT_FILENO));
 }
 
 bool FileOutput::wants_colour() const {
@@ -65,21 +72,24 @@ bool FileOutput::wants_colour() const {
 }
 
 bool FileOutput::overwrites(const std::string& input_path) const {
-  std::error_code missing;
-  return !provisional_ && is_regular_file() &&
-         std::filesystem::equivalent(file_.path(), input_path == "-" ? "/dev/stdin" : input_path, missing);
+  if (provisional_ || !is_regular(fd())) return false;
+  try {
+    return is_same_file(fd(), input_path == "-" ? STDIN_FILENO : open_user_file(input_path, O_PATH).get());
+  } catch (const PathError&) {
+    return false;  // whoever reads it reports that
+  }
 }
 
-bool FileOutput::is_regular_file() const {
-  struct stat status{};
-  return file_ && fstat(fd(), &status) == 0 && S_ISREG(status.st_mode);
-}
+// A descriptor that we were given is a stream, even if it leads to a file: the shell has prepared that.
+bool FileOutput::is_named_file() const { return !opened_.name.empty() && is_regular(fd()); }
 
-void FileOutput::begin() {
+void FileOutput::begin(std::uint64_t kept) {
   provisional_ = false;
-  if (!is_regular_file()) return;
-  if (ftruncate(fd(), 0) != 0) throw failure(errno);
-  if (access_ == Access::caller_only) make_private(file_);
+  if (!is_named_file()) return;
+  const auto size = static_cast<off_t>(kept);
+  if (ftruncate(fd(), size) != 0 || lseek(fd(), size, SEEK_SET) < 0) throw failure(PathError(errno));
+  // This may fail: only its owner can do it, and not every file system has modes.
+  if (!opened_.is_new) as_caller([&] { return fchmod(fd(), S_IRUSR | S_IWUSR); });
 }
 
 void FileOutput::write(std::string_view bytes) {
@@ -98,48 +108,59 @@ void FileOutput::flush() {
       pollfd room{fd(), POLLOUT, 0};
       poll(&room, 1, -1);
     } else if (errno != EINTR) {
-      throw failure(errno);
+      throw failure(PathError(errno));
     }
   }
   buffer_.clear();
 }
 
 void FileOutput::prepare_to_drop() {
-  if (!is_regular_file()) {
+  if (!is_named_file()) {
     throw Error("--max-size and --max-age need a regular file; record into one, or leave them out",
                 ExitStatus::usage);
   }
-  real_path_ = std::filesystem::read_symlink(file_.path());
-  copy_path_ = real_path_.parent_path() / ("." + real_path_.filename().string() + ".trimmed");
-  std::ignore = create_copy();
-  unlink(copy_path_.c_str());
+  try {
+    const Fd trial = create_copy();
+    opened_.folder.remove(copy_name());
+  } catch (const PathError& error) {
+    opened_.folder.remove(copy_name());
+    throw failure(error);
+  }
 }
 
 // The copy has a fixed name, so that those left behind by a killed pintrace do not pile up.
 Fd FileOutput::create_copy() const {
-  unlink(copy_path_.c_str());
-  Fd copy(open(copy_path_.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, kPrivateMode));
-  if (!copy) throw failure(errno);
-  make_private(copy);
+  if (!opened_.folder.remove(copy_name())) throw PathError(errno);
+  Fd copy = opened_.folder.create(copy_name());
+  const uid_t owner = owner_of(opened_.file);
+  if (owner_of(copy) != owner &&
+      as_caller([&] { return fchown(copy.get(), owner, static_cast<gid_t>(-1)); }) != 0)
+    throw PathError(fmt::format("it belongs to user {}, and dropping old events would change that", owner));
   flock(copy.get(), LOCK_EX | LOCK_NB);
   return copy;
 }
 
-void FileOutput::drop_front(std::uint64_t bytes) {
+Fd FileOutput::read_back() const {
+  Fd source(as_caller([&] { return open(opened_.file.path().c_str(), O_RDONLY | O_CLOEXEC); }));
+  if (!source) throw failure(PathError(errno));
+  return source;
+}
+
+void FileOutput::drop_front(std::uint64_t bytes) try {
   flush();
-  const Fd source = Fd::checked(open(file_.path().c_str(), O_RDONLY | O_CLOEXEC), "read " + path_);
+  const Fd source = read_back();
   Fd copy = create_copy();
   auto offset = static_cast<off_t>(bytes);
   ssize_t copied = 0;
   do {
     copied = sendfile(copy.get(), source.get(), &offset, INT32_MAX);
   } while (copied > 0);
-  if (copied < 0 || fdatasync(copy.get()) != 0 || rename(copy_path_.c_str(), real_path_.c_str()) != 0) {
-    const int error = errno;
-    unlink(copy_path_.c_str());
-    throw failure(error);
-  }
-  file_ = std::move(copy);
+  if (copied < 0 || fdatasync(copy.get()) != 0) throw PathError(errno);
+  opened_.folder.rename(copy_name(), opened_.name);
+  opened_.file = std::move(copy);
+} catch (const PathError& error) {
+  opened_.folder.remove(copy_name());
+  throw failure(error);
 }
 
 }  // namespace pintrace

@@ -2,11 +2,10 @@
 
 #include <cstdint>
 #include <exception>
-#include <filesystem>
 #include <string>
 #include <string_view>
 
-#include "base/fd.hpp"
+#include "base/user_path.hpp"
 
 namespace pintrace {
 
@@ -21,44 +20,43 @@ class Output {
   virtual void flush() = 0;
 };
 
-// A file, or standard output. Until begin(), an existing file is untouched, and a newly created one is
-// removed again by the destructor.
+// A file that the user names, or standard output. A file is private, and locked against a second pintrace.
+// Until begin(), an existing file is untouched, and a newly created one is removed again by the destructor.
 class FileOutput final : public Output {
  public:
-  // `caller_only` makes the file private to the user, and locks it against a second such writer.
-  enum class Access : std::uint8_t { usual, caller_only };
-
   // An empty path, or "-", is standard output.
-  explicit FileOutput(std::string path, Access access = Access::usual);
+  explicit FileOutput(std::string path);
   FileOutput(const FileOutput&) = delete;
   FileOutput& operator=(const FileOutput&) = delete;
   ~FileOutput() override;
 
-  [[nodiscard]] int fd() const { return file_ ? file_.get() : STDOUT_FILENO; }
-  [[nodiscard]] bool is_standard_output() const { return !file_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] int fd() const { return opened_.file ? opened_.file.get() : STDOUT_FILENO; }
+  [[nodiscard]] bool is_standard_output() const;
   [[nodiscard]] bool wants_colour() const;
   // Whether this is the very file that is to be read; "-" is standard input.
   [[nodiscard]] bool overwrites(const std::string& input_path) const;
 
-  void begin();
+  // Keeps so many of the bytes that are there, and goes on after them.
+  void begin(std::uint64_t kept = 0);
   void write(std::string_view bytes) override;
   void flush() override;
 
   // Throws unless drop_front() can work on this file.
   void prepare_to_drop();
+  // Opens the same file again, to read it from its start.
+  [[nodiscard]] Fd read_back() const;
   // Replaces the file with a copy that lacks its first bytes. At every moment, the path names a whole file.
   void drop_front(std::uint64_t bytes);
 
  private:
-  [[nodiscard]] Error failure(int error) const;
-  [[nodiscard]] bool is_regular_file() const;
+  [[nodiscard]] Error failure(const PathError& error) const;
+  [[nodiscard]] bool is_named_file() const;
+  [[nodiscard]] std::string copy_name() const { return "." + opened_.name + ".trimmed"; }
   [[nodiscard]] Fd create_copy() const;
 
   std::string path_;
-  Access access_;
-  std::filesystem::path real_path_;
-  std::filesystem::path copy_path_;
-  Fd file_;
+  WritableFile opened_;
   bool provisional_ = false;
   std::string buffer_;
 };

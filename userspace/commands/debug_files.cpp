@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "base/user_path.hpp"
 #include "runtimes/list/all_runtimes.hpp"
 #include "system/symbols/inlining.hpp"
 #include "system/symbols/module.hpp"
@@ -22,8 +23,11 @@ std::unique_ptr<Module> open_debug_file(const std::string& path) {
         ExitStatus::usage);
   };
   auto file = std::make_shared<MappedFile>();
-  file->fd = Fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file->fd) throw refusal(std::generic_category().message(errno));
+  try {
+    file->fd = open_user_file(path, O_NONBLOCK);
+  } catch (const PathError& error) {
+    throw refusal(error.what());
+  }
   file->path = std::filesystem::absolute(path);
   file->root = Fd(open("/", O_PATH | O_CLOEXEC));
   auto module = std::make_unique<Module>(file);

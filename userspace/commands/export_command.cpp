@@ -1,3 +1,4 @@
+#include "base/caller.hpp"
 #include "commands/common_flags.hpp"
 #include "commands/revision.hpp"
 #include "commands/subcommands.hpp"
@@ -32,6 +33,7 @@ int run_export(Arguments arguments) {
     flags.refuse("name one recording, or join several with: cat FILE... | pintrace export -");
   check_format(format);
 
+  become_caller();  // nothing here needs more, and a debug file can name further files to open
   const std::string& path = paths.front();
   FileOutput output(output_path);
   if (output.overwrites(path)) flags.refuse("that would overwrite the recording; give --output another file");

@@ -6,6 +6,7 @@
 #include <limits>
 #include <set>
 
+#include "base/caller.hpp"
 #include "commands/common_flags.hpp"
 #include "commands/report/request.hpp"
 #include "commands/revision.hpp"
@@ -141,6 +142,7 @@ int run_report(Arguments arguments) {
   if (!command) return 0;
   const ReportFormat format = command->format.value_or(format_by_ending(command->output_path));
   command->request.charts = format == ReportFormat::html;
+  become_caller();  // nothing here needs more, and a debug file can name further files to open
   FileOutput output(command->output_path);
   check_paths(command->request.paths, output);
   check_paths(command->request.baseline_paths, output);

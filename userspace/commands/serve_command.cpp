@@ -45,7 +45,7 @@ int run_serve(Arguments arguments) {
   add_limit_flags(flags, archive.limits);
   flags.add_value("--dump-dir", "FOLDER", "Save a dump here when a process is no longer healthy",
                   store_path(archive.dumps.folder));
-  flags.add_value("--max-dumps", "COUNT", "Keep only the newest dumps (default: 100)",
+  flags.add_value("--max-dumps", "COUNT", "Keep only so many, the worst and newest (default: 100)",
                   [&](const std::string& text) { most_dumps = count_of_at_least(1, text); });
   add_trace_flags(flags, options);
   if (!flags.parse(arguments)) return 0;

@@ -31,6 +31,8 @@ Words lines_of(const std::string& text) {
 }
 
 Scratch::Scratch() {
+  unsetenv(
+      "SUDO_UID");  // the tests may run under sudo, which must affect neither their files nor their children
   std::string pattern = std::filesystem::temp_directory_path() / "pintrace-test-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw pintrace::system_error("make a folder");
   path_ = pattern;
@@ -43,7 +45,6 @@ Scratch::~Scratch() {
 }
 
 Child::Child(const Words& command) {
-  unsetenv("SUDO_UID");  // the tests themselves may run under sudo
   std::array<int, 2> ends{};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   input_ = pintrace::Fd(ends[0]);

@@ -60,6 +60,7 @@ TEST_F(Record, ItReadsWithNoBinariesAndNoRootAndKeepsUnloadedNames) {
   for (const char* file : {SCENARIOS, ALPHA_PLUGIN, PINTRACE})
     std::filesystem::copy(file, scratch / std::filesystem::path(file).filename());
   std::ofstream(scratch / "app.rec") << std::string(100'000, 'x');
+  run({"chown", "65534", scratch / "app.rec"});
   Recorder recorder(scratch / "app.rec",
                     {"--threshold", "0", "--", scratch / "scenarios", "plugins", scratch / "libalpha.so"},
                     {"env", "SUDO_UID=65534", "SUDO_GID=65534"});
@@ -135,6 +136,39 @@ TEST_F(Record, AFloodStaysUnderMaxSizeAndIsWholeWheneverItIsRead) {
   }
 }
 
+TEST_F(Record, WithALimitItGoesOnAfterAKillAndWithoutOneItStartsAfresh) {
+  const std::string path = scratch / "app.rec";
+  Child target({SCENARIOS, "stuck"});
+  target.await_out("pinned");
+  const Words options{"--events", "pinned", "-p", target.pid_text()};
+  int runs = 0;
+  for (const Words& limit :
+       {Words{"--max-size", "1 MiB"}, Words{"--max-age", "1", "h"}, Words{"--max-size", "1", "MiB"}}) {
+    Recorder recorder(path, limit + options);
+    await_events(path, ++runs);
+    recorder.signal(SIGKILL);
+    recorder.finish();
+  }
+  EXPECT_EQ(json::parse(run({PINTRACE, "report", path, "-f", "json"}))["events"], 3);
+  run(Words{PINTRACE, "record", "-o", path, "-d", "1ms"} + options);
+  EXPECT_EQ(exported(path).summary["events"], 1);
+}
+
+TEST_F(Record, ALostTerminalEndsItInGoodOrderExceptUnderNohup) {
+  const std::string path = scratch / "app.rec";
+  Child target({STALLING});
+  target.await_out("ready");
+  const Words options{"--threshold", "0", "--events", "pinned", "-p", target.pid_text()};
+  Recorder plain(scratch / "plain.rec", options, {"env", "--default-signal=HUP"});
+  Recorder kept(path, options, {"nohup"});
+  for (const Child* recorder : {&plain, &kept}) recorder->signal(SIGHUP);
+  EXPECT_EQ(plain.finish(), 0);
+  EXPECT_THAT(plain.err(), HasSubstr("Watched pid"));
+  target.send_line("\n");
+  await([&] { return kept.has_ended() || exported(path).summary["events"] == 1; });
+  EXPECT_FALSE(kept.has_ended());
+}
+
 TEST_F(Record, AFullDiskEndsItAndLeavesWhatFitted) {
   Child target({SCENARIOS, "many", "100000000"});
   target.send_line();
@@ -169,6 +203,9 @@ TEST_F(Record, ARunThatCannotStartDestroysNothing) {
       {{"record", "-o", fresh, "--max-age", "1h", "-p", "4194305"}, 3, "no such process"},
       {{"record", "-o", kept, "--max-size", "10", "--", "true"}, 2, "--max-size: '10' is not a size"},
       {{"record", "-o", "/dev/null", "--max-age", "1h", "--", "true"}, 2, "need a regular file"},
+      {{"record", "-o", scratch / "foreign", "--max-age", "1h", "--", "true"},
+       3,
+       "is not a pintrace recording"},
       {{"record", "--", "true"}, 2, "-o FILE"},
       {{"export", kept, "-o", scratch / "./kept"}, 2, "would overwrite the recording"},
       {{"export", scratch / "foreign", "-o", kept}, 3, "is not a pintrace recording"},

@@ -17,21 +17,20 @@ std::size_t events_in(const std::string& recording) {
 
 std::vector<fs::path> files_in(const fs::path& folder) { return {fs::directory_iterator(folder), {}}; }
 
-TEST_F(Serving, KeepsTheRecordingOfTheRunBefore) {
+TEST_F(Serving, GoesOnInTheRecordingOfTheRunsBefore) {
   Stalling target;
   const std::string recording = scratch / "pins.rec";
-  for (const int pins : {2, 1}) {
+  for (const int pins : {2, 0, 1}) {
     Server server({"--record", recording, "-p", target.pid_text()});
     for (int count = 0; count < pins; ++count) target.pin();
-    await([&] { return pins == 2 || (fs::exists(recording + ".1") && !read_file(recording).empty()); });
     Child second({PINTRACE, "serve", "--listen", "0", "--record", recording, "-p", target.pid_text()});
     EXPECT_EQ(second.finish(), 3) << "the file is in use";
     server.stop();
   }
   Child failing({PINTRACE, "serve", "--listen", "0", "--record", recording, "--", scratch / "missing"});
   EXPECT_EQ(failing.finish(), 3);
-  EXPECT_EQ(events_in(recording), 1);
-  EXPECT_EQ(events_in(recording + ".1"), 2);
+  EXPECT_EQ(events_in(recording), 3);
+  EXPECT_THAT(files_in(scratch / "."), testing::SizeIs(1));
   EXPECT_EQ(fs::status(recording).permissions(), kPrivate);
 }
 
@@ -94,12 +93,16 @@ TEST_F(Serving, OutlivesAFullDiskAndThenRecordsAgain) {
 
   fs::remove(seen + "/filler");
   server.await_err("recording again");
+  const auto resumed = std::chrono::steady_clock::now().time_since_epoch();
   target.pin();
   const pintrace::Fd kept(open(seen.c_str(), O_RDONLY | O_CLOEXEC));  // the disk goes with its last user
   server.stop();
   const std::string after = "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(kept.get());
-  EXPECT_EQ(events_in(after + "/pins.rec"), 1);
-  EXPECT_THAT(run({PINTRACE, "export", after + "/pins.rec.1", "-f", "folded"}), HasSubstr("hold_carrier"));
+  Child reader({PINTRACE, "export", after + "/pins.rec", "-f", "json"});
+  ASSERT_EQ(reader.finish(), 0);
+  EXPECT_THAT(reader.err(), testing::AllOf(HasSubstr("another recording"), Not(HasSubstr("damaged"))));
+  EXPECT_GT(Trace(reader.out()).summary["events"], 1);
+  EXPECT_GT(Trace(reader.out()).events.back()["start_ns"], resumed.count());
 }
 
 // A tmpfs of 64 KiB, in a mount namespace of its own.
@@ -122,41 +125,28 @@ class SmallDisk {
   std::string seen_;
 };
 
-TEST_F(Serving, KeepsAnInterruptedRecordingThroughRetriesAndRestartsOnAFullDisk) {
+TEST_F(Serving, KeepsAnInterruptedRecordingThroughARestartOnAFullDisk) {
   constexpr std::size_t kPage = 4096;
   Stalling target;
   const SmallDisk disk(scratch / "disk");
   const Words options{"--record", scratch / "disk/pins.rec", "-p", target.pid_text()};
-  const auto pin_until_failure = [&](const Server& server, int failures) {
+  std::ofstream(disk / "filler") << std::string(14 * kPage, 'x');
+  std::size_t fitted = 0;
+  for (int runs = 0; runs < 2; ++runs) {
+    Server server(options, disk.wrapper());
     await([&] {
       for (int count = 0; count < 50; ++count) target.pin();
-      return server.value("write_failures_total", "recording") >= failures;
+      return server.value("write_failures_total", "recording") > 0;
     });
-  };
-  // The recording gets two pages, and each later attempt gets the one that `spare` gives back.
-  std::ofstream(disk / "filler") << std::string(13 * kPage, 'x');
-  std::ofstream(disk / "spare") << std::string(kPage, 'x');
-  Server server(options, disk.wrapper());
-  pin_until_failure(server, 1);
-  const std::string interrupted = read_file(disk / "pins.rec");
-  ASSERT_EQ(interrupted.size(), 2 * kPage);
-  fs::remove(disk / "spare");
-
-  const auto await_retry = [&](int count) {
-    await([&] { return std::ranges::count(lines_of(server.err()), "pintrace: recording again") == count; });
-  };
-  await_retry(1);
-  pin_until_failure(server, static_cast<int>(server.value("write_failures_total", "recording")) + 1);
-  await_retry(2);
-  EXPECT_TRUE(read_file(disk / "pins.rec.1") == interrupted) << "after an attempt that failed";
-  server.stop();
-
+    server.stop();
+    const std::size_t before = std::exchange(fitted, events_in(disk / "pins.rec"));
+    EXPECT_GE(fitted, std::max<std::size_t>(before, 1));
+  }
+  fs::remove(disk / "filler");
   Server restarted(options, disk.wrapper());
   target.pin();
   restarted.stop();
-  EXPECT_TRUE(read_file(disk / "pins.rec.1") == interrupted) << "after a restart";
-  EXPECT_GT(events_in(disk / "pins.rec.1"), 0);
-  EXPECT_EQ(events_in(disk / "pins.rec"), 1);
+  EXPECT_EQ(events_in(disk / "pins.rec"), fitted + 1);
 }
 
 TEST_F(Serving, RefusesFlagsAndPlacesThatCannotWork) {
@@ -167,6 +157,7 @@ TEST_F(Serving, RefusesFlagsAndPlacesThatCannotWork) {
       {{"--dump-dir", scratch / "dumps", "--max-dumps", "0"}, "1 or more"},
       {{"--dump-dir", scratch / "file"}, "Not a directory; choose another place with --dump-dir"},
       {{"--record", scratch / "no/folder"}, "No such file or directory"},
+      {{"--record", scratch / "file"}, "is not a pintrace recording"},
       {{"--record", "/dev/null"}, "need a regular file"},
       {{"--record", "-"}, "give a path"}};
   for (const auto& [flags, message] : cases) {

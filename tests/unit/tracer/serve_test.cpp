@@ -175,6 +175,19 @@ TEST_F(Stalls, KeepTheNewestDumpsOfAllRunsAndNothingElseIsRemoved) {
                                             "stall-20260105T000050.000000Z-10.json", "stall-notes.json"));
 }
 
+TEST_F(Stalls, NeverPushOutAWorseOneEvenOfAnEarlierRun) {
+  StallLog earlier({folder, 3});
+  stall(earlier, 1, 1s, Verdict::deadlocked);
+  stall(earlier, 2, 2s, Verdict::contended);
+  stall(earlier, 3, 3s, Verdict::stuck);
+  StallLog log({folder, 3});
+  for (const std::uint32_t pid : {4U, 5U, 6U}) stall(log, pid, std::chrono::seconds(pid), Verdict::contended);
+  EXPECT_THAT(names(), testing::ElementsAre(HasSubstr("Z-1."), HasSubstr("Z-3."), HasSubstr("Z-6.")));
+  stall(log, 7, 7s, Verdict::stuck);
+  stall(log, 8, 8s, Verdict::contended);
+  EXPECT_THAT(names(), testing::ElementsAre(HasSubstr("Z-1."), HasSubstr("Z-3."), HasSubstr("Z-7.")));
+}
+
 TEST_F(Stalls, OfOneProcessAreSavedOnceAMinuteUnlessTheyGetWorse) {
   StallLog log({folder, 100});
   stall(log, 1, 0s);

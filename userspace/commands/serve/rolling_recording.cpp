@@ -1,24 +1,12 @@
 #include "commands/serve/rolling_recording.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace pintrace {
-namespace {
-
-constexpr std::uintmax_t kSubstantialSize = std::uintmax_t{1} << 20;
-
-bool is_disk_nearly_full(const std::string& path) {
-  std::error_code unknown;  // the space then counts as unlimited
-  return std::filesystem::space(path, unknown).available < kSubstantialSize;
-}
-
-}  // namespace
 
 RollingRecording::RollingRecording(std::string path, const RecordingLimits& limits)
     : path_(std::move(path)), limits_(limits) {
   open();
-  is_tentative_ = is_disk_nearly_full(path_);  // all that is known of a file from an earlier run
 }
 
 template <class Action>
@@ -26,41 +14,27 @@ void RollingRecording::attempt(Action action) try {
   action();
 } catch (...) {
   writer_.reset();
-  has_failed_ = true;
   retry_at_ = monotonic_now() + kRetryTime;
   throw;
 }
 
 void RollingRecording::open() { writer_ = std::make_unique<RecordingWriter>(path_, limits_); }
 
-bool RollingRecording::is_worth_keeping() const {
-  const std::uintmax_t size = std::filesystem::file_size(path_);
-  std::error_code missing;
-  const std::uintmax_t kept_size =
-      std::filesystem::file_size(std::filesystem::canonical(path_).string() + ".1", missing);
-  return size > 0 && (!is_tentative_ || missing || size >= std::min(kept_size, kSubstantialSize));
-}
-
 void RollingRecording::begin() {
   attempt([&] {
     if (!writer_) open();
-    // The writer has locked the file, so no other pintrace is writing to it.
-    if (is_worth_keeping()) {
-      path_ = std::filesystem::canonical(path_);  // a symbolic link still leads to the newest file
-      std::filesystem::rename(path_, path_ + ".1");
-      open();
-    }
-    is_tentative_ = has_failed_ || is_disk_nearly_full(path_);
     writer_->begin();
   });
 }
 
-// A file that starts after a failure counts only the events and the time since its own start.
+// A run that starts after a failure counts only the events and the time since its own start.
 Summary RollingRecording::since_begin(Summary summary) const {
   for (const auto count : {&Summary::events, &Summary::below_threshold, &Summary::lost, &Summary::missed})
     summary.*count -= std::min(summary.*count, at_begin_.*count);
   summary.elapsed -= at_begin_.elapsed;
   summary.saturated -= at_begin_.saturated;
+  if (summary.below_threshold_time)
+    *summary.below_threshold_time -= at_begin_.below_threshold_time.value_or(Nanos());
   return summary;
 }
 

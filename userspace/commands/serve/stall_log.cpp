@@ -1,23 +1,19 @@
 #include "commands/serve/stall_log.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <tuple>
 
-#include "base/caller.hpp"
-#include "base/error.hpp"
 #include "base/output.hpp"
 #include "base/time_of_day.hpp"
+#include "base/user_path.hpp"
 #include "formats/json/dump_json.hpp"
 
 namespace pintrace {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Such as stall-20260105T100000.123456Z-4242.json, which sorts by time.
 std::string file_name(const Diagnosis& diagnosis) {
@@ -26,79 +22,104 @@ std::string file_name(const Diagnosis& diagnosis) {
   return fmt::format("stall-{}-{}.json", time, diagnosis.pid);
 }
 
-bool is_dump(const fs::path& path) {
-  return fnmatch("stall-????????T??????.??????Z-[0-9]*.json", path.filename().c_str(), 0) == 0;
+bool is_dump(const std::string& name) {
+  return fnmatch("stall-????????T??????.??????Z-[0-9]*.json", name.c_str(), 0) == 0;
 }
 
-Error failure(const fs::path& folder, int error) {
-  return Error(fmt::format("cannot save dumps in {}: {}; choose another place with --dump-dir",
-                           folder.string(), std::generic_category().message(error)));
+Error failure(const std::string& folder, const PathError& error) {
+  return Error(
+      fmt::format("cannot save dumps in {}: {}; choose another place with --dump-dir", folder, error.what()));
 }
 
-// A new file that only the caller of sudo can read. Unlike FileOutput, it never opens one that is there.
+// A dump can be huge, but its verdict is among the first fields. No name can pose as the field, since quotes
+// in a JSON string are escaped. A file that was cut before that is worth nothing; one that cannot be read may
+// be worth most.
+Verdict verdict_in(const UserFolder& folder, const std::string& name) try {
+  std::string start(4096, '\0');
+  if (read(folder.open_to_read(name).get(), start.data(), start.size()) < 0) throw PathError(errno);
+  const std::string_view field =
+      std::string_view(start).substr(std::min(start.find(R"("verdict":")"), start.size()));
+  const auto* known = std::ranges::find_if(kVerdictNames, [&](std::string_view verdict) {
+    return field.starts_with(fmt::format(R"("verdict":"{}")", verdict));
+  });
+  return known != kVerdictNames.end() ? static_cast<Verdict>(known - kVerdictNames.begin())
+                                      : Verdict::healthy;
+} catch (const PathError&) {
+  return Verdict::deadlocked;
+}
+
+// It has a hidden name until it is complete, so that a log shipper never picks up half of it.
 class NewFile final : public Output {
  public:
-  explicit NewFile(const fs::path& path)
-      : path_(path), file_(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR)) {
-    if (!file_) fail(errno);
-    if (const auto caller = sudo_caller()) std::ignore = fchown(file_.get(), caller->uid, caller->gid);
-  }
-  ~NewFile() override { unlink(path_.c_str()); }
+  NewFile(const UserFolder& folder, std::string name)
+      : folder_(folder), name_(std::move(name)), file_(folder.create("." + name_)) {}
+  ~NewFile() override { folder_.remove("." + name_); }
 
   void write(std::string_view bytes) override {
     while (!bytes.empty()) {
       const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
-      if (written < 0) fail(errno);
+      if (written < 0) throw PathError(errno);
       bytes.remove_prefix(static_cast<std::size_t>(written));
     }
   }
   void flush() override {}
-  void keep_as(const fs::path& path) { fs::rename(path_, path); }
+  // A hang often ends in a reset of the machine, so the dump goes to the disk at once.
+  void keep() {
+    if (fdatasync(file_.get()) != 0) throw PathError(errno);
+    folder_.rename("." + name_, name_);
+  }
 
  private:
-  [[noreturn]] void fail(int error) const { throw failure(path_.parent_path(), error); }
-
-  fs::path path_;
+  const UserFolder& folder_;
+  std::string name_;
   Fd file_;
 };
+
+// The files that must go if the folder is to have `most` dumps, the new one included: the mildest, and of
+// those the oldest. Dumps of earlier runs count too. The new one is the newest even if the clock was set
+// back.
+std::vector<std::string> surplus(const UserFolder& folder, const Diagnosis& added, std::size_t most) {
+  std::vector<std::string> names = folder.names();
+  std::erase_if(names, [&](const std::string& name) { return !is_dump(name) || name == file_name(added); });
+  if (names.size() < most) return {};
+  std::vector<std::tuple<Verdict, bool, std::string>> dumps{{added.verdict, true, file_name(added)}};
+  for (const std::string& name : names) dumps.emplace_back(verdict_in(folder, name), false, name);
+  std::ranges::sort(dumps);
+  names.resize(dumps.size() - most);
+  for (std::size_t index = 0; index < names.size(); ++index)
+    names[index] = std::get<std::string>(dumps[index]);
+  return names;
+}
 
 }  // namespace
 
 StallLog::StallLog(DumpOptions options) : options_(std::move(options)) {
-  if (options_.folder.empty()) return;
-  make_folder();
-  if (access((options_.folder + "/").c_str(), W_OK | X_OK) != 0) throw failure(options_.folder, errno);
-}
-
-void StallLog::make_folder() const {
-  if (mkdir(options_.folder.c_str(), S_IRWXU) != 0) {
-    if (errno != EEXIST) throw failure(options_.folder, errno);
-  } else if (const auto caller = sudo_caller()) {
-    const Fd folder(open(options_.folder.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY | O_NOFOLLOW));
-    std::ignore = fchown(folder.get(), caller->uid, caller->gid);
+  try {
+    if (!options_.folder.empty()) const UserFolder trial(options_.folder);
+  } catch (const PathError& error) {
+    throw failure(options_.folder, error);
   }
 }
 
-// The file has a hidden name until it is complete, so that a log shipper never picks up half of it.
-fs::path StallLog::save(const Dump& dump) const {
-  make_folder();  // it may have been removed since the start
+void StallLog::save(const Dump& dump) const try {
+  const UserFolder folder(options_.folder);  // it may have been removed since the start
   const std::string name = file_name(dump.diagnosis);
-  const fs::path folder = options_.folder;
-  NewFile file(folder / ("." + name));
-  write_dump_json(file, dump);
-  file.keep_as(folder / name);
-  return folder / name;
-}
-
-// Dumps of earlier runs count too. `except` is the newest, which does not sort last if the clock was set
-// back.
-void StallLog::remove_oldest(const fs::path& except) const {
-  std::vector<fs::path> others;
-  for (const fs::path& path : fs::directory_iterator(options_.folder)) {
-    if (is_dump(path) && path.filename() != except.filename()) others.push_back(path);
+  const std::vector<std::string> unwanted = surplus(folder, dump.diagnosis, options_.most);
+  if (std::ranges::count(unwanted, name) != 0) {
+    return notice(
+        fmt::format("its dump is not saved, since {} is full of worse ones; remove those that you have "
+                    "dealt with, or raise --max-dumps",
+                    options_.folder));
   }
-  std::ranges::sort(others, std::greater<>());
-  for (; others.size() >= options_.most; others.pop_back()) fs::remove(others.back());
+  NewFile file(folder, name);
+  write_dump_json(file, dump);
+  file.keep();
+  for (const std::string& old : unwanted) {
+    if (!folder.remove(old)) throw PathError(errno);
+  }
+  notice("saved " + (std::filesystem::path(options_.folder) / name).string());
+} catch (const PathError& error) {
+  throw failure(options_.folder, error);
 }
 
 void StallLog::add(const Dump& dump, Nanos now) {
@@ -114,10 +135,7 @@ void StallLog::add(const Dump& dump, Nanos now) {
                                                              : " ",
                      diagnosis.verdict == Verdict::unknown ? "its state is" : "is",
                      name_of(diagnosis.verdict), diagnosis.sentence));
-  if (options_.folder.empty()) return;
-  const fs::path saved = save(dump);
-  remove_oldest(saved);
-  notice("saved " + saved.string());
+  if (!options_.folder.empty()) save(dump);
 }
 
 }  // namespace pintrace

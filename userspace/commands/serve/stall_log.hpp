@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 
@@ -14,7 +13,7 @@ struct DumpOptions {
   std::size_t most = 100;
 };
 
-// Tells of stalls and lesser states on standard error, and keeps the newest dumps in a folder.
+// Tells of stalls and lesser states on standard error, and keeps the worst and newest dumps in a folder.
 class StallLog {
  public:
   // The least time between two dumps of a process. One that keeps stalling would push out all others' dumps.
@@ -33,9 +32,7 @@ class StallLog {
     Verdict verdict = Verdict::healthy;
   };
 
-  void make_folder() const;
-  [[nodiscard]] std::filesystem::path save(const Dump& dump) const;
-  void remove_oldest(const std::filesystem::path& except) const;
+  void save(const Dump& dump) const;
 
   DumpOptions options_;
   std::map<std::uint32_t, Logged> recent_;  // by pid

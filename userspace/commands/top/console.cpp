@@ -53,7 +53,7 @@ void Console::save(const Dump& dump) try {
   const std::string path =
       fmt::format("pintrace-{}-{:%Y%m%d-%H%M%S}.json", dump.diagnosis.pid,
                   fmt::localtime(std::chrono::system_clock::to_time_t(dump.diagnosis.time)));
-  FileOutput file(path, FileOutput::Access::caller_only);
+  FileOutput file(path);
   file.begin();
   write_dump_json(file, dump);
   file.flush();

@@ -14,7 +14,6 @@ namespace {
 using google::protobuf::io::CodedInputStream;
 using google::protobuf::io::CodedOutputStream;
 
-constexpr std::string_view kMagic = "\x89PINREC\n";
 constexpr std::size_t kWord = sizeof(std::uint32_t);
 constexpr std::size_t kHeaderSize = kMagic.size() + 2 * kWord;
 constexpr std::size_t kLongestVarint = 5;

@@ -13,6 +13,7 @@
 
 namespace pintrace::recording {
 
+inline constexpr std::string_view kMagic = "\x89PINREC\n";
 inline constexpr std::uint32_t kVersion = 2;
 inline constexpr std::uint32_t kOldestVersion = 1;
 

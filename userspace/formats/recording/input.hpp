@@ -8,11 +8,12 @@
 
 namespace pintrace::recording {
 
-// A file or a pipe that is read once, from front to back.
+// A file or a pipe that is read from front to back.
 class Input {
  public:
   // "-" is standard input.
   explicit Input(const std::string& path);
+  Input(Fd file, std::string name);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint64_t offset() const { return offset_; }
@@ -23,10 +24,10 @@ class Input {
     first_ += count;
     offset_ += count;
   }
+  // Only in a file.
+  void seek(std::uint64_t offset);
 
  private:
-  [[nodiscard]] Error failure(int error) const;
-
   std::string name_;
   Fd file_;
   std::string buffer_;

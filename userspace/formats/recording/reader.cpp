@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "base/time_of_day.hpp"
 #include "formats/recording/framing.hpp"
 #include "formats/recording/limits.hpp"
 #include "formats/recording/replay.hpp"
@@ -29,14 +30,15 @@ class Reader {
     const bool has_magic = unpacker_.is_at_magic();
     auto version = unpacker_.find_chunk(kLongestSearch);
     if (!version && !has_magic) throw refusal("is not a pintrace recording", "make one with pintrace record");
-    if (version > kVersion) {
-      throw refusal(
-          fmt::format("has version {} of the format, and this pintrace reads up to {}", *version, kVersion),
-          "use a newer pintrace");
-    }
+    const std::uint32_t first_version = version.value_or(kVersion);
     for (; version && damaged_chunks_ < kMostDamagedChunks; version = unpacker_.find_chunk(UINT64_MAX)) {
       note_unread(unpacker_.chunk_offset(), "are damaged");
       read_chunk(*version);
+    }
+    if (!replay_ && first_version > kVersion) {
+      throw refusal(fmt::format("has version {} of the format, and this pintrace reads up to {}",
+                                first_version, kVersion),
+                    "use a newer pintrace");
     }
     if (!replay_)
       throw refusal("is cut short or damaged, and nothing in it is intact", "get another copy of it");
@@ -103,17 +105,16 @@ class Reader {
   }
 
   void start_run(const schema::ChunkStart& start) {
-    std::uint64_t highest_id = 0;
     if (replay_) {
       finish_run();
       replay_->end_standing();
-      highest_id = replay_->highest_id();
-      warn(fmt::format("another recording, from {}, starts at byte {}; the two are read as one", start.host(),
-                       unpacker_.chunk_offset()));
+      highest_id_ = std::max(highest_id_, replay_->highest_id());  // a run may have no event
+      warn(fmt::format("one run ends at {}, and another recording, from {}, follows; the two are read as one",
+                       utc_timestamp(replay_->time_reached()), start.host()));
     } else {
       info_.host = start.host();
     }
-    replay_.emplace(start.recording(), highest_id, sink_,
+    replay_.emplace(start.recording(), highest_id_, sink_,
                     [this](const std::string& problem) { warn(problem); });
   }
 
@@ -134,6 +135,7 @@ class Reader {
   schema::Block block_;
   ChunkDecoder decoder_;
   std::optional<Replay> replay_;
+  std::uint64_t highest_id_ = 0;  // of the runs before this one
   bool has_summary_ = false;
   RecordingInfo info_;
   std::uint64_t warnings_left_out_ = 0;

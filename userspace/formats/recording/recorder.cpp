@@ -9,14 +9,16 @@
 
 namespace pintrace::recording {
 
-Recorder::Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now)
+Recorder::Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now,
+                   std::span<const Retention::Chunk> earlier)
     : file_(file),
-      retention_(limits),
+      retention_(limits, earlier),
       progress_{{}, now},
       saved_progress_(progress_),
       now_(now),
       largest_dump_(std::min<std::uint64_t>(kLargestDump, limits.max_size.value_or(UINT64_MAX) / 4)),
       chunk_start_(now) {
+  file_.begin(retention_.file_size());
   std::random_device random;
   utsname system{};
   uname(&system);
@@ -85,10 +87,11 @@ void Recorder::add(const Dump& dump) {
     chunk_->block().mutable_dump()->Swap(&part);
   });
   write_diagnosis(dump.diagnosis, *chunk().block().mutable_diagnosis());
-  const auto known = standing_.find(dump.diagnosis.pid);
-  if (known != standing_.end() ? known->second.verdict != Verdict::deadlocked
-                               : standing_.size() < kMostStanding)
-    standing_[dump.diagnosis.pid] = dump.diagnosis;
+  Diagnosis& standing = standing_[dump.diagnosis.pid];
+  if (standing.verdict != Verdict::deadlocked) standing = dump.diagnosis;
+  if (standing_.size() > kMostStanding)
+    standing_.erase(
+        std::ranges::min_element(standing_, {}, [](const auto& one) { return one.second.verdict; }));
   save();
 }
 

@@ -14,8 +14,9 @@ namespace pintrace::recording {
 // given.
 class Recorder {
  public:
-  // `now` is when the trace begins.
-  Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now);
+  // Begins the file, and keeps its `earlier` chunks. `now` is when the trace begins.
+  Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now,
+           std::span<const Retention::Chunk> earlier = {});
 
   void add(const Event& event);
   void add(const Dump& dump);

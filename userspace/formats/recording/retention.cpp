@@ -19,6 +19,11 @@ constexpr int kChunksInLimit = 8;
 
 }  // namespace
 
+Retention::Retention(const RecordingLimits& limits, std::span<const Chunk> earlier)
+    : limits_(limits), chunks_(earlier.begin(), earlier.end()) {
+  for (const Chunk& chunk : chunks_) size_ += chunk.size;
+}
+
 std::uint64_t Retention::chunk_size(std::uint64_t stack_weight) const {
   const std::uint64_t usual = std::clamp(size_before_chunk_, kSmallestChunk, kLargestChunk);
   return std::min(std::max(usual, stack_weight / kStackWeightPerByte),
@@ -41,7 +46,7 @@ std::uint64_t Retention::append(std::uint64_t bytes, Nanos now) {
   chunks_.back().end = now;
   const std::uint64_t max_size = limits_.max_size.value_or(UINT64_MAX);
   const Nanos max_age = limits_.max_age.value_or(Nanos::max());
-  const auto overdue = [&] { return now - chunks_.front().end - max_age; };
+  const auto overdue = [&] { return std::max(now - chunks_.front().end, 0ns) - max_age; };
 
   const std::uint64_t before = size_;
   if (size_ <= max_size && overdue() <= max_age / kChunksInLimit) return 0;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 
 #include "base/time.hpp"
 
@@ -20,8 +21,15 @@ namespace recording {
 // Decides how large chunks get, and which to drop. Dropping copies the rest, so it is done in large steps.
 class Retention {
  public:
-  explicit Retention(const RecordingLimits& limits) : limits_(limits) {}
+  struct Chunk {
+    std::uint64_t size = 0;
+    Nanos end{};
+  };
 
+  // `earlier` is what the file has already.
+  Retention(const RecordingLimits& limits, std::span<const Chunk> earlier);
+
+  [[nodiscard]] std::uint64_t file_size() const { return size_; }
   // For a chunk whose stacks have this weight.
   [[nodiscard]] std::uint64_t chunk_size(std::uint64_t stack_weight = 0) const;
   [[nodiscard]] Nanos chunk_duration() const;
@@ -31,11 +39,6 @@ class Retention {
   [[nodiscard]] std::uint64_t append(std::uint64_t bytes, Nanos now);
 
  private:
-  struct Chunk {
-    std::uint64_t size = 0;
-    Nanos end{};
-  };
-
   RecordingLimits limits_;
   std::deque<Chunk> chunks_;
   std::uint64_t size_ = 0;

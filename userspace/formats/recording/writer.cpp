@@ -1,5 +1,6 @@
 #include "formats/recording/writer.hpp"
 
+#include "formats/recording/earlier_runs.hpp"
 #include "formats/recording/recorder.hpp"
 
 namespace pintrace {
@@ -13,17 +14,20 @@ constexpr Nanos kLongestUnsaved = 750ms;
 }  // namespace
 
 RecordingWriter::RecordingWriter(const std::string& path, const RecordingLimits& limits)
-    : file_(path, FileOutput::Access::caller_only), limits_(limits) {
+    : file_(path), limits_(limits) {
   if (isatty(file_.fd()) == 1)
     throw Error("a recording is not for a terminal; name a file, or redirect the output", ExitStatus::usage);
-  if (limits.any()) file_.prepare_to_drop();
+  if (!limits.any()) return;
+  file_.prepare_to_drop();
+  recording::Input existing(file_.read_back(), path);
+  earlier_ = recording::chunks_of_earlier_runs(existing);
 }
 
 RecordingWriter::~RecordingWriter() = default;
 
 void RecordingWriter::begin() {
-  file_.begin();
-  recorder_ = std::make_unique<recording::Recorder>(file_, limits_, monotonic_now());
+  recorder_ =
+      std::make_unique<recording::Recorder>(file_, limits_, monotonic_now(), std::exchange(earlier_, {}));
   recorder_->save();
   saver_ = std::jthread([this](const std::stop_token& stop) { save_in_time(stop); });
 }

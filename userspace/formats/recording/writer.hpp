@@ -5,6 +5,7 @@
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "base/output.hpp"
 #include "formats/recording/retention.hpp"
@@ -20,6 +21,7 @@ class Recorder;
 class RecordingWriter final : public EventSink {
  public:
   // "-" is standard output. Throws if the file cannot be written, and leaves it untouched until begin().
+  // With a limit, it goes on in the recording that is there.
   explicit RecordingWriter(const std::string& path, const RecordingLimits& limits = {});
   ~RecordingWriter() override;
 
@@ -28,7 +30,6 @@ class RecordingWriter final : public EventSink {
   void begin();
 
   void write(const Event& event) override;
-  // Keeps only the dump's diagnosis.
   void diagnose(const Dump& dump) override;
   void recover(const Recovery& recovery) override;
   void update(const Status& status) override;
@@ -42,6 +43,7 @@ class RecordingWriter final : public EventSink {
 
   FileOutput file_;
   RecordingLimits limits_;
+  std::vector<recording::Retention::Chunk> earlier_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::unique_ptr<recording::Recorder> recorder_;

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 #include <system_error>
 #include <tuple>
 
@@ -22,7 +21,6 @@ namespace {
 struct Plan {
   std::vector<std::string> environment;
   std::optional<SudoCaller> user;
-  std::vector<gid_t> groups;
 
   void set(const std::string& assignment) {
     const std::string_view name = std::string_view(assignment).substr(0, assignment.find('=') + 1);
@@ -31,33 +29,12 @@ struct Plan {
   }
 };
 
-// A static program cannot load the host's own modules for users, as for LDAP, so the host's tools are asked.
-// The result is a line of the passwd file and one with the ids of the groups, or nothing.
-std::string ask_about_user(uid_t uid) {
-  const std::string question = fmt::format(
-      R"(PATH=/usr/bin:/bin; exec 2>&-; line=$(getent passwd {}) && printf '%s\n' "$line" && id -G -- "${{line%%:*}}")",
-      uid);
-  // NOLINTNEXTLINE(bugprone-command-processor, cert-env33-c): only a number goes into it
-  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(question.c_str(), "re"), pclose);
-  std::string answer;
-  for (int character = 0; pipe && (character = std::fgetc(pipe.get())) != EOF;)
-    answer += static_cast<char>(character);
-  return answer;
-}
-
 void plan_for_user(Plan& plan, const SudoCaller& user) {
-  plan.groups = {user.gid};
   std::erase_if(plan.environment, [](const std::string& variable) { return variable.starts_with("SUDO_"); });
-  std::istringstream answer(ask_about_user(user.uid));
-  std::array<std::string, 6> fields;  // the name comes first, and the home last
-  for (std::string& field : fields) std::getline(answer, field, ':');
-  if (std::string shell; !std::getline(answer, shell)) return;
-  plan.set("HOME=" + fields.back());
-  plan.set("USER=" + fields.front());
-  plan.set("LOGNAME=" + fields.front());
-  for (gid_t group = 0; answer >> group;) {
-    if (group != user.gid) plan.groups.push_back(group);
-  }
+  if (user.name.empty()) return;
+  plan.set("HOME=" + user.home);
+  plan.set("USER=" + user.name);
+  plan.set("LOGNAME=" + user.name);
 }
 
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {
@@ -73,7 +50,7 @@ bool prepare_child(const Command::Options& options, const Plan& plan) {
   pthread_sigmask(SIG_SETMASK, &inherited.blocked_signals, nullptr);
   withhold_capabilities();
   if (options.output_to_standard_error) dup2(STDERR_FILENO, STDOUT_FILENO);
-  return !plan.user || (setgroups(plan.groups.size(), plan.groups.data()) == 0 &&
+  return !plan.user || (setgroups(plan.user->groups.size(), plan.user->groups.data()) == 0 &&
                         setgid(plan.user->gid) == 0 && setuid(plan.user->uid) == 0);
 }
 

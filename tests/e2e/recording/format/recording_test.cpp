@@ -17,6 +17,7 @@ namespace pintrace {
 namespace {
 
 using namespace std::chrono_literals;
+using recording::kMagic;
 using recording::Recorder;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -24,7 +25,6 @@ using testing::IsEmpty;
 using testing::ThrowsMessage;
 using Ids = std::vector<std::uint64_t>;
 
-constexpr std::string_view kMagic = "\x89PINREC\n";
 // Its chunks end after 10 s, and its limit is never reached.
 constexpr RecordingLimits kShortChunks{.max_size = {}, .max_age = 80s};
 
@@ -380,12 +380,110 @@ TEST_F(Recording, JoinedFilesReadAsOneAndNothingCountsTwice) {
   both.processes = 2;
   EXPECT_EQ(fields_of(joined.summary), fields_of(both));
   EXPECT_THAT(joined.info.warnings, ElementsAre(HasSubstr("another recording")));
+  EXPECT_EQ(play(first + record_seconds(0) + second).counted_ids, ids_from(1, 30));
   EXPECT_EQ(play(first.substr(0, first.size() - 3) + second).counted_ids, ids_from(1, 30));
 
   const Playback twice = play(first + first);
   EXPECT_EQ(twice.counted_ids, ids_from(1, 25));
   EXPECT_THAT(twice.info.warnings,
               testing::AllOf(testing::Not(IsEmpty()), testing::Each(HasSubstr("skipped"))));
+}
+
+class Restarts : public Recording {
+ protected:
+  // Records one pin, on the real clock, into a file that has these bytes.
+  Playback go_on_after(const std::string& bytes, const RecordingLimits& limits = kRoomy) {
+    std::filesystem::remove(path);
+    std::ofstream(path, std::ios::binary) << bytes;
+    RecordingWriter writer(path, limits);
+    EXPECT_EQ(read_file(path), bytes) << "before the trace has begun";
+    writer.begin();
+    writer.write(plain_pin(1));
+    writer.finish(counts_after(1));
+    return Playback(path);
+  }
+
+  // The only chunk of a run on a machine that has been restarted since, with one event and two blocks.
+  static std::string from_another_boot(std::uint64_t run, Nanos began_ago, Nanos length) {
+    constexpr Nanos kUptime = 24h * 900;
+    recording::Progress progress{{}, kUptime};
+    schema::ChunkStart start;
+    start.set_recording(run);
+    start.set_unix_offset(
+        (std::chrono::system_clock::now().time_since_epoch() - began_ago - kUptime).count());
+    recording::ChunkEncoder chunk(start, progress);
+    recording::Packer packer;
+    packer.start_chunk();
+    chunk.add(plain_pin(1));
+    const std::string first = packer.pack(chunk.take_block(progress));
+    progress.summary.elapsed = length;
+    return first + packer.pack(chunk.take_block(progress));
+  }
+
+  static constexpr RecordingLimits kRoomy{.max_size = 1 << 20, .max_age = {}};
+};
+
+TEST_F(Restarts, KeepEveryWholeBlockWhereverAKillHasTornTheFile) {
+  const std::string bytes = record_seconds(12);
+  ASSERT_EQ(chunks_of(bytes).size(), 2);
+  for (std::size_t size = 0; size <= bytes.size(); size += size < 20 ? 1 : 7) {
+    std::uint64_t whole = 0;
+    try {
+      whole = play(bytes.substr(0, size)).counted_ids.size();
+    } catch (const Error&) {
+      // Not even the first block is whole.
+    }
+    const Playback playback = go_on_after(bytes.substr(0, size));
+    ASSERT_EQ(playback.counted_ids, ids_from(1, whole + 1)) << size;
+    ASSERT_THAT(playback.info.warnings, testing::Each(testing::Not(HasSubstr("damaged")))) << size;
+  }
+  const std::string zeros(5000, '\0');
+  EXPECT_THAT(go_on_after(bytes + zeros).info.warnings, ElementsAre(HasSubstr("another recording")));
+  EXPECT_THAT(go_on_after(zeros).info.warnings, IsEmpty());
+}
+
+TEST_F(Restarts, KeepWhatFollowsDamageAndEveryOtherVersion) {
+  std::string damaged = record_seconds(25);
+  damaged[damaged.size() / 2] ^= 1;
+  recording::Packer packer;
+  packer.start_chunk(recording::kVersion + 1);
+  const std::string newer = packer.pack("unknown");
+  for (const std::string& bytes : {damaged, read_file(SOURCE_DIR "/tests/e2e/recording/version1.rec"),
+                                   read_file(SOURCE_DIR "/tests/e2e/recording/version2.rec"), newer}) {
+    const std::size_t before = bytes != newer ? play(bytes).counted_ids.size() : 0;
+    EXPECT_EQ(go_on_after(bytes).counted_ids.size(), before + 1);
+    EXPECT_TRUE(read_file(path).starts_with(bytes));
+  }
+}
+
+TEST_F(Restarts, LeaveAFileThatIsNoRecordingAsItIs) {
+  for (const std::string& bytes : Words{"notes", std::string(100, '\0') + record_seconds(3)}) {
+    EXPECT_THAT([&] { go_on_after(bytes); }, ThrowsMessage<Error>(HasSubstr("is not a pintrace recording")));
+    EXPECT_EQ(read_file(path), bytes);
+  }
+}
+
+TEST_F(Restarts, StayWithinTheSizeAndDropTheOldestFirst) {
+  constexpr std::uint64_t kLimit = 16'384;
+  std::string bytes = record_seconds(1500, {.max_size = 2 * kLimit, .max_age = {}});
+  ASSERT_GT(bytes.size(), kLimit);
+  for (int restarts = 1; restarts <= 20; ++restarts, bytes = read_file(path)) {
+    const Playback playback = go_on_after(bytes, {.max_size = kLimit, .max_age = {}});
+    ASSERT_THAT(std::filesystem::file_size(path),
+                testing::AllOf(testing::Le(kLimit), testing::Gt(kLimit / 2)));
+    ASSERT_EQ(std::ranges::count(playback.log, fields_of(plain_pin(1500))), 1);
+    ASSERT_EQ(std::ranges::count(playback.events, plain_pin(1).start, &Event::start), restarts);
+  }
+}
+
+TEST_F(Restarts, TellAnAgeByTheTimeOfDaySinceTheMachineMayHaveBeenRestarted) {
+  const RecordingLimits limits{.max_size = {}, .max_age = 1h};
+  const std::string old = from_another_boot(1, 3h, 5min);
+  const std::string ended_lately = from_another_boot(2, 2h, 90min);
+  const std::string before_the_clock_was_set_back = from_another_boot(3, -24h, 5min);
+  EXPECT_EQ(go_on_after(old, limits).counted_ids.size(), 1);
+  EXPECT_EQ(go_on_after(old + ended_lately + before_the_clock_was_set_back, limits).counted_ids.size(), 3);
+  EXPECT_TRUE(read_file(path).starts_with(ended_lately + before_the_clock_was_set_back));
 }
 
 TEST_F(Recording, TheWriterSavesWithoutBeingCalledAgain) {
