@@ -23,6 +23,10 @@ EventLoop::EventLoop() : epoll_(Fd::checked(epoll_create1(EPOLL_CLOEXEC), "creat
   sigemptyset(&stop_signals_);
   sigaddset(&stop_signals_, SIGINT);
   sigaddset(&stop_signals_, SIGTERM);
+  // A lost terminal must not lose what is written only at the end. Under nohup, the trace goes on.
+  struct sigaction on_hangup{};
+  sigaction(SIGHUP, nullptr, &on_hangup);
+  if (on_hangup.sa_handler != SIG_IGN) sigaddset(&stop_signals_, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &stop_signals_, nullptr);
   signals_ = Fd::checked(signalfd(-1, &stop_signals_, SFD_CLOEXEC | SFD_NONBLOCK), "watch for signals");
   if (!add(epoll_, signals_.get(), EPOLLIN, Meaning::stop)) throw system_error("watch for signals");

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/caller.hpp"
 #include "base/text.hpp"
 #include "session/collector.hpp"
 #include "session/event_loop.hpp"
@@ -58,8 +59,10 @@ class Session {
       command_->run();
     }
     on_attached();
-    if (options_.patrolling != Patrolling::on_screen) {
-      notice(fmt::format("tracing {}, threshold {}; {}", summary.target, format_setting(options_.threshold),
+    const bool is_roots_command = command_ && caller_is_root();
+    if (options_.patrolling != Patrolling::on_screen || is_roots_command) {
+      notice(fmt::format("tracing {}, threshold {}; {}{}", summary.target, format_setting(options_.threshold),
+                         is_roots_command ? "the command runs as root; " : "",
                          options_.duration ? "for " + format_setting(*options_.duration) : "Ctrl-C ends it"));
     }
 

@@ -146,9 +146,22 @@ TEST_F(Privileges, ACommandIsTracedButGetsNoneOfThemHoweverTheyWereGranted) {
     EXPECT_THAT(functions_of(tracer.result().of_thread("holder")), Contains("taking_pool"));
     EXPECT_THAT(lines_of(tracer.err()), Contains("CapEff:\t" + its_capabilities));
   };
-  expect_to_trace(pintrace_with({"sys_admin", "net_bind_service"}), "0000000000000400");
+  expect_to_trace(pintrace_with({"sys_admin", "dac_override", "net_bind_service"}), "0000000000000400");
   run({"setcap", "cap_sys_admin=ep", scratch / "pintrace"});
   expect_to_trace(pintrace_with({}), "0000000000000000");
+}
+
+TEST_F(Privileges, ItSaysWhenACommandRunsAsRoot) {
+  const auto log_of = [](const Words& pintrace) {
+    Child tracer(pintrace + Words{"--", "true"});
+    EXPECT_EQ(tracer.finish(), 0) << tracer.err();
+    return tracer.err();
+  };
+  const auto says_so = HasSubstr("the command runs as root");
+  EXPECT_THAT(log_of({PINTRACE}), says_so);
+  EXPECT_THAT(log_of({"env", "SUDO_UID=0", "SUDO_GID=0", PINTRACE, "record", "-o", "/dev/null"}), says_so);
+  EXPECT_THAT(log_of({"env", "SUDO_UID=65534", "SUDO_GID=65534", PINTRACE}), Not(says_so));
+  EXPECT_THAT(log_of(pintrace_with({"sys_admin"})), Not(says_so));
 }
 
 TEST_F(Privileges, EachSystemCallThatAFilterRefusesIsNamed) {

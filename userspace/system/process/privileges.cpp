@@ -99,8 +99,11 @@ std::string describe_capabilities() {
 }
 
 void withhold_capabilities() {
-  for (const Named& capability : kCapabilities)
-    prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_LOWER, static_cast<unsigned long>(capability.number), 0L, 0L);
+  const auto lower = [](unsigned long number) {
+    prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_LOWER, number, 0L, 0L);
+  };
+  for (const Named& capability : kCapabilities) lower(capability.number);
+  lower(CAP_DAC_OVERRIDE);  // it may have been granted in place of CAP_DAC_READ_SEARCH
 }
 
 std::string kernel_setting(const std::string& path) {
