@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <cstdlib>
 
@@ -36,6 +37,12 @@ uid_t owner_of(const Fd& file) {
   struct stat status{};
   if (fstat(file.get(), &status) != 0) throw PathError(errno);
   return status.st_uid;
+}
+
+// A file system that has no size, such as ramfs, reports no free blocks either.
+bool lacks_room(int fd, std::uint64_t bytes) {
+  struct statvfs disk{};
+  return fstatvfs(fd, &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < bytes;
 }
 
 }  // namespace
@@ -148,6 +155,8 @@ Fd FileOutput::read_back() const {
 
 void FileOutput::drop_front(std::uint64_t bytes) try {
   flush();
+  // A copy that cannot succeed would take the last of the disk from other programs, and again at every retry.
+  if (lacks_room(fd(), static_cast<std::uint64_t>(lseek(fd(), 0, SEEK_END)) - bytes)) throw PathError(ENOSPC);
   const Fd source = read_back();
   Fd copy = create_copy();
   auto offset = static_cast<off_t>(bytes);

@@ -1,5 +1,6 @@
 // The rolling recording and the dumps, also on a disk that is full.
 #include <fcntl.h>
+#include <sys/inotify.h>
 
 #include <fstream>
 
@@ -147,6 +148,26 @@ TEST_F(Serving, KeepsAnInterruptedRecordingThroughARestartOnAFullDisk) {
   target.pin();
   restarted.stop();
   EXPECT_EQ(events_in(disk / "pins.rec"), fitted + 1);
+}
+
+TEST_F(Serving, DoesNotFillTheDiskWithACopyThatCannotFit) {
+  Stalling target;
+  const SmallDisk disk(scratch / "disk");
+  run({PINTRACE, "record", "-o", scratch / "one.rec", "-d", "1ms", "-p", target.pid_text()});
+  std::string earlier;
+  while (earlier.size() < 48'000) earlier += read_file(scratch / "one.rec");
+  std::ofstream(disk / "pins.rec") << earlier;
+  const pintrace::Fd writes(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  ASSERT_GE(inotify_add_watch(writes.get(), (disk / ".").c_str(), IN_MODIFY), 0);
+
+  Server server({"--record", scratch / "disk/pins.rec", "--max-size", "40KiB", "-p", target.pid_text()},
+                disk.wrapper());
+  server.await_err("No space left on device");
+  server.stop();
+  EXPECT_TRUE(read_file(disk / "pins.rec") == earlier);
+  std::string written(4096, '\0');
+  ASSERT_GT(read(writes.get(), written.data(), written.size()), 0);
+  EXPECT_THAT(written, testing::AllOf(HasSubstr("pins.rec"), Not(HasSubstr("trimmed"))));
 }
 
 TEST_F(Serving, RefusesFlagsAndPlacesThatCannotWork) {
