@@ -153,6 +153,15 @@ Fd open_user_file(const std::string& path, int flags) {
   return file;
 }
 
+std::string read_start(const Fd& file, std::size_t most) {
+  std::string bytes(most, '\0');
+  std::size_t size = 0;
+  while (const int got = or_throw(read(file.get(), bytes.data() + size, most - size)))
+    size += static_cast<std::size_t>(got);
+  bytes.resize(size);
+  return bytes;
+}
+
 WritableFile open_user_file_to_write(const std::string& path) {
   WritableFile opened;
   with_callers_rights([&] {

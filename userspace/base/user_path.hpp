@@ -44,6 +44,9 @@ class UserFolder {
 // `flags` are added to O_RDONLY. Throws PathError.
 Fd open_user_file(const std::string& path, int flags = 0);
 
+// The first `most` bytes, or all if there are fewer. Throws PathError.
+std::string read_start(const Fd& file, std::size_t most);
+
 struct WritableFile {
   Fd file;
   bool is_new = false;

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
 #include "base/text.hpp"
+#include "base/user_path.hpp"
 #include "commands/common_flags.hpp"
 #include "commands/subcommands.hpp"
 #include "commands/unless_closed.hpp"
@@ -44,12 +44,12 @@ struct CheckCommand {
 
 std::string read_allow_list(const std::string& path) {
   const auto refusal = [&](const std::string& problem) { return Error(path + problem, ExitStatus::usage); };
-  std::ifstream file(path);
-  std::string text(kLargestAllowList + 1, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.is_open() || file.bad())
-    throw refusal(fmt::format(": {}; name a file of frame patterns", std::generic_category().message(errno)));
-  text.resize(static_cast<std::size_t>(file.gcount()));
+  std::string text;
+  try {
+    text = read_start(open_user_file(path), kLargestAllowList + 1);
+  } catch (const PathError& error) {
+    throw refusal(fmt::format(": {}; name a file of frame patterns", error.what()));
+  }
   if (text.size() > kLargestAllowList) throw refusal(" is larger than 1MiB; name a file of frame patterns");
   if (text.find('\0') != std::string::npos) throw refusal(" is binary or UTF-16; save it as UTF-8");
   return text;

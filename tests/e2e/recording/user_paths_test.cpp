@@ -65,7 +65,8 @@ class UserPaths : public Tracing {
             {"report", path},
             {"report", recording, "--baseline", path},
             {"report", recording, "--debug-file", path},
-            {"export", recording, "--debug-file", path}};
+            {"export", recording, "--debug-file", path},
+            {"check", "--allow", path, "--", "true"}};
   }
   // The ways in which an ordinary user gets a pintrace with more rights.
   [[nodiscard]] std::vector<Words> elevations() const {
@@ -229,6 +230,7 @@ TEST_F(UserPaths, DescriptorsDevicesAndPipesWorkUnderSudo) {
       has_the_pin);
   EXPECT_THAT(shell(R"("$0" report <(cat app.rec) -o /dev/stderr 2>&1)"), has_the_pin);
   EXPECT_THAT(shell(R"("$0" report /dev/stdin --since $(date -d '-1 min' +%T) <app.rec)"), has_the_pin);
+  EXPECT_THAT(shell(R"("$0" check --allow <(echo stuck_here) -d 1ms -p "$1")"), HasSubstr("Check passed"));
   EXPECT_THAT(shell(R"(mkfifo -m 666 pipe; "$0" -d 1ms -p "$1" -o pipe & cat pipe; wait $!)"), has_the_pin);
   EXPECT_EQ(shell(R"("$0" record -d 1ms -p "$1" -o /dev/null; stat --format=%a /dev/null)"), "666\n");
   EXPECT_THAT(shell(R"(echo first >log; "$0" export app.rec -o /dev/stdout >>log; cat log)"),

@@ -35,8 +35,8 @@ Error failure(const std::string& folder, const PathError& error) {
 // in a JSON string are escaped. A file that was cut before that is worth nothing; one that cannot be read may
 // be worth most.
 Verdict verdict_in(const UserFolder& folder, const std::string& name) try {
-  std::string start(4096, '\0');
-  if (read(folder.open_to_read(name).get(), start.data(), start.size()) < 0) throw PathError(errno);
+  constexpr std::size_t kFirstFields = 4096;
+  const std::string start = read_start(folder.open_to_read(name), kFirstFields);
   const std::string_view field =
       std::string_view(start).substr(std::min(start.find(R"("verdict":")"), start.size()));
   const auto* known = std::ranges::find_if(kVerdictNames, [&](std::string_view verdict) {
