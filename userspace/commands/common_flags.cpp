@@ -63,7 +63,9 @@ void add_format_flags(Flags& flags, FormatOptions& options) {
   flags.add_value(
       "--sample-interval", "TIME", "perf-script: repeat each event at this interval",
       [&](const std::string& text) { options.sample_interval = duration_of_at_least(10us, text); });
-  flags.add_switch("--samples", "Include samples of the waits under the threshold", options.samples);
+  flags.add_switch("--samples", "json, jfr, chrome-trace: add samples of the waits under the threshold",
+                   options.samples);
+  flags.add_switch("--no-samples", "perf-script, folded, pprof: leave those out", options.no_samples);
 }
 
 void add_output_flag(Flags& flags, std::string& path) {
@@ -78,6 +80,8 @@ void check_target(const Flags& flags, const Target& target) {
 }
 
 void check_format(const FormatOptions& options) {
+  if (options.samples && options.no_samples)
+    throw Error("give only one of --samples and --no-samples", ExitStatus::usage);
   if (options.sample_interval && options.format != Format::perf_script)
     throw Error("--sample-interval applies only to perf-script; add -f perf-script", ExitStatus::usage);
 }

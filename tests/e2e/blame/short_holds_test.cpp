@@ -84,6 +84,15 @@ TEST_P(EachRuntime, SamplesAddUpToTheProgramsOwnClock) {
   EXPECT_LE(trace.samples.size(), 400 * report.value("watched_ns", 0.0) / 1e9 + 400);
   EXPECT_THAT(recorded.trace().samples, testing::IsEmpty());
   EXPECT_EQ(report["verdict"], "starved");
+  const auto in_flame_graph = [&](const Words& options) {
+    double total = 0;
+    for (const std::string& stack :
+         lines_of(run(Words{PINTRACE, "export", recorded.path(), "-f", "folded"} + options)))
+      total += 1000 * std::stod(stack.substr(stack.rfind(' ')));
+    return total;
+  };
+  EXPECT_NEAR(in_flame_graph({}), all, all / 10);
+  EXPECT_LT(in_flame_graph({"--no-samples"}), all / 10);
 }
 
 TEST_P(EachRuntime, ADumpNamesTheShortPinsThatStarveIt) {

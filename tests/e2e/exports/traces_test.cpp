@@ -23,11 +23,11 @@ Words frames_of(const json& event) {
 
 class RealTrace : public Readers {
  protected:
-  // Exports the recording in every format, and keeps the last report of each event.
+  // Exports the events in every format, and keeps the last report of each event.
   void export_all() {
     for (const char* format : {"perf-script", "folded", "pprof", "jfr", "chrome-trace"})
-      run({PINTRACE, "export", recording, "-f", format, "-o", file(format)});
-    run({PINTRACE, "export", recording, "-f", "perf-script", "--sample-interval", "1ms", "-o",
+      run({PINTRACE, "export", recording, "-f", format, "--no-samples", "-o", file(format)});
+    run({PINTRACE, "export", recording, "-f", "perf-script", "--no-samples", "--sample-interval", "1ms", "-o",
          file("repeated")});
     std::map<std::int64_t, json> by_id;
     for (const json& event : Trace(run({PINTRACE, "export", recording, "-f", "json"})).events)
@@ -192,6 +192,16 @@ TEST_P(RealJavaTrace, ReadsTheSameInEveryFormat) {
 }
 
 using LiveExport = Readers;
+
+TEST_F(LiveExport, AProfileHasShortPinsByDefault) {
+  for (const char* format : {"perf-script", "folded", "pprof", "chrome-trace"})
+    run({PINTRACE, "-f", format, "-o", file(format), "--threshold", "1h", "--", SCENARIOS, "brief"});
+  const std::string reason = "[sample: Slept when pinned]";
+  EXPECT_GT(read_with_flamegraph(file("folded"))[reason], 5000) << "of ten pins of 1 ms";
+  EXPECT_THAT(read_with_pprof(file("pprof"), "time"), Contains(testing::Key(Contains(reason))));
+  EXPECT_THAT(read_file(file("perf-script")), HasSubstr(reason));
+  EXPECT_THAT(read_file(file("chrome-trace")), testing::Not(HasSubstr("Slept")));
+}
 
 TEST_F(LiveExport, CountsAPinOnceThoughItWasAnnouncedFirst) {
   Child target({SCENARIOS, "stuck"});

@@ -95,7 +95,7 @@ void expect_hang_survives_kill(Child& target, const std::string& path, int pins,
   EXPECT_EQ(events.back()["ongoing"], true);
   EXPECT_GE(events.back()["duration_ns"], 1'000'000'000);
   EXPECT_THAT(reader.out(), HasSubstr(function));
-  const Words samples = lines_of(run({PINTRACE, "export", path, "-f", "perf-script"}));
+  const Words samples = lines_of(run({PINTRACE, "export", path, "-f", "perf-script", "--no-samples"}));
   EXPECT_THAT(samples, Contains(HasSubstr(" pintrace: ")).Times(static_cast<std::size_t>(pins)));
 }
 

@@ -11,9 +11,6 @@ namespace pintrace {
 // The outermost frame of a stack that is not whole.
 inline constexpr std::string_view kCutFrame = "[stack cut]";
 
-// Whether a profile, which adds up time, has a use for it. Each wait counts once.
-inline bool adds_to_profile(const Event& event) { return !event.provisional && !event.repeats_pin; }
-
 // The innermost frame. In brackets, because flamegraph.pl takes a number at the end of a frame for a count.
 inline std::string reason_frame(const Event& event) {
   return std::string("[").append(type_name_of(event)).append(": ").append(event.reason).append("]");

@@ -40,13 +40,14 @@ std::string folded_kernel_frames(const Stack& stack) {
 
 void FoldedWriter::write(const Event& event) {
   constexpr std::size_t kBytesPerEntry = 128;
-  if (!adds_to_profile(event)) return;
+  const std::optional<Nanos> time = time_.of(event);
+  if (!time) return;
   line_.assign(frame_text(event.process_name)).push_back(';');
   line_.append(stacks_.get(event.stack, folded_frames));
   if (event.kernel_stack) line_.append(kernel_stacks_.get(event.kernel_stack, folded_kernel_frames));
   line_.append(frame_text(reason_frame(event)));
   const auto [total, is_new] = totals_.try_emplace(line_);
-  add_capped(total->second, event.weight());
+  add_capped(total->second, *time);
   if (is_new) bytes_ += line_.size() + kBytesPerEntry;
   if (bytes_ > kMostBytes) write_totals();
 }

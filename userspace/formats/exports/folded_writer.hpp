@@ -5,6 +5,7 @@
 
 #include "base/output.hpp"
 #include "base/time.hpp"
+#include "formats/exports/profile_time.hpp"
 #include "formats/text/stack_cache.hpp"
 #include "model/sink.hpp"
 
@@ -26,6 +27,7 @@ class FoldedWriter final : public EventSink {
   void write_totals();
 
   Output& output_;
+  ProfileTime time_;
   StackCache stacks_;
   StackCache kernel_stacks_;
   std::map<std::string, Nanos> totals_;

@@ -55,7 +55,10 @@ std::unique_ptr<EventSink> make_writer(const FormatOptions& options, FileOutput&
                 ExitStatus::usage);
   }
   std::unique_ptr<EventSink> writer = writer_of(options, output);
-  if (options.samples || options.format == Format::text) return writer;
+  const bool adds_up_time = options.format == Format::perf_script || options.format == Format::folded ||
+                            options.format == Format::pprof;
+  if (options.format == Format::text || options.samples || (adds_up_time && !options.no_samples))
+    return writer;
   return std::make_unique<WithoutSamples>(std::move(writer));
 }
 

@@ -18,7 +18,9 @@ inline constexpr std::array<std::string_view, 7> kFormatNames{"text",  "json", "
 struct FormatOptions {
   Format format = Format::text;
   std::optional<Nanos> sample_interval;
-  bool samples = false;  // text always has them
+  // Text always has samples, and the formats that add up time have them unless told not to.
+  bool samples = false;
+  bool no_samples = false;
 };
 
 // Throws a usage error if a binary format would go to a terminal.

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <queue>
 
+#include "analysis/capped_sum.hpp"
 #include "base/text.hpp"
 #include "formats/exports/extra_frames.hpp"
 
@@ -76,12 +77,21 @@ void PerfScriptWriter::write_sample(const std::string& thread, Nanos time, Nanos
 }
 
 void PerfScriptWriter::write(const Event& event) {
-  if (!adds_to_profile(event)) return;
+  const std::optional<Nanos> time = time_.of(event);
+  if (!time) return;
   std::string frames = frame_line(0, reason_frame(event), kOwnModule);
   if (event.kernel_stack) frames += stacks_.get(event.kernel_stack, perf_script_kernel_frames);
   frames += stacks_.get(event.stack, perf_script_frames);
-  if (!interval_) return write_sample(thread_text(event), event.end(), event.weight(), frames);
-  spans_.push_back({event.start, event.start + event.weight(), &*texts_.insert(thread_text(event)).first,
+  if (!interval_) return write_sample(thread_text(event), event.end(), *time, frames);
+  Nanos length = *time;
+  // A reader that ignores periods would count each light sample as a whole interval.
+  if (event.sample) {
+    add_capped(length, unwritten_);
+    unwritten_ = length % *interval_;
+    length -= unwritten_;
+  }
+  if (length == 0ns && event.weight() > 0ns) return;
+  spans_.push_back({event.start, event.start + length, &*texts_.insert(thread_text(event)).first,
                     &*texts_.insert(frames).first});
 }
 

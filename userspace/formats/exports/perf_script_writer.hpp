@@ -7,6 +7,7 @@
 
 #include "base/output.hpp"
 #include "base/time.hpp"
+#include "formats/exports/profile_time.hpp"
 #include "formats/text/stack_cache.hpp"
 #include "model/sink.hpp"
 
@@ -35,8 +36,10 @@ class PerfScriptWriter final : public EventSink {
 
   Output& output_;
   std::optional<Nanos> interval_;
+  ProfileTime time_;
   StackCache stacks_;
   Nanos latest_{};
+  Nanos unwritten_{};  // of the samples' weights, less than an interval
   // With an interval, all events are kept until the trace ends, because a later one may have begun earlier.
   std::vector<Span> spans_;
   std::set<std::string> texts_;

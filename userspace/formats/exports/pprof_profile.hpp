@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/time.hpp"
+#include "formats/exports/profile_time.hpp"
 #include "formats/text/stack_cache.hpp"
 #include "model/event.hpp"
 
@@ -43,6 +44,7 @@ class PprofProfile {
   bool full_ = false;
   std::string tables_;  // all fields but the samples, already encoded
   Ids texts_, functions_, locations_;
+  ProfileTime time_;
   StackCache stacks_;
   std::unordered_map<std::string, Total> samples_;  // by their encoded stack and labels
   std::string further_stacks_;
