@@ -258,7 +258,7 @@ TEST(AllowLists, AFrameMatchesAsPeoplePasteItAndOnlyAtItsLine) {
     EXPECT_TRUE(is_allowed(line, pin)) << line;
     EXPECT_FALSE(is_allowed(line.replace(line.find("21"), 2, "2"), pin)) << line;
   }
-  EXPECT_TRUE(is_allowed("org.db.Driver.execute  in driver.jar (+3 inside)", pin));
+  EXPECT_TRUE(is_allowed("org.db.Driver.execute  in driver.jar (+3 inside)", pin_holding({kDriver})));
 }
 
 TEST(StrictChecks, CountAWaitThatPinsAndNothingThatIsUpToTiming) {
