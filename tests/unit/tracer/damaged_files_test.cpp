@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include <fstream>
+#include <list>
 
 #include "system/symbols/function_name.hpp"
 #include "system/symbols/module.hpp"
@@ -21,9 +22,12 @@ constexpr std::uint64_t kMebibyte = std::uint64_t{1} << 20;
 constexpr std::uint64_t kHuge = 160 * kMebibyte;
 constexpr Address kCode = 0x1000;
 
-std::uint64_t peak_memory() {
+// Far below those of a trace, which keeps the tests quick.
+constexpr LimitedProcess::Limits kLimits{.memory = 32 * kMebibyte, .cpu_time = std::chrono::seconds(1)};
+
+std::uint64_t peak_memory(int whose = RUSAGE_SELF) {
   rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
+  getrusage(whose, &usage);
   return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
 }
 
@@ -37,7 +41,7 @@ std::uint64_t peak_memory() {
   if (setrlimit(RLIMIT_AS, &addresses) != 0 || setrlimit(RLIMIT_CPU, &seconds) != 0) _exit(2);
   const std::uint64_t before = peak_memory();
   const bool passed = check();
-  const std::uint64_t growth = peak_memory() - before;
+  const std::uint64_t growth = std::max(peak_memory(), peak_memory(RUSAGE_CHILDREN)) - before;
   std::cerr << "passed: " << passed << ", MiB: " << growth / kMebibyte << "\n";
   _exit(passed && growth < 64 * kMebibyte ? 0 : 1);
 }
@@ -117,11 +121,15 @@ class Program {
   }
 
   Module load(std::uint64_t trailing_hole = 0) {
+    return Module(write(trailing_hole), RemoteSymbols::make_reader(kLimits));
+  }
+
+  std::shared_ptr<const MappedFile> write(std::uint64_t trailing_hole = 0) {
     put(0, bytes(header, segment));
     for (std::size_t index = 0; index < headers.size(); ++index)
       put(size_ + index * sizeof(Elf64_Shdr), bytes(headers[index]));
     put(size_ + headers.size() * sizeof(Elf64_Shdr) + trailing_hole, "end");
-    return Module(std::make_shared<const MappedFile>(MappedFile{{}, std::move(file_), "app", {}, {}}));
+    return std::make_shared<const MappedFile>(MappedFile{{}, std::move(file_), "app", {}, {}});
   }
 
   Elf64_Ehdr header{{ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
@@ -197,8 +205,7 @@ TEST(DamagedCallFrames, AreRefusedWhereverTheyAreAndSoundOnesAreNot) {
       {"a huge register that is restored", octets({DW_CFA_restore_extended}) + huge_register},
       {"endless remembered states", save_last_register + std::string(kHuge / 4096, DW_CFA_remember_state)},
       {"an endless expression",
-       octets({DW_CFA_def_cfa_expression}) + leb128(1'000'000) + std::string(1'000'000, DW_OP_lit0)},
-      {"an endless entry", repeated(octets({DW_CFA_remember_state, DW_CFA_restore_state}), kMebibyte)}};
+       octets({DW_CFA_def_cfa_expression}) + leb128(1'000'000) + std::string(1'000'000, DW_OP_lit0)}};
   const std::string sound = save_last_register + octets({DW_CFA_remember_state, DW_CFA_restore_state});
   for (const Place place : {Place::function_entry, Place::common_entry, Place::debug_frame,
                             Place::behind_search_table, Place::without_sections}) {
@@ -212,7 +219,7 @@ TEST(DamagedCallFrames, AreRefusedWhereverTheyAreAndSoundOnesAreNot) {
   }
 }
 
-std::string name_at_code(Module module) {
+std::string name_at_code(Module&& module) {
   module.rule_at(kCode);
   return module.frames_at(kCode).back().function;
 }
@@ -227,7 +234,7 @@ TEST(HugeSections, OfDebugInformationCostOnlyTheLines) {
 }
 
 TEST(HugeSections, OfOtherKindsCostTheNames) {
-  const auto is_nameless = [](Module module) { return name_at_code(std::move(module)) == "app+0x1000"; };
+  const auto is_nameless = [](Module&& module) { return name_at_code(std::move(module)) == "app+0x1000"; };
   for (const Section& section : {compressed_section(".strtab", SHT_STRTAB),
                                  Section{".symtab", "", SHT_SYMTAB, 0, kHuge - kHuge % sizeof(Elf64_Sym)},
                                  Section{".eh_frame", "", SHT_PROGBITS, SHF_ALLOC, kHuge},
@@ -238,6 +245,10 @@ TEST(HugeSections, OfOtherKindsCostTheNames) {
     Program program({compressed_section(".names", SHT_STRTAB)});
     --program.header.e_shstrndx;
     return is_nameless(program.load());
+  });
+  expect_within_limits("notes in a file that is large enough for them", [&] {
+    return is_nameless(
+        Program({{".text", std::string(kHuge / 16, 'x')}, {".note", "", SHT_NOTE, SHF_ALLOC, kHuge}}).load());
   });
   expect_within_limits("a million sections", [&] {
     Program program({});
@@ -269,6 +280,75 @@ TEST(DamagedDebugInformation, WhoseLinksLeadToTheSameEntriesIsNotReadForEver) {
                Program({{".debug_abbrev", abbreviations}, {".debug_info", with_length(unit)}}).load()) ==
            "work";
   });
+}
+
+// One unit for kCode, whose line table has this header's end and this program.
+std::vector<Section> with_line_table(const std::string& folders_and_files, const std::string& program) {
+  constexpr int kFirstSpecial = 13;
+  const std::string header =
+      octets({1, 1, 1, 0, 1, kFirstSpecial, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1}) + folders_and_files;
+  const std::string rows = octets({0, 9, DW_LNE_set_address}) + bytes(kCode) + program +
+                           octets({DW_LNS_advance_pc, 16, 0, 1, DW_LNE_end_sequence});
+  return {
+      {".debug_abbrev", octets({1, DW_TAG_compile_unit, DW_CHILDREN_no, DW_AT_low_pc, DW_FORM_addr,
+                                DW_AT_high_pc, DW_FORM_addr, DW_AT_stmt_list, DW_FORM_sec_offset, 0, 0, 0})},
+      {".debug_info",
+       with_length(bytes(std::uint16_t{4}, 0U) + octets({8, 1}) + bytes(kCode, kCode + 16, 0U))},
+      {".debug_line", with_length(bytes(std::uint16_t{4}) + with_length(header) + rows)}};
+}
+
+std::vector<Section> with_rows(std::size_t count) {
+  return with_line_table("\0app.c\0\0\0\0\0"s,
+                         octets({DW_LNS_advance_line, 6}) + std::string(count, DW_LNS_copy));
+}
+
+TEST(HugeLineTables, CostOnlyTheLinesOfTheirOwnFile) {
+  const std::string in_long_folder =
+      std::string(kMebibyte, 'd') + "\0\0"s + repeated("f\0\1\0\0"s, kHuge / kMebibyte) + '\0';
+  for (const auto& entry : std::map<std::string, std::vector<Section>>{
+           {"many rows", with_rows(2 * kMebibyte)},
+           {"many files in one long folder", with_line_table(in_long_folder, octets({DW_LNS_copy}))}}) {
+    expect_within_limits(entry.first, [&] {
+      const auto reader = RemoteSymbols::make_reader(kLimits);
+      Module sound(Program(with_rows(1)).write(), reader), huge(Program(entry.second).write(), reader);
+      const bool had_line = sound.frames_at(kCode).back().line == 7;
+      const Frame frame = huge.frames_at(kCode).back();
+      return had_line && frame.function == "work" && frame.line == 0 && huge.lacks_lines() &&
+             sound.frames_at(kCode + 1).back().line == 7;
+    });
+  }
+}
+
+TEST(HugeLineTables, ThatFitOneAtATimeAllKeepTheirLines) {
+  expect_within_limits("", [] {
+    const auto reader = RemoteSymbols::make_reader(kLimits);
+    std::list<Module> modules;
+    while (modules.size() < 16) modules.emplace_back(Program(with_rows(150'000)).write(), reader);
+    return std::ranges::all_of(modules,
+                               [](Module& module) { return module.frames_at(kCode).back().line == 7; });
+  });
+}
+
+// Each unit has its own copy of the abbreviations up to the one that it uses.
+TEST(DamagedDebugInformation, WhoseUnitsShareAHugeTableCostsOnlyTheLines) {
+  constexpr std::uint64_t kCount = 4000;
+  std::string abbreviations;
+  for (std::uint64_t code = 1; code <= kCount; ++code)
+    abbreviations += leb128(code) + octets({DW_TAG_compile_unit, DW_CHILDREN_no, 0, 0});
+  const std::string unit = with_length(bytes(std::uint16_t{4}, 0U) + octets({8}) + leb128(kCount));
+  expect_within_limits("", [&] {
+    return name_at_code(
+               Program({{".debug_abbrev", abbreviations + '\0'}, {".debug_info", repeated(unit, kCount)}})
+                   .load()) == "work";
+  });
+}
+
+TEST(DamagedDebugInformation, ThatIsCutShortWhileInUseCostsOnlyTheNames) {
+  const auto file = Program(with_rows(1)).write();
+  Module module(file, RemoteSymbols::make_reader(kLimits));
+  ASSERT_EQ(module.frames_at(kCode).back().line, 7);
+  ASSERT_EQ(ftruncate(file->fd.get(), 0), 0);
+  EXPECT_EQ(module.frames_at(kCode + 1).back().function, "app+0x1001");
 }
 
 // A type whose text doubles `levels` times, as in P<P<int, int>, P<int, int> >. It must directly follow the

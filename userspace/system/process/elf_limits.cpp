@@ -62,28 +62,56 @@ SectionUse use_of_section(const GElf_Shdr& header, std::string_view name) {
   return data && header.sh_type == SHT_PROGBITS ? SectionUse::none : SectionUse::table;
 }
 
-std::uint64_t claim_of_sections(const Fd& file, Elf* elf, SectionUse use) {
+struct Claims {
+  std::uint64_t tables = 0, debug = 0;
+  std::uint64_t for_attaching = 0;  // those of the tables that say what kind of program it is
+};
+
+std::uint64_t claim_of_section_at(const Fd& file, Elf* elf, std::size_t index) {
+  GElf_Shdr header{};
+  return gelf_getshdr(elf_getscn(elf, index), &header) != nullptr ? claim_of_section(file, header, "") : 0;
+}
+
+Claims claims_of_sections(const Fd& file, Elf* elf) {
   constexpr std::size_t kLongestName = 64;
   std::size_t names = 0;
   elf_getshdrstrndx(elf, &names);
-  std::uint64_t total = 0;
+  Claims claims;
   GElf_Shdr header{};
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     if (gelf_getshdr(section, &header) == nullptr) continue;
     const char* text = elf_strptr(elf, names, header.sh_name);
     const std::string_view name(text, text != nullptr ? strnlen(text, kLongestName) : 0);
-    if (use_of_section(header, name) == use) total += claim_of_section(file, header, name);
+    const std::uint64_t claim = claim_of_section(file, header, name);
+    const SectionUse use = use_of_section(header, name);
+    if (use != SectionUse::none) (use == SectionUse::debug ? claims.debug : claims.tables) += claim;
+    if (header.sh_type == SHT_NOTE || name == ".dynsym" || name == ".gnu_debuglink")
+      claims.for_attaching += claim;
+    if (name == ".dynsym") claims.for_attaching += claim_of_section_at(file, elf, header.sh_link);
   }
-  return total;
+  return claims;
 }
 
-}  // namespace
-
+// Whether the file stores enough to justify reading `bytes` of it into memory.
 bool is_in_proportion(const Fd& file, std::uint64_t bytes) {
   constexpr std::uint64_t kAlwaysAllowed = std::uint64_t{4} << 20;
   constexpr std::uint64_t kMostExpansion = 16;
   return bytes <= kAlwaysAllowed || (bytes - kAlwaysAllowed) / kMostExpansion <= stored_size(file);
 }
+
+// They must be read before the sections can be told apart. Without a last zero, each name takes a search.
+bool has_sound_section_names(const Fd& file, Elf* elf) {
+  constexpr std::uint64_t kMostBytes = std::uint64_t{4} << 20;
+  std::size_t names = 0;
+  GElf_Shdr header{};
+  if (elf_getshdrstrndx(elf, &names) != 0 || names == SHN_UNDEF ||
+      gelf_getshdr(elf_getscn(elf, names), &header) == nullptr)
+    return true;
+  return (header.sh_flags & SHF_COMPRESSED) == 0 && header.sh_size <= kMostBytes &&
+         read_from_file<char>(file, header.sh_offset + header.sh_size - 1) == 0;
+}
+
+}  // namespace
 
 bool has_sound_elf_header(const Fd& file) {
   const auto header = read_from_file<Elf64_Ehdr>(file, 0);
@@ -93,24 +121,19 @@ bool has_sound_elf_header(const Fd& file) {
 }
 
 bool has_sound_elf_tables(const Fd& file, Elf* elf) {
-  // The names of the sections must be read before the other sections can be told apart.
-  std::size_t names = 0;
-  GElf_Shdr header{};
-  if (elf_getshdrstrndx(elf, &names) == 0 && gelf_getshdr(elf_getscn(elf, names), &header) != nullptr &&
-      !is_in_proportion(file, claim_of_section(file, header, ""))) {
-    return false;
-  }
-  std::uint64_t total = claim_of_sections(file, elf, SectionUse::table);
+  constexpr std::uint64_t kMostForAttaching = std::uint64_t{64} << 20;
+  if (!has_sound_section_names(file, elf)) return false;
+  Claims claims = claims_of_sections(file, elf);
   GElf_Phdr segment{};
   for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
-    if (segment.p_type == PT_NOTE || segment.p_type == PT_GNU_EH_FRAME)
-      total += claim_of_range(file, segment.p_filesz);
+    if (segment.p_type == PT_GNU_EH_FRAME) claims.tables += claim_of_range(file, segment.p_filesz);
+    if (segment.p_type == PT_NOTE) claims.for_attaching += claim_of_range(file, segment.p_filesz);
   }
-  return is_in_proportion(file, total);
+  return claims.for_attaching <= kMostForAttaching && is_in_proportion(file, claims.tables);
 }
 
-std::uint64_t debug_info_size(const Fd& file, Elf* elf) {
-  return claim_of_sections(file, elf, SectionUse::debug);
+bool has_sound_debug_sections(const Fd& file, Elf* elf) {
+  return is_in_proportion(file, claims_of_sections(file, elf).debug);
 }
 
 }  // namespace pintrace

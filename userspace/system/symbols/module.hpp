@@ -1,7 +1,5 @@
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,58 +8,38 @@
 
 #include "model/event.hpp"
 #include "system/process/mapped_file.hpp"
-#include "system/symbols/source_index.hpp"
-#include "system/symbols/symbol_table.hpp"
-#include "system/symbols/unwind_rule.hpp"
+#include "system/symbols/remote_symbols.hpp"
 
 namespace pintrace {
 
-// Unwinds and names the code of one file. Addresses are the file's own, and every answer is cached.
+// Unwinds and names the code of one file. Addresses are the file's own, and answers are cached.
 class Module {
  public:
-  explicit Module(std::shared_ptr<const MappedFile> file);
+  explicit Module(std::shared_ptr<const MappedFile> file,
+                  std::shared_ptr<LimitedProcess> reader = RemoteSymbols::shared_reader());
 
   // True once no process and no waiting event has the file any more.
   [[nodiscard]] bool is_unloaded() const { return file_.use_count() == 1; }
 
-  [[nodiscard]] BuildId build_id() const;
+  BuildId build_id() { return {name_, symbols_.facts().build_id}; }
   // Whether a debug file could add something that is worth having.
-  [[nodiscard]] bool lacks_lines() const { return !sources_ && origin_ != FrameOrigin::runtime; }
-  [[nodiscard]] bool has_names() const { return sources_ || elf_.section(".symtab"); }
+  bool lacks_lines() { return origin_ != FrameOrigin::runtime && !symbols_.facts().has_lines; }
+  bool has_names() { return symbols_.facts().has_names; }
 
+  // The results of these two are good until the next call of the same.
   const UnwindRule* rule_at(Address address);
   // Innermost first; never empty.
   const std::vector<Frame>& frames_at(Address address);
 
  private:
-  struct DwarfRelease {
-    void operator()(Dwarf* dwarf) const { dwarf_end(dwarf); }
-    void operator()(Dwarf_CFI* information) const { dwarf_cfi_end(information); }
-  };
-  using DwarfHandle = std::unique_ptr<Dwarf, DwarfRelease>;
-  struct SideFile {
-    explicit SideFile(Fd opened) : fd(std::move(opened)), elf(fd) {}
-    Fd fd;
-    ElfFile elf;
-  };
-
-  void load_symbols();
-  void load_dwarf(const Fd& file, const ElfFile& elf);
-
   std::shared_ptr<const MappedFile> file_;
   std::string name_;
   FrameOrigin origin_;
-  ElfFile elf_;
-  std::optional<SideFile> debug_file_;
-  std::optional<SideFile> shared_debug_file_;
-  std::unique_ptr<Dwarf_CFI, DwarfRelease> call_frames_;
-  DwarfHandle shared_dwarf_;
-  DwarfHandle dwarf_;
-  Dwarf_CFI* debug_frames_ = nullptr;  // belongs to `dwarf_`
-  SymbolTable symbols_;
-  std::optional<SourceIndex> sources_;
+  RemoteSymbols symbols_;
   std::unordered_map<Address, std::optional<UnwindRule>> rules_;
   std::unordered_map<Address, std::vector<Frame>> frames_;
+  std::vector<Frame> latest_frames_;
+  std::size_t rule_bytes_ = 0, frame_bytes_ = 0;
 };
 
 }  // namespace pintrace

@@ -68,7 +68,7 @@ std::string tidy_path(const char* path) {
 
 }  // namespace
 
-SourceIndex::SourceIndex(Dwarf* dwarf, std::uint64_t size) : dwarf_(dwarf), steps_left_(size) {
+SourceIndex::SourceIndex(Dwarf* dwarf) : dwarf_(dwarf) {
   std::size_t header_size = 0;
   for (Dwarf_Off offset = 0, next = 0;
        dwarf_nextcu(dwarf, offset, &next, &header_size, nullptr, nullptr, nullptr) == 0; offset = next) {
@@ -82,17 +82,11 @@ SourceIndex::SourceIndex(Dwarf* dwarf, std::uint64_t size) : dwarf_(dwarf), step
   std::ranges::stable_sort(unit_ranges_, {}, &Range::start);
 }
 
-bool SourceIndex::take_step() {
-  if (steps_left_ == 0) return false;
-  --steps_left_;
-  return true;
-}
-
 void SourceIndex::add_ranges(Dwarf_Die& die, std::vector<Range>& ranges) {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
-  for (std::ptrdiff_t at = 0; take_step() && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
+  for (std::ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
     // The linker moves the code that it discards to address 0.
     if (start > 1 && start < end) ranges.push_back({start, end, dwarf_dieoffset(&die)});
   }
@@ -101,7 +95,7 @@ void SourceIndex::add_ranges(Dwarf_Die& die, std::vector<Range>& ranges) {
 void SourceIndex::index_children(Dwarf_Die& parent, Unit& unit, int depth) {
   const Dwarf_Off scope = dwarf_dieoffset(&parent);
   Dwarf_Die die;
-  if (depth > kDeepestNesting || steps_left_ == 0 || dwarf_child(&parent, &die) != 0) return;
+  if (depth > kDeepestNesting || dwarf_child(&parent, &die) != 0) return;
   do {
     const int tag = dwarf_tag(&die);
     if (!is_named_scope(tag) && tag != DW_TAG_lexical_block) continue;
@@ -110,7 +104,7 @@ void SourceIndex::index_children(Dwarf_Die& parent, Unit& unit, int depth) {
     }
     if (tag == DW_TAG_subprogram) add_ranges(die, unit.functions);
     index_children(die, unit, depth + 1);
-  } while (take_step() && dwarf_siblingof(&die, &die) == 0);
+  } while (dwarf_siblingof(&die, &die) == 0);
 }
 
 const SourceIndex::Unit& SourceIndex::unit_of(Dwarf_Die& die) {

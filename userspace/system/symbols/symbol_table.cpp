@@ -8,18 +8,6 @@
 namespace pintrace {
 namespace {
 
-// Empty unless it ends in a zero, so that every offset into it is a string. elf_strptr() would search for
-// that zero again at each call.
-std::span<const char> string_table(const ElfFile& elf, std::size_t index) {
-  ElfFile::Section section{elf_getscn(elf.get(), index)};
-  if (gelf_getshdr(section.handle, &section.header) == nullptr || section.header.sh_type != SHT_STRTAB)
-    return {};
-  if ((section.header.sh_flags & SHF_COMPRESSED) != 0 && elf_compress(section.handle, 0, 0) < 0) return {};
-  const auto bytes = ElfFile::contents(section);
-  if (bytes.empty() || bytes.back() != std::byte{0}) return {};
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 // Of several names for one function, the public one ranks first: read, not __libc_read.
 auto rank_of_alias(const char* symbol) {
   const std::string_view name = bounded_name(symbol);
@@ -30,7 +18,7 @@ auto rank_of_alias(const char* symbol) {
 
 SymbolTable::SymbolTable(const ElfFile& elf, const ElfFile::Section& table) {
   Elf_Data* data = elf_getdata(table.handle, nullptr);
-  const std::span<const char> names = string_table(elf, table.header.sh_link);
+  const std::span<const char> names = elf.string_table(table.header.sh_link);
   GElf_Sym symbol{};
   for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
     if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF || symbol.st_size == 0)

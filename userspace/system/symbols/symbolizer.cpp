@@ -83,7 +83,7 @@ const NamedStack& Symbolizer::name(const AddressSpace& space, const NativeStack&
   for (const Address code : native.code) {
     named.first_frame.push_back(static_cast<int>(stack.frames.size()));
     std::ranges::move(frames_at(space, code), std::back_inserter(stack.frames));
-    const Module* module = module_of(space.find(code));
+    Module* module = module_of(space.find(code));
     if (module != nullptr && module->lacks_lines() &&
         std::ranges::count(stack.build_ids, stack.frames.back().module, &BuildId::module) == 0)
       stack.build_ids.push_back(module->build_id());

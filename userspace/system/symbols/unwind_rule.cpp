@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "system/arch/processor.hpp"
+#include "system/symbols/wire.hpp"
 
 namespace pintrace {
 namespace {
@@ -138,6 +139,24 @@ std::optional<UnwindRule> UnwindRule::find(Dwarf_CFI* information, Address addre
   rule.returns_by_link_ =
       return_address != processor::kProgramCounter && is_left_alone(found, return_address);
   rule.frame_pointer_ = saved_register(found, processor::kFramePointer);
+  return rule;
+}
+
+std::string UnwindRule::to_bytes() const {
+  std::string bytes;
+  for (const Expression* one : {&frame_address_, &return_address_, &frame_pointer_})
+    wire::put_list(bytes, *one);
+  wire::put(bytes, returns_by_link_);
+  wire::put(bytes, signal_frame_);
+  return bytes;
+}
+
+UnwindRule UnwindRule::from_bytes(std::string_view bytes) {
+  UnwindRule rule;
+  for (Expression* one : {&rule.frame_address_, &rule.return_address_, &rule.frame_pointer_})
+    *one = wire::take_list<Expression>(bytes);
+  rule.returns_by_link_ = wire::take<bool>(bytes);
+  rule.signal_frame_ = wire::take<bool>(bytes);
   return rule;
 }
 

@@ -6,6 +6,8 @@
 #include <elfutils/libdw.h>
 
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "bpf/abi/records.h"
@@ -28,6 +30,9 @@ class UnwindRule {
  public:
   // Returns nothing if there is no information for the address.
   static std::optional<UnwindRule> find(Dwarf_CFI* information, Address address);
+  // To hand it to another process.
+  [[nodiscard]] std::string to_bytes() const;
+  static UnwindRule from_bytes(std::string_view bytes);
 
   [[nodiscard]] bool is_outermost() const { return return_address_.empty() && !returns_by_link_; }
   // The caller of such a frame was interrupted, so its pc is not a return address.
