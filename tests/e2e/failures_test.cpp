@@ -68,6 +68,11 @@ TEST_F(Failures, AProgramBuiltWithAnOlderHeader) {
   Child target({scratch / "older"});
   target.await_out("ready");
   expect_failure({PINTRACE, "-p", target.pid_text()}, 3, "built with an older pintrace/probes.h; rebuild it");
+
+  Child({PINTRACE, "record", "-o", scratch / "older.rec", "--", scratch / "older"}).finish();
+  Child exporter({PINTRACE, "export", scratch / "older.rec", "-f", "folded"});
+  exporter.finish();
+  EXPECT_THAT(exporter.err(), HasSubstr("Skipped 1 process")) << "an empty flame graph is no good news";
 }
 
 TEST_F(Failures, NoPrivileges) {

@@ -42,8 +42,8 @@ int run_export(Arguments arguments) {
   const RecordingInfo info = revision.read(path, *writer, [&](const RecordingInfo&) { output.begin(); });
   for (const std::string& warning : info.warnings) notice("warning: " + warning);
   revision.finish();
-  // Most formats cannot say that events were lost, so standard error does.
-  if (info.summary.lost > 0 && (format.format != Format::text || !output.is_standard_output()))
+  // Most formats cannot say that events were lost or a process went unwatched, so standard error does.
+  if (has_gaps(info.summary) && (format.format != Format::text || !output.is_standard_output()))
     notice(describe_summary(info.summary));
   return 0;
 }
