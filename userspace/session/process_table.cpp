@@ -222,7 +222,8 @@ void ProcessTable::require(Pid pid) {
   throw Error(fmt::format(
       "process {} ({}) has no pintrace probes and no running JVM{}; check the pid, or use -a to find the "
       "processes that can be traced{}",
-      pid, process.name, kernel_.settings().loops ? ", and is not Python" : ", and Python needs --loops",
+      pid, process.name,
+      kernel_.settings().loops ? ", and is not Python" : ", and --no-loops leaves Python out",
       hint_for_container_pid(pid)));
 }
 

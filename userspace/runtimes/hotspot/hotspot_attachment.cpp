@@ -29,8 +29,8 @@ HotspotAttachment::HotspotAttachment(Pid pid, Library library, std::shared_ptr<c
       vm_(std::make_shared<const Vm>(library_, PagedMemory(*live_))),
       decoder_(std::make_shared<HotspotDecoder>(library_, vm_, live_)) {
   if (!with_loops && !vm_->has_virtual_threads())
-    throw NothingToTrace(
-        fmt::format("JDK {} has no virtual threads; add --loops to check Netty's loops", vm_->major));
+    throw NothingToTrace(fmt::format(
+        "JDK {} has no virtual threads; leave out --no-loops to check Netty's loops", vm_->major));
   check_object_headers();
   if (with_loops) loops_.emplace(*vm_, *live_);
 }
