@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing.
-#   install-deps.sh [build] [test] [lint] [bench]     default: build
+#   install-deps.sh [build] [test] [lint] [bench] [incidents]     default: build
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -11,6 +11,7 @@ packages=(bpftool ccache "clang$clang" cmake dpkg-dev file g++ libboost-dev libb
   libdw-dev libelf-dev libfmt-dev libiberty-dev liblzma-dev libncurses-dev libprotobuf-dev libprotozero-dev libzstd-dev make
   ninja-build nlohmann-json3-dev pkg-config protobuf-compiler systemtap-sdt-dev zlib1g-dev)
 peers=(golang-go libboost-context-dev libboost-fiber-dev)
+incident_jars=(libhttpclient-java liblogback-java)
 for group in "$@"; do
   case $group in
     build) ;;
@@ -27,9 +28,14 @@ for group in "$@"; do
       command -v npm >/dev/null || packages+=(nodejs npm)
       ;;
     # One version everywhere, since each formats and warns a little differently.
-    lint) packages+=(clang-format-22 clang-tidy-22 flake8 jq mypy shellcheck "${peers[@]}") ;;
+    lint) packages+=(clang-format-22 clang-tidy-22 flake8 jq mypy shellcheck "${peers[@]}" "${incident_jars[@]}") ;;
     bench) packages+=(bpftrace curl jq libbpf-tools time valgrind wrk "${peers[@]}") ;;
-    *) fail "unknown group '$group'; choose from build, test, lint and bench" ;;
+    # What score.sh --live runs, beside the packages of the tests. None of these has a system service.
+    incidents)
+      packages+=(gunicorn openssl procps python3-{asyncpg,django,fastapi,flask,gevent,httptools,httpx,psycopg2,redis,requests,uvicorn}
+        redis-tools tomcat10-common "${incident_jars[@]}")
+      ;;
+    *) fail "unknown group '$group'; choose from build, test, lint, bench and incidents" ;;
   esac
 done
 

@@ -22,11 +22,12 @@ files '*.sh' '*.bash' .ci/run 'packaging/debian/*' | xargs shellcheck --external
 files '*.go' | xargs gofmt -d | diff /dev/null -
 files '*.go' | xargs --max-args 1 go vet
 files '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 110
-files 'examples/*.py' | xargs /usr/bin/python3 -m mypy --strict --no-error-summary --cache-dir "$build/mypy"
+files 'examples/*.py' 'tests/incidents/scoreboard/*.py' |
+  xargs /usr/bin/python3 -m mypy --strict --no-error-summary --cache-dir "$build/mypy"
 scripts/lint-js.sh
 jdk=$(find_jdk 25) || fail "JDK 25 is missing; set JAVA25_HOME, or install micromamba"
 files '*.java' | xargs "$jdk/bin/javac" -Xlint:all,-path,-classfile -Werror -proc:none \
-  --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED -cp "$(cat tests/e2e/java/*/libraries.txt | paste -sd:)" \
+  --add-exports=java.base/jdk.internal.vm=ALL-UNNAMED -cp "$(files '*/libraries.txt' | xargs cat | paste -sd:)" \
   -d "$build/lint-classes"
 scripts/tidy.sh
 echo "Format and lint are clean."

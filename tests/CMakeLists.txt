@@ -41,6 +41,7 @@ if(PINTRACE_BUILD_TRACER)
   find_library(PINTRACE_RAPIDCHECK rapidcheck REQUIRED)
   pintrace_add_tests(tracer_tests unit/tracer pintrace_commands ${PINTRACE_RAPIDCHECK})
   add_subdirectory(e2e)
+  add_subdirectory(incidents)
   add_subdirectory(replay)
   add_subdirectory(fuzz)
   add_test(NAME Package.BuildsOutsideTheCheckout

@@ -1,0 +1,1 @@
+"""The scoreboard over the incidents. scripts/score.sh runs it."""

@@ -1,0 +1,2 @@
+class Failure(Exception):
+    """Its text is for the user."""

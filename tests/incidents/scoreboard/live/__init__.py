@@ -1,0 +1,1 @@
+"""Brings the programs of the cases into their states."""
