@@ -64,3 +64,13 @@ function(pintrace_add_layer folder)
   pintrace_check_includes(${name}_includes userspace/${folder} ${uses})
   add_dependencies(${name} ${name}_includes)
 endfunction()
+
+# pintrace_add_stack(LIST FOLDER...) makes a layer of each folder, and appends it to the variable LIST. Each may use
+# what the list has before it.
+function(pintrace_add_stack list)
+  foreach(folder ${ARGN})
+    pintrace_add_layer(${folder} USES ${${list}})
+    list(APPEND ${list} ${folder})
+  endforeach()
+  set(${list} ${${list}} PARENT_SCOPE)
+endfunction()

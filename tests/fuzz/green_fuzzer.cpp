@@ -7,7 +7,7 @@
 #include "formats/text/event_text.hpp"
 #include "inspect.hpp"
 #include "runtimes/green/green_attachment.hpp"
-#include "session/kernel_side.hpp"
+#include "session/capture/kernel_side.hpp"
 
 namespace pintrace {
 namespace {

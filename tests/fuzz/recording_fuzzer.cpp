@@ -4,10 +4,10 @@
 #include <cstring>
 #include <random>
 
-#include "analysis/culprit_finder.hpp"
+#include "analysis/events/culprit_finder.hpp"
 #include "formats/json/json_writer.hpp"
+#include "formats/recording/encoding/limits.hpp"
 #include "formats/recording/framing.hpp"
-#include "formats/recording/limits.hpp"
 #include "formats/recording/reader.hpp"
 #include "formats/text/text_writer.hpp"
 

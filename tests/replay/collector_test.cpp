@@ -1,5 +1,5 @@
 // The capture thread's loop and the reporter, from captures to sinks.
-#include "session/collector.hpp"
+#include "session/capture/collector.hpp"
 
 #include <algorithm>
 #include <random>
@@ -20,19 +20,19 @@ const Load kOneBusyCarrier{.carriers = 1, .runnable = 1};
 
 struct GatedReader final : ThreadReader {
   explicit GatedReader(Gate& its_gate) : gate(its_gate) {}
-  Census take_census() override {
+  Snapshot take_snapshot() override {
     gate.pass();
     return with_load();
   }
-  Census look_again(std::span<const ThreadState>) override { return with_load(); }
-  static Census with_load() {
-    Census census;
-    census.loads = {kOneBusyCarrier};
-    return census;
+  Snapshot look_again(std::span<const Actor>) override { return with_load(); }
+  static Snapshot with_load() {
+    Snapshot snapshot;
+    snapshot.loads = {kOneBusyCarrier};
+    return snapshot;
   }
   Read<std::vector<Load>> read_loads() override { return std::vector{kOneBusyCarrier}; }
-  Read<bool> is_unchanged(const ThreadState&, const ResourceState*) override { return true; }
-  std::vector<std::string> read_names(std::span<const ThreadState* const>) override { return {}; }
+  Read<bool> is_unchanged(const Actor&, const Resource*) override { return true; }
+  std::vector<std::string> read_names(std::span<const Actor* const>) override { return {}; }
   void wait(Nanos) override {}
 
   Gate& gate;

@@ -1,5 +1,5 @@
 // Attaching to real programs, with the kernel's side replayed.
-#include "session/process_table.hpp"
+#include "session/processes/process_table.hpp"
 
 #include "e2e/harness/child.hpp"
 #include "runtimes/list/all_runtimes.hpp"

@@ -1,8 +1,8 @@
-// What a dump makes of a given series of censuses.
+// What a dump makes of a given series of snapshots.
 #include <gmock/gmock.h>
 
 #include "session/inspection.hpp"
-#include "session/patrol.hpp"
+#include "session/monitor/verdict_tracker.hpp"
 
 namespace pintrace {
 namespace {
@@ -14,17 +14,17 @@ class Pollers final : public ThreadReader {
   explicit Pollers(int looks_awake, bool meets_runtime = false)
       : looks_awake_(looks_awake), meets_runtime_(meets_runtime) {}
 
-  Census take_census() override {
+  Snapshot take_snapshot() override {
     is_awake_ = looks_awake_-- > 0;
     Place place;
     place.stack = std::make_shared<const Stack>(
         Stack{{Frame{.function = "poll_for_readiness", .file = "app.cpp", .line = 7, .module = "app"}}});
     place.shapes = {{.in_loop = true, .loop_can_end = true, .goes_on = true}};
-    Census census;
-    census.places.push_back(std::make_shared<const Place>(std::move(place)));
-    census.loads = *read_loads();
+    Snapshot snapshot;
+    snapshot.places.push_back(std::make_shared<const Place>(std::move(place)));
+    snapshot.loads = *read_loads();
     for (std::uint64_t id = 1; id <= kThreads; ++id) {
-      ThreadState& thread = census.threads.emplace_back();
+      Actor& thread = snapshot.actors.emplace_back();
       thread.key = thread.id = id;
       thread.place = 1;
       thread.kind = is_awake_ ? WaitKind::carrier : WaitKind::sleep;
@@ -32,20 +32,18 @@ class Pollers final : public ThreadReader {
       thread.timed = !is_awake_;
     }
     if (meets_runtime_ && looks_awake_ < -1)
-      census.threads.front() = {.key = 1, .id = 1, .kind = WaitKind::runtime, .activity = Activity::mounted};
-    return census;
+      snapshot.actors.front() = {.key = 1, .id = 1, .kind = WaitKind::runtime, .activity = Activity::mounted};
+    return snapshot;
   }
-  Census look_again(std::span<const ThreadState> /*sample*/) override { return take_census(); }
+  Snapshot look_again(std::span<const Actor> /*sample*/) override { return take_snapshot(); }
   Read<std::vector<Load>> read_loads() override {
     Load load;
     load.carriers = 2;
     load.runnable = is_awake_ ? kThreads : 0;
     return std::vector{load};
   }
-  Read<bool> is_unchanged(const ThreadState& /*thread*/, const ResourceState* /*resource*/) override {
-    return true;
-  }
-  std::vector<std::string> read_names(std::span<const ThreadState* const> threads) override {
+  Read<bool> is_unchanged(const Actor& /*thread*/, const Resource* /*resource*/) override { return true; }
+  std::vector<std::string> read_names(std::span<const Actor* const> threads) override {
     return std::vector<std::string>(threads.size());
   }
   void wait(Nanos /*time*/) override {}
@@ -71,7 +69,7 @@ TEST(Watching, OneThatIsHeldUpBetweenTwoSleepsHasGotNowhere) {
 }
 
 TEST(Watching, TheStallThatADeadlockBecomesIsNoNews) {
-  Patrol patrol(Patrolling::usual);
+  VerdictTracker patrol(Monitoring::usual);
   Diagnosis found;
   found.verdict = Verdict::deadlocked;
   EXPECT_TRUE(patrol.note_dump(found));

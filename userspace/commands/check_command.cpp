@@ -141,7 +141,7 @@ int run_check(Arguments arguments) {
   if (!command->junit_path.empty()) junit.emplace(command->junit_path);
   BudgetTally tally(command->budget, std::move(command->allowed));
   TallySink sink(tally);
-  command->trace.patrolling = Patrolling::none;
+  command->trace.monitoring = Monitoring::none;
   const TraceResult traced = trace(command->trace, all_runtimes(), sink, [&] {
     if (junit) junit->begin();
   });

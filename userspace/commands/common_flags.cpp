@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/pasted_frame.hpp"
+#include "analysis/frames/pasted_frame.hpp"
 #include "commands/targets.hpp"
 #include "commands/values.hpp"
 

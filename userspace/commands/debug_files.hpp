@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/stack_map.hpp"
+#include "analysis/frames/stack_map.hpp"
 #include "runtimes/runtime.hpp"
 
 namespace pintrace {

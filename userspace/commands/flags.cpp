@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "analysis/pasted_frame.hpp"
+#include "analysis/frames/pasted_frame.hpp"
 #include "base/error.hpp"
 #include "commands/values.hpp"
 

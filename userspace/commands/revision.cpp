@@ -1,8 +1,10 @@
 #include "commands/revision.hpp"
 
-#include "analysis/culprit_finder.hpp"
+#include "analysis/events/culprit_finder.hpp"
 #include "commands/common_flags.hpp"
 #include "commands/values.hpp"
+#include "model/evidence.hpp"
+#include "wording/dump_maker.hpp"
 
 namespace pintrace {
 namespace {
@@ -15,13 +17,42 @@ class Reviser final : public Relay {
   void write(const Event& event) override {
     if (debug_files_.is_empty() && own_.is_empty()) return Relay::write(event);
     revised_ = event;
-    debug_files_.name_frames(revised_);
-    own_.apply(revised_.stack);
-    revised_.advice.clear();  // it may have been about another frame
+    revise(revised_);
     Relay::write(revised_);
   }
 
+  void diagnose(const Dump& dump) override {
+    if (!dump.evidence || (debug_files_.is_empty() && own_.is_empty())) return Relay::diagnose(dump);
+    const auto evidence = std::make_shared<Evidence>(*dump.evidence);
+    for (ProcessEvidence& process : evidence->processes) {
+      for (Event& event : process.open_holds) revise(event);
+      for (Event& event : process.recent_events) revise(event);
+      for (Snapshot& snapshot : process.snapshots) {
+        name_frames(snapshot, process.runtime);
+        own_.apply(snapshot);
+      }
+    }
+    Relay::diagnose(make_dump(evidence));
+  }
+
  private:
+  void revise(Event& event) {
+    debug_files_.name_frames(event);
+    own_.apply(event.stack);
+  }
+
+  void name_frames(Snapshot& snapshot, RuntimeKind runtime) {
+    for (std::shared_ptr<const Place>& place : snapshot.places) {
+      if (place->stack->build_ids.empty()) continue;
+      Event there;
+      there.runtime = runtime;
+      there.stack = place->stack;
+      there.held_monitors = place->monitors;
+      debug_files_.name_frames(there);
+      place = std::make_shared<const Place>(Place{there.stack, there.held_monitors, 0, {}, place->api});
+    }
+  }
+
   DebugFiles& debug_files_;
   OwnCode& own_;
   Event revised_;

@@ -1,7 +1,7 @@
-// What report and export do to a recording's events before they use them.
+// What report and export do to a recording's events and evidence before they use them.
 #pragma once
 
-#include "analysis/own_code.hpp"
+#include "analysis/frames/own_code.hpp"
 #include "commands/debug_files.hpp"
 #include "commands/flags.hpp"
 #include "formats/recording/reader.hpp"

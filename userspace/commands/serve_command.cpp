@@ -56,7 +56,7 @@ int run_serve(Arguments arguments) {
   archive.limits.max_size = archive.limits.max_size.value_or(kDefaultRecordingSize);
   archive.dumps.most = most_dumps.value_or(archive.dumps.most);
 
-  options.patrolling = Patrolling::every_verdict;
+  options.monitoring = Monitoring::every_verdict;
   Service service(serve);
   const TraceResult result = trace(options, all_runtimes(), service, [&] { service.begin(); });
   notice(describe_summary(result.summary));

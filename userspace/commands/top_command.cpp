@@ -82,7 +82,7 @@ int run_top(Arguments arguments) {
 
   Remote remote;
   options.remote = &remote;
-  options.patrolling = Patrolling::on_screen;
+  options.monitoring = Monitoring::on_screen;
   std::setlocale(LC_CTYPE, "C.UTF-8");  // as all our output is
   FileOutput output("");
   once |= isatty(STDIN_FILENO) == 0 || isatty(output.fd()) == 0;

@@ -1,89 +1,49 @@
-// Where the threads of one process stand at one moment, who holds its carriers, and why.
+// The answer for one moment, ready to be shown: the findings in words, and where the threads stand.
 #pragma once
 
-#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "model/event.hpp"
 #include "model/runtime_build.hpp"
+#include "model/verdict.hpp"
+#include "model/waits.hpp"
 
 namespace pintrace {
 
-// From best to worst. Those before `unknown` mean that everything was checked.
-enum class Verdict : std::uint8_t {
-  healthy,
-  contended,
-  saturated,
-  throttled,
-  unknown,
-  stuck,
-  starved,
-  paused,
-  deadlocked
-};
-inline constexpr std::array<std::string_view, 9> kVerdictNames{
-    "healthy", "contended", "saturated", "throttled", "unknown", "stuck", "starved", "paused", "deadlocked"};
+struct Evidence;
 
-inline bool is_problem(Verdict verdict) { return verdict > Verdict::unknown; }
-
-// What a thread waits for. Recordings store these as numbers, so a new one goes at the end.
-enum class WaitKind : std::uint8_t {
-  monitor,
-  lock,
-  class_init,
-  carrier,
-  semaphore,
-  latch,  // or a barrier
-  future,
-  thread,      // its end
-  queue,       // something to take
-  queue_room,  // to put something
-  condition,
-  pool,
-  socket,
-  file,        // or a pipe
-  connection,  // to accept
-  selector,
-  timer,
-  sleep,
-  park,
-  native,
-  runtime,  // the runtime itself has stopped it
-  running,  // it does not wait
-  unknown
-};
-inline constexpr std::array<std::string_view, 23> kWaitKindNames{
-    "monitor", "lock",       "class",     "carrier", "semaphore", "latch",   "future",     "thread",
-    "queue",   "queue_room", "condition", "pool",    "socket",    "file",    "connection", "selector",
-    "timer",   "sleep",      "park",      "native",  "runtime",   "running", "unknown"};
-
-// Whether one thread owns it while the others wait.
-inline bool is_owned(WaitKind kind) { return kind <= WaitKind::class_init; }
-
-enum class Activity : std::uint8_t { mounted, runnable, unmounted, os_thread };
-inline constexpr std::array<std::string_view, 4> kActivityNames{"mounted", "runnable", "unmounted",
-                                                                "os_thread"};
-
-inline std::string_view name_of(Verdict value) { return kVerdictNames.at(static_cast<std::size_t>(value)); }
-inline std::string_view name_of(WaitKind value) { return kWaitKindNames.at(static_cast<std::size_t>(value)); }
-inline std::string_view name_of(Activity value) { return kActivityNames.at(static_cast<std::size_t>(value)); }
-
-// The conclusion of a dump.
+// The headline of a dump: its worst finding, and the process that has it.
 struct Diagnosis {
   std::chrono::system_clock::time_point time;
   std::uint32_t pid = 0;
   std::string process_name;
   RuntimeKind runtime = RuntimeKind::green;
+  SchedulerKind scheduler = SchedulerKind::green;  // of several, the one that is worst off
   Verdict verdict = Verdict::healthy;
   std::uint32_t carriers = 0;
   std::uint32_t held = 0;
-  std::string sentence;       // names the culprit and the line to change
-  bool follows_stall = true;  // in a trace: holds had taken the carriers, whatever the dump then found
-  bool on_loop = false;       // it is about event loops, which are its carriers
-  bool is_repeat = false;     // of a state that an earlier dump has told of; only a host's patrol takes such
+  std::string sentence;        // names the culprit and the line to change
+  bool follows_stall = false;  // a trace took it because every carrier had been held for a second
+  bool is_repeat = false;      // an earlier dump has told of the same state; it is not stored
 
-  // A process was starved before the dump of its stall, even if that came too late or could not read it.
-  [[nodiscard]] Verdict state() const {
-    return follows_stall ? std::max(verdict, Verdict::starved) : verdict;
+  static void fields(auto& self, auto visit) {
+    visit({1, "unix_time_ns"}, self.time);
+    visit({2, "pid"}, self.pid);
+    visit({3, "process"}, self.process_name);
+    visit({4, "runtime"}, self.runtime);
+    visit({5, "scheduler"}, self.scheduler);
+    visit({6, "verdict"}, self.verdict);
+    visit({7, "carriers"}, self.carriers);
+    visit({8, "held"}, self.held);
+    visit({9, "sentence"}, self.sentence);
+    visit({10, "follows_stall"}, self.follows_stall);
   }
 };
 
@@ -93,7 +53,7 @@ struct Recovery {
   std::uint32_t pid = 0;
 };
 
-struct Resource {
+struct ResourceView {
   WaitKind kind = WaitKind::carrier;
   std::string name;
   std::uint64_t address = 0;
@@ -101,38 +61,76 @@ struct Resource {
   std::optional<ThreadName> next_in_line;  // of a lock that is free: it was woken, and has no carrier
   bool holder_has_ended = false;
   bool is_queued = false;  // the task that is to complete it is in the queue of its holder's loop
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "kind", InJson::never}, self.kind);
+    visit({2, "name", InJson::never}, self.name);
+    visit({3, "address", InJson::never}, self.address);
+    visit({4, "held_by", InJson::or_null}, self.holder);
+    visit({5, "holder_has_ended", InJson::unless_empty}, self.holder_has_ended);
+    visit({6, "next_in_line"}, self.next_in_line);
+    visit({7, "is_queued", InJson::never}, self.is_queued);
+  }
 };
 
 struct Waiter {
   ThreadName thread;
   bool timed = false;
   bool in_deadlock = false;  // it can never go on
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "thread"}, self.thread);
+    visit({2, "timed", InJson::unless_empty}, self.timed);
+    visit({3, "deadlocked", InJson::unless_empty}, self.in_deadlock);
+  }
 };
 
 // All the victims of one resource.
 struct WaitGroup {
-  Resource resource;
+  ResourceView resource;
   std::vector<Waiter> waiters;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "waits_for"}, self.resource);
+    visit({2, "waiters"}, self.waiters);
+  }
 };
 
 // A thread that matters to the verdict, and has no event among the pins.
 struct ThreadView {
   ThreadName thread;
   Activity activity = Activity::unmounted;
-  std::shared_ptr<const Stack> stack;
+  std::shared_ptr<const Stack> stack = std::make_shared<const Stack>();
   std::vector<HeldMonitor> held_monitors;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "thread"}, self.thread);
+    visit({2, "state"}, self.activity);
+    visit({3, "held_monitors"}, self.held_monitors);
+    visit({4, "stack"}, self.stack);
+  }
 };
 
-// One that is not held.
+// A carrier that is not held.
 struct FreeCarrier {
   OsThread os_thread;
   std::optional<ThreadName> thread;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "carrier"}, self.os_thread);
+    visit({2, "thread"}, self.thread);
+  }
 };
 
 // One site's part in the holds of the last moments.
 struct RecentSite {
   Event example;
-  double share = 0;  // of the carriers' time, with that of its victims
+  std::uint32_t percent = 0;  // of the carriers' time, with that of its victims
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "percent"}, self.percent);
+    visit({2, "example"}, self.example);
+  }
 };
 
 // Threads that wait for the same thing at the same place.
@@ -141,19 +139,86 @@ struct Group {
 
   std::uint64_t count = 0;
   std::vector<ThreadName> threads;  // the first few
-  Resource waits_for;
+  ResourceView waits_for;
   bool idle = false;  // it waits for work
   bool moving = false;
-  bool is_cause = false;                            // the verdict leads to it
+  bool is_cause = false;                            // a finding leads to it
   std::optional<std::chrono::nanoseconds> silence;  // of a socket: since its last byte either way
-  std::shared_ptr<const Stack> stack;
+  std::optional<Frame> blame;                       // the user's line in its stack
+  std::shared_ptr<const Stack> stack = std::make_shared<const Stack>();
   std::vector<HeldMonitor> held_monitors;  // by its first thread
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "count"}, self.count);
+    visit({2, "threads"}, self.threads);
+    visit({3, "waits_for"}, self.waits_for);
+    visit({4, "idle"}, self.idle);
+    visit({5, "moving"}, self.moving);
+    visit({6, "is_cause", InJson::never}, self.is_cause);
+    visit({7, "silent_ns"}, self.silence);
+    visit({8, "blame", InJson::or_null}, self.blame);
+    visit({9, "stack"}, self.stack);
+    visit({10, "held_monitors", InJson::never}, self.held_monitors);
+  }
 };
 
 // One link in the chain from those who wait to the cause.
 struct Step {
   std::string text;  // as in "debit #21 waits for monitor Ledger, held by credit #22"
   std::optional<Frame> frame;
+  std::uint32_t pid = 0;
+  std::string process{};
+  bool inferred = false;  // its tie to the step before is a guess
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "text"}, self.text);
+    visit({2, "frame"}, self.frame);
+    visit({3, "pid"}, self.pid);
+    visit({4, "process"}, self.process);
+    visit({5, "inferred"}, self.inferred);
+  }
+};
+
+// One problem, in words.
+struct FindingView {
+  Verdict verdict = Verdict::healthy;
+  std::uint32_t pid = 0;
+  std::string sentence{};
+  std::optional<Frame> blame{};  // the line that the sentence names
+  std::vector<Step> chain{};
+  std::string advice{};
+  std::vector<std::string> because{};  // the facts that it rests on
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "verdict"}, self.verdict);
+    visit({2, "pid"}, self.pid);
+    visit({3, "diagnosis"}, self.sentence);
+    visit({4, "blame"}, self.blame);
+    visit({5, "chain"}, self.chain);
+    visit({6, "advice", InJson::unless_empty}, self.advice);
+    visit({7, "because"}, self.because);
+  }
+};
+
+// An empty one if there is none.
+inline const FindingView& worst_of(const std::vector<FindingView>& findings) {
+  static const FindingView kNone;
+  return findings.empty() ? kNone : findings.front();
+}
+
+// One of the processes that were read.
+struct ProcessVerdict {
+  std::uint32_t pid = 0;
+  std::string name;
+  RuntimeKind runtime = RuntimeKind::green;
+  Verdict verdict = Verdict::healthy;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "pid"}, self.pid);
+    visit({2, "process"}, self.name);
+    visit({3, "runtime"}, self.runtime);
+    visit({4, "verdict"}, self.verdict);
+  }
 };
 
 // How the carriers spent the time for which a dump watched them, summed over all of them.
@@ -163,7 +228,17 @@ struct CarrierTime {
   [[nodiscard]] std::chrono::nanoseconds total() const {
     return pinned + blocked + cpu + runqueue + paused + idle;
   }
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "pinned_ns"}, self.pinned);
+    visit({2, "blocked_ns"}, self.blocked);
+    visit({3, "cpu_ns"}, self.cpu);
+    visit({4, "runqueue_ns"}, self.runqueue);
+    visit({5, "paused_ns"}, self.paused);
+    visit({6, "idle_ns"}, self.idle);
+  }
 };
+
 inline constexpr std::array<std::pair<std::string_view, std::chrono::nanoseconds CarrierTime::*>, 6>
     kCarrierStates{{{"pinned", &CarrierTime::pinned},
                     {"blocked", &CarrierTime::blocked},
@@ -172,25 +247,49 @@ inline constexpr std::array<std::pair<std::string_view, std::chrono::nanoseconds
                     {"paused", &CarrierTime::paused},
                     {"idle", &CarrierTime::idle}}};
 
+// All but `findings` and `processes` is about the process that has the worst finding.
 struct Dump {
   Diagnosis diagnosis;
   std::optional<std::uint32_t> namespace_pid;
-  std::optional<RuntimeBuild> build;  // of a JVM
+  std::optional<RuntimeBuild> build;
   std::uint64_t threads = 0;
   std::optional<std::uint64_t> runnable;
   std::optional<std::uint64_t> switches_per_second;
-  std::optional<Frame> blame;  // the line that the sentence names
-  std::string advice;
-  std::chrono::nanoseconds watched{};  // from the first look at the threads to the last
+  std::chrono::nanoseconds watched{};  // from the first snapshot to the last
   std::optional<CarrierTime> carrier_time;
+
+  std::vector<FindingView> findings;  // each separate problem, the worst first
+  std::vector<ProcessVerdict> processes;
   std::vector<Group> groups;  // those that matter first, and the idle ones last
-  std::vector<Step> chain;
   std::vector<Event> pins;
   std::vector<RecentSite> recent;  // the worst first; their holds may be over, and too short to be events
   std::vector<FreeCarrier> free_carriers;
   std::vector<WaitGroup> waits;  // those nearest to the carriers first
   std::vector<ThreadView> holders;
   std::vector<std::string> not_checked;  // what could not be read
+
+  std::shared_ptr<const Evidence> evidence;  // that all of this follows from; null if it was not kept
+
+  [[nodiscard]] const FindingView& worst() const { return worst_of(findings); }
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "namespace_pid"}, self.namespace_pid);
+    visit({2, "jvm"}, self.build);
+    visit({3, "threads", InJson::unless_empty}, self.threads);
+    visit({4, "runnable"}, self.runnable);
+    visit({5, "switches_per_second"}, self.switches_per_second);
+    visit({6, "watched_ns", InJson::unless_empty}, self.watched);
+    visit({7, "carrier_time"}, self.carrier_time);
+    visit({8, "findings"}, self.findings);
+    visit({9, "processes"}, self.processes);
+    visit({10, "groups"}, self.groups);
+    visit({11, "pins"}, self.pins);
+    visit({12, "recent_sites"}, self.recent);
+    visit({13, "free_carriers"}, self.free_carriers);
+    visit({14, "waits"}, self.waits);
+    visit({15, "holders"}, self.holders);
+    visit({16, "not_checked"}, self.not_checked);
+  }
 };
 
 }  // namespace pintrace

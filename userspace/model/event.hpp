@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "model/runtime_kinds.hpp"
 
 namespace pintrace {
 
@@ -48,14 +49,6 @@ inline constexpr std::array<std::string_view, 8> kCauseNames{
     "native_frame",      "class_initializer", "critical_section", "monitor_held",
     "monitor_operation", "class_init_wait",   "declared",         "suspended"};
 
-enum class RuntimeKind : std::uint8_t { green, hotspot, python };
-inline constexpr std::array<std::string_view, 3> kRuntimeNames{"green", "hotspot", "python"};
-
-inline std::string_view scheduler_name(RuntimeKind runtime, bool on_loop) {
-  if (runtime == RuntimeKind::hotspot) return on_loop ? "netty" : "virtual-threads";
-  return runtime == RuntimeKind::python ? "asyncio" : "green";
-}
-
 // What a system call or a page fault waits on.
 enum class ObjectKind : std::uint8_t { file, pipe, socket, mapped_file, os_mutex, static_guard };
 inline constexpr std::array<std::string_view, 6> kObjectKindNames{"file",        "pipe",     "socket",
@@ -69,34 +62,20 @@ inline bool holds_carrier(EventType type) {
 // Whether it spans a whole run, and is measured against the busy threshold.
 inline bool is_run(EventType type) { return type == EventType::busy || type == EventType::long_turn; }
 
-inline std::string_view name_of(ObjectKind value) {
-  return kObjectKindNames.at(static_cast<std::size_t>(value));
-}
-inline std::string_view name_of(EventType value) {
-  return kEventTypeNames.at(static_cast<std::size_t>(value));
-}
-inline std::string_view name_of(Operation value) {
-  return kOperationNames.at(static_cast<std::size_t>(value));
-}
-inline std::string_view name_of(Cause value) { return kCauseNames.at(static_cast<std::size_t>(value)); }
-inline std::string_view name_of(RuntimeKind value) {
-  return kRuntimeNames.at(static_cast<std::size_t>(value));
-}
+inline const auto& names_of(ObjectKind /*any*/) { return kObjectKindNames; }
+inline const auto& names_of(EventType /*any*/) { return kEventTypeNames; }
+inline const auto& names_of(Operation /*any*/) { return kOperationNames; }
+inline const auto& names_of(Cause /*any*/) { return kCauseNames; }
 
 // Stands in for a name that could not be read from the traced process.
 inline constexpr std::string_view kUnreadable = "(unreadable)";
-// The innermost frame while Python collects garbage.
-inline constexpr std::string_view kCollectorFrame = "(garbage collection)";
-
 enum class FrameOrigin : std::uint8_t {
   own,      // the user's
   library,  // what the program depends on
   runtime,  // the green-thread runtime, and the language's and the system's own libraries
 };
 inline constexpr std::array<std::string_view, 3> kFrameOriginNames{"own", "library", "runtime"};
-inline std::string_view name_of(FrameOrigin value) {
-  return kFrameOriginNames.at(static_cast<std::size_t>(value));
-}
+inline const auto& names_of(FrameOrigin /*any*/) { return kFrameOriginNames; }
 
 enum class Language : std::uint8_t { native, java, python };
 
@@ -133,11 +112,21 @@ struct ThreadName {
   std::string name;
 
   bool operator==(const ThreadName&) const = default;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "id"}, self.id);
+    visit({2, "name"}, self.name);
+  }
 };
 
 struct OsThread {
   std::uint32_t tid = 0;
   std::string name;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "tid"}, self.tid);
+    visit({2, "name"}, self.name);
+  }
 };
 
 // A monitor, or a lock of the runtime's.
@@ -153,6 +142,14 @@ struct HeldMonitor {
   int depth = -1;              // index of the frame that took it
   bool awaited = false;        // by other threads
   std::uint64_t taken_at = 0;  // the address, like a frame's, of native code that took it
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "class"}, self.class_name);
+    visit({2, "address"}, self.address);
+    visit({3, "depth"}, self.depth);
+    visit({4, "awaited"}, self.awaited);
+    visit({5, "taken_at"}, self.taken_at);
+  }
 };
 
 // How a frame keeps its thread from unmounting.
@@ -237,16 +234,17 @@ struct Event {
   std::optional<std::uint32_t> namespace_pid;  // as the process knows itself, if that differs
   std::string process_name;
   RuntimeKind runtime = RuntimeKind::green;
-  std::uint32_t release = 0;  // the JDK's major version or Python's minor one, if that is known
+  std::uint32_t release = 0;  // of the runtime, such as 21 for a JDK, if that is known
   ThreadName thread;
   OsThread os_thread;
   bool on_carrier = true;  // otherwise `thread` is that OS thread itself
-  bool on_loop = false;    // its carrier runs an event loop, and `thread` is a task or that OS thread
+  // Of its carrier. On an event loop, `thread` is a task or the loop's OS thread.
+  SchedulerKind scheduler = SchedulerKind::green;
 
   Operation operation = Operation::park;
   std::vector<Cause> causes;
   std::string reason;
-  std::string advice;  // only what a recording of version 1 has stored; see advice_on()
+
   std::string system_call;
   std::string initializing;
   std::string awaited_class;

@@ -15,6 +15,17 @@ struct CallShape {
   bool asks_first = false;  // it writes before the call, inside the loop if there is one
   bool returns_value = false;
   bool takes_objects = false;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "in_loop"}, self.in_loop);
+    visit({2, "loop_works"}, self.loop_works);
+    visit({3, "loop_can_end"}, self.loop_can_end);
+    visit({4, "goes_on"}, self.goes_on);
+    visit({5, "gives_back"}, self.gives_back);
+    visit({6, "asks_first"}, self.asks_first);
+    visit({7, "returns_value"}, self.returns_value);
+    visit({8, "takes_objects"}, self.takes_objects);
+  }
 };
 
 // Where any number of threads stand.
@@ -24,6 +35,14 @@ struct Place {
   std::size_t call_depth = 0;         // of the frame that has called into the wait
   std::vector<CallShape> shapes;      // of a few frames from that one on; none if the code cannot be read
   std::string api;                    // the class that it waits in, as in "Semaphore"
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "stack"}, self.stack);
+    visit({2, "monitors"}, self.monitors);
+    visit({3, "call_depth"}, self.call_depth);
+    visit({4, "shapes"}, self.shapes);
+    visit({5, "api"}, self.api);
+  }
 };
 
 }  // namespace pintrace

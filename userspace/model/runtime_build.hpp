@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+#include "model/fields.hpp"
 
 namespace pintrace {
 
@@ -12,6 +13,12 @@ struct RuntimeBuild {
   std::vector<std::string> agents;  // their files' names, without their options, which may have secrets
 
   bool operator==(const RuntimeBuild&) const = default;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "version", InJson::unless_empty}, self.version);
+    visit({2, "collector", InJson::unless_empty}, self.collector);
+    visit({3, "agents"}, self.agents);
+  }
 };
 
 }  // namespace pintrace

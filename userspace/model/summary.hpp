@@ -49,7 +49,7 @@ struct ProcessStatus {
   std::shared_ptr<const Identity> identity = nullptr;
   std::string why_untraceable{};  // if it is not empty, the verdict is `unknown` and nothing is measured
 
-  // The rest needs patrols.
+  // The rest needs periodic checks.
   std::optional<Verdict> verdict{};              // nothing until it has been looked at for long enough
   std::optional<CarrierTime> carrier_time{};     // a running total
   std::optional<CarrierTime> carriers_lately{};  // between the last two looks

@@ -1,11 +1,13 @@
 #include "runtimes/event_basics.hpp"
 
+#include <fmt/core.h>
 #include <algorithm>
 #include <cstring>
 
 #include "base/encodings.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
+#include "runtimes/catalog/catalog.hpp"
 #include "system/arch/system_calls.hpp"
 
 namespace pintrace {
@@ -13,7 +15,7 @@ namespace {
 
 std::string phrase_of(const Event& event) {
   if (event.type == EventType::long_turn)
-    return event.on_loop ? "Kept its loop through short waits" : "Kept its carrier through short waits";
+    return fmt::format("Kept its {} through short waits", descriptor_of(event.scheduler).nouns().brief);
   switch (event.operation) {
     case Operation::sleep:
       return "Slept";
@@ -34,7 +36,7 @@ std::string phrase_of(const Event& event) {
     case Operation::gil:
       return "Waited for the GIL";
     default:
-      return event.runtime == RuntimeKind::python ? "Waited for another thread" : "Parked";
+      return std::string(descriptor_of(event.runtime).park_reason);
   }
 }
 
@@ -66,7 +68,9 @@ Event event_from_header(const capture_header& header) {
   event.duration_is_lower_bound = (header.flags & CAPTURE_LOWER_BOUND) != 0;
   event.ongoing = (header.flags & CAPTURE_ONGOING) != 0;
   event.provisional = event.ongoing && (header.flags & CAPTURE_LAST) == 0;
-  event.on_loop = (header.flags & CAPTURE_ON_LOOP) != 0;
+  const RuntimeDescriptor& runtime = descriptor_of(event.runtime);
+  event.scheduler =
+      (header.flags & CAPTURE_ON_LOOP) != 0 && runtime.loop ? *runtime.loop : runtime.usual_scheduler();
   event.pid = header.pid;
   event.os_thread = {
       header.tid,

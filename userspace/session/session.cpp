@@ -6,7 +6,7 @@
 
 #include "base/caller.hpp"
 #include "base/text.hpp"
-#include "session/collector.hpp"
+#include "session/capture/collector.hpp"
 #include "session/event_loop.hpp"
 #include "session/setup.hpp"
 #include "system/kernel/bpf_kernel.hpp"
@@ -42,7 +42,7 @@ class Session {
         reporter_(sink, options.busy_threshold, OwnCode(options.own)),
         kernel_(kernel_settings(options, runtimes, scope_)),
         collector_(kernel_, runtimes, scope_, reporter_, dump_thread_,
-                   {options.own, options.patrolling, true}) {}
+                   {options.own, options.monitoring, true}) {}
 
   TraceResult run(const std::function<void()>& on_attached) {
     TraceResult result;
@@ -60,7 +60,7 @@ class Session {
     }
     on_attached();
     const bool is_roots_command = command_ && caller_is_root();
-    if (options_.patrolling != Patrolling::on_screen || is_roots_command) {
+    if (options_.monitoring != Monitoring::on_screen || is_roots_command) {
       notice(fmt::format("tracing {}, threshold {}; {}{}", summary.target, format_setting(options_.threshold),
                          is_roots_command ? "the command runs as root; " : "",
                          options_.duration ? "for " + format_setting(*options_.duration) : "Ctrl-C ends it"));
@@ -105,7 +105,7 @@ class Session {
   Nanos interval() {
     if (collector_.processes().has_fresh_start()) return kStartingInterval;
     if (collector_.expects_more()) return Nanos(SECOND_LOOK_NS);
-    if (options_.patrolling >= Patrolling::every_verdict && collector_.is_calm()) return kCalmInterval;
+    if (options_.monitoring >= Monitoring::every_verdict && collector_.is_calm()) return kCalmInterval;
     return std::clamp<Nanos>(options_.threshold * 3 / 4, 10ms, 50ms);
   }
 

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "analysis/name_pattern.hpp"
+#include "analysis/frames/name_pattern.hpp"
 #include "base/time.hpp"
 #include "model/sink.hpp"
 #include "runtimes/runtime.hpp"
-#include "session/patrolling.hpp"
+#include "session/monitor/monitoring.hpp"
 #include "session/remote.hpp"
 
 namespace pintrace {
@@ -32,7 +32,7 @@ struct TraceOptions {
   std::optional<Nanos> duration;
   std::vector<EventType> events;
   std::size_t ring_size = 0;  // 0 chooses
-  Patrolling patrolling = Patrolling::usual;
+  Monitoring monitoring = Monitoring::usual;
   bool names_all_waiters = true;  // in a dump
   bool verbose = false;
   bool command_output_to_standard_error = false;

@@ -1,7 +1,7 @@
 // What a trace and a dump both do before they attach.
 #pragma once
 
-#include "session/process_table.hpp"
+#include "session/processes/process_table.hpp"
 #include "session/session.hpp"
 #include "system/kernel/kernel.hpp"
 #include "system/process/command.hpp"

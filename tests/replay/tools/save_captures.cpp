@@ -5,7 +5,7 @@
 
 #include "e2e/harness/child.hpp"
 #include "runtimes/list/all_runtimes.hpp"
-#include "session/process_table.hpp"
+#include "session/processes/process_table.hpp"
 #include "support/saved.hpp"
 #include "system/kernel/bpf_kernel.hpp"
 

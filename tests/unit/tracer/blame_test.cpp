@@ -1,17 +1,17 @@
 #include <gmock/gmock.h>
 
-#include "analysis/advice.hpp"
-#include "analysis/budget.hpp"
-#include "analysis/chance.hpp"
-#include "analysis/culprit_finder.hpp"
-#include "analysis/occupancy.hpp"
-#include "analysis/own_code.hpp"
+#include "analysis/events/advice.hpp"
+#include "analysis/events/culprit_finder.hpp"
+#include "analysis/frames/own_code.hpp"
+#include "analysis/gate/budget.hpp"
+#include "analysis/gate/chance.hpp"
+#include "diagnosis/load/occupancy.hpp"
 #include "formats/exports/chrome_trace_writer.hpp"
 #include "formats/exports/folded_writer.hpp"
 #include "formats/exports/perf_script_writer.hpp"
 #include "formats/text/text_writer.hpp"
 #include "model/no_sink.hpp"
-#include "runtimes/hotspot/ownership.hpp"
+#include "runtimes/hotspot/stacks/ownership.hpp"
 
 namespace pintrace::blame_test {
 namespace {

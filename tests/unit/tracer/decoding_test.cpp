@@ -7,7 +7,7 @@
 #include "runtimes/event_basics.hpp"
 #include "runtimes/green/green_decoder.hpp"
 #include "runtimes/green/records.hpp"
-#include "session/timeline.hpp"
+#include "session/capture/timeline.hpp"
 #include "system/process/proc.hpp"
 #include "system/symbols/function_name.hpp"
 

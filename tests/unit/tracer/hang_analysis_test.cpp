@@ -3,13 +3,13 @@
 
 #include <set>
 
+#include "analysis/events/pressure.hpp"
+#include "analysis/events/sites.hpp"
+#include "analysis/frames/hottest_stack.hpp"
 #include "analysis/hangs/conclusion.hpp"
 #include "analysis/hangs/jam.hpp"
 #include "analysis/hangs/usage.hpp"
 #include "analysis/hangs/wait_graph.hpp"
-#include "analysis/hottest_stack.hpp"
-#include "analysis/pressure.hpp"
-#include "analysis/sites.hpp"
 
 namespace pintrace {
 namespace {
@@ -19,33 +19,33 @@ using namespace std::chrono_literals;
 int below(int limit) { return *rc::gen::resize(100, rc::gen::inRange(0, limit)); }
 
 // Thread n holds resource n, and the first two threads may be on the two carriers.
-Census random_census() {
-  const auto count = 2 + static_cast<ThreadKey>(below(5));
-  Census census;
-  census.loads = {{.carriers = 2}};
-  for (ThreadKey key = 1; key <= count; ++key) {
-    ThreadState thread{.key = key, .id = key};
+Snapshot random_snapshot() {
+  const auto count = 2 + static_cast<ActorKey>(below(5));
+  Snapshot snapshot;
+  snapshot.loads = {{.carriers = 2}};
+  for (ActorKey key = 1; key <= count; ++key) {
+    Actor thread{.key = key, .id = key};
     thread.activity = key <= 2 && below(5) > 0 ? Activity::mounted
                       : below(3) == 0          ? Activity::runnable
                                                : Activity::unmounted;
     if (thread.activity != Activity::runnable && below(8) > 0)
-      thread.resource = 1 + static_cast<ThreadKey>(below(static_cast<int>(count)));
+      thread.resource = 1 + static_cast<ActorKey>(below(static_cast<int>(count)));
     thread.timed = below(10) == 0;
-    if (key <= 2) census.carriers.push_back({0, 0, thread.activity == Activity::mounted ? key : 0, ""});
-    census.threads.push_back(thread);
-    census.resources[key].holder = key;
+    if (key <= 2) snapshot.carriers.push_back({0, 0, thread.activity == Activity::mounted ? key : 0, ""});
+    snapshot.actors.push_back(thread);
+    snapshot.resources[key].holder = key;
   }
-  return census;
+  return snapshot;
 }
 
 // Lets every thread that can go on finish, until none can.
-std::set<ThreadKey> left_over(const Census& census) {
-  std::set<ThreadKey> left;
-  for (const ThreadState& thread : census.threads) left.insert(thread.key);
-  for (std::size_t round = 0; round < census.threads.size(); ++round) {
-    for (const ThreadState& thread : census.threads) {
+std::set<ActorKey> left_over(const Snapshot& snapshot) {
+  std::set<ActorKey> left;
+  for (const Actor& thread : snapshot.actors) left.insert(thread.key);
+  for (std::size_t round = 0; round < snapshot.actors.size(); ++round) {
+    for (const Actor& thread : snapshot.actors) {
       const bool has_carrier =
-          !left.contains(census.carriers[0].mounted) || !left.contains(census.carriers[1].mounted);
+          !left.contains(snapshot.carriers[0].mounted) || !left.contains(snapshot.carriers[1].mounted);
       if (thread.activity == Activity::runnable ? has_carrier
                                                 : thread.timed || !left.contains(thread.resource))
         left.erase(thread.key);
@@ -57,10 +57,10 @@ std::set<ThreadKey> left_over(const Census& census) {
 TEST(WaitGraphs, FindExactlyTheThreadsThatCanNeverGoOn) {
   int deadlocks = 0;
   EXPECT_TRUE(rc::check([&] {
-    const Census census = random_census();
-    const WaitGraph graph(census);
-    const std::set<ThreadKey> stuck = left_over(census);
-    for (std::size_t index = 0; index < census.threads.size(); ++index)
+    const Snapshot snapshot = random_snapshot();
+    const WaitGraph graph(snapshot);
+    const std::set<ActorKey> stuck = left_over(snapshot);
+    for (std::size_t index = 0; index < snapshot.actors.size(); ++index)
       RC_ASSERT(graph.is_stuck(index) == stuck.contains(index + 1));
     RC_ASSERT(graph.find_deadlock().empty() == stuck.empty());
     deadlocks += stuck.empty() ? 0 : 1;
@@ -69,14 +69,14 @@ TEST(WaitGraphs, FindExactlyTheThreadsThatCanNeverGoOn) {
 }
 
 TEST(WaitGraphs, LeaveMereVictimsOutOfTheCycle) {
-  Census census;
-  for (const auto& [key, awaited] : {std::pair<ThreadKey, ThreadKey>{1, 2}, {2, 3}, {3, 2}}) {
-    census.threads.push_back({.key = key, .resource = awaited});
-    census.resources[key].holder = key;
+  Snapshot snapshot;
+  for (const auto& [key, awaited] : {std::pair<ActorKey, ActorKey>{1, 2}, {2, 3}, {3, 2}}) {
+    snapshot.actors.push_back({.key = key, .resource = awaited});
+    snapshot.resources[key].holder = key;
   }
-  EXPECT_THAT(WaitGraph(census).find_deadlock(), testing::UnorderedElementsAre(1, 2));
-  census.threads[2].moving = true;
-  EXPECT_THAT(WaitGraph(census).find_deadlock(), testing::IsEmpty());
+  EXPECT_THAT(WaitGraph(snapshot).find_deadlock(), testing::UnorderedElementsAre(1, 2));
+  snapshot.actors[2].moving = true;
+  EXPECT_THAT(WaitGraph(snapshot).find_deadlock(), testing::IsEmpty());
 }
 
 Event event_at(const std::string& function, Nanos start, Nanos end, std::uint32_t tid = 0) {
@@ -153,28 +153,27 @@ TEST(HottestStacks, WeighSamplesByTheTimeThatTheyStandFor) {
 
 TEST(JamFinding, AnAnswerThatLiesUnreadIsNoDeadPeer) {
   for (const bool has_unread : {false, true}) {
-    Census census;
+    Snapshot snapshot;
     Place asking;
     asking.stack = std::make_shared<const Stack>(Stack{{{"ask", "app.cpp", 7, "app"}}});
-    census.places.push_back(std::make_shared<const Place>(asking));
-    census.descriptors[5] = {WaitKind::socket, "tcp 10.0.0.7:80", false, Descriptor::Turn::theirs, 1, {},
-                             has_unread};
-    for (ThreadKey key = 1; key <= 3; ++key)
-      census.threads.push_back({.key = key, .id = key, .place = 1, .fd = 5, .kind = WaitKind::socket});
-    std::vector<Look> looks{{0s, census}, {1s, census}};
+    snapshot.places.push_back(std::make_shared<const Place>(asking));
+    snapshot.descriptors[5] = {WaitKind::socket, "tcp 10.0.0.7:80", false, Turn::theirs, 1, {}, has_unread};
+    for (ActorKey key = 1; key <= 3; ++key)
+      snapshot.actors.push_back({.key = key, .id = key, .place = 1, .fd = 5, .kind = WaitKind::socket});
+    std::vector<Look> looks{{0s, snapshot}, {1s, snapshot}};
     EXPECT_EQ(find_jam(looks).has_value(), !has_unread);
   }
 }
 
 TEST(JamFinding, AllAtOnePlaceTimingOutIsNoProgressWhileMostWaitOn) {
-  Census before;
+  Snapshot before;
   for (const int line : {7, 9}) {
     Place place;
     place.stack =
         std::make_shared<const Stack>(Stack{{{"admit" + std::to_string(line), "app.cpp", line, "app"}}});
     before.places.push_back(std::make_shared<const Place>(place));
   }
-  for (ThreadKey key = 1; key <= 30; ++key) {
+  for (ActorKey key = 1; key <= 30; ++key) {
     before.threads.push_back({.key = key,
                               .id = key,
                               .resource = 64,
@@ -183,7 +182,7 @@ TEST(JamFinding, AllAtOnePlaceTimingOutIsNoProgressWhileMostWaitOn) {
                               .timed = true});
   }
   for (const auto& [gone, verdict] : {std::pair(10, Verdict::stuck), {25, Verdict::contended}}) {
-    Census after = before;
+    Snapshot after = before;
     after.threads.erase(after.threads.begin(), after.threads.begin() + gone);
     std::vector<Look> looks{{0s, before}, {1s, after}};
     EXPECT_EQ(find_jam(looks).value().verdict, verdict) << gone;

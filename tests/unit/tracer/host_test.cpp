@@ -6,7 +6,7 @@
 
 #include "commands/serve/process_series.hpp"
 #include "formats/top/navigator.hpp"
-#include "runtimes/hotspot/settings.hpp"
+#include "runtimes/hotspot/vm/settings.hpp"
 #include "runtimes/python/python_program.hpp"
 #include "system/process/identity.hpp"
 

@@ -1,4 +1,4 @@
-#include "session/ledger.hpp"
+#include "session/capture/ledger.hpp"
 
 #include <gtest/gtest.h>
 

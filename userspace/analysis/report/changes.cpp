@@ -1,4 +1,5 @@
 #include "analysis/report/changes.hpp"
+#include "diagnosis/thresholds/thresholds.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -19,7 +20,7 @@ std::optional<Verdict> state_at(const Findings& findings, const Frame& place) {
   };
   for (const HostDiagnosis& found : findings.diagnoses) {
     if (is_a_state(found.diagnosis.verdict) &&
-        (is_there(found.blame) || std::ranges::any_of(found.chain, is_there, &Step::frame)))
+        (is_there(found.worst().blame) || std::ranges::any_of(found.worst().chain, is_there, &Step::frame)))
       return found.diagnosis.verdict;
   }
   return std::nullopt;
@@ -43,9 +44,10 @@ Rates rates_of(const Findings& findings) {
   const auto rate = [&](Nanos time) {
     return per_minute(static_cast<double>(time.count()), findings.watched);
   };
-  // Any service has stray short waits.
-  const Nanos time =
-      capped_sum(findings.held, findings.sampled > findings.watched / 20 ? findings.sampled : Nanos());
+
+  const Nanos time = capped_sum(
+      findings.held,
+      findings.sampled > threshold::kManyShortHolds * findings.watched ? findings.sampled : Nanos());
   return {rate(harm), rate(time)};
 }
 

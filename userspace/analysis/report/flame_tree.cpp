@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/text.hpp"
 
 namespace pintrace::report {

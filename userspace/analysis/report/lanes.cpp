@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/text.hpp"
 
 namespace pintrace::report {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/blockers.hpp"
-#include "analysis/comparison.hpp"
-#include "analysis/event_filter.hpp"
+#include "analysis/events/blockers.hpp"
+#include "analysis/events/comparison.hpp"
+#include "analysis/events/event_filter.hpp"
 #include "analysis/report/flame_tree.hpp"
 #include "analysis/report/lanes.hpp"
 #include "analysis/report/stacks.hpp"
@@ -63,13 +63,13 @@ struct SiteProfile {
 struct HostDiagnosis {
   std::string host;
   Diagnosis diagnosis;
-  std::optional<Frame> blame{};
-  std::vector<Step> chain{};
-  std::string advice{};
+  std::vector<FindingView> findings{};
   // These are empty unless charts were requested.
   std::vector<std::optional<ThreadStack>> chain_stacks{};  // for each step
   std::vector<Group> groups{};                             // the first of the dump's
   std::size_t group_count = 0;
+
+  [[nodiscard]] const FindingView& worst() const { return worst_of(findings); }
 };
 
 // The figures of one set of recordings.

@@ -1,7 +1,7 @@
 #include "analysis/report/stacks.hpp"
 
-#include "analysis/hangs/wording.hpp"
-#include "analysis/mixed_hash.hpp"
+#include "base/mixed_hash.hpp"
+#include "wording/phrases.hpp"
 
 namespace pintrace::report {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "analysis/blame.hpp"
+#include "analysis/frames/blame.hpp"
 #include "model/dump.hpp"
 
 namespace pintrace::report {

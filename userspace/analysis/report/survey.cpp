@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/top_of.hpp"
+#include "runtimes/catalog/catalog.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::size_t kMostSharesOfASite = 200;
 
 void add_threads(HostDiagnosis& found, const Dump& dump) {
   constexpr std::size_t kMostGroups = 40;
-  for (const Step& step : dump.chain) found.chain_stacks.push_back(stack_of_step(dump, step));
+  for (const Step& step : dump.worst().chain) found.chain_stacks.push_back(stack_of_step(dump, step));
   std::ranges::copy(top_of(dump.groups, kMostGroups), std::back_inserter(found.groups));
   found.group_count = dump.groups.size();
 }
@@ -145,7 +146,7 @@ void Survey::add_hold(const Event& event, ReportedProcess& process) {
     findings_.pressure_known = false;
     return;
   }
-  if (event.on_loop) {
+  if (descriptor_of(event.scheduler).is_loop) {
     const Nanos counted_until = process.loop_held_until.value_or(event.start);
     process.loop_held_until = event.end();
     // Another recording of the process may have earlier times.
@@ -160,13 +161,14 @@ void Survey::add_hold(const Event& event, ReportedProcess& process) {
 }
 
 void Survey::keep(HostDiagnosis found) {
-  const auto rank_of = [](const Diagnosis& diagnosis) {
-    return std::pair(diagnosis.state(), diagnosis.verdict);
+  // A stall whose cause was found comes before one that was only seen.
+  const auto rank_of = [](const HostDiagnosis& one) {
+    return std::pair(one.diagnosis.verdict, one.worst().blame.has_value());
   };
   findings_.stall_count += found.diagnosis.follows_stall ? 1 : 0;
   std::vector<HostDiagnosis>& kept = findings_.diagnoses;
-  const auto place = std::ranges::find_if(
-      kept, [&](const HostDiagnosis& other) { return rank_of(other.diagnosis) < rank_of(found.diagnosis); });
+  const auto place =
+      std::ranges::find_if(kept, [&](const HostDiagnosis& other) { return rank_of(other) < rank_of(found); });
   kept.insert(place, std::move(found));
   if (kept.size() > kMostDiagnoses) kept.pop_back();
 }
@@ -174,7 +176,7 @@ void Survey::keep(HostDiagnosis found) {
 void Survey::diagnose(const Dump& dump) {
   const Diagnosis& diagnosis = dump.diagnosis;
   if (!filter_.passes(diagnosis)) return;
-  HostDiagnosis found{findings_.sources.back().host, diagnosis, dump.blame, dump.chain, dump.advice};
+  HostDiagnosis found{findings_.sources.back().host, diagnosis, dump.findings};
   if (charts_) add_threads(found, dump);
   if (diagnosis.time >= filter_.period.start) return keep(std::move(found));
   // No later state ends a deadlock.

@@ -4,7 +4,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "analysis/quantiles.hpp"
+#include "analysis/events/quantiles.hpp"
 #include "analysis/report/report.hpp"
 #include "model/sink.hpp"
 

@@ -45,7 +45,7 @@ void Findings::skip(std::string_view subject) {
 }
 
 std::size_t Findings::count(Health health) const {
-  return static_cast<std::size_t>(std::ranges::count(findings_, health, &Finding::health));
+  return static_cast<std::size_t>(std::ranges::count(findings_, health, &CheckLine::health));
 }
 
 std::string Findings::describe(const Style& style) const {

@@ -11,7 +11,7 @@ namespace pintrace {
 
 enum class Health { ok, limited, failed, skipped };
 
-struct Finding {
+struct CheckLine {
   std::string_view subject;
   Health health = Health::ok;
   std::string text;
@@ -31,7 +31,7 @@ class Findings {
   [[nodiscard]] std::string describe(const Style& style) const;
 
  private:
-  std::vector<Finding> findings_;
+  std::vector<CheckLine> findings_;
 };
 
 }  // namespace pintrace

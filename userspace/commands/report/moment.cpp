@@ -7,7 +7,7 @@
 #include <ctime>
 #include <vector>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 

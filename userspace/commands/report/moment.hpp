@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/event_filter.hpp"
+#include "analysis/events/event_filter.hpp"
 #include "base/time.hpp"
 
 namespace pintrace::report {

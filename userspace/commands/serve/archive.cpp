@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "commands/serve/background_thread.hpp"
+#include "model/evidence.hpp"
 
 namespace pintrace {
 namespace {
@@ -11,6 +12,10 @@ std::size_t bytes_of(const Event& event) { return sizeof event + event.stack->fr
 
 std::size_t bytes_of(const Dump& dump) {
   std::size_t bytes = sizeof dump;
+  for (std::size_t process = 0; dump.evidence && process < dump.evidence->processes.size(); ++process) {
+    for (const Snapshot& snapshot : dump.evidence->processes[process].snapshots)
+      bytes += snapshot.actors.size() * sizeof(Actor);
+  }
   for (const Event& pin : dump.pins) bytes += bytes_of(pin);
   for (const RecentSite& site : dump.recent) bytes += bytes_of(site.example);
   for (const WaitGroup& group : dump.waits) bytes += sizeof group + group.waiters.size() * sizeof(Waiter);

@@ -75,7 +75,7 @@ void Metrics::add(const Event& event) {
   owner.histograms[kind].add(event.duration);
 }
 
-void Metrics::add(const Diagnosis& diagnosis) { ++stalls_.at(static_cast<std::size_t>(diagnosis.state())); }
+void Metrics::add(const Diagnosis& diagnosis) { ++stalls_.at(static_cast<std::size_t>(diagnosis.verdict)); }
 
 // A process's first events can arrive before the first update that lists it. So the counts of an unlisted
 // process are kept for one more update, without being shown.

@@ -1,6 +1,6 @@
 #include "commands/serve/process_series.hpp"
 
-#include "analysis/short_name.hpp"
+#include "analysis/frames/short_name.hpp"
 #include "commands/serve/exposition.hpp"
 
 namespace pintrace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "analysis/host_view.hpp"
+#include "analysis/host/host_view.hpp"
 
 namespace pintrace {
 

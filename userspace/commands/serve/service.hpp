@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "analysis/host_view.hpp"
+#include "analysis/host/host_view.hpp"
 #include "commands/serve/archive.hpp"
 #include "commands/serve/http_server.hpp"
 #include "commands/serve/live_profiles.hpp"

@@ -11,6 +11,7 @@
 #include "base/time_of_day.hpp"
 #include "base/user_path.hpp"
 #include "formats/json/dump_json.hpp"
+#include "formats/recording/dump_file.hpp"
 
 namespace pintrace {
 namespace {
@@ -20,6 +21,11 @@ std::string file_name(const Diagnosis& diagnosis) {
   std::string time = utc_timestamp(diagnosis.time);
   std::erase_if(time, [](char character) { return character == '-' || character == ':'; });
   return fmt::format("stall-{}-{}.json", time, diagnosis.pid);
+}
+
+// The recording of a dump's evidence is beside it, and goes when it does.
+std::string evidence_name(const std::string& dump_name) {
+  return std::filesystem::path(dump_name).replace_extension(".rec");
 }
 
 bool is_dump(const std::string& name) {
@@ -111,10 +117,17 @@ void StallLog::save(const Dump& dump) const try {
                     "dealt with, or raise --max-dumps",
                     options_.folder));
   }
+  // First, so that whoever sees the dump finds it.
+  if (dump.evidence) {
+    NewFile evidence(folder, evidence_name(name));
+    write_dump_recording(evidence, dump);
+    evidence.keep();
+  }
   NewFile file(folder, name);
   write_dump_json(file, dump);
   file.keep();
   for (const std::string& old : unwanted) {
+    folder.remove(evidence_name(old));
     if (!folder.remove(old)) throw PathError(errno);
   }
   notice("saved " + (std::filesystem::path(options_.folder) / name).string());
@@ -130,7 +143,7 @@ void StallLog::add(const Dump& dump, Nanos now) {
     return;
   recent_[diagnosis.pid] = {now, diagnosis.verdict};
   notice(fmt::format("pid {} ({}){}{} {}: {}", diagnosis.pid, diagnosis.process_name,
-                     is_problem(diagnosis.state())           ? " stalled, and "
+                     is_problem(diagnosis.verdict)           ? " stalled, and "
                      : diagnosis.verdict == Verdict::unknown ? ": "
                                                              : " ",
                      diagnosis.verdict == Verdict::unknown ? "its state is" : "is",

@@ -4,6 +4,7 @@
 
 #include "base/output.hpp"
 #include "formats/json/dump_json.hpp"
+#include "formats/recording/dump_file.hpp"
 
 namespace pintrace::top {
 
@@ -50,14 +51,16 @@ bool Console::show_new_notice() {
 }
 
 void Console::save(const Dump& dump) try {
-  const std::string path =
-      fmt::format("pintrace-{}-{:%Y%m%d-%H%M%S}.json", dump.diagnosis.pid,
+  const std::string stem =
+      fmt::format("pintrace-{}-{:%Y%m%d-%H%M%S}", dump.diagnosis.pid,
                   fmt::localtime(std::chrono::system_clock::to_time_t(dump.diagnosis.time)));
-  FileOutput file(path);
+  FileOutput file(stem + ".json"), evidence(stem + ".rec");
+  evidence.begin();
+  write_dump_recording(evidence, dump);
   file.begin();
   write_dump_json(file, dump);
   file.flush();
-  notice("saved " + path);
+  notice(fmt::format("saved {}.json and .rec", stem));
 } catch (const Error& error) {
   notice(error.what());
 }

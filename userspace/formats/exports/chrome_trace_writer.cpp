@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/blame.hpp"
+#include "analysis/frames/blame.hpp"
 #include "base/text.hpp"
 #include "formats/exports/extra_frames.hpp"
 #include "formats/text/event_text.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/text.hpp"
 #include "formats/exports/extra_frames.hpp"
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <protozero/pbf_builder.hpp>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "formats/exports/extra_frames.hpp"

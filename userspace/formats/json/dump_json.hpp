@@ -10,6 +10,6 @@ void write_dump_json(Output& output, const Dump& dump);
 
 // Adds the fields `blame` and `chain`.
 class JsonText;
-void write_cause(JsonText& json, const std::optional<Frame>& blame, const std::vector<Step>& chain);
+void write_cause(JsonText& json, const FindingView& finding);
 
 }  // namespace pintrace

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/advice.hpp"
+#include "analysis/events/advice.hpp"
+#include "analysis/frames/blame.hpp"
 #include "base/time_of_day.hpp"
 #include "formats/text/stack_cache.hpp"
 
@@ -40,7 +41,7 @@ void write_times(JsonText& json, const Event& event) {
 void write_threads(JsonText& json, const Event& event) {
   json.field("pid", event.pid);
   json.key("runtime").word(name_of(event.runtime));
-  if (event.on_carrier) json.key("scheduler").word(scheduler_name(event.runtime, event.on_loop));
+  if (event.on_carrier) json.key("scheduler").word(name_of(event.scheduler));
   json.field("namespace_pid", event.namespace_pid);
   json.field_unless_empty("process", event.process_name);
   json.field("thread", [&] {
@@ -59,7 +60,7 @@ void write_explanation(JsonText& json, const Event& event) {
   json.field_unless_empty("syscall", event.system_call);
   json.field_unless_empty("initializing", event.initializing);
   json.field("reason", event.reason);
-  json.field_unless_empty("advice", event.advice.empty() ? advice_on(event) : event.advice);
+  json.field_unless_empty("advice", advice_on(event));
   json.field_unless_empty("class", event.awaited_class);
   write_thread(json, "initializer", event.initializer);
   write_lock(json, "monitor", event.monitor);

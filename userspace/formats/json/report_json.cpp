@@ -4,6 +4,7 @@
 #include "base/top_of.hpp"
 #include "formats/json/dump_json.hpp"
 #include "formats/json/event_json.hpp"
+#include "formats/json/field_json.hpp"
 #include "formats/json/summary_json.hpp"
 #include "formats/text/report_conclusion.hpp"
 
@@ -53,7 +54,8 @@ void write_diagnosis(JsonText& json, const HostDiagnosis& found) {
   json.key("verdict").word(name_of(diagnosis.verdict));
   write_carriers(json, diagnosis);
   json.field("sentence", diagnosis.sentence);
-  write_cause(json, found.blame, found.chain);
+  write_cause(json, found.worst());
+  FieldJson(json).add({.name = "findings"}, found.findings);
 }
 
 void write_site(JsonText& json, const Findings& findings, const SiteProfile& profile) {
@@ -129,7 +131,7 @@ std::string json_report(const Report& report, std::size_t top) {
   const auto write_text = [&](const std::string& sentence) { json.value(sentence); };
   json.value([&] {
     json.key("type").word("report");
-    json.key("verdict").word(name_of(conclusion.outcome));
+    json.key("verdict").word(name_of(conclusion.verdict));
     json.field("headline", conclusion.headline);
     json.key("details").array(conclusion.details, write_text);
     json.key("warnings").array(warnings_about(report), write_text);

@@ -1,16 +1,9 @@
 #include "formats/json/summary_json.hpp"
 
+#include "formats/json/field_json.hpp"
 #include "formats/text/dump_text.hpp"
 
 namespace pintrace {
-
-void write_jvm(JsonText& json, const RuntimeBuild& build) {
-  json.value([&] {
-    json.field_unless_empty("version", build.version);
-    json.field_unless_empty("collector", build.collector);
-    json.key("agents").array(build.agents, [&](std::string_view agent) { json.value(agent); });
-  });
-}
 
 void write_carriers(JsonText& json, const Diagnosis& diagnosis) {
   if (!knows_carriers(diagnosis)) return;
@@ -25,8 +18,7 @@ void write_coverage(JsonText& json, const Summary& summary) {
   if (summary.missed > 0) json.field("missed", summary.missed);
   // An object, as on the other lines of a trace, so that one query can run over them all.
   if (summary.carriers) json.field("carriers", [&] { json.field("total", *summary.carriers); });
-  if (!summary.builds.empty())
-    json.key("jvms").array(summary.builds, [&](const RuntimeBuild& build) { write_jvm(json, build); });
+  FieldJson(json).add({.name = "jvms", .json = InJson::unless_empty}, summary.builds);
 }
 
 }  // namespace pintrace

@@ -7,9 +7,6 @@
 
 namespace pintrace {
 
-// As one object.
-void write_jvm(JsonText& json, const RuntimeBuild& build);
-
 // These leave out what is unknown or does not apply.
 void write_carriers(JsonText& json, const Diagnosis& diagnosis);
 // `skipped`, `missed`, `carriers` and `jvms`.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "analysis/hangs/wording.hpp"
 #include "base/top_of.hpp"
 #include "formats/page/chart_data.hpp"
 #include "formats/text/dump_text.hpp"
@@ -12,6 +11,7 @@
 #include "formats/text/report_wording.hpp"
 #include "formats/text/site_text.hpp"
 #include "formats/text/text_writer.hpp"
+#include "wording/phrases.hpp"
 
 namespace pintrace::report {
 namespace {
@@ -41,7 +41,7 @@ class PageData {
 
   void write_verdict() {
     const Conclusion conclusion = conclude(findings_, !report_.filters.empty(), Chain::apart);
-    json_.field("verdict", name_of(conclusion.outcome));
+    json_.field("verdict", name_of(conclusion.verdict));
     json_.field("headline", conclusion.headline);
     page_.texts("details", conclusion.details);
     page_.texts("warnings", warnings_about(report_));
@@ -55,7 +55,7 @@ class PageData {
   }
 
   void write_group(const Group& group) {
-    const std::optional<Frame> blame = blame_of(group);
+    const std::optional<Frame>& blame = group.blame;
     const bool waits = group.waits_for.kind != WaitKind::running;
     json_.field("count", group.count);
     json_.field("doing",
@@ -74,12 +74,13 @@ class PageData {
         fmt::format("{} at {}", process_label(findings_, {found.host, diagnosis.pid, diagnosis.process_name}),
                     local_date_and_time(diagnosis.time)));
     json_.field("sentence", printable(diagnosis.sentence));
-    json_.field("blame", found.blame ? describe_frame(*found.blame) : "");
-    json_.field("advice", printable(found.advice));
-    page_.objects("chain", found.chain, [&](const Step& step) {
+    json_.field("blame", found.worst().blame ? describe_frame(*found.worst().blame) : "");
+    json_.field("advice", printable(found.worst().advice));
+    page_.objects("chain", found.worst().chain, [&](const Step& step) {
       json_.field("text", printable(step.text));
       json_.field("place", step.frame ? describe_frame(*step.frame) : "");
-      if (const auto& stack = found.chain_stacks.at(static_cast<std::size_t>(&step - found.chain.data())))
+      if (const auto& stack =
+              found.chain_stacks.at(static_cast<std::size_t>(&step - found.worst().chain.data())))
         page_.stack(*stack);
     });
     json_.field("groupCount", found.group_count);

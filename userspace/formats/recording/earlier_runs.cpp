@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "formats/recording/encoding/limits.hpp"
+#include "formats/recording/encoding/messages.hpp"
 #include "formats/recording/framing.hpp"
-#include "formats/recording/limits.hpp"
-#include "formats/recording/messages.hpp"
+#include "formats/recording/migrations/migration.hpp"
 
 namespace pintrace::recording {
 namespace {

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstring>
 
-#include "formats/recording/limits.hpp"
+#include "formats/recording/encoding/limits.hpp"
 
 namespace pintrace::recording {
 namespace {

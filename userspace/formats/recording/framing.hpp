@@ -14,8 +14,7 @@
 namespace pintrace::recording {
 
 inline constexpr std::string_view kMagic = "\x89PINREC\n";
-inline constexpr std::uint32_t kVersion = 2;
-inline constexpr std::uint32_t kOldestVersion = 1;
+inline constexpr std::uint32_t kVersion = 3;
 
 class Packer {
  public:

@@ -4,8 +4,9 @@
 
 #include "base/text.hpp"
 #include "base/time_of_day.hpp"
+#include "formats/recording/encoding/limits.hpp"
 #include "formats/recording/framing.hpp"
-#include "formats/recording/limits.hpp"
+#include "formats/recording/migrations/migration.hpp"
 #include "formats/recording/replay.hpp"
 
 namespace pintrace {
@@ -77,11 +78,13 @@ class Reader {
       unread_because_ = "are in another version of the format, and were skipped";
       return;
     }
+    Migration migration(version);
     try {
       for (bool first = true; const auto bytes = unpacker_.next_block(); first = false) {
         if (!block_.ParseFromArray(bytes->data(), static_cast<int>(bytes->size())) ||
             block_.has_start() != first)
           throw Damage();
+        if (version < kVersion) migration.apply(*bytes, block_);
         if (first && !start_chunk(block_.start())) {
           unread_because_ = "are no newer than what came before them, and were skipped";
           return;

@@ -1,29 +1,33 @@
 #include "formats/recording/recorder.hpp"
 
-#include <sys/utsname.h>
-
 #include <random>
 
-#include "formats/recording/dump_writing.hpp"
-#include "formats/recording/limits.hpp"
+#include "base/host_name.hpp"
+#include "formats/recording/encoding/limits.hpp"
+#include "formats/recording/encoding/stored_dump.hpp"
 
 namespace pintrace::recording {
 
 Recorder::Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now,
                    std::span<const Retention::Chunk> earlier)
-    : file_(file),
+    : Recorder(file, &file, limits, now, earlier) {
+  file.begin(retention_.file_size());
+}
+
+Recorder::Recorder(Output& output, FileOutput* file, const RecordingLimits& limits, Nanos now,
+                   std::span<const Retention::Chunk> earlier)
+    : output_(output),
+      file_(file),
       retention_(limits, earlier),
       progress_{{}, now},
       saved_progress_(progress_),
       now_(now),
       largest_dump_(std::min<std::uint64_t>(kLargestDump, limits.max_size.value_or(UINT64_MAX) / 4)),
       chunk_start_(now) {
-  file_.begin(retention_.file_size());
   std::random_device random;
-  utsname system{};
-  uname(&system);
+
   next_start_.set_recording(std::uniform_int_distribution<std::uint64_t>()(random));
-  next_start_.set_host(system.nodename);
+  next_start_.set_host(host_name());
   next_start_.set_keeps_newest(limits.any());
 }
 
@@ -33,7 +37,7 @@ ChunkEncoder& Recorder::chunk() {
   next_start_.set_sequence(start.sequence() + 1);
   start.set_unix_offset((std::chrono::system_clock::now().time_since_epoch() - monotonic_now()).count());
   for (const auto& [id, event] : open_) start.add_open_ids(id);
-  for (const auto& [pid, diagnosis] : standing_) write_diagnosis(diagnosis, *start.add_standing());
+  for (const auto& [pid, diagnosis] : standing_) start.add_standing(pack_diagnosis(diagnosis));
   chunk_.emplace(std::move(start), saved_progress_);
   packer_.start_chunk();
   retention_.start_chunk();
@@ -47,9 +51,9 @@ ChunkEncoder& Recorder::chunk() {
 
 void Recorder::write_block() {
   const std::string bytes = packer_.pack(chunk_->take_block(progress_));
-  if (const std::uint64_t old = retention_.append(bytes.size(), now_); old > 0) file_.drop_front(old);
-  file_.write(bytes);
-  file_.flush();
+  if (const std::uint64_t old = retention_.append(bytes.size(), now_); old > 0) file_->drop_front(old);
+  output_.write(bytes);
+  output_.flush();
   chunk_size_ += bytes.size();
   saved_progress_ = progress_;
 }
@@ -80,19 +84,22 @@ void Recorder::add(const Event& event) {
   if (chunk_->block_size() >= retention_.chunk_size()) save();
 }
 
-// Its parts stay in one chunk.
-void Recorder::add(const Dump& dump) {
-  write_dump(dump, largest_dump_, [&](schema::DumpPart& part) {
-    if (chunk().block().has_dump() || chunk_->block_size() > 0) write_block();
-    chunk_->block().mutable_dump()->Swap(&part);
-  });
-  write_diagnosis(dump.diagnosis, *chunk().block().mutable_diagnosis());
+// Its slices stay in one chunk.
+bool Recorder::add(const Dump& dump) {
+  constexpr std::size_t kSlice = kLargestBlock / 8;
+  const PackedDump packed = pack_dump(dump, largest_dump_);
+  for (std::size_t start = 0; start < packed.bytes.size(); start += kSlice) {
+    if (chunk().block_size() > 0 || start > 0) write_block();
+    chunk_->block().set_dump_slice(packed.bytes.substr(start, kSlice));
+  }
+  chunk().block().set_diagnosis(pack_diagnosis(dump.diagnosis));
   Diagnosis& standing = standing_[dump.diagnosis.pid];
   if (standing.verdict != Verdict::deadlocked) standing = dump.diagnosis;
   if (standing_.size() > kMostStanding)
     standing_.erase(
         std::ranges::min_element(standing_, {}, [](const auto& one) { return one.second.verdict; }));
   save();
+  return packed.has_evidence;
 }
 
 void Recorder::add(const Recovery& recovery) {

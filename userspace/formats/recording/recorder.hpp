@@ -4,9 +4,10 @@
 #include <optional>
 
 #include "base/output.hpp"
-#include "formats/recording/chunk_encoder.hpp"
+#include "formats/recording/encoding/chunk_encoder.hpp"
 #include "formats/recording/framing.hpp"
 #include "formats/recording/retention.hpp"
+#include "model/dump.hpp"
 
 namespace pintrace::recording {
 
@@ -17,9 +18,12 @@ class Recorder {
   // Begins the file, and keeps its `earlier` chunks. `now` is when the trace begins.
   Recorder(FileOutput& file, const RecordingLimits& limits, Nanos now,
            std::span<const Retention::Chunk> earlier = {});
+  // For an output that is kept whole.
+  Recorder(Output& output, Nanos now) : Recorder(output, nullptr, {}, now, {}) {}
 
   void add(const Event& event);
-  void add(const Dump& dump);
+  // Returns whether there was room for its evidence.
+  bool add(const Dump& dump);
   void add(const Recovery& recovery);
   void update(const Summary& so_far, Nanos now);
   // Puts all that it has been given into the file.
@@ -27,11 +31,14 @@ class Recorder {
   void finish(const Summary& summary);
 
  private:
+  Recorder(Output& output, FileOutput* file, const RecordingLimits& limits, Nanos now,
+           std::span<const Retention::Chunk> earlier);
   ChunkEncoder& chunk();
   void write_block();
   void end_chunk();
 
-  FileOutput& file_;
+  Output& output_;
+  FileOutput* file_;  // the same, if there may be limits
   Retention retention_;
   Packer packer_;
   schema::ChunkStart next_start_;

@@ -6,7 +6,9 @@
 
 #include "base/text.hpp"
 #include "base/time_of_day.hpp"
-#include "formats/recording/limits.hpp"
+#include "formats/recording/encoding/limits.hpp"
+#include "formats/recording/encoding/stored_dump.hpp"
+#include "wording/dump_maker.hpp"
 
 namespace pintrace::recording {
 namespace {
@@ -23,6 +25,24 @@ Number excess_of(Number value, Number over) {
   Number excess{};
   if (value > over) set_bits(excess, bits_of(value) - bits_of(over));
   return excess;
+}
+
+Dump dump_of_headline(const Diagnosis& diagnosis) {
+  Dump dump;
+  dump.diagnosis = diagnosis;
+  if (diagnosis.verdict != Verdict::healthy)
+    dump.findings = {{diagnosis.verdict, diagnosis.pid, diagnosis.sentence}};
+  return dump;
+}
+
+// Evidence is judged anew.
+Dump restore_dump(std::string_view stored_bytes, const Diagnosis& diagnosis) {
+  if (stored_bytes.empty()) return dump_of_headline(diagnosis);
+  std::variant<Evidence, Dump> stored = unpack_dump(stored_bytes);
+  if (auto* evidence = std::get_if<Evidence>(&stored))
+    return make_dump(std::make_shared<const Evidence>(std::move(*evidence)));
+  std::get<Dump>(stored).diagnosis = diagnosis;
+  return std::get<Dump>(std::move(stored));
 }
 
 void watch(Summary& summary, EventType type) {
@@ -46,6 +66,7 @@ bool Replay::start_chunk(const schema::ChunkStart& start) {
   sequence_ = start.sequence();
   unix_offset_ = start.unix_offset();
   repeats_left_ = start.open_ids_size();
+  dump_slices_.clear();
   ended_ = false;
   progress_ = {};
   add_difference(start.counts(), progress_);
@@ -75,9 +96,8 @@ bool Replay::start_chunk(const schema::ChunkStart& start) {
 // Dumps and recoveries may have been in the chunks that are missing.
 void Replay::take_up_standing(const schema::ChunkStart& start) {
   auto known = std::exchange(diagnosed_, {});
-  for (const schema::Diagnosis& message : start.standing()) {
-    Dump dump;
-    dump.diagnosis = read_diagnosis(message);
+  for (const std::string& message : start.standing()) {
+    const Dump dump = dump_of_headline(unpack_diagnosis(message));
     if (diagnosed_.size() == kMostStanding) break;
     diagnosed_[dump.diagnosis.pid] = dump.diagnosis.time;
     const auto before = known.extract(dump.diagnosis.pid);
@@ -87,15 +107,10 @@ void Replay::take_up_standing(const schema::ChunkStart& start) {
 }
 
 void Replay::play_dump(const Diagnosis& diagnosis) {
-  std::optional<Dump> whole = dump_.take();
-  const bool is_whole = whole.has_value();
-  Dump dump = std::move(whole).value_or(Dump());
-  dump.diagnosis = diagnosis;
+  Dump dump = restore_dump(std::exchange(dump_slices_, {}), diagnosis);
   for (Event& pin : dump.pins) pin.id += id_offset_;
   sink_.diagnose(dump);
-  if (is_whole && diagnosed_.size() < kMostStanding) diagnosed_[diagnosis.pid] = diagnosis.time;
-  // Version 1 has no recoveries, and only a deadlock is known to last.
-  if (!is_whole && diagnosis.verdict != Verdict::deadlocked) sink_.recover({diagnosis.time, diagnosis.pid});
+  if (diagnosed_.size() < kMostStanding) diagnosed_[diagnosis.pid] = diagnosis.time;
 }
 
 void Replay::account_for_gap(const schema::ChunkStart& start, const std::string& since) {
@@ -112,8 +127,9 @@ void Replay::play(const schema::Block& block, ChunkDecoder& decoder) {
   decoder.decode(block, [&](const Event& event, std::size_t weight) { deliver(event, weight); });
   add_difference(block.progress(), progress_);
   reached_ = std::max(reached_, sum_of(progress_.origin, progress_.summary.elapsed));
-  if (block.has_dump()) dump_.add(block.dump());
-  if (block.has_diagnosis()) play_dump(read_diagnosis(block.diagnosis()));
+  dump_slices_ += block.dump_slice();
+  if (dump_slices_.size() > kLargestDump) throw Damage();
+  if (block.has_diagnosis()) play_dump(unpack_diagnosis(block.diagnosis()));
   if (block.has_recovery()) {
     diagnosed_.erase(block.recovery().pid());
     sink_.recover(

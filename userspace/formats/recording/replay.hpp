@@ -2,8 +2,7 @@
 
 #include <map>
 
-#include "formats/recording/chunk_decoder.hpp"
-#include "formats/recording/dump_reading.hpp"
+#include "formats/recording/encoding/chunk_decoder.hpp"
 #include "model/sink.hpp"
 
 namespace pintrace::recording {
@@ -64,7 +63,7 @@ class Replay {
   int repeats_left_ = 0;
   std::map<std::uint64_t, OpenEvent> open_;
   std::size_t open_weight_ = 0;
-  DumpAssembler dump_;
+  std::string dump_slices_;
   std::map<std::uint32_t, std::chrono::system_clock::time_point> diagnosed_;  // by pid, until it recovers
 };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/recording/limits.hpp"
+#include "formats/recording/encoding/limits.hpp"
 
 namespace pintrace::recording {
 namespace {

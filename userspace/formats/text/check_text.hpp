@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/budget.hpp"
+#include "analysis/gate/budget.hpp"
 #include "base/output.hpp"
 #include "formats/text/style.hpp"
 

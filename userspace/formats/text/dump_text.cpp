@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
-#include "analysis/hangs/wording.hpp"
-#include "analysis/sites.hpp"
+#include "analysis/events/sites.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "base/time_of_day.hpp"
@@ -13,6 +13,8 @@
 #include "formats/text/event_text.hpp"
 #include "formats/text/group_text.hpp"
 #include "formats/text/text_stack.hpp"
+#include "runtimes/catalog/catalog.hpp"
+#include "wording/phrases.hpp"
 
 namespace pintrace {
 namespace {
@@ -43,17 +45,19 @@ std::string describe_pins(const Dump& dump, const Style& style, bool all) {
   constexpr std::size_t kMostShown = 2;
   const Verdict verdict = dump.diagnosis.verdict;
   const bool is_about_holds = verdict == Verdict::starved || verdict == Verdict::deadlocked ||
-                              verdict == Verdict::healthy || verdict == Verdict::unknown;
+                              verdict <= Verdict::held || verdict == Verdict::unknown;
   // The groups have the victims.
   const auto matters = [&](const Event* pin) {
-    return all || (is_about_holds ? !pin->culprit || pin->in_lock_cycle : blamed_frame(*pin) == dump.blame);
+    return all ||
+           (is_about_holds ? !pin->culprit || pin->in_lock_cycle : blamed_frame(*pin) == dump.worst().blame);
   };
   std::string text;
   std::vector<const Event*> rest;
   rest.reserve(dump.pins.size());
   for (const Event& pin : dump.pins) rest.push_back(&pin);
   std::ranges::stable_sort(rest, std::greater<>(), &Event::duration);
-  std::ranges::stable_partition(rest, [&](const Event* pin) { return blamed_frame(*pin) == dump.blame; });
+  std::ranges::stable_partition(rest,
+                                [&](const Event* pin) { return blamed_frame(*pin) == dump.worst().blame; });
   std::ranges::stable_partition(rest, matters);
   for (std::size_t count = 0; !rest.empty() && matters(rest.front()) && (all || count < kMostShown);
        ++count) {
@@ -76,9 +80,10 @@ std::string describe_pins(const Dump& dump, const Style& style, bool all) {
     rest.erase(rest.begin(), others);
   }
   if (!rest.empty() && !text.empty())
-    text +=
-        fmt::format("... and {}; dump --all shows them\n\n",
-                    counted(rest.size(), dump.diagnosis.on_loop ? "more held loop" : "more held carrier"));
+    text += fmt::format(
+        "... and {}; dump --all shows them\n\n",
+        counted(rest.size(),
+                fmt::format("more held {}", descriptor_of(dump.diagnosis.scheduler).nouns().brief)));
   return text;
 }
 
@@ -112,21 +117,21 @@ std::string describe_carrier_time(const CarrierTime& time, std::string_view whos
 
 // The worst site of the last moments, unless one of the open holds shows it.
 std::string describe_recent(const Dump& dump, const Style& style) {
-  if (dump.recent.empty() || !dump.blame) return {};
-  const auto& [example, share] = dump.recent.front();
-  if (blamed_frame(example) != dump.blame ||
+  if (dump.recent.empty() || !dump.worst().blame) return {};
+  const auto& [example, percent] = dump.recent.front();
+  if (blamed_frame(example) != dump.worst().blame ||
       std::ranges::count(dump.pins, site_hash(example), site_hash) != 0)
     return {};
   return describe_event(example, style,
-                        fmt::format("  [just ended; such holds take {:.0f}% of the {} time]", 100 * share,
-                                    carriers_possessive(dump.diagnosis))) +
+                        fmt::format("  [just ended; such holds take {}% of the {} time]", percent,
+                                    carriers_possessive(example.scheduler, dump.diagnosis.carriers))) +
          '\n';
 }
 
 std::string describe_heading(const Dump& dump, const Style& style) {
   const Diagnosis& diagnosis = dump.diagnosis;
   const bool known = knows_carriers(diagnosis);
-  const std::string_view noun = carrier_noun(diagnosis);
+  const std::string_view noun = carrier_noun(diagnosis.scheduler);
   std::string text = style.strong(
       fmt::format("{} at {}: {}", describe_process(diagnosis.pid, dump.namespace_pid, diagnosis.process_name),
                   local_clock_time(diagnosis.time),
@@ -144,7 +149,9 @@ std::string describe_heading(const Dump& dump, const Style& style) {
     }
   }
   if (dump.build) text += '\n' + style.faint(describe_build(*dump.build));
-  if (dump.carrier_time) text += describe_carrier_time(*dump.carrier_time, carriers_possessive(diagnosis));
+  if (dump.carrier_time)
+    text += describe_carrier_time(*dump.carrier_time,
+                                  carriers_possessive(diagnosis.scheduler, diagnosis.carriers));
   return text + "\n\n";
 }
 
@@ -172,6 +179,21 @@ std::vector<std::string> describe_chain(const std::vector<Step>& chain) {
   return lines;
 }
 
+std::vector<FindingView> further_findings(const std::vector<FindingView>& findings) {
+  std::vector<FindingView> further;
+  std::ranges::copy_if(findings | std::views::drop(1), std::back_inserter(further),
+                       [&](const FindingView& finding) {
+                         return finding.verdict != Verdict::unknown || finding.pid != findings.front().pid;
+                       });
+  return further;
+}
+
+std::string describe_further_finding(const FindingView& finding, std::uint32_t pid) {
+  return fmt::format("Also {}{}: {}", name_of(finding.verdict),
+                     finding.pid != pid ? fmt::format(", in pid {}", finding.pid) : "",
+                     printable(finding.sentence));
+}
+
 std::string describe_dump(const Dump& dump, const Style& style, DumpParts parts) {
   const Diagnosis& diagnosis = dump.diagnosis;
   std::string text = describe_heading(dump, style);
@@ -180,16 +202,24 @@ std::string describe_dump(const Dump& dump, const Style& style, DumpParts parts)
     text += describe_recent(dump, style) + describe_pins(dump, style, all);
   if (all) text += describe_free_carriers(dump, style);
   text += describe_groups(dump, style, parts);
-  if (!dump.chain.empty())
-    text += fmt::format("{}\n  {}\n\n", style.strong("Chain"), fmt::join(describe_chain(dump.chain), "\n  "));
+  if (!dump.worst().chain.empty())
+    text += fmt::format("{}\n  {}\n\n", style.strong("Chain"),
+                        fmt::join(describe_chain(dump.worst().chain), "\n  "));
   for (const std::string& part : dump.not_checked)
     text += style.warning("Not checked: " + printable(part) + ".") + '\n';
-  if (!dump.advice.empty()) text += style.warning("Advice: " + printable(dump.advice)) + "\n\n";
+  if (!dump.worst().advice.empty())
+    text += style.warning("Advice: " + printable(dump.worst().advice)) + "\n\n";
   const std::string verdict = fmt::format("Verdict: {}", name_of(diagnosis.verdict));
   text += is_problem(diagnosis.verdict)           ? style.alarm(verdict)
           : diagnosis.verdict == Verdict::unknown ? style.warning(verdict)
                                                   : style.strong(verdict);
-  return text + '\n' + printable(diagnosis.sentence) + '\n';
+  text += '\n' + printable(diagnosis.sentence) + '\n';
+  for (const FindingView& finding : further_findings(dump.findings)) {
+    text += '\n' + describe_further_finding(finding, diagnosis.pid) + '\n';
+    for (const std::string& step : describe_chain(finding.chain)) text += fmt::format("  {}\n", step);
+    if (!finding.advice.empty()) text += style.warning("  Advice: " + printable(finding.advice)) + '\n';
+  }
+  return text;
 }
 
 }  // namespace pintrace

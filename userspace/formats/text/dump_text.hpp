@@ -19,6 +19,11 @@ enum class DumpParts : std::uint8_t {
 
 // The carriers, the groups and the chain, ending in the verdict.
 std::string describe_dump(const Dump& dump, const Style& style, DumpParts parts);
+// Those after the worst, less the ones that only say what was not checked.
+std::vector<FindingView> further_findings(const std::vector<FindingView>& findings);
+// "Also stuck: ...", printable. It names the process unless that is `pid`.
+std::string describe_further_finding(const FindingView& finding, std::uint32_t pid);
+
 // A line for each step.
 std::vector<std::string> describe_chain(const std::vector<Step>& chain);
 

@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/hangs/wording.hpp"
-#include "analysis/sites.hpp"
+#include "analysis/events/sites.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "base/time_of_day.hpp"
 #include "formats/text/text_stack.hpp"
+#include "runtimes/catalog/catalog.hpp"
+#include "wording/phrases.hpp"
 
 namespace pintrace {
 namespace {
@@ -62,7 +63,7 @@ std::string describe_place(const Event& event) {
   std::string text = describe_thread(event.thread);
   if (!event.on_carrier) {
     text += fmt::format(" (OS thread {})", os.tid);
-  } else if (event.on_loop && event.thread.name == os.name) {
+  } else if (descriptor_of(event.scheduler).is_loop && event.thread.name == os.name) {
     text = describe_os_thread(os);
   } else if (!os.name.empty()) {
     text += " on " + describe_os_thread(os);
@@ -98,12 +99,15 @@ std::string describe_time(const TimeSplit& split, const std::optional<KernelTime
                      format_duration(split.runqueue));
 }
 
-std::string describe_pressure(const Pressure& pressure, std::optional<bool> spare_carrier) {
+std::string describe_harm(const Event& event, const Pressure& pressure) {
+  if (descriptor_of(event.scheduler).is_loop) return "its event loop served nothing else for that long";
   std::string text = fmt::format("{} of {} held", pressure.held, counted(pressure.carriers, "carrier"));
   if (pressure.all_held > 0ns) text += " for " + format_duration(pressure.all_held);
   if (pressure.runnable) text += fmt::format(", {} waiting for one", counted(*pressure.runnable, "thread"));
-  if (spare_carrier)
-    text += *spare_carrier ? "; the JDK added a spare carrier" : "; the JDK added no spare carrier";
+  if (event.spare_carrier) {
+    text += fmt::format("; the {} added {} spare carrier", descriptor_of(event.runtime).short_name,
+                        *event.spare_carrier ? "a" : "no");
+  }
   return text;
 }
 
@@ -145,13 +149,10 @@ std::vector<std::pair<std::string_view, std::string>> details_of(const Event& ev
     details.emplace_back("sleeps", fmt::format("{}, each under the threshold", *event.sleeps));
   if (event.waker) details.emplace_back("woken", "by " + describe_waker(*event.waker));
   if (event.split) details.emplace_back("time", describe_time(*event.split, event.kernel_time));
-  if (event.pressure) {
-    details.emplace_back("harm", event.on_loop ? "its event loop served nothing else for that long"
-                                               : describe_pressure(*event.pressure, event.spare_carrier));
-  }
+  if (event.pressure) details.emplace_back("harm", describe_harm(event, *event.pressure));
   // Where a runtime has told the wait, the kernel adds nothing.
-  const bool is_told =
-      event.on_loop && (event.operation < Operation::syscall || event.operation == Operation::gil);
+  const bool is_told = descriptor_of(event.scheduler).is_loop &&
+                       (event.operation < Operation::syscall || event.operation == Operation::gil);
   if (event.kernel_stack && !is_told)
     details.emplace_back("kernel", describe_kernel_stack(*event.kernel_stack));
   return details;

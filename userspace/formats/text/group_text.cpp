@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "analysis/hangs/wording.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "base/top_of.hpp"
 #include "formats/text/event_text.hpp"
 #include "formats/text/text_stack.hpp"
+#include "runtimes/catalog/catalog.hpp"
+#include "wording/phrases.hpp"
 
 namespace pintrace {
 namespace {
@@ -29,7 +30,7 @@ std::string describe_group(const Group& group, bool with_stack, const Style& sty
       "{:>8}  {}{}\n", group.count,
       printable(phrase_for_doing(group, group.count) + phrase_for_holder(group.waits_for)), state);
   const std::string names = style.faint(name_first_threads(group));
-  const auto blame = blame_of(group);
+  const std::optional<Frame>& blame = group.blame;
   if (!blame) return text + labelled_line("", names, style);
   if (!with_stack)
     return text + labelled_line("", style.own_code("> " + describe_frame(*blame)) + "  " + names, style);
@@ -43,7 +44,7 @@ bool is_pinned(const Dump& dump, const Group& group) {
   const Verdict verdict = dump.diagnosis.verdict;
   return std::ranges::any_of(dump.pins, [&](const Event& pin) {
     return (verdict == Verdict::starved || verdict == Verdict::deadlocked ||
-            blamed_frame(pin) == dump.blame) &&
+            blamed_frame(pin) == dump.worst().blame) &&
            std::ranges::count(group.threads, pin.thread.id, &ThreadName::id) != 0;
   });
 }
@@ -87,7 +88,7 @@ std::string describe_groups(const Dump& dump, const Style& style, DumpParts part
   if (text.empty()) return text;
   return fmt::format(
       "{}, watched for {}\n{}\n",
-      style.strong(dump.diagnosis.runtime == RuntimeKind::python ? "Threads and tasks" : "Threads"),
+      style.strong(descriptor_of(dump.diagnosis.runtime).has_tasks ? "Threads and tasks" : "Threads"),
       format_duration(dump.watched), text);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/budget.hpp"
+#include "analysis/gate/budget.hpp"
 #include "base/output.hpp"
 
 namespace pintrace {

@@ -9,27 +9,8 @@
 
 namespace pintrace::report {
 
-// A dump's verdicts, and `held` for carriers that were held but not all at once. `unknown` is for finding
-// nothing where that proves nothing.
-enum class Outcome : std::uint8_t {
-  healthy,
-  unknown,
-  held,
-  contended,
-  saturated,
-  throttled,
-  stuck,
-  starved,
-  paused,
-  deadlocked
-};
-inline constexpr std::array<std::string_view, 10> kOutcomeNames{
-    "healthy",   "unknown", "held",    "contended", "saturated",
-    "throttled", "stuck",   "starved", "paused",    "deadlocked"};
-inline std::string_view name_of(Outcome value) { return kOutcomeNames.at(static_cast<std::size_t>(value)); }
-
 struct Conclusion {
-  Outcome outcome = Outcome::unknown;
+  Verdict verdict = Verdict::unknown;
   std::string headline;
   std::vector<std::string> details;
 };

@@ -50,10 +50,10 @@ class TextReport {
 
   void add_verdict() {
     const Conclusion conclusion = conclude(findings_, !report_.filters.empty());
-    std::string word(name_of(conclusion.outcome));
+    std::string word(name_of(conclusion.verdict));
     for (char& letter : word) letter = static_cast<char>(std::toupper(letter));
-    word = conclusion.outcome >= Outcome::stuck     ? style_.alarm(word)
-           : conclusion.outcome == Outcome::healthy ? style_.strong(word)
+    word = conclusion.verdict >= Verdict::stuck     ? style_.alarm(word)
+           : conclusion.verdict == Verdict::healthy ? style_.strong(word)
                                                     : style_.warning(word);
     add_fact("verdict", word + "  " + style_.strong(conclusion.headline));
     for (const std::string& detail : conclusion.details) add_fact("", detail);

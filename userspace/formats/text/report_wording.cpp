@@ -8,8 +8,8 @@
 #include <span>
 #include <utility>
 
-#include "analysis/capped_sum.hpp"
 #include "analysis/report/changes.hpp"
+#include "base/capped_sum.hpp"
 #include "base/text.hpp"
 #include "base/top_of.hpp"
 #include "formats/text/event_text.hpp"

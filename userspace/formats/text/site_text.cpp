@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 

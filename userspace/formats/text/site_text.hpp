@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "analysis/sites.hpp"
+#include "analysis/events/sites.hpp"
 #include "formats/text/style.hpp"
 
 namespace pintrace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "analysis/short_name.hpp"
+#include "analysis/frames/short_name.hpp"
 #include "base/text.hpp"
 
 namespace pintrace {

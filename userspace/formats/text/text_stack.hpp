@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/blame.hpp"
+#include "analysis/frames/blame.hpp"
 #include "formats/text/style.hpp"
 
 namespace pintrace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "base/top_of.hpp"
@@ -162,10 +162,6 @@ std::string describe_summary(const Summary& summary) {
         format_duration(summary.saturated));
   }
   return text + skipped;
-}
-
-bool has_gaps(const Summary& summary) {
-  return summary.lost > 0 || summary.skipped > 0 || summary.missed > 0;
 }
 
 }  // namespace pintrace

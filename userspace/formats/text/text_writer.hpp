@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "analysis/coverage.hpp"
-#include "analysis/sites.hpp"
+#include "analysis/events/coverage.hpp"
+#include "analysis/events/sites.hpp"
 #include "base/output.hpp"
 #include "formats/text/style.hpp"
 #include "model/sink.hpp"
@@ -42,8 +42,5 @@ class TextWriter final : public EventSink {
 
 // The counts in words. It says what was watched, so that finding nothing means something.
 std::string describe_summary(const Summary& summary);
-
-// Events were lost, or a process went unwatched for a time.
-bool has_gaps(const Summary& summary);
 
 }  // namespace pintrace

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "analysis/short_name.hpp"
+#include "analysis/frames/short_name.hpp"
 #include "base/text.hpp"
 #include "base/time_of_day.hpp"
 #include "formats/text/event_text.hpp"

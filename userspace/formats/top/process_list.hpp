@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "analysis/host_view.hpp"
+#include "analysis/host/host_view.hpp"
 #include "formats/top/screen.hpp"
 
 namespace pintrace::top {

@@ -4,7 +4,6 @@
 
 #include <sstream>
 
-#include "analysis/hangs/wording.hpp"
 #include "base/text.hpp"
 #include "base/time.hpp"
 #include "base/time_of_day.hpp"
@@ -14,6 +13,7 @@
 #include "formats/text/site_text.hpp"
 #include "formats/text/text_stack.hpp"
 #include "formats/top/process_list.hpp"
+#include "wording/phrases.hpp"
 
 namespace pintrace::top {
 namespace {
@@ -101,9 +101,11 @@ class PageMaker {
   }
 
   void add_cause(const Dump& dump) {
-    for (const std::string& step : describe_chain(dump.chain))
+    for (const std::string& step : describe_chain(dump.worst().chain))
       add_wrapped(page_.lines, step, width_, Tone::plain, 2);
-    if (!dump.advice.empty()) add("Advice: " + printable(dump.advice), Tone::warning);
+    if (!dump.worst().advice.empty()) add("Advice: " + printable(dump.worst().advice), Tone::warning);
+    for (const FindingView& finding : further_findings(dump.findings))
+      add(describe_further_finding(finding, dump.diagnosis.pid), tone_of(finding.verdict));
   }
 
   void add_sites() {
@@ -134,7 +136,7 @@ class PageMaker {
     for (const Group& group : dump.groups) {
       const bool is_still = !group.idle && !group.moving && group.waits_for.kind != WaitKind::running;
       const std::string state = group.idle ? " [idle]" : is_still ? " [not moving]" : "";
-      const std::optional<Frame> blame = blame_of(group);
+      const std::optional<Frame>& blame = group.blame;
       const std::string place = blame ? describe_frame(*blame) : describe_thread(group.threads.at(0));
       const int left = width_ - kCountWidth;
       const Tone tone = group.idle ? Tone::faint : Tone::plain;

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "analysis/host_view.hpp"
+#include "analysis/host/host_view.hpp"
 #include "formats/top/screen.hpp"
 
 namespace pintrace::top {

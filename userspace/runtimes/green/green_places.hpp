@@ -1,7 +1,9 @@
 #pragma once
 
-#include "model/census.hpp"
+#include "model/snapshot.hpp"
 #include "runtimes/green/frames.hpp"
+#include "runtimes/place_table.hpp"
+#include "runtimes/snapshot_builder.hpp"
 
 namespace pintrace::green {
 
@@ -11,18 +13,18 @@ class GreenPlaces {
   // The arguments must outlive it.
   GreenPlaces(const Memory& live, const AddressSpace& space) : live_(live), paged_(live), space_(space) {}
 
-  void begin_census();
-  // Gives the thread its place, and the census that place and the thread's monitors. Only an unmounted thread
+  void begin_snapshot() { table_ = {}; }
+  // Gives the thread its place, and the snapshot the thread's monitors. Only an unmounted thread
   // has a stack to read. Returns false if it has run since its record was read.
-  bool add(const pintrace_thread& record, ThreadState& thread, Census& census);
+  bool add(const pintrace_thread& record, Actor& thread, SnapshotBuilder& builder);
+  void give_to(Snapshot& snapshot) const { table_.give_to(snapshot); }
 
  private:
   const Memory& live_;
   PagedMemory paged_;
   const AddressSpace& space_;
   Symbolizer symbolizer_;
-  std::map<std::vector<Address>, std::uint32_t> by_code_;
-  std::size_t frames_ = 0;
+  PlaceTable<> table_;
 };
 
 }  // namespace pintrace::green

@@ -39,32 +39,35 @@ class Threads final : public ThreadReader {
           std::shared_ptr<const AddressSpace> space)
       : memory_(std::move(live)), roots_(std::move(roots)), code_(std::move(space)) {}
 
-  Census take_census() override { return look_again({}); }
+  Snapshot take_snapshot() override { return look_again({}); }
 
-  Census look_again(std::span<const ThreadState> sample) override {
-    Census census;
-    places_.begin_census();
+  Snapshot look_again(std::span<const Actor> sample) override {
+    SnapshotBuilder builder(sample);
+    Snapshot& snapshot = builder.snapshot();
+    places_.begin_snapshot();
     const auto loads = read_loads();
     const auto carriers = read_carriers(live_, roots_);
-    if (loads) census.loads = *loads;
-    if (!loads || !carriers) census.note_unchecked("the carriers, whose records could not be read");
+    if (loads) snapshot.loads = *loads;
+    if (!loads || !carriers) snapshot.note_gap("the carriers, whose records could not be read");
     for (const auto& [address, carrier] : carriers ? *carriers : std::vector<CarrierRecord>())
-      census.carriers.push_back(
+      snapshot.carriers.push_back(
           {carrier.tid, address_of(carrier.scheduler), address_of(carrier.mounted), {}});
-    for (const ThreadState& thread : sample) add(thread.handle, std::nullopt, census);
-    if (!sample.empty()) return census;
-    for (const Address root : roots_) read_blocks(root, census);
-    if (census.threads.empty()) add_unlisted_threads(census);
-    return census;
+    for (const Actor& thread : sample) add(thread.handle, std::nullopt, builder);
+    if (sample.empty()) {
+      for (const Address root : roots_) read_blocks(root, builder);
+      if (snapshot.actors.empty()) add_unlisted_threads(builder);
+    }
+    places_.give_to(snapshot);
+    return std::move(builder).finish();
   }
 
   Read<std::vector<Load>> read_loads() override { return green::read_loads(live_, roots_); }
   void wait(Nanos time) override { live_.wait(time); }
 
   // The owner is read between two reads of the count of waits, so it owned the resource during this one.
-  Read<bool> is_unchanged(const ThreadState& thread, const ResourceState* resource) override {
+  Read<bool> is_unchanged(const Actor& thread, const Resource* resource) override {
     const auto is_same = [&] {
-      const ThreadState now = state_of(thread.handle, live_.require<pintrace_thread>(thread.handle));
+      const Actor now = state_of(thread.handle, live_.require<pintrace_thread>(thread.handle));
       return now.id == thread.id && now.activity == thread.activity && now.timed == thread.timed &&
              now.resource == thread.resource && now.stamp == thread.stamp;
     };
@@ -74,11 +77,11 @@ class Threads final : public ThreadReader {
     });
   }
 
-  std::vector<std::string> read_names(std::span<const ThreadState* const> threads) override {
+  std::vector<std::string> read_names(std::span<const Actor* const> threads) override {
     const PagedMemory paged(live_);
     std::vector<std::string> names;
     names.reserve(threads.size());
-    for (const ThreadState* thread : threads) {
+    for (const Actor* thread : threads) {
       const auto name = read_thread_name(paged, thread->handle);
       names.push_back(name && name->id == thread->id ? name->name : std::string(kUnreadable));
     }
@@ -87,33 +90,34 @@ class Threads final : public ThreadReader {
 
  private:
   static constexpr std::size_t kMostUnlisted = 65'536;
+  static constexpr std::string_view kSomeThreads = "the records of some threads";
 
   // A library need not list its threads. Then we have the mounted ones, and those that they lead to.
-  void add_unlisted_threads(Census& census) {
+  void add_unlisted_threads(SnapshotBuilder& builder) {
+    Snapshot& snapshot = builder.snapshot();
     std::vector<Address> wanted;
-    std::ranges::transform(census.carriers, std::back_inserter(wanted), &CarrierState::mounted);
+    std::ranges::transform(snapshot.carriers, std::back_inserter(wanted), &CarrierState::mounted);
     for (std::unordered_set<Address> seen; !wanted.empty() && seen.size() < kMostUnlisted;) {
       const Address address = wanted.back();
       wanted.pop_back();
       const auto record = seen.insert(address).second ? live_.read<pintrace_thread>(address) : Absent();
-      if (record) wanted.push_back(add(address, *record, census));
-      if (record.has_failed()) census.note_unchecked("threads whose records could not be read");
+      if (record) wanted.push_back(add(address, *record, builder));
+      if (record.has_failed()) builder.note_unread(kSomeThreads);
     }
     const auto has_list = [&](Address root) {
       const auto record = live_.read<pintrace_root>(root);
       return record && record->threads != nullptr;
     };
-    if (!census.threads.empty() || (!census.carriers.empty() && std::ranges::none_of(roots_, has_list))) {
-      census.note_unchecked("threads that are not mounted, which this library does not list");
-      census.lists_queued_threads = false;
+    if (!snapshot.actors.empty() || (!snapshot.carriers.empty() && std::ranges::none_of(roots_, has_list))) {
+      snapshot.note_gap("threads that are not mounted, which this library does not list");
+      snapshot.lists_queued_threads = false;
     }
   }
 
-  [[nodiscard]] ThreadState state_of(Address address, const pintrace_thread& record) const {
+  [[nodiscard]] Actor state_of(Address address, const pintrace_thread& record) const {
     const std::uint32_t state = record.status & PINTRACE_STATE_MASK;
     const bool unmounted = (record.status & PINTRACE_UNMOUNTED) != 0;
-    ThreadState thread{
-        .key = address, .id = record.id, .handle = address, .pool = address_of(record.scheduler)};
+    Actor thread{.key = address, .id = record.id, .handle = address, .pool = address_of(record.scheduler)};
     thread.stamp = record.waits;
     thread.timed = state == PINTRACE_TIMED_WAITING;
     if (unmounted) {
@@ -137,10 +141,10 @@ class Threads final : public ThreadReader {
     return thread;
   }
 
-  [[nodiscard]] ResourceState read_resource(Address address) const {
+  [[nodiscard]] Resource read_resource(Address address) const {
     const auto record = live_.require<pintrace_resource>(address);
     const Address owner = record.owner & PINTRACE_OWNER_MASK;
-    ResourceState state{kind_of(record.kind), read_name(live_, record.name), owner, owner == 0};
+    Resource state{kind_of(record.kind), read_name(live_, record.name), {owner}, owner == 0};
     if (const auto holder = live_.read<pintrace_thread>(owner);
         holder && holder->status == PINTRACE_TERMINATED && holder->id != 0)
       state.ended_holder = {holder->id, read_name(live_, holder->name)};
@@ -148,72 +152,63 @@ class Threads final : public ThreadReader {
   }
 
   // Returns the thread that this one waits for, or 0.
-  Address add_resource(ThreadState& thread, Census& census) const {
+  Address add_resource(Actor& thread, Snapshot& snapshot) const {
     const bool has_owner = thread.kind == WaitKind::lock || thread.kind == WaitKind::carrier;
     if (thread.resource == 0 || !(has_owner || thread.kind == WaitKind::thread)) return 0;
-    auto known = census.resources.find(thread.resource);
-    if (known == census.resources.end()) {
-      known = census.resources
+    auto known = snapshot.resources.find(thread.resource);
+    if (known == snapshot.resources.end()) {
+      known = snapshot.resources
                   .emplace(thread.resource, has_owner ? read_resource(thread.resource)
-                                                      : ResourceState{thread.kind, {}, thread.resource})
+                                                      : Resource{thread.kind, {}, {thread.resource}})
                   .first;
     }
     if (thread.kind == WaitKind::lock) thread.kind = known->second.kind;
-    return known->second.holder;
+    return known->second.holder.actor;
   }
 
   // Returns the owner of what the thread waits for, or 0.
-  Address add(Address address, std::optional<pintrace_thread> record, Census& census) {
-    // A wait that has ended since the record was read may have taken its memory with it.
-    constexpr int kMostTries = 3;
-    for (int tries = 1; tries <= kMostTries; ++tries) {
-      const auto owner = try_read([&] {
-        if (tries > 1 || !record) record = live_.require<pintrace_thread>(address);
-        if (record->status == PINTRACE_TERMINATED) return Address{0};
-        ThreadState thread = state_of(address, *record);
-        const Address awaited = add_resource(thread, census);
-        if (!places_.add(*record, thread, census) && tries < kMostTries) throw ReadError();
-        if (census.names.size() < Census::kMostNamed) census.names[address] = read_name(live_, record->name);
-        if (const auto carrier = std::ranges::find(census.carriers, address, &CarrierState::mounted);
-            thread.activity == Activity::mounted && carrier != census.carriers.end())
-          thread.own_tid = carrier->own_tid;
-        census.threads.push_back(thread);
-        return awaited;
-      });
-      if (owner) return *owner;
-    }
-    census.note_unchecked("threads whose records could not be read");
-    return 0;
+  Address add(Address address, std::optional<pintrace_thread> record, SnapshotBuilder& builder) {
+    Snapshot& snapshot = builder.snapshot();
+    Address owner = 0;
+    builder.read(kSomeThreads, [&](Try attempt) {
+      if (!attempt.is_first || !record) record = live_.require<pintrace_thread>(address);
+      if (record->status == PINTRACE_TERMINATED) return;
+      Actor thread = state_of(address, *record);
+      const Address awaited = add_resource(thread, snapshot);
+      if (!places_.add(*record, thread, builder) && !attempt.is_last) throw ReadError();
+      if (builder.wants_name()) snapshot.names[address] = read_name(live_, record->name);
+      if (const auto carrier = std::ranges::find(snapshot.carriers, address, &CarrierState::mounted);
+          thread.activity == Activity::mounted && carrier != snapshot.carriers.end())
+        thread.own_tid = carrier->own_tid;
+      builder.add(thread);
+      owner = awaited;
+    });
+    return owner;
   }
 
-  void read_blocks(Address root, Census& census) {
+  void read_blocks(Address root, SnapshotBuilder& builder) {
     constexpr std::size_t kLargestBlock = std::size_t{16} * 1024 * 1024;
-    constexpr std::size_t kMostBytes = 1024 * kMostThreads;
+    constexpr std::size_t kMostBytes = 1024 * SnapshotBuilder::kMostActors;
     std::unordered_set<Address> seen;
     std::vector<std::byte> bytes;
     std::size_t total = 0;
     const auto start = live_.read<pintrace_root>(root);
-    if (!start) return census.note_unchecked("the threads, whose list could not be read");
+    if (!start) return builder.note_unread("the list of threads");
     for (Address address = address_of(start->threads); address != 0;) {
       const auto block = live_.read<pintrace_thread_block>(address);
       const bool sound = block && block->stride >= sizeof(pintrace_thread) &&
                          block->stride <= kLargestBlock / std::max(block->count, 1U);
-      if (!sound || !seen.insert(address).second || census.threads.size() >= kMostThreads ||
-          total > kMostBytes) {
-        census.note_unchecked(fmt::format("threads after the first {}, whose list is too long or damaged",
-                                          census.threads.size()));
-        return;
-      }
+      if (!sound || !seen.insert(address).second || !builder.has_room() || total > kMostBytes)
+        return builder.note_cut_list();
       bytes.resize(block->count * block->stride);
       total += bytes.size() + kPageSize;
       const std::size_t size = live_.read_some(address_of(block->first), bytes);
       // The last record need not fill its stride.
-      if (size + block->stride < bytes.size() + sizeof(pintrace_thread))
-        census.note_unchecked("threads whose records could not be read");
+      if (size + block->stride < bytes.size() + sizeof(pintrace_thread)) builder.note_unread(kSomeThreads);
       for (std::size_t at = 0; at + sizeof(pintrace_thread) <= size; at += block->stride) {
         pintrace_thread record{};
         std::memcpy(&record, &bytes[at], sizeof record);
-        if (record.status != PINTRACE_TERMINATED) add(address_of(block->first) + at, record, census);
+        if (record.status != PINTRACE_TERMINATED) add(address_of(block->first) + at, record, builder);
       }
       address = address_of(block->next);
     }

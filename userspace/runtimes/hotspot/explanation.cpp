@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtimes/event_basics.hpp"
-#include "runtimes/hotspot/ownership.hpp"
+#include "runtimes/hotspot/stacks/ownership.hpp"
 
 namespace pintrace::hotspot {
 namespace {

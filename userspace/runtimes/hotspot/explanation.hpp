@@ -1,7 +1,7 @@
 // Says why a virtual thread kept its carrier.
 #pragma once
 
-#include "runtimes/hotspot/stack_walker.hpp"
+#include "runtimes/hotspot/stacks/stack_walker.hpp"
 
 namespace pintrace::hotspot {
 

@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/hotspot_attachment.hpp"
 
-#include "runtimes/hotspot/settings.hpp"
+#include "runtimes/hotspot/vm/settings.hpp"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 
 #include "bpf/runtimes/hotspot_copy.h"
 #include "runtimes/hotspot/hotspot_decoder.hpp"
-#include "runtimes/hotspot/java_threads.hpp"
-#include "runtimes/hotspot/scheduler.hpp"
-#include "runtimes/hotspot/stack_walker.hpp"
+#include "runtimes/hotspot/stacks/stack_walker.hpp"
+#include "runtimes/hotspot/threads/java_threads.hpp"
+#include "runtimes/hotspot/threads/scheduler.hpp"
 #include "system/process/copier.hpp"
 
 namespace pintrace::hotspot {
@@ -173,7 +173,7 @@ Read<std::vector<Load>> HotspotAttachment::read_loads() {
   if (steady.attempt([&] { loads = hotspot::read_loads(*vm_, objects); }) != SteadyReader::Outcome::done)
     return Failed();
   for (const Address java_thread : loops_ ? loops_->loops() : std::vector<Address>())
-    loads.push_back(Load::of_loop(java_thread, /*is_idle=*/false));
+    loads.push_back(Load::of_loop(SchedulerKind::netty, java_thread, /*is_idle=*/false));
   return loads;
 }
 

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "runtimes/hotspot/loop_watch.hpp"
-#include "runtimes/hotspot/names.hpp"
-#include "runtimes/hotspot/objects.hpp"
-#include "runtimes/hotspot/steady_reader.hpp"
+#include "runtimes/hotspot/stacks/names.hpp"
+#include "runtimes/hotspot/vm/objects.hpp"
+#include "runtimes/hotspot/vm/steady_reader.hpp"
 #include "runtimes/runtime.hpp"
 
 namespace pintrace::hotspot {

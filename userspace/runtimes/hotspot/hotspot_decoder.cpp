@@ -1,10 +1,10 @@
 #include "runtimes/hotspot/hotspot_decoder.hpp"
 
 #include "runtimes/event_basics.hpp"
-#include "runtimes/hotspot/heap.hpp"
-#include "runtimes/hotspot/hidden_members.hpp"
-#include "runtimes/hotspot/scheduler.hpp"
-#include "runtimes/hotspot/stack_walker.hpp"
+#include "runtimes/hotspot/stacks/stack_walker.hpp"
+#include "runtimes/hotspot/threads/scheduler.hpp"
+#include "runtimes/hotspot/vm/heap.hpp"
+#include "runtimes/hotspot/vm/hidden_members.hpp"
 
 namespace pintrace::hotspot {
 namespace {
@@ -68,7 +68,7 @@ WaitFacts HotspotDecoder::decode_wait(const Capture& capture, Event& event) {
   const Heap heap(vm_, memory);
   const auto owner = header.thread != 0 ? heap.thread_at(header.thread + layout.vthread) : std::nullopt;
   WaitFacts facts{is_in_critical_section(memory, vm_.entry_or_zero(memory, header.subject))};
-  if (event.type == EventType::blocked && !event.on_loop) {
+  if (event.type == EventType::blocked && event.scheduler != SchedulerKind::netty) {
     const auto spare = try_read([&] {
       const Address carrier = heap.follow_handle(header.subject + layout.thread_object).require();
       Objects objects(vm_, live_, classes_);
@@ -121,8 +121,8 @@ void HotspotDecoder::decode(const Capture& capture, const AddressSpace& space, S
   if (event.operation == Operation::io && java.polled_fd)
     event.waits_on = {ObjectKind::socket, {}, java.polled_fd};
   explain(event, java, facts, vm_);
-  event.on_carrier =
-      holds_carrier(event.type) || event.on_loop || vm_.entry_or_zero(capture.memory, java_thread) != 0;
+  event.on_carrier = holds_carrier(event.type) || event.scheduler == SchedulerKind::netty ||
+                     vm_.entry_or_zero(capture.memory, java_thread) != 0;
 
   const int native_depth = on_top ? static_cast<int>(on_top->frames.size()) : 0;
   for (HeldMonitor& held : event.held_monitors) held.depth += native_depth;

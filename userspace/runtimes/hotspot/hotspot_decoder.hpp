@@ -3,7 +3,7 @@
 #include "runtimes/decoder.hpp"
 #include "runtimes/hotspot/explanation.hpp"
 #include "runtimes/hotspot/owner_names.hpp"
-#include "runtimes/hotspot/recent_stacks.hpp"
+#include "runtimes/hotspot/stacks/recent_stacks.hpp"
 
 namespace pintrace::hotspot {
 

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "runtimes/hotspot/hidden_members.hpp"
 #include "runtimes/hotspot/hotspot_attachment.hpp"
+#include "runtimes/hotspot/vm/hidden_members.hpp"
 
 namespace pintrace::hotspot {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "runtimes/hotspot/offsets.hpp"
+#include "runtimes/hotspot/vm/offsets.hpp"
 #include "runtimes/runtime.hpp"
 
 namespace pintrace::hotspot {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "runtimes/hotspot/netty.hpp"
-#include "runtimes/hotspot/steady_reader.hpp"
+#include "runtimes/hotspot/threads/netty.hpp"
+#include "runtimes/hotspot/vm/steady_reader.hpp"
 
 namespace pintrace::hotspot {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "runtimes/hotspot/live_jvm.hpp"
+#include "runtimes/hotspot/threads/live_jvm.hpp"
 
 namespace pintrace::hotspot {
 

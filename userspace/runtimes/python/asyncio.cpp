@@ -75,8 +75,11 @@ std::string name_of(Objects& objects, const Task& task) {
 
 // What a coroutine awaits is on top of its stack.
 Calls read_awaits(Objects& objects, const Task& task) {
+  // Far beyond the interpreter's usual limit on recursion.
+  constexpr std::size_t kDeepest = 16'384;
   Calls calls;
-  for (Address next = task.coroutine; std::ssize(calls.innermost_first) < PY_MOST_FRAMES;) {
+  for (Address next = task.coroutine;;) {
+    if (calls.innermost_first.size() == kDeepest) throw ReadError();
     const std::string& type = next != 0 ? objects.type_name(next) : objects.type_name(task.address);
     const bool wraps = type.starts_with("async_generator_a") || type == "coroutine_wrapper";
     calls.is_whole = !wraps && type != "coroutine" && type != "generator";

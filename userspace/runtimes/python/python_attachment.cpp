@@ -161,7 +161,8 @@ FoundCarriers PythonAttachment::find_carriers() {
 Read<std::vector<Load>> PythonAttachment::read_loads() {
   std::vector<Load> loads;
   loads.reserve(loops_.size());
-  for (const auto& [thread, loop] : loops_) loads.push_back(Load::of_loop(thread, /*is_idle=*/false));
+  for (const auto& [thread, loop] : loops_)
+    loads.push_back(Load::of_loop(SchedulerKind::asyncio, thread, /*is_idle=*/false));
   return loads;
 }
 

@@ -1,6 +1,7 @@
 #include "runtimes/python/python_decoder.hpp"
 
 #include "runtimes/event_basics.hpp"
+#include "runtimes/python/descriptor/python_descriptor.hpp"
 
 namespace pintrace::python {
 namespace {

@@ -25,7 +25,7 @@ Call read_call(const Objects& objects, Address frame);
 // C does not say how far up that goes, so then the last ones may be stale. Throws ReadError.
 std::vector<Address> read_operands(const Objects& objects, const Call& call);
 
-// Names calls. It remembers what it has read, so it is for one capture or one census.
+// Names calls. It remembers what it has read, so it is for one capture or one snapshot.
 class FrameNamer {
  public:
   explicit FrameNamer(Objects& objects) : objects_(objects) {}

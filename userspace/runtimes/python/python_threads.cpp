@@ -1,6 +1,7 @@
 #include "runtimes/python/python_threads.hpp"
 
 #include "runtimes/python/asyncio.hpp"
+#include "runtimes/snapshot_builder.hpp"
 
 namespace pintrace::python {
 namespace {
@@ -10,42 +11,42 @@ class PythonThreads final : public ThreadReader {
   PythonThreads(const Symbols& symbols, std::shared_ptr<const Memory> live, ReadOsWait read_wait)
       : symbols_(symbols), live_(std::move(live)), read_wait_(std::move(read_wait)) {}
 
-  Census take_census() override {
+  Snapshot take_snapshot() override {
     python_.reset();
     return look_again({});
   }
 
-  Census look_again(std::span<const ThreadState> sample) override {
-    Census census;
+  Snapshot look_again(std::span<const Actor> sample) override {
+    Snapshot snapshot;
     try {
       if (!python_) python_ = Interpreter::discover(symbols_, PagedMemory(*live_));
       if (!python_) throw Error("its interpreter has yet to start");
-      census = take_python_census(*python_, *live_, read_wait_, sample);
+      snapshot = take_python_snapshot(*python_, *live_, read_wait_, sample);
     } catch (const Error& error) {
-      const std::string_view text = error.what();
-      census.note_unchecked("any thread, since " + std::string(text.substr(0, text.find(';'))));
+      snapshot = unreadable_snapshot(error);
     }
-    loads_ = census.loads;
+    loads_ = snapshot.loads;
     recheck_.reset();
-    return census;
+    return snapshot;
   }
 
   Read<std::vector<Load>> read_loads() override { return loads_; }
 
-  // Only a census finds the owners of locks, so one serves all the threads that are asked about at one time.
-  Read<bool> is_unchanged(const ThreadState& thread, const ResourceState* resource) override {
+  // Only a snapshot finds the owners of locks, so one serves all the threads that are asked about at one
+  // time.
+  Read<bool> is_unchanged(const Actor& thread, const Resource* resource) override {
     if (!python_) return Failed();
-    if (!recheck_) recheck_ = take_python_census(*python_, *live_, read_wait_);
-    const auto now = std::ranges::find(recheck_->threads, thread.key, &ThreadState::key);
-    if (now == recheck_->threads.end()) return recheck_->not_checked.empty() ? Read<bool>(false) : Failed();
+    if (!recheck_) recheck_ = take_python_snapshot(*python_, *live_, read_wait_);
+    const auto now = std::ranges::find(recheck_->actors, thread.key, &Actor::key);
+    if (now == recheck_->actors.end()) return recheck_->gaps.empty() ? Read<bool>(false) : Failed();
     const auto held = recheck_->resources.find(now->resource);
     return now->kind == thread.kind && now->resource == thread.resource && now->stamp == thread.stamp &&
            now->timed == thread.timed &&
            (resource == nullptr || (held != recheck_->resources.end() && held->second == *resource));
   }
 
-  // The census has those of all threads.
-  std::vector<std::string> read_names(std::span<const ThreadState* const> threads) override {
+  // The snapshot has those of all threads.
+  std::vector<std::string> read_names(std::span<const Actor* const> threads) override {
     std::vector<std::string> names(threads.size(), std::string(kUnreadable));
     if (!python_) return names;
     const PagedMemory paged(*live_);
@@ -68,8 +69,8 @@ class PythonThreads final : public ThreadReader {
   std::shared_ptr<const Memory> live_;
   ReadOsWait read_wait_;
   std::optional<Interpreter> python_;
-  std::vector<Load> loads_;  // as of the latest census
-  std::optional<Census> recheck_;
+  std::vector<Load> loads_;  // as of the latest snapshot
+  std::optional<Snapshot> recheck_;
 };
 
 }  // namespace

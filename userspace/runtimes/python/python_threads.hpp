@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtimes/python/python_census.hpp"
+#include "runtimes/python/python_snapshot.hpp"
 #include "runtimes/thread_reader.hpp"
 
 namespace pintrace::python {

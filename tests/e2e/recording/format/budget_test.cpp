@@ -1,4 +1,4 @@
-#include "analysis/budget.hpp"
+#include "analysis/gate/budget.hpp"
 
 #include <gmock/gmock.h>
 

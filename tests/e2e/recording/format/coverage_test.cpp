@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "formats/recording/limits.hpp"
+#include "formats/recording/encoding/limits.hpp"
 #include "formats/recording/recorder.hpp"
 #include "harness/child.hpp"
 #include "samples.hpp"

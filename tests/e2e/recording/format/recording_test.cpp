@@ -5,8 +5,8 @@
 #include <fstream>
 #include <numeric>
 
+#include "formats/recording/encoding/limits.hpp"
 #include "formats/recording/input.hpp"
-#include "formats/recording/limits.hpp"
 #include "formats/recording/recorder.hpp"
 #include "formats/recording/writer.hpp"
 #include "harness/child.hpp"

@@ -34,7 +34,7 @@ void for_each_field(Struct& value, Visit visit) {
     WITH_FIELDS(a, b, c, d, e);
   } else if constexpr (one_of<Type, CarrierTime>) {
     WITH_FIELDS(a, b, c, d, e, f);
-  } else if constexpr (one_of<Type, Frame, Resource>) {
+  } else if constexpr (one_of<Type, Frame, ResourceView>) {
     WITH_FIELDS(a, b, c, d, e, f, g);
   } else if constexpr (one_of<Type, Group>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i);

@@ -1,0 +1,58 @@
+// What the kernel knows of a process that its memory does not tell. Each source has a file of its own.
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "evidence/held_clock.hpp"
+#include "evidence/thread_ids.hpp"
+#include "model/evidence.hpp"
+#include "system/kernel/socket_table.hpp"
+#include "system/process/cpu_supply.hpp"
+
+namespace pintrace {
+
+// The thread on a held carrier may be in a system call although its runtime takes it to be running.
+void add_thread_waits(Snapshot& snapshot, const ProcessEvidence& process, ThreadIds& ids);
+void add_descriptors(Snapshot& snapshot, Pid pid, const SocketTable& table);
+
+// Running totals.
+struct CpuReading {
+  Nanos time{};
+  std::map<Pid, ThreadTimes> threads;
+  Read<CpuSupply> supply = Failed();
+  HeldClock::Reading held;
+  std::set<Pid> skipped{};  // the threads that were not read
+};
+
+// For the dump thread.
+class KernelSources {
+ public:
+  KernelSources(const ProcessEvidence& process, SocketTable sockets, std::shared_ptr<const HeldClock> clock)
+      : pid_(process.pid),
+        ids_(process.pid, process.namespace_pid.has_value()),
+        sockets_(std::move(sockets)),
+        clock_(std::move(clock)) {}
+
+  // Adds all that the kernel has to a runtime's snapshot.
+  void complete(Snapshot& snapshot, const ProcessEvidence& process) {
+    add_thread_waits(snapshot, process, ids_);
+    add_descriptors(snapshot, pid_, sockets_);
+  }
+
+  [[nodiscard]] CpuReading read_cpu(const std::set<Pid>& unwanted = {}) const;
+  // The same, but without those threads of the last reading that have turned out to be the runtime's own.
+  CpuReading read_cpu_again(const CpuReading& last, const Snapshot& snapshot);
+  // Without its pauses.
+  Usage usage_between(const CpuReading& first, const CpuReading& last, const Snapshot& snapshot);
+  [[nodiscard]] Stop stop() const;
+  [[nodiscard]] HeldClock::Reading held() const { return clock_->read(); }
+
+ private:
+  Pid pid_;
+  ThreadIds ids_;
+  SocketTable sockets_;
+  std::shared_ptr<const HeldClock> clock_;
+};
+
+}  // namespace pintrace
