@@ -6,7 +6,7 @@
 #include <cctype>
 #include <queue>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 #include "base/text.hpp"
 #include "formats/exports/extra_frames.hpp"
 

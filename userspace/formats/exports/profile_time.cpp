@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/capped_sum.hpp"
+#include "base/capped_sum.hpp"
 
 namespace pintrace {
 
