@@ -58,7 +58,7 @@ void fuzz(std::span<const std::byte> bytes) {
         memory.read_or_zero<std::uint64_t>(capture.header.subject + offsetof(pintrace_carrier, pin_sequence));
     if (kind != KIND_BLOCKED && attachment.copy_open_event(capture)) decode(decoder, capture, symbolizer);
   }
-  inspect_threads(attachment, folded);
+  inspect_threads(attachment, folded, RuntimeKind::green);
 }
 
 }  // namespace

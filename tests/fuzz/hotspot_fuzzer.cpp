@@ -63,7 +63,7 @@ class Jvm {
   }
 
   void run(Part part) {
-    if (part == dump) return inspect_threads(*attachment_, image_);
+    if (part == dump) return inspect_threads(*attachment_, image_, RuntimeKind::hotspot);
     if (part == events) return decode_every_thread(*attachment_);
     HotspotAttachment discovered(pid_, library_, image_);
     decode_every_thread(discovered);

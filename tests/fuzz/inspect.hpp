@@ -9,7 +9,7 @@
 #include "formats/text/dump_text.hpp"
 #include "runtimes/event_basics.hpp"
 #include "runtimes/runtime.hpp"
-#include "session/inspection.hpp"
+#include "support/dump_of_reader.hpp"
 
 namespace pintrace {
 
@@ -24,14 +24,16 @@ std::vector<std::unique_ptr<Target>> targets_in(const char* variable) {
   return targets;
 }
 
-inline void inspect_threads(ThreadReader& reader) {
-  std::string text = describe_dump(complete_dump(inspect({}, reader), {}), Style(false), DumpParts::usual);
+inline void inspect_threads(std::unique_ptr<ThreadReader> reader, RuntimeKind runtime) {
+  std::string text = describe_dump(dump_of_reader(reader, runtime), Style(false), DumpParts::usual);
   std::erase(text, '\n');
   if (printable(text) != text) std::abort();
 }
 
-inline void inspect_threads(const Attachment& attachment, std::shared_ptr<const Memory> memory) {
-  inspect_threads(*attachment.thread_reader({0, std::make_shared<const AddressSpace>(), std::move(memory)}));
+inline void inspect_threads(const Attachment& attachment, std::shared_ptr<const Memory> memory,
+                            RuntimeKind runtime) {
+  inspect_threads(attachment.thread_reader({0, std::make_shared<const AddressSpace>(), std::move(memory)}),
+                  runtime);
 }
 
 }  // namespace pintrace

@@ -61,7 +61,7 @@ class Program {
   void run(Part part) {
     if (part == dump) {
       const auto wait_of = [&](Pid tid) { return waits_.contains(tid) ? waits_.at(tid) : Failed(); };
-      return inspect_threads(*make_thread_reader(symbols_, image_, wait_of));
+      return inspect_threads(make_thread_reader(symbols_, image_, wait_of), RuntimeKind::python);
     }
     auto python = Interpreter::discover(symbols_, *image_);
     if (!python) return;

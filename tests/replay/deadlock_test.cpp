@@ -4,8 +4,8 @@
 #include "e2e/harness/child.hpp"
 #include "runtimes/event_basics.hpp"
 #include "runtimes/list/all_runtimes.hpp"
-#include "session/inspection.hpp"
 #include "sinks.hpp"
+#include "support/dump_of_reader.hpp"
 #include "support/replayed_kernel.hpp"
 #include "support/saved.hpp"
 
@@ -22,7 +22,8 @@ constexpr std::size_t kReadsPerStep = 1;
 // A deadlocked program that has been read once, and is gone.
 class SavedDeadlock {
  public:
-  SavedDeadlock(const Words& command, capture_runtime runtime) : runtime_(*runtimes_[runtime]) {
+  SavedDeadlock(const Words& command, capture_runtime runtime)
+      : runtime_(*runtimes_[runtime]), kind_(static_cast<RuntimeKind>(runtime)) {
     Child target(command);
     target.await_out("stuck");
     const auto pid = static_cast<Pid>(target.pid());
@@ -46,7 +47,7 @@ class SavedDeadlock {
   }
 
   // The kernel has seen no carrier held, so only the threads' memory stands between it and `healthy`.
-  Dump read() { return complete_dump(inspect({}, *reader_), {}); }
+  Dump read() { return dump_of_reader(reader_, kind_); }
 
   std::vector<Address> addresses_read() {
     std::vector<Address> addresses;
@@ -65,6 +66,7 @@ class SavedDeadlock {
   ReplayedKernel kernel_;
   Runtimes runtimes_ = all_runtimes();
   Runtime& runtime_;
+  RuntimeKind kind_;
   ProcessView view_;
   std::unique_ptr<ThreadReader> reader_;
 

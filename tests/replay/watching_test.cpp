@@ -1,8 +1,8 @@
 // What a dump makes of a given series of snapshots.
 #include <gmock/gmock.h>
 
-#include "session/inspection.hpp"
 #include "session/monitor/verdict_tracker.hpp"
+#include "support/dump_of_reader.hpp"
 
 namespace pintrace {
 namespace {
@@ -56,25 +56,24 @@ class Pollers final : public ThreadReader {
   bool is_awake_ = false;
 };
 
+Verdict verdict_on(const Pollers& pollers) {
+  std::unique_ptr<ThreadReader> reader = std::make_unique<Pollers>(pollers);
+  return dump_of_reader(reader, RuntimeKind::green).diagnosis.verdict;
+}
+
 TEST(Watching, ThreadsThatPollAreStuckThoughTheFirstLooksFindThemAwake) {
-  for (const int looks_awake : {0, 1, 2}) {
-    Pollers reader(looks_awake);
-    EXPECT_EQ(inspect({}, reader).dump.diagnosis.verdict, Verdict::stuck) << looks_awake;
-  }
+  for (const int looks_awake : {0, 1, 2})
+    EXPECT_EQ(verdict_on(Pollers(looks_awake)), Verdict::stuck) << looks_awake;
 }
 
 TEST(Watching, OneThatIsHeldUpBetweenTwoSleepsHasGotNowhere) {
-  Pollers reader(0, /*meets_runtime=*/true);
-  EXPECT_EQ(inspect({}, reader).dump.diagnosis.verdict, Verdict::stuck);
+  EXPECT_EQ(verdict_on(Pollers(0, /*meets_runtime=*/true)), Verdict::stuck);
 }
 
 TEST(Watching, TheStallThatADeadlockBecomesIsNoNews) {
-  VerdictTracker patrol(Monitoring::usual);
-  Diagnosis found;
-  found.verdict = Verdict::deadlocked;
-  EXPECT_TRUE(patrol.note_dump(found));
-  found.follows_stall = true;
-  EXPECT_FALSE(patrol.note_dump(found));
+  VerdictTracker tracker(Monitoring::usual);
+  EXPECT_EQ(tracker.note_dump(Verdict::deadlocked, /*follows_stall=*/false), VerdictTracker::Novelty::fresh);
+  EXPECT_EQ(tracker.note_dump(Verdict::deadlocked, /*follows_stall=*/true), VerdictTracker::Novelty::none);
 }
 
 }  // namespace

@@ -185,14 +185,17 @@ TEST_F(ReportCommand, TheWorstDiagnosisIsTheVerdict) {
 }
 
 TEST_F(ReportCommand, AStallThatEndedBeforeItsDiagnosisIsStillAStall) {
-  for (const Verdict verdict : {Verdict::healthy, Verdict::saturated}) {
-    const json report = json_report({record(file, summary_of(60s), [&](Recorder& recorder) {
-      recorder.add(dump_of(verdict, 30s, "Not pinning."));
-    })});
+  for (const bool is_saturated : {false, true}) {
+    const Dump dump = late_dump(30s, is_saturated);
+    const json report =
+        json_report({record(file, summary_of(60s), [&](Recorder& recorder) { recorder.add(dump); })});
     EXPECT_EQ(report["verdict"], "starved");
     EXPECT_THAT(report["headline"],
                 StartsWith("Every carrier of pid 42 (shop) was held for a second or more"));
-    EXPECT_THAT(report["details"], IsEmpty());
+    const Words details = report["details"];
+    ASSERT_EQ(details.size(), is_saturated ? 2 : 1) << report["details"];
+    EXPECT_EQ(details.front(), dump.diagnosis.sentence);
+    EXPECT_EQ(testing::Value(details.back(), HasSubstr("saturated")), is_saturated);
   }
 }
 

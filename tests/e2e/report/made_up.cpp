@@ -1,5 +1,7 @@
 #include "made_up.hpp"
 
+#include "support/made_up_process.hpp"
+
 using namespace pintrace;
 using std::chrono::system_clock;
 
@@ -53,8 +55,19 @@ Summary summary_of(Nanos elapsed) {
 
 Dump dump_of(Verdict verdict, Nanos time, const std::string& sentence) {
   Dump dump;
-  dump.diagnosis = {kStart + time, 42, "shop", RuntimeKind::green, verdict, 2, 2, sentence};
+  dump.diagnosis = {kStart + time, 42, "shop", RuntimeKind::green, SchedulerKind::green,
+                    verdict,       2,  2,      sentence,           /*follows_stall=*/true};
+  dump.findings = {{verdict, 42, sentence}};
   return dump;
+}
+
+Dump late_dump(Nanos time, bool is_saturated) {
+  made_up::Process process(42);
+  process.start.name = "shop";
+  process.start.time = kStart + time;
+  process.start.follows_stall = true;
+  process.start.occupancy_before[0] = {.span = 1s, .capacity = 2s, .has_backlog = is_saturated};
+  return made_up::judge(process);
 }
 
 std::string record(const std::string& path, const Summary& summary,
@@ -93,20 +106,22 @@ std::string record_flood(const std::string& path, std::uint64_t events) {
 
 std::string record_named(const std::string& path, const std::string& text) {
   Event event = event_of({1s, 2s});
-  event.process_name = event.thread.name = event.os_thread.name = event.reason = event.advice = text;
+  event.process_name = event.thread.name = event.os_thread.name = event.reason = text;
   event.monitor = {text, 1, ThreadName{2, text}};
   event.held_monitors = {{text, 1, 0}};
   event.stack = std::make_shared<Stack>(Stack{{{text, text, 1, text}}});
   Dump dump = dump_of(Verdict::starved, 2s, text);
-  dump.diagnosis.process_name = dump.advice = text;
-  dump.blame = event.stack->frames[0];
-  dump.chain = {{text, dump.blame}};
+  dump.diagnosis.process_name = text;
+  const Frame& frame = event.stack->frames[0];
+  dump.findings.assign(2, {Verdict::starved, 42, text, frame, {{text, frame, 42, text}}, text, {text}});
+  dump.processes = {{42, text, RuntimeKind::green, Verdict::starved}};
   dump.not_checked = {text};
   Group& group = dump.groups.emplace_back();
   group.count = 1;
   group.threads = {event.thread};
   group.waits_for = {WaitKind::lock, text, 1, event.thread, {}, false};
   group.stack = event.stack;
+  group.blame = frame;
   Summary summary = summary_of(4s);
   summary.target = text;
   summary.lost = 1;

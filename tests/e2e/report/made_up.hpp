@@ -26,6 +26,8 @@ struct Hold {
 pintrace::Event event_of(const Hold& hold);
 pintrace::Summary summary_of(pintrace::Nanos elapsed);
 pintrace::Dump dump_of(pintrace::Verdict verdict, pintrace::Nanos time, const std::string& sentence);
+// Of a stall that was over when the dump was taken.
+pintrace::Dump late_dump(pintrace::Nanos time, bool is_saturated);
 
 // These return the path.
 std::string record(const std::string& path, const pintrace::Summary& summary,

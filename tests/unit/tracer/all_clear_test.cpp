@@ -13,6 +13,7 @@
 #include "formats/text/dump_text.hpp"
 #include "formats/text/report_text.hpp"
 #include "formats/text/text_writer.hpp"
+#include "support/made_up_process.hpp"
 
 namespace pintrace::all_clear {
 namespace {
@@ -52,6 +53,7 @@ Dump dump_of(Verdict verdict, std::uint32_t carriers) {
   dump.diagnosis.sentence = "No problem was found.";
   dump.threads = 15;
   dump.runnable = 0;
+  if (verdict != Verdict::healthy) dump.findings = {{verdict, 0, dump.diagnosis.sentence}};
   return dump;
 }
 
@@ -93,7 +95,11 @@ TEST(UnknownVerdict, HasStatusThree) {
 }
 
 TEST(UnknownVerdict, IsAWarningAndShowsNoCountThatWasNotRead) {
-  const Dump blind = dump_of(Verdict::unknown, 0);
+  made_up::Process unread;
+  for (int count = 0; count < 15; ++count) unread.add_waiter({"work"}, WaitKind::running, 0);
+  unread.snapshot.loads.clear();
+  unread.snapshot.gaps = {"its scheduler"};
+  const Dump blind = made_up::judge(unread);
   const Style colour(true);
   EXPECT_THAT(describe_dump(blind, colour, DumpParts::usual), HasSubstr(colour.warning("Verdict: unknown")));
   EXPECT_THAT(text_of(blind), HasSubstr(": carriers unknown, 15 threads\n"));
@@ -107,13 +113,18 @@ TEST(UnknownVerdict, IsAWarningAndShowsNoCountThatWasNotRead) {
 }
 
 TEST(UnknownVerdict, OfAStallRulesOutNoDeadlockAndHidesNone) {
-  const json alone = parsed(report_of({quiet()}, {dump_of(Verdict::unknown, 0)}));
+  made_up::Process unread;
+  unread.start.follows_stall = true;
+  const Dump stall = made_up::judge({unread.watch(0)});
+  EXPECT_THAT(made_up::findings_of(stall), ElementsAre("starved", "unknown"));
+  const json alone = parsed(report_of({quiet()}, {stall}));
   EXPECT_EQ(alone.at("verdict"), "starved");
   EXPECT_THAT(alone.at("headline"), StartsWith("Every carrier of "));
-  EXPECT_THAT(alone.at("details").get<Sentences>(), ElementsAre(HasSubstr("a deadlock is not ruled out")));
-  EXPECT_EQ(alone.at("diagnoses").at(0).at("verdict"), "unknown");
+  EXPECT_THAT(alone.at("details").get<Sentences>(),
+              ElementsAre(stall.diagnosis.sentence, HasSubstr("a deadlock is not ruled out")));
+  EXPECT_EQ(alone.at("diagnoses").at(0).at("verdict"), "starved");
 
-  std::vector dumps(report::Survey::kMostDiagnoses, dump_of(Verdict::unknown, 0));
+  std::vector dumps(report::Survey::kMostDiagnoses, stall);
   dumps.push_back(dump_of(Verdict::deadlocked, 2));
   EXPECT_EQ(parsed(report_of({quiet()}, dumps)).at("verdict"), "deadlocked");
 

@@ -46,6 +46,7 @@ Event pin_holding(const std::vector<int>& depths, Nanos start = 0ms, Nanos durat
   Event pin;
   pin.id = pin.thread.id = next_id++;
   pin.runtime = RuntimeKind::hotspot;
+  pin.scheduler = SchedulerKind::virtual_threads;
   pin.release = 21;
   pin.start = start;
   pin.duration = duration;
@@ -203,9 +204,10 @@ TEST(Occupancies, StarvationTakesHoldsAndABacklog) {
   const auto judge = [](int percent_held, std::uint64_t runnable, std::uint32_t switches_per_reading) {
     OccupancyMeter meter;
     for (std::uint32_t step = 0; step < 20; ++step)
-      meter.add(step * 100ms, step * 2ms * percent_held,
-                {.carriers = 2, .runnable = runnable, .switches = step * switches_per_reading});
-    return meter.read(20ms).is_starved();
+      meter.add({step * 100ms,
+                 {.carriers = 2, .runnable = runnable, .switches = step * switches_per_reading},
+                 step * 2ms * percent_held});
+    return is_starved(meter.read(20ms));
   };
   EXPECT_TRUE(judge(71, 30, 70));
   EXPECT_FALSE(judge(30, 30, 70)) << "the carriers compute";

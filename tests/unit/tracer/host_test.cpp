@@ -40,13 +40,13 @@ Dump dump_with(Verdict verdict, int line) {
   Dump dump;
   dump.diagnosis.pid = 7;
   dump.diagnosis.verdict = verdict;
-  dump.diagnosis.follows_stall = false;
   dump.diagnosis.sentence = std::string(300, 'x') + " at line " + std::to_string(line);
   Group& group = dump.groups.emplace_back();
   group.count = 3;
   group.threads = {{1, "request"}};
   group.stack = hold_at(line, 0s).stack;
-  dump.blame = group.stack->frames[0];
+  group.blame = group.stack->frames[0];
+  dump.findings = {{verdict, 7, dump.diagnosis.sentence, group.blame}};
   return dump;
 }
 

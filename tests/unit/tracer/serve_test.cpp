@@ -154,6 +154,7 @@ class Stalls : public testing::Test {
     dump.diagnosis.time = std::chrono::sys_days(std::chrono::year(2026) / 1 / 5) + time;
     dump.diagnosis.pid = pid;
     dump.diagnosis.verdict = verdict;
+    dump.diagnosis.follows_stall = verdict == Verdict::starved;
     log.add(dump, time);
   }
   [[nodiscard]] std::set<std::string> names() const {

@@ -131,7 +131,7 @@ TEST(AllowList, NamesTheLinesThatMatchedNothing) {
 TEST(Junit, AnXmlParserReadsItWhateverTheNames) {
   const std::string odd = "a<b>&\"]]>\x1b[31m\n\xff\xef\xbf\xbf";
   Event event = pin_in(odd, 30ms);
-  event.reason = event.thread.name = event.advice = odd;
+  event.reason = event.thread.name = odd;
   CheckResult result = check(kNone, {event});
   result.summary.lost = 3;
   result.summary.target = odd;

@@ -4,6 +4,8 @@
 #include <fstream>
 
 #include "formats/recording/encoding/limits.hpp"
+#include "formats/recording/encoding/stored_dump.hpp"
+#include "formats/recording/migrations/old_dumps.hpp"
 #include "formats/recording/recorder.hpp"
 #include "harness/child.hpp"
 #include "samples.hpp"
@@ -53,21 +55,41 @@ class RecordedCoverage : public testing::Test {
   const std::string path = scratch / "app.rec";
 };
 
-TEST(StoredVerdicts, KeepTheirNumbers) {
+TEST(StoredVerdicts, KeepTheirNames) {
+  const auto stored_as = [](const std::string& name) {
+    return "\x32" + std::string(1, static_cast<char>(name.size())) + name;
+  };
+  for (const auto& [verdict, name] : {std::pair(Verdict::healthy, "healthy"),
+                                      {Verdict::held, "held"},
+                                      {Verdict::contended, "contended"},
+                                      {Verdict::saturated, "saturated"},
+                                      {Verdict::throttled, "throttled"},
+                                      {Verdict::unknown, "unknown"},
+                                      {Verdict::stuck, "stuck"},
+                                      {Verdict::starved, "starved"},
+                                      {Verdict::paused, "paused"},
+                                      {Verdict::deadlocked, "deadlocked"}}) {
+    Diagnosis diagnosis;
+    diagnosis.verdict = verdict;
+    EXPECT_THAT(recording::pack_diagnosis(diagnosis), testing::HasSubstr(stored_as(name)));
+    EXPECT_EQ(recording::unpack_diagnosis(stored_as(name)).verdict, verdict);
+  }
+  EXPECT_THROW(recording::unpack_diagnosis(stored_as("haunted")), recording::Damage);
+}
+
+TEST(StoredVerdicts, OfEarlierVersionsKeepTheirNumbers) {
+  const auto read = [](int number) {
+    retired::Diagnosis message;
+    message.set_verdict(static_cast<decltype(message.verdict())>(number));
+    message.set_without_stall(true);
+    return recording::OldDumpAssembler().finish(message).diagnosis.verdict;
+  };
   int number = 0;
   for (const Verdict verdict :
        {Verdict::healthy, Verdict::saturated, Verdict::starved, Verdict::deadlocked, Verdict::unknown,
-        Verdict::contended, Verdict::throttled, Verdict::stuck, Verdict::paused}) {
-    Diagnosis diagnosis;
-    diagnosis.verdict = verdict;
-    schema::Diagnosis message;
-    recording::write_diagnosis(diagnosis, message);
-    EXPECT_EQ(message.verdict(), number++);
-    EXPECT_EQ(recording::read_diagnosis(message).verdict, verdict);
-  }
-  schema::Diagnosis message;
-  message.set_verdict(static_cast<schema::Diagnosis::Verdict>(number));
-  EXPECT_THROW(recording::read_diagnosis(message), recording::Damage);
+        Verdict::contended, Verdict::throttled, Verdict::stuck, Verdict::paused})
+    EXPECT_EQ(read(number++), verdict);
+  EXPECT_THROW(read(number), recording::Damage);
 }
 
 TEST_F(RecordedCoverage, TellsNoCarrierFromNoCount) {

@@ -1,6 +1,9 @@
 #include "samples.hpp"
 
+#include <gtest/gtest.h>
+
 #include <array>
+#include <set>
 
 namespace pintrace {
 namespace {
@@ -14,7 +17,47 @@ constexpr bool kIs = false;
 template <template <class...> class Template, class... Arguments>
 constexpr bool kIs<Template<Arguments...>, Template> = true;
 
-// The bindings stop compiling when a type gets a field that recordings do not know.
+template <class Value>
+concept Map = requires { typename Value::mapped_type; };
+template <class Value>
+concept List = kIs<Value, std::vector> || kIs<Value, std::deque>;
+
+struct AnyMember {
+  template <class Type>
+  operator Type() const;  // NOLINT(google-explicit-constructor)
+};
+
+template <class Struct, class... Members>
+constexpr std::size_t count_members() {
+  if constexpr (requires { Struct{Members()..., AnyMember()}; }) {
+    return count_members<Struct, Members..., AnyMember>();
+  } else {
+    return sizeof...(Members);
+  }
+}
+
+// The members that their comments say are not stored: Actor::handle and Diagnosis::is_repeat. A dump's
+// diagnosis and its evidence are stored, each by a list of its own.
+template <class Struct>
+constexpr std::size_t kUnlisted = one_of<Struct, Actor, Diagnosis> ? 1
+                                  : one_of<Struct, Dump>           ? 2
+                                                                   : 0;
+
+template <class Struct, class Visit>
+void for_each_listed_field(Struct& value, Visit visit) {
+  using Type = std::remove_const_t<Struct>;
+  std::set<const void*> listed;
+  Type::fields(value, [&](FieldName /*name*/, auto& field) {
+    listed.insert(&field);
+    visit(field);
+  });
+  if (listed.size() + kUnlisted<Type> != count_members<Type>())
+    throw std::logic_error("a member is missing from the fields of " +
+                           testing::internal::GetTypeName<Type>());
+}
+
+// For the types that have no list. The bindings stop compiling when one gets a field that recordings do not
+// know.
 #define WITH_FIELDS(...)       \
   auto& [__VA_ARGS__] = value; \
   std::apply([&](auto&... field) { (visit(field), ...); }, std::tie(__VA_ARGS__))
@@ -22,58 +65,23 @@ constexpr bool kIs<Template<Arguments...>, Template> = true;
 template <class Struct, class Visit>
 void for_each_field(Struct& value, Visit visit) {
   using Type = std::remove_const_t<Struct>;
-  if constexpr (one_of<Type, BuildId, ThreadName, OsThread, KernelTime, Waker, WaitGroup, FreeCarrier,
-                       RecentSite, Step>) {
+  if constexpr (HasFields<Type>) {
+    for_each_listed_field(value, visit);
+    if constexpr (one_of<Type, Dump>) visit(value.diagnosis);
+  } else if constexpr (one_of<Type, BuildId, KernelTime, Waker>) {
     WITH_FIELDS(a, b);
-  } else if constexpr (one_of<Type, Stack, Sample, PinningFrame, LockName, TimeSplit, AwaitedObject,
-                              RuntimeBuild, Waiter>) {
+  } else if constexpr (one_of<Type, Stack, Sample, PinningFrame, LockName, TimeSplit, AwaitedObject>) {
     WITH_FIELDS(a, b, c);
-  } else if constexpr (one_of<Type, ThreadView>) {
-    WITH_FIELDS(a, b, c, d);
-  } else if constexpr (one_of<Type, HeldMonitor, Pressure>) {
+  } else if constexpr (one_of<Type, Pressure>) {
     WITH_FIELDS(a, b, c, d, e);
-  } else if constexpr (one_of<Type, CarrierTime>) {
-    WITH_FIELDS(a, b, c, d, e, f);
-  } else if constexpr (one_of<Type, Frame, ResourceView>) {
+  } else if constexpr (one_of<Type, Frame>) {
     WITH_FIELDS(a, b, c, d, e, f, g);
-  } else if constexpr (one_of<Type, Group>) {
-    WITH_FIELDS(a, b, c, d, e, f, g, h, i);
-  } else if constexpr (one_of<Type, Diagnosis>) {
-    // A repeat is recorded like any other dump.
-    [[maybe_unused]] auto& [a, b, c, d, e, f, g, h, i, j, is_repeat] = value;
-    std::apply([&](auto&... field) { (visit(field), ...); }, std::tie(a, b, c, d, e, f, g, h, i, j));
-  } else if constexpr (one_of<Type, Dump>) {
-    WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r);
   } else if constexpr (one_of<Type, Summary>) {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
   } else {
     WITH_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, aa, ab, ac, ad,
-                ae, af, ag, ah, ai, aj, ak, al, am, an, ao, ap, aq, ar, as, at, au);
+                ae, af, ag, ah, ai, aj, ak, al, am, an, ao, ap, aq, ar, as, at);
   }
-}
-
-// Whether that version of the format has this field of `value`.
-template <class Struct>
-bool is_stored(const Struct& value, const void* field, std::uint32_t version) {
-  const auto is_any_of = [&](const auto&... members) { return ((field == &members) || ...); };
-  if constexpr (one_of<Struct, Event>) {
-    return !is_any_of(value.culprit, value.repeats_pin, value.in_lock_cycle) &&
-           (version > 1 ||
-            !is_any_of(value.sample, value.sleeps, value.release, value.pinning_frames, value.on_loop));
-  } else if constexpr (one_of<Struct, Summary>) {
-    return version > 1 || !is_any_of(value.carriers, value.builds, value.below_threshold_time);
-  } else if constexpr (one_of<Struct, HeldMonitor>) {
-    return version > 1 || !is_any_of(value.awaited, value.taken_at);
-  } else if constexpr (one_of<Struct, Stack>) {
-    return version > 1 || !is_any_of(value.build_ids);
-  } else if constexpr (one_of<Struct, Frame>) {
-    return version > 1 || !is_any_of(value.language);
-  } else if constexpr (one_of<Struct, Diagnosis>) {
-    return version > 1 || !is_any_of(value.follows_stall, value.on_loop);
-  } else if constexpr (one_of<Struct, Dump>) {
-    return version > 1 || is_any_of(value.diagnosis);
-  }
-  return true;
 }
 
 template <class Value>
@@ -90,8 +98,13 @@ void print(const Value& value, std::string& text) {
     print(value.time_since_epoch(), text);
   } else if constexpr (kIs<Value, std::optional> || kIs<Value, std::shared_ptr>) {
     if (value) print(*value, text);
-  } else if constexpr (kIs<Value, std::vector>) {
+  } else if constexpr (List<Value>) {
     for (const auto& item : value) print(item, text);
+  } else if constexpr (Map<Value>) {
+    for (const auto& [key, item] : std::map(value.begin(), value.end())) {
+      print(key, text);
+      print(item, text);
+    }
   } else {
     for_each_field(value, [&](const auto& field) { print(field, text); });
   }
@@ -105,23 +118,36 @@ std::string printed(const Value& value) {
   return text;
 }
 
-// How many values each had in a version.
 template <class Enum>
-std::uint64_t count_of_values(std::uint32_t version) {
-  if (one_of<Enum, EventType>) return version > 1 ? 6 : 5;
-  if (one_of<Enum, Operation>) return version > 1 ? 11 : 10;
-  if (one_of<Enum, RuntimeKind, Language>) return version > 1 ? 3 : 2;
-  return one_of<Enum, WaitKind>      ? 23
-         : one_of<Enum, PinKind>     ? 10
-         : one_of<Enum, Activity>    ? 4
-         : one_of<Enum, Cause>       ? 8
-         : one_of<Enum, ObjectKind>  ? 6
-         : one_of<Enum, FrameOrigin> ? 3
-                                     : 2;
+std::uint64_t count_of_values() {
+  if constexpr (NamedEnum<Enum>) return names_of(Enum()).size();
+  return one_of<Enum, PinKind> ? 10 : one_of<Enum, Language> ? 3 : 2;
 }
 
-constexpr std::array kFirstVerdicts{Verdict::healthy, Verdict::saturated, Verdict::starved,
-                                    Verdict::deadlocked};
+// A reader takes evidence for damaged if it names a place that it lacks, or has times and counts of carriers
+// that no process can have.
+template <class Value>
+void make_possible(Value& value) {
+  if constexpr (one_of<Value, std::chrono::nanoseconds>) {
+    value = std::chrono::abs(value) % 1h;
+  } else if constexpr (kIs<Value, std::optional>) {
+    if (value) make_possible(*value);
+  } else if constexpr (List<Value>) {
+    for (auto& item : value) make_possible(item);
+  } else if constexpr (Map<Value>) {
+    for (auto& [key, item] : value) make_possible(item);
+  } else if constexpr (HasFields<Value>) {
+    for_each_field(value, [](auto& field) { make_possible(field); });
+  }
+  if constexpr (one_of<Value, Load>) {
+    value.carriers %= 1000;
+  } else if constexpr (one_of<Value, Snapshot>) {
+    if (value.places.empty()) value.places = Snapshot().places;
+    for (Actor& actor : value.actors) actor.place %= static_cast<std::uint32_t>(value.places.size());
+  } else if constexpr (one_of<Value, ProcessEvidence>) {
+    std::ranges::sort(value.readings, {}, &SchedulerReading::time);
+  }
+}
 
 constexpr auto kPieces = std::to_array<std::string_view>({"",
                                                           "worker-",
@@ -139,16 +165,14 @@ constexpr auto kPieces = std::to_array<std::string_view>({"",
 std::string fields_of(const Event& event) { return printed(event); }
 std::string fields_of(const Summary& summary) { return printed(summary); }
 std::string fields_of(const Dump& dump) { return printed(dump); }
+std::string fields_of(const Evidence& evidence) { return printed(evidence); }
 
 template <class Value>
 void Inventor::fill(Value& value) {
-  if constexpr (one_of<Value, Verdict>) {
-    value = version_ > 1 ? static_cast<Verdict>(random_() % 9)
-                         : kFirstVerdicts.at(random_() % kFirstVerdicts.size());
-  } else if constexpr (one_of<Value, double>) {
+  if constexpr (one_of<Value, double>) {
     value = static_cast<double>(random_() % 64) / 64;
   } else if constexpr (std::is_enum_v<Value> || one_of<Value, bool>) {
-    value = static_cast<Value>(random_() % count_of_values<Value>(version_));
+    value = static_cast<Value>(random_() % count_of_values<Value>());
   } else if constexpr (std::is_integral_v<Value>) {
     const auto bits = static_cast<std::int64_t>(random_());
     value = static_cast<Value>(bits >> random_() % 64);
@@ -162,26 +186,31 @@ void Inventor::fill(Value& value) {
   } else if constexpr (kIs<Value, std::chrono::time_point>) {
     value = Value(std::chrono::nanoseconds(random_() / 8));
   } else if constexpr (kIs<Value, std::optional>) {
-    if (random_() % 2 == 0) fill(value.emplace());
+    value.reset();
+    if (random_() % 2 == 0) fill(*(value = typename Value::value_type()));
   } else if constexpr (one_of<Value, std::shared_ptr<const Event>>) {
     value = nullptr;
   } else if constexpr (kIs<Value, std::shared_ptr>) {
-    Stack stack;
-    fill(stack);
-    value = std::make_shared<const Stack>(stack);
-  } else if constexpr (kIs<Value, std::vector>) {
+    std::remove_const_t<typename Value::element_type> shared;
+    fill(shared);
+    value = std::make_shared<typename Value::element_type>(shared);
+  } else if constexpr (List<Value>) {
     value.resize(random_() % 4);
     for (auto& item : value) fill(item);
+  } else if constexpr (Map<Value>) {
+    for (auto count = random_() % 4; count > 0; --count) {
+      typename Value::key_type key{};
+      fill(key);
+      fill(value[key]);
+    }
   } else {
-    for_each_field(value, [&](auto& field) {
-      if (is_stored(value, &field, version_)) fill(field);
-    });
+    for_each_field(value, [&](auto& field) { fill(field); });
   }
-  if constexpr (one_of<Value, Frame>) {
-    if (version_ > 1) return;
-    // Its libraries were the language's own, and its Java frames had no module.
-    if (value.origin == FrameOrigin::library) value.origin = FrameOrigin::runtime;
-    if (value.module.empty() && value.address == 0) value.language = Language::java;
+  if constexpr (one_of<Value, Event>) {
+    // These two are worked out as a recording is read.
+    value.repeats_pin = value.in_lock_cycle = false;
+    if (value.sample) value.provisional = false;
+    if (random_() % 2 == 0) value.kernel_stack = nullptr;
   }
 }
 
@@ -189,8 +218,6 @@ Event Inventor::event(std::uint64_t id) {
   Event event;
   fill(event);
   event.id = id;
-  if (event.sample) event.provisional = false;
-  if (random_() % 2 == 0) event.kernel_stack = nullptr;
   return event;
 }
 
@@ -203,16 +230,14 @@ Summary Inventor::summary() {
 Dump Inventor::dump() {
   Dump dump;
   fill(dump);
-  for (Event& pin : dump.pins) pin = event(random_() % 1000);
-  for (RecentSite& site : dump.recent) site.example = event(random_() % 1000);
-  std::erase_if(dump.waits, [](const WaitGroup& group) { return group.waiters.empty(); });
-  // Only an event tells more of a monitor than this.
-  const auto simplify = [](std::vector<HeldMonitor>& monitors) {
-    for (HeldMonitor& held : monitors) held = {held.class_name, held.address, held.depth};
-  };
-  for (Group& group : dump.groups) simplify(group.held_monitors);
-  for (ThreadView& view : dump.holders) simplify(view.held_monitors);
   return dump;
+}
+
+Evidence Inventor::evidence() {
+  Evidence evidence;
+  while (evidence.processes.empty()) fill(evidence);
+  make_possible(evidence);
+  return evidence;
 }
 
 Event plain_pin(std::uint64_t id) {

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "formats/recording/reader.hpp"
+#include "model/evidence.hpp"
 #include "model/sink.hpp"
 
 namespace pintrace {
@@ -13,22 +14,23 @@ namespace pintrace {
 std::string fields_of(const Event& event);
 std::string fields_of(const Summary& summary);
 std::string fields_of(const Dump& dump);
+std::string fields_of(const Evidence& evidence);
 
-// Makes up a value for every field that a version of the format stores. The same seed gives the same values
-// for good, as the committed files have them.
+// Makes up a value for every field that a recording stores. It throws if a struct has a member that its
+// list of fields lacks.
 class Inventor {
  public:
-  Inventor(std::uint64_t seed, std::uint32_t version) : random_(seed), version_(version) {}
+  explicit Inventor(std::uint64_t seed) : random_(seed) {}
   Event event(std::uint64_t id);
   Summary summary();
-  Dump dump();
+  Dump dump();  // without evidence
+  Evidence evidence();
 
  private:
   template <class Value>
   void fill(Value& value);
 
   std::mt19937_64 random_;
-  std::uint32_t version_;
 };
 
 // A 30 ms pin that ends `id` seconds into the trace. The seed of its noise is the id too.
