@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "model/demand.hpp"
 #include "model/event.hpp"
 #include "model/place.hpp"
 #include "model/runtime_build.hpp"
@@ -61,6 +63,15 @@ struct Load {
 
 using ActorKey = std::uint64_t;  // unique in the process, and never 0
 
+// What the runtime itself has an actor for.
+enum class Duty : std::uint8_t {
+  none,
+  main,     // it runs the program's entry point
+  shutdown  // the process cannot exit until this one is done
+};
+inline constexpr std::array<std::string_view, 3> kDutyNames{"none", "main", "shutdown"};
+inline const auto& names_of(Duty /*any*/) { return kDutyNames; }
+
 // An OS thread, a green thread or a task.
 struct Actor {
   ActorKey key = 0;
@@ -71,17 +82,21 @@ struct Actor {
   std::uint64_t stamp = 0;     // differs once it has been woken, if that can be told
   // Made of addresses, and differs once its wait has got somewhere, or the collector has moved them.
   std::uint64_t mark = 0;
-  std::uint32_t place = 0;    // among the snapshot's; 0 if its stack is unknown
-  std::uint32_t own_tid = 0;  // of the OS thread that it is on, as the process's namespace sees it
-  std::int32_t fd = -1;       // that it waits on
+  // These two are 0 if they are unknown. The first is at most the time that it has spent in this wait.
+  std::chrono::nanoseconds age{};
+  std::chrono::nanoseconds timeout{};  // from the start of the wait
+  std::uint32_t work_queue = 0;        // the key of the one that it works for, or 0
+  std::uint32_t place = 0;             // among the snapshot's; 0 if its stack is unknown
+  std::uint32_t own_tid = 0;           // of the OS thread that it is on, as the process's namespace sees it
+  std::int32_t fd = -1;                // that it waits on
   WaitKind kind = WaitKind::unknown;
   Activity activity = Activity::unmounted;
   bool timed = false;
-  bool moving = false;       // a later read found it elsewhere, so it is in no deadlock
-  bool sends = false;        // it waits to write or to connect
-  bool has_backlog = false;  // tasks queue for the executor that it works for
-  bool holds_loop = false;   // it is in a callback of the event loop that is its `pool`
-  bool is_task = false;      // it is suspended, and only the event loop that is its `pool` can resume it
+  bool moving = false;  // a later read found it elsewhere, so it is in no deadlock
+  bool sends = false;   // it waits to write or to connect
+  Duty duty = Duty::none;
+  bool holds_loop = false;  // it is in a callback of the event loop that is its `pool`
+  bool is_task = false;     // it is suspended, and only the event loop that is its `pool` can resume it
 
   static void fields(auto& self, auto visit) {
     visit({1, "key"}, self.key);
@@ -98,9 +113,12 @@ struct Actor {
     visit({12, "timed"}, self.timed);
     visit({13, "moving"}, self.moving);
     visit({14, "sends"}, self.sends);
-    visit({15, "has_backlog"}, self.has_backlog);
+    visit({15, "duty"}, self.duty);
     visit({16, "holds_loop"}, self.holds_loop);
     visit({17, "is_task"}, self.is_task);
+    visit({18, "age_ns"}, self.age);
+    visit({19, "timeout_ns"}, self.timeout);
+    visit({20, "work_queue"}, self.work_queue);
   }
 };
 
@@ -119,6 +137,14 @@ struct Edge {
   }
 };
 
+struct Borrowers {
+  std::vector<Edge> edges;
+
+  bool operator==(const Borrowers&) const = default;
+
+  static void fields(auto& self, auto visit) { visit({1, "edges"}, self.edges); }
+};
+
 // Something that actors wait for, and that another actor can free.
 struct Resource {
   WaitKind kind = WaitKind::lock;
@@ -127,6 +153,11 @@ struct Resource {
   bool free = false;
   std::optional<ThreadName> ended_holder{};  // it has ended without letting go
   bool is_queued = false;  // the task that is to complete it is in the queue of its holder's loop
+  // Of a pool whose object was read.
+  std::optional<std::uint32_t> capacity{};
+  std::optional<std::uint32_t> lent{};
+  // Nothing if they cannot be told. Empty if no live actor has any of what was lent.
+  std::optional<Borrowers> borrowers{};
 
   bool operator==(const Resource&) const = default;
 
@@ -137,13 +168,11 @@ struct Resource {
     visit({4, "free"}, self.free);
     visit({5, "ended_holder"}, self.ended_holder);
     visit({6, "is_queued"}, self.is_queued);
+    visit({7, "capacity"}, self.capacity);
+    visit({8, "lent"}, self.lent);
+    visit({9, "borrowers"}, self.borrowers);
   }
 };
-
-// Who is to send next on a connection.
-enum class Turn : std::uint8_t { unknown, ours, theirs };
-inline constexpr std::array<std::string_view, 3> kTurnNames{"unknown", "ours", "theirs"};
-inline const auto& names_of(Turn /*any*/) { return kTurnNames; }
 
 // An open file or socket that actors wait on.
 struct Descriptor {
@@ -154,6 +183,7 @@ struct Descriptor {
   std::uint64_t traffic = 0;  // counts up
   std::optional<std::chrono::nanoseconds> silence;
   bool has_unread = false;
+  bool is_connecting = false;
 
   static void fields(auto& self, auto visit) {
     visit({1, "kind"}, self.kind);
@@ -163,6 +193,7 @@ struct Descriptor {
     visit({5, "traffic"}, self.traffic);
     visit({6, "silence_ns"}, self.silence);
     visit({7, "has_unread"}, self.has_unread);
+    visit({8, "is_connecting"}, self.is_connecting);
   }
 };
 
@@ -207,6 +238,14 @@ struct Snapshot {
   // These two are of the first few thousand actors. A dump adds the names of any others that it shows.
   std::unordered_map<ActorKey, std::string> names;
   std::unordered_map<ActorKey, std::vector<HeldMonitor>> monitors;
+  std::map<std::uint32_t, WorkQueue> work_queues;  // by a key that is the same in every snapshot, and never 0
+  std::vector<Port> ports;
+  // Connections that the process has opened, and that have unread bytes or are the peer's turn. Of too many,
+  // the oldest.
+  std::vector<Connection> peers;
+  std::vector<Limit> limits;
+  // The actors that are in an uninterruptible sleep, with the kernel's function that they wait in.
+  std::unordered_map<ActorKey, std::string> kernel_waits;
   std::vector<CarrierState> carriers;
   std::vector<Load> loads;
   bool lists_queued_threads = true;  // otherwise only `loads` can count them
@@ -255,6 +294,11 @@ struct Snapshot {
     visit({14, "paused_ns"}, self.paused);
     visit({15, "build"}, self.build);
     visit({16, "gaps"}, self.gaps);
+    visit({17, "work_queues"}, self.work_queues);
+    visit({18, "ports"}, self.ports);
+    visit({19, "peers"}, self.peers);
+    visit({20, "limits"}, self.limits);
+    visit({21, "kernel_waits"}, self.kernel_waits);
   }
 };
 

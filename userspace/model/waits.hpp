@@ -21,7 +21,9 @@ enum class WaitKind : std::uint8_t {
   condition,
   pool,
   socket,
-  file,        // or a pipe
+  file,  // or a pipe
+  file_lock,
+  child,       // a process's end
   connection,  // to accept
   selector,
   timer,
@@ -32,10 +34,11 @@ enum class WaitKind : std::uint8_t {
   running,  // it does not wait
   unknown
 };
-inline constexpr std::array<std::string_view, 23> kWaitKindNames{
-    "monitor", "lock",       "class",     "carrier", "semaphore", "latch",   "future",     "thread",
-    "queue",   "queue_room", "condition", "pool",    "socket",    "file",    "connection", "selector",
-    "timer",   "sleep",      "park",      "native",  "runtime",   "running", "unknown"};
+inline constexpr std::array<std::string_view, 25> kWaitKindNames{
+    "monitor",   "lock",    "class",      "carrier",   "semaphore", "latch",  "future",
+    "thread",    "queue",   "queue_room", "condition", "pool",      "socket", "file",
+    "file_lock", "child",   "connection", "selector",  "timer",     "sleep",  "park",
+    "native",    "runtime", "running",    "unknown"};
 inline const auto& names_of(WaitKind /*any*/) { return kWaitKindNames; }
 
 // Whether one thread owns it while the others wait.

@@ -70,7 +70,7 @@ class StuckWorkFinder {
                       : is_all_still          ? all
                                               : count_with_woken(cluster)};
       suspect.has_backlog = std::ranges::any_of(cluster.members, [&](std::uint32_t member) {
-        return sorted_.snapshot().actors[member].has_backlog;
+        return sorted_.snapshot().actors[member].work_queue != 0;
       });
       if ((suspect.waiting >= cluster.purpose.least || suspect.has_backlog) && find_chain(suspect))
         suspects_.push_back(suspect);

@@ -49,7 +49,7 @@ class Approach {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
       const bool passes_on =
           is_named_for_dispatch(frames_[depth]) || frames_[depth].origin == FrameOrigin::runtime;
-      if (shapes_[depth].returns_value && !passes_on) first_without_result_ = depth + 1;
+      if (shapes_[depth].uses_result && !passes_on) first_without_result_ = depth + 1;
     }
     for (const Frame& frame : frames_) {
       if (frame.origin != FrameOrigin::runtime && callers_.size() < kMostCallers) callers_.push_back(&frame);
@@ -102,7 +102,7 @@ class Approach {
       const CallShape& shape = shapes_[depth];
       if (serves(depth) || (any_loop && may_loop_forever(depth))) return true;
       if (!is_named_for_waiting(frames_[depth]) &&
-          (is_named_for_dispatch(frames_[depth]) || !shape.returns_value || shape.takes_objects))
+          (is_named_for_dispatch(frames_[depth]) || !shape.uses_result || shape.uses_item))
         break;
     }
     return false;
@@ -112,7 +112,7 @@ class Approach {
   [[nodiscard]] bool listens() const {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
       if (frames_[depth].origin == FrameOrigin::runtime) continue;
-      if (shapes_[depth].asks_first || depth >= kFarthestLoop) return false;
+      if (shapes_[depth].uses_item || depth >= kFarthestLoop) return false;
       if (may_loop_forever(depth)) return true;
     }
     return false;
@@ -120,7 +120,7 @@ class Approach {
 
   [[nodiscard]] bool asks_first() const {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
-      if (shapes_[depth].asks_first && frames_[depth].origin != FrameOrigin::runtime) return true;
+      if (shapes_[depth].uses_item && frames_[depth].origin != FrameOrigin::runtime) return true;
       if (serves(depth)) break;
     }
     return false;
@@ -131,8 +131,8 @@ class Approach {
     for (std::size_t depth = 0; depth < shapes_.size(); ++depth) {
       const CallShape& shape = shapes_[depth];
       if (shape.in_loop)
-        return (shape.loop_can_end && !shape.loop_works) || shape.returns_value ? std::optional(depth)
-                                                                                : std::nullopt;
+        return (shape.loop_can_end && !shape.loop_calls_more) || shape.uses_result ? std::optional(depth)
+                                                                                   : std::nullopt;
       if (frames_[depth].origin != FrameOrigin::runtime && !is_named_for_waiting(frames_[depth])) break;
     }
     return std::nullopt;
@@ -143,7 +143,7 @@ class Approach {
     const auto depth = guard();
     if (!depth || is_fetching()) return false;
     const auto rest = shapes_.subspan(*depth);
-    return rest[0].returns_value || rest[0].goes_on ||
+    return rest[0].uses_result || rest[0].goes_on ||
            (rest.size() > 1 && rest[1].goes_on && frames_[*depth + 1].origin != FrameOrigin::runtime);
   }
 
@@ -156,7 +156,7 @@ class Approach {
     return shapes_[depth].in_loop && depth >= first_without_result_;
   }
   [[nodiscard]] bool serves(std::size_t depth) const {
-    return may_loop_forever(depth) && (shapes_[depth].loop_works || !shapes_[depth].loop_can_end);
+    return may_loop_forever(depth) && (shapes_[depth].loop_calls_more || !shapes_[depth].loop_can_end);
   }
 
   std::span<const Frame> frames_;

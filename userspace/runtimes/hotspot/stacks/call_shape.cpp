@@ -160,38 +160,12 @@ class BytecodeScan {
   bool is_in_receiver_ = false;
 };
 
-// What a loop that only waits may call too.
-bool is_no_work(std::string_view name) {
-  return name == "<init>" || name.ends_with("Value") ||
-         starts_with_word(
-             name, {"is",     "has",     "get",       "to",          "of",    "size",   "length",  "contains",
-                    "equals", "compare", "nano",      "current",     "now",   "plus",   "minus",   "min",
-                    "max",    "value",   "interrupt", "interrupted", "lock",  "unlock", "try",     "wait",
-                    "await",  "sleep",   "park",      "yield",       "pause", "notify", "signal",  "peek",
-                    "poll",   "check",   "debug",     "trace",       "info",  "warn",   "warning", "error",
-                    "log",    "println", "append",    "format"}) ||
-         name == "onSpinWait" || name == "printStackTrace";
-}
-
-// Arrays of bytes and units of time are how a wait is asked for, not what it is about.
-bool takes_objects(std::string_view signature) {
-  std::string_view rest = signature.substr(0, signature.find(')'));
-  for (std::size_t at = 0; (at = rest.find('L')) != std::string_view::npos;) {
-    const std::string_view type = rest.substr(at, rest.find(';', at) - at);
-    if (!type.ends_with("/TimeUnit") && !type.ends_with("/Duration") && !type.ends_with("Buffer"))
-      return true;
-    rest.remove_prefix(at + type.size());
-  }
-  return false;
-}
-
 }  // namespace
 
 CallShape read_call_shape(const Metadata& metadata, Address method, std::uint32_t position) {
   const MethodCode code = metadata.code_of(method);
   const BytecodeScan found(metadata, code);
-  CallShape shape{.returns_value = !code.signature.ends_with(")V"),
-                  .takes_objects = takes_objects(code.signature)};
+  CallShape shape;
   std::int64_t first = position, last = position;
   std::set<std::int64_t> loops;
   for (const Branch& branch : found.branches) {
@@ -201,7 +175,7 @@ CallShape read_call_shape(const Metadata& metadata, Address method, std::uint32_
     last = std::max(last, branch.at);
   }
   shape.in_loop = !loops.empty();
-  shape.loop_works = loops.size() > 1;
+  shape.in_outer_loop = loops.size() > 1;
   shape.loop_can_end = shape.in_loop && std::ranges::any_of(found.branches, [&](const Branch& branch) {
                          return branch.is_test && branch.at >= first && branch.at <= last;
                        });
@@ -209,10 +183,8 @@ CallShape read_call_shape(const Metadata& metadata, Address method, std::uint32_
   for (const CallInCode& call : found.calls) {
     if (call.at == position) continue;
     const bool is_inside = call.at >= first && call.at <= last;
-    shape.loop_works |= is_inside && !is_no_work(call.name);
-    shape.goes_on |= call.at > last && !is_no_work(call.name);
-    shape.asks_first |= call.at < position && (is_inside || !shape.in_loop) &&
-                        starts_with_word(call.name, {"write", "send", "flush", "print", "println"});
+    shape.loop_calls_more |= is_inside;
+    shape.goes_on |= call.at > last;
     shape.gives_back |=
         call.at > position && own != found.calls.end() && own->receiver != 0 &&
         call.receiver == own->receiver &&

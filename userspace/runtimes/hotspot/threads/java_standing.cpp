@@ -35,7 +35,7 @@ Standing find_standing(LiveJvm& jvm, JavaPlaces& places, JavaThreadState& thread
   // Early updates of JDK 21 have no states for timed parks.
   state.timed = state.timed || wait.timed;
   state.mark = jvm.links.mark_of(thread.blocker, state.timed);
-  state.has_backlog = state.activity == Activity::os_thread && jvm.links.has_backlog(thread.object);
+
   return standing;
 }
 
