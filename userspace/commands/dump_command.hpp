@@ -5,8 +5,8 @@
 
 namespace pintrace {
 
-constexpr ExitStatus exit_status_of(Verdict verdict) {
-  if (verdict == Verdict::unknown) return ExitStatus::cannot_observe;
+inline ExitStatus exit_status_of(Verdict verdict) {
+  if (is_undecided(verdict)) return ExitStatus::cannot_observe;
   return verdict > Verdict::unknown ? ExitStatus::found_problem : ExitStatus::ok;
 }
 

@@ -45,14 +45,14 @@ Nanos time_needed(const Study& study, const Judgement& judgement, std::uint32_t 
   const Usage& usage = facts.evidence->usage;
   const std::span<const Clustering> series = study.series(process);
   if (usage.stop != Stop::none) return {};
-  if (has_finding(judgement.suspicions, process, Verdict::stuck)) return threshold::kTimeToJudgeStillness;
+  if (has_finding(judgement.suspicions, process, Verdict::stuck)) return threshold::kTimeToJudgeSpell;
   if (has_finding(judgement.findings, process, Verdict::deadlocked)) return {};
-  if (may_be_paused(usage, series)) return threshold::kTimeToJudgeStillness;
+  if (may_be_paused(usage, series)) return threshold::kTimeToJudgeSpell;
   if (are_all_carriers_held(facts)) return threshold::kTimeToJudgeLoad;
   // A queue that is still there may yet turn out to move. Others on the machine come and go.
   const bool has_unexplained_queue = !has_finding(judgement.findings, process, Verdict::contended) &&
                                      has_queue(series.front()) && has_queue(series.back());
-  if (has_unexplained_queue || (is_throttled(usage) && !usage.quota)) return threshold::kTimeToJudgeStillness;
+  if (has_unexplained_queue || (is_throttled(usage) && !usage.quota)) return threshold::kTimeToJudgeSpell;
   const bool has_load = facts.schedulers.has_queue || wants_cpu(usage) || usage.quota ||
                         has_finding(judgement.findings, process, Verdict::held) ||
                         std::ranges::any_of(series, has_queue);

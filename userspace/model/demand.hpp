@@ -47,6 +47,20 @@ struct Connection {
   }
 };
 
+// What a trace has learned of a port.
+struct PortHabit {
+  std::chrono::nanoseconds usual_wait{};  // it has answered clients after this long, several times
+  bool answers_promptly = false;          // it has often answered, and seldom left a client waiting
+  // For this long, clients have gone on sending as usual, and have got next to nothing back.
+  std::chrono::nanoseconds mute_for{};
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "usual_wait_ns"}, self.usual_wait);
+    visit({2, "answers_promptly"}, self.answers_promptly);
+    visit({3, "mute_for_ns"}, self.mute_for);
+  }
+};
+
 // A listening socket, with the connections that were accepted from it.
 struct Port {
   static constexpr std::size_t kMostClients = 1024;
@@ -65,6 +79,7 @@ struct Port {
   // Those on which it is our turn, or that nobody listens to. Of too many, the oldest, and first those that
   // nobody listens to.
   std::vector<Connection> clients{};
+  PortHabit habit{};
 
   static void fields(auto& self, auto visit) {
     visit({1, "address"}, self.address);
@@ -79,6 +94,7 @@ struct Port {
     visit({10, "received"}, self.received);
     visit({11, "sent"}, self.sent);
     visit({12, "clients"}, self.clients);
+    visit({13, "habit"}, self.habit);
   }
 };
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/demand.hpp"
 #include "model/event.hpp"
 #include "model/runtime_build.hpp"
 #include "model/verdict.hpp"
@@ -144,7 +145,11 @@ struct Group {
   bool moving = false;
   bool is_cause = false;                            // a finding leads to it
   std::optional<std::chrono::nanoseconds> silence;  // of a socket: since its last byte either way
-  std::optional<Frame> blame;                       // the user's line in its stack
+  // Of its oldest wait, where known.
+  std::optional<std::chrono::nanoseconds> age;
+  bool age_is_lower_bound = false;  // the wait may be much older, as when only the dump has seen it last
+  std::optional<std::chrono::nanoseconds> timeout;
+  std::optional<Frame> blame;  // the user's line in its stack
   std::shared_ptr<const Stack> stack = std::make_shared<const Stack>();
   std::vector<HeldMonitor> held_monitors;  // by its first thread
 
@@ -159,6 +164,9 @@ struct Group {
     visit({8, "blame", InJson::or_null}, self.blame);
     visit({9, "stack"}, self.stack);
     visit({10, "held_monitors", InJson::never}, self.held_monitors);
+    visit({11, "age_ns"}, self.age);
+    visit({12, "age_is_lower_bound", InJson::unless_empty}, self.age_is_lower_bound);
+    visit({13, "timeout_ns"}, self.timeout);
   }
 };
 
@@ -205,6 +213,27 @@ inline const FindingView& worst_of(const std::vector<FindingView>& findings) {
   static const FindingView kNone;
   return findings.empty() ? kNone : findings.front();
 }
+
+// A listener, and the clients that are owed an answer.
+struct PortView {
+  std::string address;
+  std::uint64_t waiting = 0;
+  std::uint64_t unaccepted = 0;  // of those
+  std::uint64_t gave_up = 0;     // of those too
+  std::optional<std::chrono::nanoseconds> oldest{};
+  std::uint64_t connections = 0;
+  bool answers_others = false;
+
+  static void fields(auto& self, auto visit) {
+    visit({1, "address"}, self.address);
+    visit({2, "waiting"}, self.waiting);
+    visit({3, "unaccepted"}, self.unaccepted);
+    visit({4, "gave_up"}, self.gave_up);
+    visit({5, "oldest_ns"}, self.oldest);
+    visit({6, "connections"}, self.connections);
+    visit({7, "answers_others"}, self.answers_others);
+  }
+};
 
 // One of the processes that were read.
 struct ProcessVerdict {
@@ -260,6 +289,8 @@ struct Dump {
 
   std::vector<FindingView> findings;  // each separate problem, the worst first
   std::vector<ProcessVerdict> processes;
+  std::vector<PortView> ports;
+  std::vector<Limit> limits;  // that it has reached
   std::vector<Group> groups;  // those that matter first, and the idle ones last
   std::vector<Event> pins;
   std::vector<RecentSite> recent;  // the worst first; their holds may be over, and too short to be events
@@ -282,6 +313,8 @@ struct Dump {
     visit({7, "carrier_time"}, self.carrier_time);
     visit({8, "findings"}, self.findings);
     visit({9, "processes"}, self.processes);
+    visit({17, "ports"}, self.ports);
+    visit({18, "limits"}, self.limits);
     visit({10, "groups"}, self.groups);
     visit({11, "pins"}, self.pins);
     visit({12, "recent_sites"}, self.recent);

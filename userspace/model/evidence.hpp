@@ -72,8 +72,9 @@ struct Usage {
   ScheduledTime carriers{}, threads{};  // the second has the carriers and the program's OS threads
   std::optional<HeldTime> held{};
   std::chrono::nanoseconds process_cpu{};
-  std::chrono::nanoseconds idle_cpu{};  // of the CPUs that it may use
-  std::optional<double> quota{};        // in CPUs, if it has run into one
+  std::chrono::nanoseconds idle_cpu{};    // of the CPUs that it may use
+  std::optional<double> quota{};          // in CPUs, if it has run into one
+  std::optional<std::uint64_t> writes{};  // system calls that wrote to a file, a pipe or a terminal
 
   static void fields(auto& self, auto visit) {
     visit({1, "span_ns"}, self.span);
@@ -87,8 +88,11 @@ struct Usage {
     visit({9, "process_cpu_ns"}, self.process_cpu);
     visit({10, "idle_cpu_ns"}, self.idle_cpu);
     visit({11, "quota"}, self.quota);
+    visit({12, "writes"}, self.writes);
   }
 };
+
+inline constexpr std::chrono::seconds kUsualStuckAfter{10};
 
 struct ProcessEvidence {
   std::string host;
@@ -97,6 +101,8 @@ struct ProcessEvidence {
   std::string name;
   RuntimeKind runtime = RuntimeKind::green;
   std::chrono::system_clock::time_point time;
+  std::chrono::nanoseconds stuck_after = kUsualStuckAfter;
+  std::vector<std::uint32_t> workers;  // children that do its work, and were not read
 
   // What the kernel had seen of the carriers when the watch began.
   std::chrono::nanoseconds began{};  // CLOCK_MONOTONIC
@@ -138,6 +144,8 @@ struct ProcessEvidence {
     visit({17, "readings"}, self.readings);
     visit({18, "usage"}, self.usage);
     visit({19, "gaps"}, self.gaps);
+    visit({20, "stuck_after_ns"}, self.stuck_after);
+    visit({21, "workers"}, self.workers);
   }
 };
 

@@ -48,6 +48,7 @@ struct Place {
   std::string api{};                    // the class that it waits in, as in "Semaphore"
   bool awaits_work = false;             // it is where a library that the runtime knows waits for its next job
   bool is_allowed = false;              // the user has said that to wait here is normal
+  std::chrono::nanoseconds usual_wait{};  // a trace has seen waits this long end here, several times
 
   static void fields(auto& self, auto visit) {
     visit({1, "stack"}, self.stack);
@@ -57,6 +58,7 @@ struct Place {
     visit({5, "api"}, self.api);
     visit({6, "awaits_work"}, self.awaits_work);
     visit({7, "is_allowed"}, self.is_allowed);
+    visit({8, "usual_wait_ns"}, self.usual_wait);
   }
 };
 

@@ -103,7 +103,7 @@ class StuckWorkFinder {
     finding.detail = Jam{
         .waiting = suspect.waiting, .has_backlog = suspect.has_backlog, .clusters = suspect.line->clusters};
     finding.is_settled = scene_.progress_of(suspect.start).is_compared &&
-                         of_.evidence().watched() >= threshold::kTimeToJudgeStillness;
+                         of_.evidence().watched() >= threshold::kTimeToJudgeSpell;
     conclude_jam(finding, of_);
     return finding;
   }

@@ -12,8 +12,9 @@ using std::chrono::milliseconds;
 
 // Long enough for the kernel's CPU accounting and a scheduler's queue to settle.
 inline constexpr milliseconds kTimeToJudgeLoad{300};
-// Work that has not moved for this long is stuck.
-inline constexpr milliseconds kTimeToJudgeStillness{850};
+// Long enough to tell a spell of pauses, of a crowded machine or of computing from chance. A trace's dump
+// watches no longer, since its periodic checks have done the watching.
+inline constexpr milliseconds kTimeToJudgeSpell{850};
 // A trace takes a dump once every carrier of a scheduler has been held for this long.
 inline constexpr milliseconds kStall{1000};
 
@@ -72,6 +73,46 @@ inline constexpr double kFreeCpu = 0.5;
 inline constexpr std::uint64_t kLongLine = 16;
 // Those who time out leave a line too, so it moves only if more than this share of it has left.
 inline constexpr double kHighTurnover = 0.5;
+
+// The structure of code
+
+// A loop whose call leads to the wait through no more frames than this is what waits, even if it takes no
+// result.
+inline constexpr std::size_t kNearLoop = 4;
+// A thread with no more frames of the program's than this has done nothing but wait.
+inline constexpr std::size_t kShallowStack = 2;
+// A loop that sleeps longer than this does a periodic job, and does not poll.
+inline constexpr milliseconds kLongestPoll{2000};
+
+// Clients
+
+// The clocks of sockets and of the scheduler can differ by this much.
+inline constexpr milliseconds kClockSlack{250};
+// A handler falls asleep within this time of its request.
+inline constexpr milliseconds kHandlerDelay{1000};
+// Without ages, a group is taken for the handlers if the smaller of the two counts is this share of the
+// larger.
+inline constexpr double kLikeCount = 0.5;
+// A handler that waits for news with a timeout up to this serves a long poll.
+inline constexpr std::chrono::minutes kLongestLongPoll{5};
+// Fewer unread bytes on a connection that the process has opened may be TLS tickets or a greeting. From the
+// second on, the sender may have been stopped by a full window.
+inline constexpr std::uint64_t kUnreadPile = 4096;
+inline constexpr std::uint64_t kFullWindow = 65'536;
+
+// What a trace learns
+
+// A wait is normal up to this many times its usual length.
+inline constexpr int kTimesUsual = 2;
+// A length is usual once waits have had it this many times. An outage comes once.
+inline constexpr std::size_t kTimesToBeUsual = 3;
+// A port answers promptly if it has left a client waiting in less than this share of the checks at which it
+// was answering. HTTP/2 and long polls leave one nearly always.
+inline constexpr double kSeldomWaiting = 0.25;
+// A port is mute if it sends less than this share of what it used to for each byte received, unless it
+// receives this many times as much as it used to, as in an upload.
+inline constexpr double kMute = 0.05;
+inline constexpr double kUpload = 2;
 
 // Recordings
 

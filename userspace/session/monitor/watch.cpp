@@ -112,7 +112,7 @@ class Watcher {
     for (int steps = 1;; ++steps) {
       const Nanos before = now();
       const bool is_collecting = note_pauses();
-      if (before >= next_due_ && (!is_collecting || before >= next_due_ + threshold::kTimeToJudgeStillness))
+      if (before >= next_due_ && (!is_collecting || before >= next_due_ + threshold::kTimeToJudgeSpell))
         return;
       if (!is_collecting && steps % kStepsPerReading == 0) add_readings(reader_.read_loads().value_or({}));
       reader_.wait(kStep);
@@ -133,7 +133,7 @@ class Watcher {
     judgement_ = diagnose(*watch_.study);
     return (process_.snapshots.size() > 1 &&
             process_.watched() >= time_needed(*watch_.study, judgement_, 0)) ||
-           last_taken_ - first().time > 2 * threshold::kTimeToJudgeStillness;
+           last_taken_ - first().time > 2 * threshold::kTimeToJudgeSpell;
   }
 
   // Reading names together, in the order of memory, is much quicker.

@@ -127,6 +127,9 @@ void OldDumpAssembler::add(const Part& part) {
                                                   message.is_cause(),
                                                   {},
                                                   {},
+                                                  false,
+                                                  {},
+                                                  {},
                                                   read_stack(message.stack()),
                                                   restore_monitors(message)});
     if (const auto depth = own_frame_from(*group.stack)) group.blame = group.stack->frames[*depth];
