@@ -41,7 +41,7 @@ endforeach()
 pintrace_add_layer(runtimes/catalog USES ${pure} ${descriptors})
 list(APPEND pure runtimes/catalog)
 pintrace_add_stack(pure analysis/events analysis/gate analysis/host diagnosis/thresholds diagnosis/load diagnosis/waits
-                   diagnosis/findings diagnosis wording analysis/report diagnosis/recordings)
+                   diagnosis/history diagnosis/findings diagnosis wording analysis/report diagnosis/recordings)
 
 pintrace_add_layer(runtimes USES ${system} runtimes/catalog)
 set(reading ${system} runtimes bpf/runtimes)

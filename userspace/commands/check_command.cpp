@@ -1,10 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "base/text.hpp"
-#include "base/user_path.hpp"
 #include "commands/common_flags.hpp"
 #include "commands/subcommands.hpp"
 #include "commands/unless_closed.hpp"
@@ -33,27 +31,12 @@ Exit status: 0 passed; 1 over the budget, or the command failed; 3 nothing ran, 
   sudo pintrace check --allow known-pins.txt --junit pins.xml -- ctest
   sudo pintrace check --max-duration 200ms -p 4242 -d 5m     during a load test)"};
 
-constexpr std::size_t kLargestAllowList = std::size_t{1024} * 1024;
-
 struct CheckCommand {
   TraceOptions trace;
   Budget budget;
   AllowList allowed;
   std::string junit_path;
 };
-
-std::string read_allow_list(const std::string& path) {
-  const auto refusal = [&](const std::string& problem) { return Error(path + problem, ExitStatus::usage); };
-  std::string text;
-  try {
-    text = read_start(open_user_file(path), kLargestAllowList + 1);
-  } catch (const PathError& error) {
-    throw refusal(fmt::format(": {}; name a file of frame patterns", error.what()));
-  }
-  if (text.size() > kLargestAllowList) throw refusal(" is larger than 1MiB; name a file of frame patterns");
-  if (text.find('\0') != std::string::npos) throw refusal(" is binary or UTF-16; save it as UTF-8");
-  return text;
-}
 
 std::optional<CheckCommand> parse_check_command(Arguments arguments) {
   CheckCommand command;
@@ -72,12 +55,7 @@ std::optional<CheckCommand> parse_check_command(Arguments arguments) {
                   [&](const std::string& text) { budget.max_events = count_of_at_least(0, text); });
   flags.add_value("--max-duration", "TIME", "Fail if any one event lasts longer",
                   [&](const std::string& text) { budget.max_duration = parse_duration(text); });
-  flags.add_list("--allow", "FILE", "Accept the events that the lines of this file name",
-                 [&](const std::string& list) {
-                   std::istringstream paths(list);
-                   for (std::string path; std::getline(paths, path);)
-                     command.allowed.add_lines(read_allow_list(path));
-                 });
+  add_allow_flag(flags, "Accept the events that the lines of this file name", command.allowed);
   flags.add_value("--junit", "FILE", "Also write the result as a JUnit report",
                   [&](const std::string& path) { command.junit_path = path; });
   add_trace_flags(flags, trace, {EventType::pinned, EventType::blocked, EventType::long_turn});

@@ -1,14 +1,50 @@
 #include "commands/common_flags.hpp"
 
 #include <fmt/format.h>
+#include <sstream>
 
 #include "analysis/frames/pasted_frame.hpp"
+#include "base/user_path.hpp"
 #include "commands/targets.hpp"
 #include "commands/values.hpp"
 
 namespace pintrace {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+std::string read_allow_list(const std::string& path) {
+  constexpr std::size_t kLargestAllowList = std::size_t{1024} * 1024;
+  const auto refusal = [&](const std::string& problem) { return Error(path + problem, ExitStatus::usage); };
+  std::string text;
+  try {
+    text = read_start(open_user_file(path), kLargestAllowList + 1);
+  } catch (const PathError& error) {
+    throw refusal(fmt::format(": {}; name a file of frame patterns", error.what()));
+  }
+  if (text.size() > kLargestAllowList) throw refusal(" is larger than 1MiB; name a file of frame patterns");
+  if (text.find('\0') != std::string::npos) throw refusal(" is binary or UTF-16; save it as UTF-8");
+  return text;
+}
+
+}  // namespace
+
+void add_allow_flag(Flags& flags, const char* help, AllowList& allowed) {
+  flags.add_list("--allow", "FILE", help, [&](const std::string& list) {
+    std::istringstream paths(list);
+    for (std::string path; std::getline(paths, path);) allowed.add_lines(read_allow_list(path));
+  });
+}
+
+void add_verdict_flags(Flags& flags, Patience& patience) {
+  flags.add_value("--stuck-after", "TIME", "Work that has not moved for this long is stuck (default: 10s)",
+                  [&](const std::string& text) {
+                    patience.stuck_after = duration_of_at_least(100ms, text);
+                    if (patience.stuck_after > 1h) throw Error("the most is 1h", ExitStatus::usage);
+                  });
+  add_allow_flag(flags, "Waits that the lines of this file name are normal", patience.allowed);
+}
 
 void add_threshold_flags(Flags& flags, TraceOptions& options) {
   options.threshold = 20ms;

@@ -13,6 +13,9 @@ void add_threshold_flags(Flags& flags, TraceOptions& options);
 void add_trace_flags(Flags& flags, TraceOptions& options,
                      std::vector<EventType> events = {EventType::pinned, EventType::blocked, EventType::busy,
                                                       EventType::long_turn});
+// Wherever a verdict is given.
+void add_verdict_flags(Flags& flags, Patience& patience);
+void add_allow_flag(Flags& flags, const char* help, AllowList& allowed);
 void add_own_flag(Flags& flags, std::vector<NamePattern>& patterns);
 void add_format_flags(Flags& flags, FormatOptions& options);
 void add_output_flag(Flags& flags, std::string& path);

@@ -9,6 +9,7 @@
 #include "commands/targets.hpp"
 #include "commands/unless_closed.hpp"
 #include "commands/values.hpp"
+#include "commands/watch_progress.hpp"
 #include "formats/json/dump_json.hpp"
 #include "formats/recording/dump_file.hpp"
 #include "formats/text/dump_text.hpp"
@@ -23,7 +24,9 @@ constexpr Flags::Help kDumpHelp{
     R"(Usage: pintrace dump -p PID [OPTIONS]
        pintrace dump --load FILE... [OPTIONS])",
     R"(The exit status is 1 if the process is deadlocked, starved, stuck or paused.
-It is 3 if the verdict is unknown: no problem was found, but something could not be read.
+It is 3 if the verdict is waiting: work has not moved, and nothing shows whether it should.
+It is 3 too if the verdict is unknown: no problem was found, but something could not be read.
+A young wait is watched until it moves or reaches --stuck-after. Ctrl-C gives what is known so far.
 
 Examples:
   sudo pintrace dump -p 4242
@@ -67,6 +70,12 @@ void save_evidence(FileOutput& file, const Dump& dump) {
                        file.path()));
 }
 
+Dump watch_and_dump(const TraceOptions& options) {
+  WatchProgress progress;
+  return take_dump(options, all_runtimes(),
+                   [&](Nanos watched, Nanos most) { return progress.show(watched, most); });
+}
+
 Dump judge_files(const std::vector<std::string>& files, const std::vector<Pid>& pids,
                  const RevisionOptions& options) {
   Revision revision(options);
@@ -91,6 +100,7 @@ int run_dump(Arguments arguments) {
   flags.add_switch("--load", "Judge the evidence in these recordings anew; needs no root", load);
   flags.add_files(files);
   add_threshold_flags(flags, options);
+  add_verdict_flags(flags, revisions.patience);
   add_revision_flags(flags, revisions);
   flags.add_value("-f,--format", "FORMAT", "One of text, json (default: text)",
                   [&](const std::string& name) { json = index_of_name(name, kDumpFormats) == 1; });
@@ -103,6 +113,7 @@ int run_dump(Arguments arguments) {
   if (flags.was_given("--pid")) options.target.pids = read_pids(targets, load);
   if (!load && options.target.pids.size() != 1) flags.refuse("name one process with -p PID");
   options.own = revisions.own;
+  options.patience = revisions.patience;
   options.names_all_waiters = json || flags.was_given("--save");
 
   FileOutput output(path);
@@ -110,8 +121,7 @@ int run_dump(Arguments arguments) {
     flags.refuse("that would overwrite the recording; give --output another file");
   std::optional<FileOutput> evidence;
   if (flags.was_given("--save")) check_place_for_evidence(flags, evidence.emplace(evidence_path), output);
-  const Dump dump =
-      load ? judge_files(files, options.target.pids, revisions) : take_dump(options, all_runtimes());
+  const Dump dump = load ? judge_files(files, options.target.pids, revisions) : watch_and_dump(options);
   if (evidence) save_evidence(*evidence, dump);
   output.begin();
   unless_closed([&] {

@@ -41,6 +41,7 @@ int run_record(Arguments arguments) {
                   [&](const std::string& text) { path = text; });
   add_limit_flags(flags, limits);
   add_trace_flags(flags, options);
+  add_verdict_flags(flags, options.patience);
   if (!flags.parse(arguments)) return 0;
   check_target(flags, options.target);
   if (path.empty()) flags.refuse("say where to write the recording with -o FILE");

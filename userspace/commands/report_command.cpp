@@ -113,6 +113,7 @@ std::optional<ReportCommand> parse_report_command(Arguments arguments) {
   flags.add_list("--baseline", "FILE...", "Show what has changed since these recordings",
                  [&](const std::string& list) { command.request.baseline_paths = values_in(list); });
   add_revision_flags(flags, command.revisions);
+  add_verdict_flags(flags, command.revisions.patience);
   add_filter_flags(flags, command.request);
   if (!flags.parse(arguments)) return std::nullopt;
   if (command.request.paths.empty()) flags.refuse("name a recording; pintrace record makes one");

@@ -11,8 +11,8 @@ namespace {
 
 class Reviser final : public Relay {
  public:
-  Reviser(EventSink& next, DebugFiles& debug_files, OwnCode& own)
-      : Relay(next), debug_files_(debug_files), own_(own) {}
+  Reviser(EventSink& next, DebugFiles& debug_files, OwnCode& own, Patience& patience)
+      : Relay(next), debug_files_(debug_files), own_(own), patience_(patience) {}
 
   void write(const Event& event) override {
     if (debug_files_.is_empty() && own_.is_empty()) return Relay::write(event);
@@ -22,14 +22,18 @@ class Reviser final : public Relay {
   }
 
   void diagnose(const Dump& dump) override {
-    if (!dump.evidence || (debug_files_.is_empty() && own_.is_empty())) return Relay::diagnose(dump);
+    const bool is_same =
+        debug_files_.is_empty() && own_.is_empty() && patience_.allowed.is_empty() && !patience_.stuck_after;
+    if (!dump.evidence || is_same) return Relay::diagnose(dump);
     const auto evidence = std::make_shared<Evidence>(*dump.evidence);
     for (ProcessEvidence& process : evidence->processes) {
+      process.stuck_after = patience_.stuck_after.value_or(process.stuck_after);
       for (Event& event : process.open_holds) revise(event);
       for (Event& event : process.recent_events) revise(event);
       for (Snapshot& snapshot : process.snapshots) {
         name_frames(snapshot, process.runtime);
         own_.apply(snapshot);
+        patience_.allowed.apply(snapshot);
       }
     }
     Relay::diagnose(make_dump(evidence));
@@ -49,12 +53,17 @@ class Reviser final : public Relay {
       there.stack = place->stack;
       there.held_monitors = place->monitors;
       debug_files_.name_frames(there);
-      place = std::make_shared<const Place>(Place{there.stack, there.held_monitors, 0, {}, place->api});
+      Place named = *place;
+      named.stack = there.stack;
+      named.monitors = there.held_monitors;
+      named.call_depth = 0;
+      place = std::make_shared<const Place>(std::move(named));
     }
   }
 
   DebugFiles& debug_files_;
   OwnCode& own_;
+  Patience& patience_;
   Event revised_;
 };
 
@@ -70,7 +79,7 @@ void add_revision_flags(Flags& flags, RevisionOptions& options) {
 RecordingInfo Revision::read(const std::string& path, EventSink& sink,
                              const std::function<void(const RecordingInfo&)>& on_opened) {
   CulpritFinder finder(sink);
-  Reviser reviser(finder, debug_files_, own_);
+  Reviser reviser(finder, debug_files_, own_, patience_);
   return read_recording(path, reviser, on_opened);
 }
 

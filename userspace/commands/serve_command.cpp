@@ -48,6 +48,7 @@ int run_serve(Arguments arguments) {
   flags.add_value("--max-dumps", "COUNT", "Keep only so many, the worst and newest (default: 100)",
                   [&](const std::string& text) { most_dumps = count_of_at_least(1, text); });
   add_trace_flags(flags, options);
+  add_verdict_flags(flags, options.patience);
   if (!flags.parse(arguments)) return 0;
   check_target(flags, options.target);
   if (archive.limits.any() && archive.recording.empty())

@@ -76,6 +76,7 @@ int run_top(Arguments arguments) {
   Flags flags(kTopHelp);
   flags.add_switch("--once", "Print one plain screen and exit (default without a terminal)", once);
   add_trace_flags(flags, options);
+  add_verdict_flags(flags, options.patience);
   if (!flags.parse(arguments)) return 0;
   options.target.all |= options.target.pids.empty() && options.target.command.empty();
   check_target(flags, options.target);

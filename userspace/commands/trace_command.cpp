@@ -36,6 +36,7 @@ std::optional<TraceCommand> parse_trace_command(Arguments arguments) {
   TraceCommand command;
   Flags flags(kTraceHelp);
   add_trace_flags(flags, command.trace);
+  add_verdict_flags(flags, command.trace.patience);
   add_format_flags(flags, command.format);
   add_output_flag(flags, command.output_path);
   if (!flags.parse(arguments)) return std::nullopt;

@@ -1,4 +1,5 @@
 #include "diagnosis/diagnose.hpp"
+#include "diagnosis/findings/stillness.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@ namespace {
 
 // Whether its chain ends in a wait that only another green thread can end.
 bool may_await_a_carrier(const Finding& stuck) {
+  if (stuck.chain.empty()) return true;
   const Node end = stuck.chain.back().node;
   const WaitKind kind = stuck.scene->cluster_of(end).purpose.kind;
   const Jam::End ending = std::get<Jam>(stuck.detail).end;
@@ -25,6 +27,10 @@ bool explains(const Finding& cause, const Finding& symptom) {
   if (cause.line.frame && cause.line.frame == symptom.line.frame) return true;
   if (std::holds_alternative<EarlierStall>(symptom.detail)) return true;
   if (std::holds_alternative<EarlierStall>(cause.detail)) return false;
+  // Clients that wait for no thread in particular wait for whatever else is wrong.
+  const bool is_jam = std::holds_alternative<Jam>(symptom.detail);
+  if (is_jam && (symptom.chain.empty() || std::get<Jam>(symptom.detail).is_busy) && is_problem(cause.verdict))
+    return true;
   const bool is_about_load = symptom.verdict <= Verdict::saturated;
   switch (cause.verdict) {
     case Verdict::paused:
@@ -33,7 +39,7 @@ bool explains(const Finding& cause, const Finding& symptom) {
     case Verdict::starved:
       if (cause.schedulers == nullptr) return false;
       return symptom.schedulers == cause.schedulers || symptom.verdict == Verdict::contended ||
-             (symptom.verdict == Verdict::stuck && may_await_a_carrier(symptom));
+             (is_jam && may_await_a_carrier(symptom));
     case Verdict::throttled:
     case Verdict::saturated:
       return is_about_load && symptom.verdict != cause.verdict;
@@ -43,11 +49,15 @@ bool explains(const Finding& cause, const Finding& symptom) {
 }
 
 void keep_separate_problems(std::vector<Finding> all, Judgement& judgement) {
-  std::ranges::stable_sort(all, std::greater<>(), &Finding::verdict);
+  std::ranges::stable_sort(all, std::greater<>(), [](const Finding& finding) {
+    const Jam* jam = std::get_if<Jam>(&finding.detail);
+    return std::tuple(finding.is_settled, finding.verdict,
+                      jam == nullptr || (!finding.chain.empty() && !jam->is_busy));
+  });
   std::vector<bool> is_symptom;
   for (const Finding& finding : all) {
     is_symptom.push_back(std::any_of(std::as_const(all).data(), &finding, [&](const Finding& worse) {
-      return worse.is_settled && explains(worse, finding);
+      return worse.is_settled && worse.verdict >= finding.verdict && explains(worse, finding);
     }));
   }
   for (std::size_t index = 0; index < all.size(); ++index) {
@@ -68,8 +78,11 @@ Verdict Judgement::verdict_of(std::uint32_t process) const {
 }
 
 Judgement diagnose(Study& study) {
-  constexpr std::array kFinders{&find_deadlocks,  &find_pauses,     &find_held_carriers, &find_stuck_work,
+  constexpr std::array kFinders{&find_deadlocks,  &find_pauses,     &find_held_carriers,
                                 &find_throttling, &find_saturation, &find_contention};
+  // Of two that are about the same waits, the earlier is kept.
+  constexpr std::array kFindersOfStillWork{&find_waiting_clients, &find_queued_work, &find_stuck_lines,
+                                           &find_unread_messages, &find_stopped_jobs};
   const auto count = static_cast<std::uint32_t>(study.evidence().processes.size());
   Judgement judgement;
   for (std::uint32_t process = 0; process < count; ++process)
@@ -77,16 +90,21 @@ Judgement diagnose(Study& study) {
 
   std::vector<Finding> all;
   for (std::uint32_t process = 0; process < count; ++process) {
-    for (const auto find : kFinders)
-      std::ranges::move(find({study, judgement.facts, process}), std::back_inserter(all));
+    const Case of{study, judgement.facts, process};
+    for (const auto find : kFinders) std::ranges::move(find(of), std::back_inserter(all));
+    const Stillness stillness(of);
+    for (const auto find : kFindersOfStillWork)
+      std::ranges::move(find(of, stillness), std::back_inserter(all));
   }
   keep_separate_problems(std::move(all), judgement);
 
   for (std::uint32_t process = 0; process < count; ++process) {
     const Case of{study, judgement.facts, process};
     Gaps& gaps = judgement.facts[process].gaps = find_gaps(of);
-    if (gaps.empty() && std::ranges::count(judgement.suspicions, process, &Finding::process) != 0)
-      gaps.emplace_back("whether some threads move, since they could not be watched for long enough");
+    // A trace goes on watching. A problem that is settled needs no lesser one.
+    if (gaps.empty() && of.evidence().is_brief && !is_problem(judgement.verdict_of(process)) &&
+        std::ranges::count(judgement.suspicions, process, &Finding::process) != 0)
+      gaps.emplace_back("whether some waits end, since the watch was too short for that");
     if (!gaps.empty()) judgement.findings.push_back(of.begin_finding(Verdict::unknown));
   }
   std::ranges::stable_sort(judgement.findings, std::greater<>(), &Finding::verdict);

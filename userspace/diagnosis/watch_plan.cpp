@@ -29,13 +29,8 @@ bool may_be_paused(const Usage& usage, std::span<const Clustering> series) {
 }
 
 bool has_pollers(const Clustering& sorted) {
-  std::map<std::uint64_t, std::uint64_t> by_site;
-  for (const Cluster& cluster : sorted.clusters()) {
-    if (cluster.purpose.polls) by_site[cluster.site] += cluster.members.size();
-  }
-  return std::ranges::any_of(sorted.clusters(), [&](const Cluster& cluster) {
-    return cluster.purpose.polls && by_site[cluster.site] >= cluster.purpose.least;
-  });
+  return std::ranges::any_of(
+      sorted.clusters(), [](const Cluster& cluster) { return cluster.purpose.use == Purpose::Use::polls; });
 }
 
 }  // namespace
@@ -45,10 +40,17 @@ Nanos time_needed(const Study& study, const Judgement& judgement, std::uint32_t 
   const Usage& usage = facts.evidence->usage;
   const std::span<const Clustering> series = study.series(process);
   if (usage.stop != Stop::none) return {};
-  if (has_finding(judgement.suspicions, process, Verdict::stuck)) return threshold::kTimeToJudgeSpell;
+  // A young wait is watched until it moves or is old enough. A problem that is settled needs no lesser one.
+  if (has_finding(judgement.suspicions, process, Verdict::stuck) ||
+      (has_finding(judgement.suspicions, process, Verdict::waiting) &&
+       !is_problem(judgement.verdict_of(process))))
+    return facts.evidence->is_brief
+               ? std::max<Nanos>(facts.evidence->stuck_after, threshold::kTimeToJudgeSpell)
+               : threshold::kTimeToJudgeSpell;
   if (has_finding(judgement.findings, process, Verdict::deadlocked)) return {};
   if (may_be_paused(usage, series)) return threshold::kTimeToJudgeSpell;
   if (are_all_carriers_held(facts)) return threshold::kTimeToJudgeLoad;
+  if (has_finding(judgement.findings, process, Verdict::stuck)) return {};
   // A queue that is still there may yet turn out to move. Others on the machine come and go.
   const bool has_unexplained_queue = !has_finding(judgement.findings, process, Verdict::contended) &&
                                      has_queue(series.front()) && has_queue(series.back());
@@ -99,9 +101,12 @@ std::vector<std::uint32_t> actors_to_name(const Scene& scene, std::uint32_t proc
   std::vector<bool> is_wanted(snapshot.actors.size());
   for (const Cluster& cluster : scene.clustering(process).clusters()) {
     for (const std::uint32_t member : top_of(cluster.members, Group::kMostNamed)) is_wanted[member] = true;
-    // A chain starts at the one that has the longest.
+    // A chain starts at the one that has the longest, and leads to a borrower.
+    if (const auto borrower = scene.borrower_for({process, cluster.members.front()}).node)
+      is_wanted[borrower->actor] = true;
     is_wanted[*std::ranges::max_element(cluster.members, {}, [&](std::uint32_t member) {
-      return std::pair(!graph.can_never_go_on({process, member}), graph.steps_to_end({process, member}));
+      return std::tuple(!graph.can_never_go_on({process, member}), graph.steps_to_end({process, member}),
+                        scene.age_of({process, member}));
     })] = true;
   }
   for (const Node blocker : graph.blockers()) {

@@ -32,6 +32,7 @@ CpuReading KernelSources::read_cpu_again(const CpuReading& last, const Snapshot&
 
 CpuReading KernelSources::read_cpu(const std::set<Pid>& unwanted) const {
   CpuReading reading{monotonic_now(), {}, read_cpu_supply(pid_), clock_->read()};
+  reading.writes = count_writes(pid_);
   const std::vector<Pid> tids = list_threads(pid_);
   for (const Pid tid : top_of(tids, kMostTimedThreads)) {
     if (unwanted.contains(tid)) {
@@ -52,6 +53,7 @@ Usage KernelSources::usage_between(const CpuReading& first, const CpuReading& la
   Usage usage{
       .span = span,
       .stop = !last.skipped.empty() && span > std::chrono::seconds(4) && has_run ? Stop::none : stop()};
+  if (first.writes && last.writes) usage.writes = *last.writes - *first.writes;
   if (!first.supply || !last.supply || last.threads.empty()) return usage;
   const CpuSupply &then = *first.supply, &now = *last.supply;
   usage.cpus = now.cpus;

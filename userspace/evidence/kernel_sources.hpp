@@ -23,6 +23,7 @@ struct CpuReading {
   Read<CpuSupply> supply = Failed();
   HeldClock::Reading held;
   std::set<Pid> skipped{};  // the threads that were not read
+  std::optional<std::uint64_t> writes{};
 };
 
 // For the dump thread.

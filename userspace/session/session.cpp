@@ -42,7 +42,7 @@ class Session {
         reporter_(sink, options.busy_threshold, OwnCode(options.own)),
         kernel_(kernel_settings(options, runtimes, scope_)),
         collector_(kernel_, runtimes, scope_, reporter_, dump_thread_,
-                   {options.own, options.monitoring, true}) {}
+                   {options.own, options.monitoring, true, options.patience}) {}
 
   TraceResult run(const std::function<void()>& on_attached) {
     TraceResult result;

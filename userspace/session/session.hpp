@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/frames/name_pattern.hpp"
+#include "analysis/gate/patience.hpp"
 #include "base/time.hpp"
 #include "model/sink.hpp"
 #include "runtimes/runtime.hpp"
@@ -29,6 +30,7 @@ struct TraceOptions {
   bool every_pin = false;  // whatever the threshold
   bool loops = true;
   std::vector<NamePattern> own;  // which code is the user's, in place of the guess
+  Patience patience;
   std::optional<Nanos> duration;
   std::vector<EventType> events;
   std::size_t ring_size = 0;  // 0 chooses
@@ -51,6 +53,7 @@ TraceResult trace(const TraceOptions& options, const Runtimes& runtimes, EventSi
                   const std::function<void()>& on_attached);
 
 // Watches the one process of `options.target` for as long as it takes to tell what holds its carriers.
-Dump take_dump(const TraceOptions& options, const Runtimes& runtimes);
+// `may_go_on` is called from another thread after each snapshot.
+Dump take_dump(const TraceOptions& options, const Runtimes& runtimes, const MayGoOn& may_go_on);
 
 }  // namespace pintrace

@@ -45,7 +45,8 @@ bool observe(Collector& collector, Pid pid, const TraceOptions& options) {
   return true;
 }
 
-std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& runtimes, const Fd& process) {
+std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& runtimes, const Fd& process,
+                                   const MayGoOn& may_go_on) {
   const Pid pid = options.target.pids.front();
   KernelSettings settings = kernel_settings(options, runtimes, {});
   settings.kinds = 1U << KIND_PINNED | 1U << KIND_BLOCKED | 1U << KIND_BUSY | 1U << KIND_LONG_TURN;
@@ -54,8 +55,9 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
   Reporter reporter(sink, options.busy_threshold, OwnCode(options.own));
   DumpThread dump_thread(reporter);
   BpfKernel kernel(settings);
-  Collector collector(kernel, runtimes, {}, reporter, dump_thread,
-                      {options.own, Monitoring::none, options.names_all_waiters});
+  Collector collector(
+      kernel, runtimes, {}, reporter, dump_thread,
+      {options.own, Monitoring::none, options.names_all_waiters, options.patience, may_go_on});
   kernel.follow(process);
   collector.processes().require(pid);
   std::vector<std::string> not_checked;
@@ -77,13 +79,17 @@ std::optional<Dump> trace_for_dump(const TraceOptions& options, const Runtimes& 
 
 }  // namespace
 
-Dump take_dump(const TraceOptions& options, const Runtimes& runtimes) {
+Dump take_dump(const TraceOptions& options, const Runtimes& runtimes, const MayGoOn& may_go_on) {
   const Pid pid = options.target.pids.front();
   take_over_process();
   const Fd process = open_process(pid);
   const auto has_ended = [&] { return is_ending(pid) || has_exited(process); };
+  const auto is_worth_watching = [&](Nanos watched, Nanos most) {
+    return !has_ended() && may_go_on(watched, most);
+  };
   try {
-    if (auto dump = trace_for_dump(options, runtimes, process); dump && !has_ended()) return std::move(*dump);
+    if (auto dump = trace_for_dump(options, runtimes, process, is_worth_watching); dump && !has_ended())
+      return std::move(*dump);
   } catch (const Error&) {
     if (!has_ended()) throw;
   }

@@ -21,11 +21,13 @@ std::string tell_all_clear(const Dump& dump, const ProcessFacts& facts) {
       facts.schedulers.carriers -
       std::min(facts.schedulers.carriers, facts.schedulers.carriers_of(found.scheduler));
   const std::string checked = fmt::format(
-      "{}blocked calls and page faults of {} or more, runs of {} or more, pauses, CPU time, {}and what {} "
+      "{}blocked calls and page faults of {} or more, runs of {} or more, pauses, CPU time, {}{}and what {} "
       "wait for",
       is_loop ? "" : "pins, ", format_setting(facts.evidence->threshold),
       format_setting(facts.evidence->busy_threshold),
-      !is_loop && loops > 0 ? counted(loops, "event loop") + ", " : "", count_threads(found, dump.threads));
+      !is_loop && loops > 0 ? counted(loops, "event loop") + ", " : "",
+      facts.demand.empty() ? "" : fmt::format("the clients of {}, ", counted(facts.demand.size(), "port")),
+      count_threads(found, dump.threads));
   if (found.carriers == 0) {
     return fmt::format(
         "{}; checked {}.",
@@ -103,6 +105,8 @@ Dump make_dump(std::shared_ptr<const Evidence> evidence, Study& study) {
   dump.threads = listing.snapshot().actors.size();
   dump.watched = process.watched();
   dump.carrier_time = split_time(facts.usage, facts.schedulers.carriers);
+  dump.ports = list_ports(listing);
+  dump.limits = listing.snapshot().limits;
   dump.pins = facts.holds;
   dump.recent = facts.recent;
   dump.not_checked = facts.gaps;

@@ -82,11 +82,25 @@ class GroupLister {
     group.moving = progress.moving || role.takes_turns;
     group.is_cause = role.is_cause;
     group.silence = silence_of(listing_.snapshot(), cluster);
+    add_age(group, cluster);
     if (const auto depth = own_frame_from(*position.stack)) group.blame = position.stack->frames[*depth];
     group.stack = position.stack;
     group.held_monitors = *position.monitors;
     const bool has_stack_of_hold = position.stack.get() != &scene_.stack_of(first);
     if (!has_stack_of_hold || !join_alike(group)) groups_.push_back(std::move(group));
+  }
+
+  void add_age(Group& group, const Cluster& cluster) const {
+    const Nanos watched = listing_.facts().evidence->watched();
+    for (const std::uint32_t member : cluster.members) {
+      const Node node{listing_.process, member};
+      const Nanos age = scene_.age_of(node) + (scene_.has_moved(node) ? Nanos() : watched);
+      if (age <= group.age.value_or(Nanos()) || scene_.actor(node).kind == WaitKind::running) continue;
+      group.age = age;
+      group.age_is_lower_bound = scene_.age_of(node) == Nanos();
+      group.timeout =
+          scene_.actor(node).timeout > Nanos() ? std::optional(scene_.actor(node).timeout) : std::nullopt;
+    }
   }
 
   // A thread whose stack came from its hold is alone in its cluster. Returns whether another group is like

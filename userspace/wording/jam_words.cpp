@@ -1,4 +1,4 @@
-// The words for work that is stuck or contended.
+// The words for work that is stuck, waiting or contended.
 #include <fmt/core.h>
 
 #include "analysis/frames/blame.hpp"
@@ -55,7 +55,7 @@ std::string tell_end(const Jam& jam, const Telling& telling) {
                                                   : ": it depends on",
                          telling.name(last.node), phrase_for_doing(awaited, 1));
     case Jam::End::leak:
-      return fmt::format(": no {} is past that line, so what was handed out may have leaked",
+      return fmt::format(": no {} is left that could give one back, so what was handed out may have leaked",
                          noun_for(last, telling));
     case Jam::End::nothing:
       break;
@@ -63,47 +63,120 @@ std::string tell_end(const Jam& jam, const Telling& telling) {
   return {};
 }
 
-}  // namespace
-
-std::string tell(const Jam& jam, Telling& telling) {
+// "8 threads wait for monitor Ledger".
+std::string tell_waiters(const Jam& jam, const Telling& telling) {
   const Link& first = telling.finding.chain.front();
-  if (telling.finding.chain.size() > 1) telling.view.chain = steps_of(jam, telling);
   const ResourceView awaited = awaited_by(telling.scene, first.node);
   std::string text = fmt::format("{} {}", counted(jam.waiting, noun_for(first, telling)),
                                  phrase_for_doing(awaited, jam.waiting));
-  if (awaited.kind == WaitKind::sleep) text += " in a loop that polls";
-  if (const Stack& stack = telling.scene.stack_of(first.node);
-      is_owned(awaited.kind) && !stack.frames.empty()) {
-    if (const std::string_view library = library_of(stack, 0); !library.empty())
-      text += fmt::format(" in {}", library);
-  }
+  if (telling.scene.cluster_of(first.node).purpose.use == Purpose::Use::polls)
+    text += " in a loop that polls";
+  const Stack& stack = telling.scene.stack_of(first.node);
+  const std::string_view library =
+      is_owned(awaited.kind) && !stack.frames.empty() ? library_of(stack, 0) : "";
+  return library.empty() ? text : fmt::format("{} in {}", text, library);
+}
 
+// ", and none has moved in 12s". It adds the facts to the view.
+std::string tell_stillness(const Jam& jam, Telling& telling) {
   const ProcessEvidence& evidence = *telling.facts.evidence;
-  const Nanos watched = evidence.watched();
-  const auto silence =
-      silence_of(telling.scene.snapshot(first.node.process), telling.scene.cluster_of(first.node));
-  const bool is_stuck = telling.finding.verdict == Verdict::stuck;
+  const Node first = telling.finding.chain.front().node;
+  const Snapshot& snapshot = telling.scene.snapshot(first.process);
+  const bool takes_turns = telling.finding.verdict == Verdict::contended;
   std::vector<std::string>& because = telling.view.because;
-  because.push_back(text + ".");
   because.push_back(fmt::format("In {} over {}, {}.", counted(evidence.snapshots.size(), "snapshot"),
-                                format_duration(watched),
-                                is_stuck ? "neither they nor any thread that they wait for got further"
-                                         : "the queue moved, and it was there in most of them"));
+                                format_duration(evidence.watched()),
+                                takes_turns ? "the queue moved, and it was there in most of them"
+                                : jam.is_busy
+                                    ? "they were at work, and no answer went to those clients"
+                                    : "neither they nor any thread that they wait for got further"));
+  if (const Resource* pool = snapshot.resource_of(telling.scene.actor(first)); pool != nullptr && pool->lent)
+    because.push_back(fmt::format("The pool has lent out {}{}.", *pool->lent,
+                                  pool->capacity ? fmt::format(" of {}", *pool->capacity) : ""));
+  const auto silence = silence_of(snapshot, telling.scene.cluster_of(first));
   if (silence)
     because.push_back(
         fmt::format("No byte has passed on their connections for {}.", format_duration(*silence)));
-  if (jam.has_backlog) because.emplace_back("Tasks wait in the queue of their executor.");
+  if (takes_turns) return ", and take turns";
+  if (jam.is_busy) return fmt::format(", and {} no answer out", jam.waiting == 1 ? "gets" : "get");
+  if (silence > evidence.watched()) return ", which has been silent for " + format_duration(*silence);
+  return fmt::format(", and {} in {}", jam.waiting == 1 ? "it has not moved" : "none has moved",
+                     format_duration(jam.still_for));
+}
 
-  if (!is_stuck) {
-    text += ", and take turns";
-  } else if (silence > watched) {
-    text += ", which has been silent for " + format_duration(*silence);
-  } else {
-    text += fmt::format(", and {} in {}", jam.waiting == 1 ? "it has not moved" : "none has moved",
-                        format_duration(watched));
+// What makes it matter, unless that is a client or the waiters themselves.
+std::string tell_what_is_owed(const Jam& jam, const Telling& telling) {
+  switch (jam.owed) {
+    case Jam::Owed::turn:
+    case Jam::Owed::clients:
+      break;
+    case Jam::Owed::queued_work:
+      if (jam.queue->overdue)
+        return fmt::format("a timer of the same {} is {} overdue", jam.queue->name,
+                           format_duration(*jam.queue->overdue));
+      return fmt::format("{} {} for the same executor", counted(jam.queue->backlog, "task"),
+                         jam.queue->backlog == 1 ? "queues" : "queue");
+    case Jam::Owed::messages:
+      return fmt::format("{} from {} lie unread", counted(jam.pile->unread, "byte"), jam.pile->peer);
+    case Jam::Owed::shutdown:
+      return "the process cannot exit";
+    case Jam::Owed::kernel: {
+      const Node first = telling.finding.chain.front().node;
+      const std::string& function =
+          telling.scene.snapshot(first.process).kernel_waits.at(telling.scene.actor(first).key);
+      return fmt::format("the kernel has it in state D{}", function.empty() ? "" : ", in " + function);
+    }
+    case Jam::Owed::only_job:
+      return "the process does nothing else";
+    case Jam::Owed::nobody:
+      return "nobody is seen to wait for that";
   }
-  if (jam.has_backlog) text += ", while tasks queue for the same executor";
-  return fmt::format("{}{}; change {}.", text, tell_end(jam, telling), telling.line());
+  return {};
+}
+
+std::string tell_threads(const Jam& jam, Telling& telling) {
+  if (telling.finding.chain.size() > 1) telling.view.chain = steps_of(jam, telling);
+  std::string text = tell_waiters(jam, telling);
+  telling.view.because.push_back(text + ".");
+  text += tell_stillness(jam, telling);
+  if (const std::string owed = tell_what_is_owed(jam, telling); !owed.empty()) {
+    telling.view.because.push_back(capitalized(owed) + ".");
+    text += ", while " + owed;
+  }
+  return fmt::format("{}{}; {} {}.", text, tell_end(jam, telling),
+                     telling.finding.verdict == Verdict::waiting ? "look at" : "change", telling.line());
+}
+
+std::string tell_clients(const Jam& jam, Telling& telling) {
+  const Port& port = *jam.demand->port;
+  const PortView view = view_of(*jam.demand, telling.facts.evidence->watched(), /*has_finding=*/true);
+  const std::string clients = view.waiting > 0
+                                  ? phrase_for_clients(view)
+                                  : fmt::format("Clients of {} have had next to no answer for {}",
+                                                port.address, format_duration(jam.still_for));
+  telling.view.because.push_back(clients + ".");
+  telling.view.because.emplace_back(view.answers_others
+                                        ? "Other clients of that port get answers."
+                                        : "No other client of that port has had an answer lately.");
+  if (!telling.finding.chain.empty()) return fmt::format("{}. {}", clients, tell_threads(jam, telling));
+  const std::vector<Limit>& limits = telling.scene.snapshot(telling.finding.process).limits;
+  if (!limits.empty()) {
+    telling.view.because.push_back(fmt::format("The process has reached {}.", phrase_for(limits.front())));
+    return fmt::format("{}, since the process has reached {}; find what uses it up, or raise it.", clients,
+                       phrase_for(limits.front()));
+  }
+  return fmt::format(
+      "{}, and {}.", clients,
+      view.unaccepted > 0 && !port.is_listened_to ? "no thread accepts connections there"
+      : view.unaccepted > 0
+          ? "the process does not get round to accepting them"
+          : "no thread is seen to work for them, as when a callback or a future has been lost");
+}
+
+}  // namespace
+
+std::string tell(const Jam& jam, Telling& telling) {
+  return jam.owed == Jam::Owed::clients ? tell_clients(jam, telling) : tell_threads(jam, telling);
 }
 
 }  // namespace pintrace

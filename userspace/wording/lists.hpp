@@ -24,4 +24,9 @@ std::vector<Group> list_groups(const Listing& listing, const std::vector<std::ui
 // Since the last byte on any connection that the cluster waits on.
 std::optional<Nanos> silence_of(const Snapshot& snapshot, const Cluster& cluster);
 
+// Healthy connections can look as if they waited. They count only on a port that has a finding.
+PortView view_of(const PortDemand& demand, Nanos watched, bool has_finding);
+// Those with the most clients waiting come first.
+std::vector<PortView> list_ports(const Listing& listing);
+
 }  // namespace pintrace

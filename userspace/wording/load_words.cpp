@@ -15,10 +15,6 @@
 namespace pintrace {
 namespace {
 
-std::string capitalized(std::string_view words) {
-  return static_cast<char>(std::toupper(words.front())) + std::string(words.substr(1));
-}
-
 std::string mention_group(std::optional<Node> node, const Telling& telling) {
   if (!node) return {};
   const std::size_t count = telling.scene.cluster_of(*node).members.size();
@@ -89,6 +85,16 @@ std::string tell(const Paused& paused, Telling& telling) {
       because.emplace_back("Its control group is frozen.");
       return "The process is frozen with its control group, as in a paused container, so none of its threads "
              "runs; thaw or unpause it.";
+    case Paused::By::memory_limit: {
+      const Limit& limit =
+          *std::ranges::find(evidence.snapshots.front().limits, LimitKind::memory, &Limit::kind);
+      because.push_back(fmt::format("In each of {}, the kernel held threads back for memory.",
+                                    counted(evidence.snapshots.size(), "snapshot")));
+      return fmt::format(
+          "The process has reached {}, and the kernel holds back {} for it; raise that, or make it use "
+          "less{}.",
+          phrase_for(limit), counted(limit.stalled, "thread"), mention_group(paused.largest_group, telling));
+    }
     case Paused::By::runtime:
       because.push_back(fmt::format("Each of {} had more threads held back than running.",
                                     counted(evidence.snapshots.size(), "snapshot")));
@@ -138,7 +144,8 @@ std::string tell(const Saturation& saturation, Telling& telling) {
   const std::string remedy =
       saturation.has_free_cpu
           ? fmt::format("that is overload, and a CPU is free, so {}", scheduler.way_to_scale)
-          : "that is overload, and no CPU is free, so add CPUs or shed work";
+          : fmt::format("that is overload, {}so add CPUs or shed work",
+                        telling.facts.usage.cpus > 0 ? "and no CPU is free, " : "");
   if (!scheduler.is_loop) return tell_saturated_carriers(saturation, remedy, telling);
   return fmt::format("{} {} saturated, and no callback holds {} for long; {}.",
                      telling.carriers(some.carriers), some.carriers == 1 ? "is" : "are",

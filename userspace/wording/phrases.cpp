@@ -1,6 +1,7 @@
 #include "wording/phrases.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "analysis/frames/short_name.hpp"
 #include "base/text.hpp"
@@ -50,6 +51,10 @@ std::string phrase_for(const ResourceView& resource, bool idle) {
     case WaitKind::socket:
     case WaitKind::file:
       return name.empty() ? a(name_of(resource.kind)) : name;
+    case WaitKind::file_lock:
+      return name.empty() ? "the lock of a file" : "the lock of " + name;
+    case WaitKind::child:
+      return "a child process to end";
     case WaitKind::selector:
       return "events";
     case WaitKind::park:
@@ -88,6 +93,30 @@ std::string phrase_for_doing(const ResourceView& awaited, std::uint64_t count, b
   if (awaited.kind == WaitKind::running) return fmt::format("run{}", ending);
   if (awaited.kind == WaitKind::sleep) return fmt::format("sleep{}", ending);
   return fmt::format("wait{} for {}", ending, phrase_for(awaited, idle));
+}
+
+std::string phrase_for_clients(const PortView& port) {
+  std::vector<std::string> parts;
+  if (port.unaccepted > 0) parts.push_back(fmt::format("{} unaccepted", port.unaccepted));
+  if (port.gave_up > 0) parts.push_back(fmt::format("{} gave up", port.gave_up));
+  const bool is_one = port.waiting == 1;
+  return fmt::format("{} {} on {}{}", counted(port.waiting, "client"),
+                     !port.oldest
+                         ? (is_one ? "waits" : "wait")
+                         : (is_one ? "has waited " : "have waited up to ") + format_duration(*port.oldest),
+                     port.address, parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", ")));
+}
+
+std::string phrase_for(const Limit& limit) {
+  constexpr std::array<std::string_view, kLimitKindNames.size()> kUnits{
+      "open files", "connections", "MiB of memory", "threads and processes"};
+  return fmt::format("its limit of {} {} ({})",
+                     limit.kind == LimitKind::memory ? limit.most >> 20U : limit.most,
+                     kUnits.at(static_cast<std::size_t>(limit.kind)), limit.name);
+}
+
+std::string capitalized(std::string_view words) {
+  return static_cast<char>(std::toupper(words.front())) + std::string(words.substr(1));
 }
 
 std::string_view carrier_noun(SchedulerKind scheduler) { return descriptor_of(scheduler).nouns().carrier; }

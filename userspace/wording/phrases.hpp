@@ -18,6 +18,13 @@ std::string phrase_for_doing(const Group& group, std::uint64_t count);
 
 std::string phrase_for_doing(const ResourceView& awaited, std::uint64_t count, bool idle = false);
 
+// "12 clients have waited up to 41s on tcp 0.0.0.0:8080 (5 unaccepted, 3 gave up)".
+std::string phrase_for_clients(const PortView& port);
+// "its limit of 1024 open files (ulimit -n)".
+std::string phrase_for(const Limit& limit);
+
+std::string capitalized(std::string_view words);
+
 // The sentence for a stall that a trace saw, and whose dump did not.
 inline constexpr std::string_view kUnexplainedStall =
     "Holds took the carriers for a second or more, and the dump could not tell why.";

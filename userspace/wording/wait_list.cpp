@@ -64,7 +64,7 @@ class WaitLister {
     const Actor& actor = snapshot_.actors[index];
     const Verdict verdict = dump_.diagnosis.verdict;
     if (actor.activity == Activity::runnable)
-      return verdict > Verdict::held && verdict != Verdict::unknown ? kCarriers : 0;
+      return verdict > Verdict::held && !is_undecided(verdict) ? kCarriers : 0;
     if (!is_in_cycle_.contains(index)) return is_owned(actor.kind) ? actor.resource : 0;
     return graph_.lacks_carrier(node_of(index)) ? kCarriers : actor.resource;
   }

@@ -90,17 +90,30 @@ bool AllowList::names_own_pins(const Event& event) const {
   });
 }
 
-bool AllowList::allows(const Event& event) {
-  if (entries_.empty()) return false;
-  const bool has_plain_match = has_plain_match_.get(event.stack, [&](const Stack& stack) {
+bool AllowList::has_plain_match(const std::shared_ptr<const Stack>& stack) {
+  return has_plain_match_.get(stack, [&](const Stack& unseen) {
     bool found = false;
     for (Entry& entry : entries_) {
       const auto matches = [&](const Frame& frame) { return entry.matches(frame); };
-      if (!entry.only_what_pins && std::ranges::any_of(stack.frames, matches)) found = entry.used = true;
+      if (!entry.only_what_pins && std::ranges::any_of(unseen.frames, matches)) found = entry.used = true;
     }
     return found;
   });
-  return allows_pinners(event) || (has_plain_match && names_own_pins(event));
+}
+
+bool AllowList::allows(const Event& event) {
+  if (is_empty()) return false;
+  const bool is_named = has_plain_match(event.stack);
+  return allows_pinners(event) || (is_named && names_own_pins(event));
+}
+
+void AllowList::apply(Snapshot& snapshot) {
+  for (std::shared_ptr<const Place>& place : snapshot.places) {
+    if (is_empty() || !has_plain_match(place->stack)) continue;
+    Place allowed = *place;
+    allowed.is_allowed = true;
+    place = std::make_shared<const Place>(std::move(allowed));
+  }
 }
 
 std::vector<std::string> AllowList::unused() const {

@@ -6,6 +6,7 @@
 
 #include "analysis/frames/name_pattern.hpp"
 #include "analysis/frames/stack_map.hpp"
+#include "model/snapshot.hpp"
 
 namespace pintrace {
 
@@ -17,6 +18,10 @@ class AllowList {
   void add_lines(std::string_view text);
 
   [[nodiscard]] bool allows(const Event& event);
+  // Marks the places that have a frame which a plain pattern names.
+  void apply(Snapshot& snapshot);
+
+  [[nodiscard]] bool is_empty() const { return entries_.empty(); }
   // The lines that nothing has matched.
   [[nodiscard]] std::vector<std::string> unused() const;
 
@@ -32,6 +37,7 @@ class AllowList {
     [[nodiscard]] bool matches(const Frame& frame) const;
   };
 
+  bool has_plain_match(const std::shared_ptr<const Stack>& stack);
   bool allows_pinners(const Event& event);
   [[nodiscard]] bool names_own_pins(const Event& event) const;
 

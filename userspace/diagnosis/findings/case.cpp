@@ -80,6 +80,7 @@ ProcessFacts facts_of(const ProcessEvidence& evidence, const Scene& scene, std::
     update_owner(hold, scene, process);
   }
   relate_holds(facts);
+  facts.demand = find_demand(evidence);
   return facts;
 }
 

@@ -16,6 +16,7 @@ struct ProcessFacts {
   Usage usage;
   std::vector<Event> holds;        // the open ones, by carrier, each with its culprit
   std::vector<RecentSite> recent;  // the worst first
+  std::vector<PortDemand> demand{};
   Gaps gaps{};
 
   [[nodiscard]] const Event* hold_of(const Actor& actor) const;
@@ -48,7 +49,7 @@ struct Case {
 std::vector<Finding> find_deadlocks(const Case& of);
 std::vector<Finding> find_pauses(const Case& of);
 std::vector<Finding> find_held_carriers(const Case& of);
-std::vector<Finding> find_stuck_work(const Case& of);
+
 std::vector<Finding> find_throttling(const Case& of);
 std::vector<Finding> find_saturation(const Case& of);
 std::vector<Finding> find_contention(const Case& of);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "diagnosis/load/clients.hpp"
 #include "diagnosis/load/schedulers.hpp"
 #include "diagnosis/waits/scene.hpp"
 #include "model/dump.hpp"
@@ -59,7 +60,7 @@ struct Deadlock {
 };
 
 struct Paused {
-  enum class By : std::uint8_t { signal, freezer, runtime, collector, safepoints };
+  enum class By : std::uint8_t { signal, freezer, memory_limit, runtime, collector, safepoints };
 
   By by = By::signal;
   std::uint64_t held_back = 0;  // by the runtime, in every snapshot
@@ -74,13 +75,21 @@ struct Holding {
 // A trace saw every carrier held, and the dump that followed did not.
 struct EarlierStall {};
 
-// Work that is stuck or contended.
+// Work that is stuck, waiting or contended. Its chain is empty if clients wait, and no thread is to blame.
 struct Jam {
+  enum class Owed : std::uint8_t { turn, clients, queued_work, messages, shutdown, kernel, only_job, nobody };
   // What is at the end of the chain.
   enum class End : std::uint8_t { nothing, leak, ended_holder, second_borrow, borrowers, blocker };
 
+  Owed owed = Owed::turn;
+  // That which is owed, where it applies.
+  const PortDemand* demand = nullptr;
+  const WorkQueue* queue = nullptr;
+  const Connection* pile = nullptr;
+
   std::uint64_t waiting = 0;  // for what the first link waits for
-  bool has_backlog = false;   // tasks queue for their executor
+  Nanos still_for{};
+  bool is_busy = false;  // the threads compute or retry, and get nowhere
   End end = End::nothing;
   std::vector<std::uint32_t> clusters{};  // of those that wait
 };

@@ -76,11 +76,8 @@ Jam::End end_of(const Finding& finding) {
                                                                                   : Jam::End::borrowers;
   }
   if (last.tie != Link::Tie::start) return Jam::End::blocker;
-  const bool may_have_leaked = finding.verdict == Verdict::stuck &&
-                               !std::get<Jam>(finding.detail).has_backlog &&
-                               (last_wait.kind == WaitKind::pool || last_wait.kind == WaitKind::semaphore) &&
-                               finding.line.frame && finding.line.frame->line > 0;
-  return may_have_leaked ? Jam::End::leak : Jam::End::nothing;
+  const bool has_leaked = finding.verdict == Verdict::stuck && scene.borrower_for(last.node).is_none_left;
+  return has_leaked ? Jam::End::leak : Jam::End::nothing;
 }
 
 Advice advice_on_jam(const Finding& finding, Jam::End end) {
@@ -96,7 +93,7 @@ Advice advice_on_jam(const Finding& finding, Jam::End end) {
     return Advice::let_go_first;
   const Descriptor* descriptor = scene.snapshot(last.node.process).descriptor_of(scene.actor(last.node));
   const bool awaits_peer = descriptor != nullptr && descriptor->silence && !scene.actor(last.node).timed;
-  return finding.verdict == Verdict::stuck && awaits_peer ? Advice::silent_peer : Advice::none;
+  return finding.verdict != Verdict::contended && awaits_peer ? Advice::silent_peer : Advice::none;
 }
 
 }  // namespace
@@ -106,7 +103,7 @@ std::vector<Line> lines_in(const Clustering& sorted) {
   std::unordered_map<std::uint64_t, std::size_t> numbers;
   std::vector<Line> lines;
   for (std::uint32_t number = 0; number < clusters.size(); ++number) {
-    if (clusters[number].purpose.idle) continue;
+    if (clusters[number].purpose.is_idle()) continue;
     const auto [known, is_new] = numbers.try_emplace(line_key_of(sorted, clusters[number]), lines.size());
     Line& line = is_new ? lines.emplace_back() : lines[known->second];
     line.waiting += clusters[number].members.size();
@@ -137,8 +134,8 @@ std::vector<Link> follow_jam(const Scene& scene, Node start) {
     if (const auto blocker = scene.graph().blocker_of(at)) {
       next = {*blocker, is_owned(scene.actor(at).kind) ? Link::Tie::holds : Link::Tie::completes};
       next.inferred = scene.snapshot(at.process).resource_of(scene.actor(at))->holder.inferred;
-    } else if (const auto borrower = scene.borrower_for(at)) {
-      next = {.node = *borrower, .tie = Link::Tie::borrows, .inferred = true};
+    } else if (const Borrower borrower = scene.borrower_for(at); borrower.node) {
+      next = {.node = *borrower.node, .tie = Link::Tie::borrows, .inferred = borrower.inferred};
     }
     if (next.tie == Link::Tie::start || !seen.insert(next.node).second) return chain;
     chain.push_back(next);

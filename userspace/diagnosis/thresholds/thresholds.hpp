@@ -110,9 +110,11 @@ inline constexpr std::size_t kTimesToBeUsual = 3;
 // was answering. HTTP/2 and long polls leave one nearly always.
 inline constexpr double kSeldomWaiting = 0.25;
 // A port is mute if it sends less than this share of what it used to for each byte received, unless it
-// receives this many times as much as it used to, as in an upload.
+// receives this many times as much as it used to, as in an upload, or only this share, as when idle clients
+// ping.
 inline constexpr double kMute = 0.05;
 inline constexpr double kUpload = 2;
+inline constexpr double kOnlyPings = 0.1;
 
 // Recordings
 

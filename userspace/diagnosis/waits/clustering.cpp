@@ -6,24 +6,10 @@
 #include <unordered_map>
 
 #include "base/mixed_hash.hpp"
+#include "diagnosis/thresholds/thresholds.hpp"
 
 namespace pintrace {
 namespace {
-
-// The runtime's frames differ with how a thread was woken, and with what has been compiled.
-std::uint64_t site_of(const Place& place) {
-  const std::vector<Frame>& frames = place.stack->frames;
-  const bool has_program =
-      std::ranges::any_of(frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
-  std::uint64_t site = 0;
-  for (std::size_t depth = place.call_depth; depth < frames.size(); ++depth) {
-    const Frame& frame = frames[depth];
-    if (has_program && frame.origin == FrameOrigin::runtime) continue;
-    site = mixed_hash(mixed_hash(site, frame.function),
-                      frame.line != 0 ? static_cast<std::uint64_t>(frame.line) : frame.address);
-  }
-  return site;
-}
 
 class Sorter {
  public:
@@ -39,12 +25,13 @@ class Sorter {
   // The number of its cluster. A new one is the next in `clusters`.
   std::uint32_t number_for(const Actor& actor, std::vector<Cluster>& clusters) {
     const std::uint64_t object = object_of(actor);
-    const Resource* resource = is_owned(actor.kind) ? snapshot_.resource_of(actor) : nullptr;
+    const Resource* resource = is_named(actor) ? snapshot_.resource_of(actor) : nullptr;
     const Descriptor* descriptor = snapshot_.descriptor_of(actor);
-    std::uint64_t likeness = mixed_hash(mixed_hash(mixed_hash(actor.place, object), actor.kind),
-                                        (actor.is_task ? 16 : 0) + (actor.holds_loop ? 8 : 0) +
-                                            (actor.activity == Activity::os_thread ? 4 : 0) +
-                                            (actor.timed ? 2 : 0) + (actor.sends ? 1 : 0));
+    std::uint64_t likeness = mixed_hash(
+        mixed_hash(mixed_hash(actor.place, object), actor.kind),
+        static_cast<int>(actor.duty) * 64 + (actor.age > threshold::kLongestPoll ? 32 : 0) +
+            (actor.is_task ? 16 : 0) + (actor.holds_loop ? 8 : 0) +
+            (actor.activity == Activity::os_thread ? 4 : 0) + (actor.timed ? 2 : 0) + (actor.sends ? 1 : 0));
     if (resource != nullptr && object == 0) likeness = mixed_hash(likeness, resource->name);
     if (descriptor != nullptr)
       likeness = mixed_hash(mixed_hash(mixed_hash(likeness, descriptor->name), descriptor->turn),
@@ -56,24 +43,22 @@ class Sorter {
         site_of(*snapshot_.places[actor.place]), purpose_for(actor), actor.place, actor.resource, {}};
     const Purpose& purpose = cluster.purpose;
     const std::uint64_t identity = mixed_hash(
-        mixed_hash(mixed_hash(mixed_hash(cluster.site, object), purpose.kind), purpose.name), purpose.idle);
+        mixed_hash(mixed_hash(mixed_hash(cluster.site, object), purpose.kind), purpose.name), purpose.use);
     const auto [same, is_first] = by_identity_.try_emplace(identity, clusters.size());
     if (is_first) clusters.push_back(std::move(cluster));
     return known->second = same->second;
   }
 
   Purpose purpose_for(const Actor& actor) {
-    Purpose purpose = purpose_of(actor, *snapshot_.places[actor.place], snapshot_.descriptor_of(actor),
-                                 /*is_shared=*/can_share(actor) && waiters_[actor.resource] > 1);
-    if (const Resource* resource = is_owned(actor.kind) ? snapshot_.resource_of(actor) : nullptr)
+    Purpose purpose = purpose_of(actor, *snapshot_.places[actor.place], snapshot_.descriptor_of(actor));
+    if (const Resource* resource = is_named(actor) ? snapshot_.resource_of(actor) : nullptr)
       purpose.name = resource->name;
     return purpose;
   }
 
  private:
-  static bool can_share(const Actor& actor) {
-    return actor.resource != 0 && (is_owned(actor.kind) || (actor.is_task && actor.kind == WaitKind::future));
-  }
+  static bool is_named(const Actor& actor) { return is_owned(actor.kind) || actor.kind == WaitKind::pool; }
+  static bool can_share(const Actor& actor) { return actor.resource != 0 && is_named(actor); }
 
   // What sets its cluster apart, besides the place. Actors that each wait for a lock of their own are one
   // cluster. One that holds a carrier and has no stack is alone, since its event has the stack.
@@ -89,6 +74,21 @@ class Sorter {
 };
 
 }  // namespace
+
+// The runtime's frames differ with how a thread was woken, and with what has been compiled.
+std::uint64_t site_of(const Place& place) {
+  const std::vector<Frame>& frames = place.stack->frames;
+  const bool has_program =
+      std::ranges::any_of(frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
+  std::uint64_t site = 0;
+  for (std::size_t depth = place.call_depth; depth < frames.size(); ++depth) {
+    const Frame& frame = frames[depth];
+    if (has_program && frame.origin == FrameOrigin::runtime) continue;
+    site = mixed_hash(mixed_hash(site, frame.function),
+                      frame.line != 0 ? static_cast<std::uint64_t>(frame.line) : frame.address);
+  }
+  return site;
+}
 
 Clustering::Clustering(const Snapshot& snapshot, const ProcessEvidence& process) : snapshot_(&snapshot) {
   const std::vector<Actor>& actors = snapshot.actors;

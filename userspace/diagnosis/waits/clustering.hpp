@@ -4,14 +4,17 @@
 #include <optional>
 #include <vector>
 
-#include "diagnosis/waits/guesses.hpp"
+#include "diagnosis/waits/purpose.hpp"
 #include "model/evidence.hpp"
 
 namespace pintrace {
 
+// Stands for the program's frames, in any snapshot.
+std::uint64_t site_of(const Place& place);
+
 // The actors of one snapshot that wait for the same thing at the same place. The output calls them a group.
 struct Cluster {
-  std::uint64_t site = 0;  // stands for the program's frames, in any snapshot
+  std::uint64_t site = 0;
   Purpose purpose;
   std::uint32_t place = 0;
   std::uint64_t resource = 0;          // if all wait on the same

@@ -13,6 +13,7 @@ struct ClusterMotion {
   bool moving = false;
   bool behind_carrier = false;  // it, or what it waits for, lacks only a carrier or a CPU
   bool idle = false;
+  bool is_still_there = true;  // the last whole snapshot has actors at its place
 };
 
 struct Motion {

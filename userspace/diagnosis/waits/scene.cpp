@@ -18,14 +18,57 @@ struct Ahead {
 Scene::Scene(std::vector<std::span<const Clustering>> series, std::shared_ptr<const WaitGraph> graph)
     : series_(std::move(series)), graph_(std::move(graph)) {
   std::ranges::transform(series_, std::back_inserter(motions_), find_motion);
+  for (const Motion& motion : motions_) awaits_progress_.emplace_back(motion.has_moved.size());
   for (std::uint32_t process = 0; process < series_.size(); ++process) follow_borrowers(process);
   follow_blockers();
   for (std::uint32_t process = 0; process < series_.size(); ++process) find_idle_followers(process);
 }
 
-std::optional<Node> Scene::borrower_for(Node waiter) const {
+Nanos Scene::age_of(Node node) const {
+  const Descriptor* descriptor = snapshot(node.process).descriptor_of(actor(node));
+  // A thread that polls its socket wakes up now and then.
+  const bool has_asked = descriptor != nullptr && descriptor->turn == Turn::theirs;
+  return std::max(actor(node).age, has_asked ? descriptor->silence.value_or(Nanos()) : Nanos());
+}
+
+Borrower Scene::borrower_for(Node waiter) const {
   const auto found = borrowers_.find(&cluster_of(waiter));
-  return found != borrowers_.end() ? std::optional(found->second) : std::nullopt;
+  return found != borrowers_.end() ? found->second : Borrower();
+}
+
+// Those on record; or else those that stand further on in the waiter's function; or else any work that waits
+// for a peer, which is what a pool's connections are for.
+std::vector<Node> Scene::find_borrowers(Node waiter, Borrower& found) const {
+  const Clustering& sorted = clustering(waiter.process);
+  const Cluster& waiting = cluster_of(waiter);
+  std::vector<Node> past, on_peers;
+  if (const Resource* pool = sorted.snapshot().resource_of(actor(waiter));
+      pool != nullptr && pool->borrowers) {
+    for (const Edge& edge : pool->borrowers->edges) {
+      const auto index = edge.pid == 0 ? sorted.find(edge.actor, 0) : std::nullopt;
+      if (!index) continue;
+      const Nanos age = age_of(past.emplace_back(Node{waiter.process, *index}));
+      found.least_age = std::min(found.least_age.value_or(age), age);
+    }
+    found.inferred = std::ranges::any_of(pool->borrowers->edges, &Edge::inferred);
+    found.is_none_left = pool->borrowers->edges.empty();
+    return past;
+  }
+  bool has_other_work = false;
+  for (const Cluster& other : sorted.clusters()) {
+    const bool is_further = is_past(sorted.stack_of(other), sorted.stack_of(waiting));
+    const bool is_other_work = !other.purpose.is_idle() && other.purpose.kind != waiting.purpose.kind &&
+                               other.purpose.kind != WaitKind::thread &&
+                               (other.purpose.kind != WaitKind::running || other.purpose.name.empty());
+    has_other_work |= is_other_work;
+    if (!is_further &&
+        !(is_other_work && other.purpose.kind == WaitKind::socket && waiting.purpose.kind == WaitKind::pool))
+      continue;
+    for (const std::uint32_t member : other.members)
+      (is_further ? past : on_peers).push_back({waiter.process, member});
+  }
+  found.is_none_left = past.empty() && !has_other_work;
+  return past.empty() ? on_peers : past;
 }
 
 void Scene::follow_borrowers(std::uint32_t process) {
@@ -36,7 +79,7 @@ void Scene::follow_borrowers(std::uint32_t process) {
   std::vector<std::size_t> waiting;
   for (std::size_t number = 0; number < clusters.size(); ++number) {
     const Purpose& purpose = clusters[number].purpose;
-    if (is_taken_in_turns(purpose.kind) && !is_owned(purpose.kind) && !purpose.idle)
+    if (is_taken_in_turns(purpose.kind) && !is_owned(purpose.kind) && !purpose.is_idle())
       waiting.push_back(number);
   }
   std::ranges::stable_sort(waiting, std::greater<>(),
@@ -46,17 +89,24 @@ void Scene::follow_borrowers(std::uint32_t process) {
   const std::vector<ClusterMotion> own = motions_[process].clusters;
   for (const std::size_t number : waiting) {
     const Cluster& cluster = clusters[number];
-    const Cluster* largest = nullptr;
-    ClusterMotion& progress = motions_[process].clusters[number];
-    for (std::size_t other = 0; other < clusters.size(); ++other) {
-      const Cluster& past = clusters[other];
-      if (!is_past(sorted.stack_of(past), sorted.stack_of(cluster))) continue;
-      if (largest == nullptr || past.members.size() > largest->members.size()) largest = &past;
-      progress.moving |= own[other].moving && past.purpose.kind != cluster.purpose.kind;
-      progress.behind_carrier |= past.purpose.kind == WaitKind::carrier || own[other].behind_carrier;
+    ClusterMotion& motion = motions_[process].clusters[number];
+    Borrower found;
+    std::map<std::uint32_t, std::vector<Node>> by_cluster;
+    for (const Node borrower : find_borrowers({process, cluster.members.front()}, found)) {
+      const std::uint32_t theirs = sorted.number_of(borrower.actor);
+      const WaitKind kind = clusters[theirs].purpose.kind;
+      by_cluster[theirs].push_back(borrower);
+
+      const bool moves = is_taken_in_turns(kind) ? own[theirs].moving : has_moved(borrower);
+      motion.moving |= moves && kind != cluster.purpose.kind;
+      motion.behind_carrier |= kind == WaitKind::carrier || own[theirs].behind_carrier;
     }
-    if (largest != nullptr && cluster.purpose.kind != WaitKind::queue_room)
-      borrowers_.emplace(&cluster, Node{process, largest->members.front()});
+    const auto largest =
+        std::ranges::max_element(by_cluster, {}, [](const auto& entry) { return entry.second.size(); });
+    if (largest != by_cluster.end()) {
+      found.node = *std::ranges::max_element(largest->second, {}, [&](Node node) { return actor(node).id; });
+    }
+    if (cluster.purpose.kind != WaitKind::queue_room) borrowers_.emplace(&cluster, found);
   }
 }
 
@@ -80,7 +130,9 @@ void Scene::follow_blockers() {
       const Ahead& ahead = from.at(*blocker);
       ClusterMotion& progress = progress_of(node);
       // A result may take a long computation, but no lock should be held for one.
-      progress.moving |= ahead.moves || (ahead.runs && !is_owned(cluster_of(node).purpose.kind));
+      const bool moves = ahead.moves || (ahead.runs && !is_owned(cluster_of(node).purpose.kind));
+      awaits_progress_[process][node.actor] = moves;
+      progress.moving |= moves;
       progress.behind_carrier |= ahead.lacks_carrier;
     }
   }
@@ -94,8 +146,9 @@ void Scene::find_idle_followers(std::uint32_t process) {
     const WaitKind kind = clusters[number].purpose.kind;
     const auto follows_idle_thread = [&](std::uint32_t member) {
       const auto holder = graph_->blocker_of({process, member});
-      if (!holder || !cluster_of(*holder).purpose.idle) return false;
-      if (!is_owned(kind)) return kind == WaitKind::thread;
+      if (!holder || !cluster_of(*holder).purpose.is_idle()) return false;
+      // A thread that sleeps or polls may well be what a shutdown or a future waits for.
+      if (!is_owned(kind)) return kind == WaitKind::thread && actor({process, member}).duty != Duty::shutdown;
       return takes_turns_with(stack_of({process, member}), stack_of(*holder),
                               cluster_of(*holder).purpose.kind);
     };

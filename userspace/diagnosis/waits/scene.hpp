@@ -6,10 +6,19 @@
 #include <span>
 #include <vector>
 
+#include "base/time.hpp"
 #include "diagnosis/waits/motion.hpp"
 #include "diagnosis/waits/wait_graph.hpp"
 
 namespace pintrace {
+
+// Who has a share of something without one owner, such as a pool.
+struct Borrower {
+  std::optional<Node> node{};  // one of the largest cluster of them
+  bool inferred = true;
+  bool is_none_left = false;         // so what was lent has leaked
+  std::optional<Nanos> least_age{};  // among them all, if they are on record
+};
 
 // All processes at one moment: who waits for whom, and what the later snapshots show of each cluster.
 class Scene {
@@ -36,22 +45,27 @@ class Scene {
   [[nodiscard]] const Stack& stack_of(Node node) const {
     return snapshot(node.process).stack_of(actor(node));
   }
-  // For what has no owner on record, such as a pool: the oldest of the largest cluster that seems to have a
-  // share of it.
-  [[nodiscard]] std::optional<Node> borrower_for(Node waiter) const;
+  // At least, when its snapshot was taken. 0 if that is unknown.
+  [[nodiscard]] Nanos age_of(Node node) const;
+  [[nodiscard]] bool has_moved(Node node) const { return motions_[node.process].has_moved[node.actor]; }
+  // Whether something moves along its chain.
+  [[nodiscard]] bool awaits_progress(Node node) const { return awaits_progress_[node.process][node.actor]; }
+  [[nodiscard]] Borrower borrower_for(Node waiter) const;
 
  private:
   ClusterMotion& progress_of(Node node) {
     return motions_[node.process].clusters[clustering(node.process).number_of(node.actor)];
   }
   void follow_borrowers(std::uint32_t process);
+  [[nodiscard]] std::vector<Node> find_borrowers(Node waiter, Borrower& found) const;
   void follow_blockers();
   void find_idle_followers(std::uint32_t process);
 
   std::vector<std::span<const Clustering>> series_;
   std::shared_ptr<const WaitGraph> graph_;
   std::vector<Motion> motions_;
-  std::map<const Cluster*, Node> borrowers_;
+  std::vector<std::vector<bool>> awaits_progress_;
+  std::map<const Cluster*, Borrower> borrowers_;
 };
 
 }  // namespace pintrace

@@ -128,6 +128,22 @@ std::string describe_recent(const Dump& dump, const Style& style) {
          '\n';
 }
 
+std::string describe_demand(const Dump& dump, const Style& style) {
+  std::string text;
+  for (const PortView& port : top_of(dump.ports, kMostNamed)) {
+    if (port.waiting == 0) break;
+    text += '\n' + style.warning(printable(
+                       fmt::format("{}; {}", phrase_for_clients(port),
+                                   port.answers_others ? "others get answers" : "no other gets an answer")));
+  }
+  if (text.empty() && !dump.ports.empty() && dump.diagnosis.verdict < Verdict::unknown)
+    text = "\nNo client is seen to wait on " +
+           printable(name_some(dump.ports, [](const PortView& port) { return port.address; }));
+  for (const Limit& limit : dump.limits)
+    text += '\n' + style.warning(printable("It has reached " + phrase_for(limit)));
+  return text;
+}
+
 std::string describe_heading(const Dump& dump, const Style& style) {
   const Diagnosis& diagnosis = dump.diagnosis;
   const bool known = knows_carriers(diagnosis);
@@ -148,6 +164,7 @@ std::string describe_heading(const Dump& dump, const Style& style) {
                                             : fmt::format(", {} of {} runnable", *dump.runnable, threads);
     }
   }
+  text += describe_demand(dump, style);
   if (dump.build) text += '\n' + style.faint(describe_build(*dump.build));
   if (dump.carrier_time)
     text += describe_carrier_time(*dump.carrier_time,
@@ -210,9 +227,9 @@ std::string describe_dump(const Dump& dump, const Style& style, DumpParts parts)
   if (!dump.worst().advice.empty())
     text += style.warning("Advice: " + printable(dump.worst().advice)) + "\n\n";
   const std::string verdict = fmt::format("Verdict: {}", name_of(diagnosis.verdict));
-  text += is_problem(diagnosis.verdict)           ? style.alarm(verdict)
-          : diagnosis.verdict == Verdict::unknown ? style.warning(verdict)
-                                                  : style.strong(verdict);
+  text += is_problem(diagnosis.verdict)     ? style.alarm(verdict)
+          : is_undecided(diagnosis.verdict) ? style.warning(verdict)
+                                            : style.strong(verdict);
   text += '\n' + printable(diagnosis.sentence) + '\n';
   for (const FindingView& finding : further_findings(dump.findings)) {
     text += '\n' + describe_further_finding(finding, diagnosis.pid) + '\n';

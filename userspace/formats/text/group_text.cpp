@@ -21,11 +21,17 @@ std::string name_first_threads(const Group& group) {
   return group.count > kMostShown ? fmt::format("{} and {} more", text, group.count - kMostShown) : text;
 }
 
+std::string describe_age(const Group& group) {
+  if (!group.age || group.age_is_lower_bound) return {};
+  return fmt::format(" for {}{}", format_duration(*group.age),
+                     group.timeout ? ", with a timeout of " + format_duration(*group.timeout) : "");
+}
+
 std::string describe_group(const Group& group, bool with_stack, const Style& style) {
   const WaitKind kind = group.waits_for.kind;
   std::string state;
   if (!group.idle && kind != WaitKind::running)
-    state = group.moving ? "  [moving]" : style.warning("  [not moving]");
+    state = group.moving ? "  [moving]" : style.warning("  [not moving]") + describe_age(group);
   std::string text = fmt::format(
       "{:>8}  {}{}\n", group.count,
       printable(phrase_for_doing(group, group.count) + phrase_for_holder(group.waits_for)), state);

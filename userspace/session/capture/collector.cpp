@@ -165,6 +165,9 @@ std::optional<DumpRequest> Collector::prepare_dump(Pid pid) {
   request->kernel =
       std::make_unique<KernelSources>(request->start, kernel_.sockets_of(pid), carriers_.clock_of(pid));
   request->own = OwnCode(dumps_.own);
+  request->allowed = dumps_.patience.allowed;
+  request->start.stuck_after = dumps_.patience.stuck_after.value_or(kUsualStuckAfter);
+  request->may_go_on = dumps_.may_go_on;
   request->names_all_waiters = dumps_.names_all_waiters;
   return request;
 }

@@ -4,6 +4,7 @@
 #include <set>
 #include <variant>
 
+#include "analysis/gate/patience.hpp"
 #include "session/capture/carrier_watch.hpp"
 #include "session/capture/dump_thread.hpp"
 #include "session/capture/open_events.hpp"
@@ -15,6 +16,8 @@ struct DumpSettings {
   std::vector<NamePattern> own;
   Monitoring monitoring = Monitoring::none;
   bool names_all_waiters = true;
+  Patience patience{};
+  MayGoOn may_go_on{};
 };
 
 // The capture thread's loop. It takes each stage's results to the next, and no stage calls back:

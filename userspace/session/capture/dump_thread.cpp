@@ -22,6 +22,7 @@ void DumpThread::take_dump(std::shared_ptr<DumpJob> job) {
   using Novelty = VerdictTracker::Novelty;
   DumpRequest request = std::move(job->request);
   const bool follows_stall = request.start.follows_stall;
+  if (job->tracker) request.recall = [&](Snapshot& snapshot) { job->tracker->recall(snapshot); };
   Watch watch = watch_process(request);
   // Death ends a stall, and must not pass for a recovery.
   if (follows_stall || watch.verdict == Verdict::deadlocked || !is_ending(job->pid)) {

@@ -28,12 +28,21 @@ bool PeriodicCheck::add_snapshot(DumpRequest& request) {
   if (snapshot.actors.empty() && !snapshot.gaps.empty()) return false;
   snapshot.time = time;
   request.complete(snapshot, process);
+  history_.add_habits(snapshot);
   // The judge goes by the first snapshot. The threads that one has missed would seem to have left.
   const bool starts_over =
       !process.snapshots.empty() && (has_cycle(snapshot) || process.snapshots.back().gaps != snapshot.gaps);
   while (process.snapshots.size() > (starts_over ? 0 : 1)) process.snapshots.pop_front();
   process.snapshots.push_back(std::move(snapshot));
   return true;
+}
+
+void PeriodicCheck::recall(Snapshot& snapshot) const {
+  history_.add_habits(snapshot);
+  const ProcessEvidence& process = evidence_.processes.front();
+  if (process.snapshots.empty()) return;
+  const std::array pair{Clustering(process.snapshots.back(), process), Clustering(snapshot, process)};
+  carry_ages(pair, snapshot);
 }
 
 PeriodicCheck::Result PeriodicCheck::go_round(DumpRequest request, bool is_last,
@@ -55,8 +64,14 @@ PeriodicCheck::Result PeriodicCheck::go_round(DumpRequest request, bool is_last,
 
   Study study(evidence_);
   const Judgement judgement = diagnose(study);
-  if (judgement.verdict() >= Verdict::paused ||
-      (process.snapshots.size() > 1 && judgement.suspicions.empty())) {
+  if (process.snapshots.size() > 1 && !is_paused(process.usage)) {
+    // The round after an outage is the one that sees its waits end.
+    const bool is_outage = is_problem(judgement.verdict());
+    history_.learn(study.series(0), process.stuck_after, std::exchange(was_outage_, is_outage) || is_outage);
+    carry_ages(study.series(0), process.snapshots.back());
+  }
+  result.awaits_age = std::ranges::count(judgement.suspicions, Verdict::stuck, &Finding::verdict) != 0;
+  if (judgement.verdict() >= Verdict::paused || process.snapshots.size() > 1) {
     const auto worst = std::ranges::find_if(judgement.findings, is_of_interest, &Finding::verdict);
     result.sign = worst != judgement.findings.end() ? worst->verdict : Verdict::healthy;
   }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "diagnosis/history/history.hpp"
 #include "model/dump.hpp"
 #include "session/monitor/dump_request.hpp"
 
@@ -16,11 +17,15 @@ class PeriodicCheck {
   struct Result {
     std::optional<Verdict> sign;              // nothing if this round cannot tell
     std::optional<CarrierTime> carrier_time;  // since the last round
+    bool awaits_age = false;                  // some work will be stuck if it stays as it is
   };
 
   // It keeps the request's reader if it has none. The sign is the worst finding that `is_of_interest`. After
   // the last round no other will follow, so there a suspicion is enough.
   Result go_round(DumpRequest request, bool is_last, const std::function<bool(Verdict)>& is_of_interest);
+  // Adds what the rounds have learned to a later snapshot.
+  void recall(Snapshot& snapshot) const;
+
   // Saves memory at the cost of the next round's time.
   void drop_reader() { reader_.reset(); }
 
@@ -31,6 +36,8 @@ class PeriodicCheck {
 
   std::unique_ptr<ThreadReader> reader_;
   Evidence evidence_{{ProcessEvidence()}};
+  History history_;
+  bool was_outage_ = false;  // at the last round
   CpuReading cpu_;
   Pause pause_;
 };

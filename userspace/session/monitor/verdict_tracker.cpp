@@ -41,7 +41,9 @@ bool VerdictTracker::follow(Verdict sign) {
 std::optional<Recovery> VerdictTracker::go_round(DumpRequest request, bool is_last) {
   const Pid pid = request.start.pid;
   const bool is_stalled = request.is_stalled;
-  auto [sign, carrier_time] =
+  if (first_round_ == Nanos()) first_round_ = monotonic_now();
+  const bool is_young = monotonic_now() - first_round_ < request.start.stuck_after;
+  auto [sign, carrier_time, awaits_age] =
       check_.go_round(std::move(request), is_last, [&](Verdict verdict) { return is_worth_a_dump(verdict); });
   add_carrier_time(carrier_time);
   blind_rounds_ = sign ? 0 : blind_rounds_ + 1;
@@ -69,7 +71,8 @@ std::optional<Recovery> VerdictTracker::go_round(DumpRequest request, bool is_la
     wish_ = Wish::dump;
   }
   // After a recovery into a lesser state, its dump decides.
-  if (!is_over || *sign == Verdict::healthy) publish(/*is_sure=*/sign && *sign <= standing_);
+  if (!is_over || *sign == Verdict::healthy)
+    publish(/*is_sure=*/sign && *sign <= standing_ && !(awaits_age && is_young));
   return is_over ? std::optional(Recovery{better_since_, pid}) : std::nullopt;
 }
 

@@ -28,6 +28,7 @@ class VerdictTracker {
   // Returns the recovery, if the state of the last dump is over.
   std::optional<Recovery> go_round(DumpRequest request, bool is_last);
   Novelty note_dump(Verdict verdict, bool follows_stall);
+  void recall(Snapshot& snapshot) const { check_.recall(snapshot); }
   void drop_reader() { check_.drop_reader(); }
 
   // These two are for any thread.
@@ -56,6 +57,7 @@ class VerdictTracker {
   int false_signs_ = 0;
   Nanos next_dump_{};
   int rounds_to_recover_ = 0;
+  Nanos first_round_{};
   Nanos began_at_{};  // of the standing verdict
   Nanos recovered_at_{};
   Nanos repeat_gap_{}, next_repeat_ = Nanos::max();

@@ -31,7 +31,7 @@ class Watcher {
         continue;
       }
       if (!has_seen_enough()) continue;
-      if (!is_large() || is_proven(judgement_, 0)) break;
+      if (was_cut_short_ || !is_large() || is_proven(judgement_, 0)) break;
       take(Depth::fresh);
       if (has_seen_enough()) break;
     }
@@ -52,7 +52,14 @@ class Watcher {
   // A copy of a process has nothing to wait for.
   [[nodiscard]] Nanos now() const { return monotonic_now() + skipped_; }
 
+  // A long watch looks less often, so that its cost and its evidence stay small.
+  [[nodiscard]] Nanos interval() const {
+    return std::clamp((now() - began_) / 8, kBetweenSnapshots,
+                      std::max<Nanos>(500ms, process_.stuck_after / 20));
+  }
+
   void start_over_with(Snapshot snapshot) {
+    if (request_.recall) request_.recall(snapshot);
     process_.snapshots.clear();
     process_.snapshots.push_back(std::move(snapshot));
     watch_.study = std::make_unique<Study>(*watch_.evidence);
@@ -66,7 +73,7 @@ class Watcher {
                                                  : reader_.look_again({});
     collecting_ += snapshot.paused;
     const bool was_slow = snapshot.is_whole() && snapshot.actors.size() > kMostActorsToReadOften;
-    next_due_ = last_taken_ + (was_slow ? Nanos(threshold::kTimeToJudgeLoad) : kBetweenSnapshots);
+    next_due_ = last_taken_ + std::max(was_slow ? threshold::kTimeToJudgeLoad : Nanos(), interval());
     const bool finds_deadlock = !has_deadlock_ && snapshot.is_whole() && confirm_deadlocks(reader_, snapshot);
     has_deadlock_ |= finds_deadlock;
     const bool is_first = process_.snapshots.empty() || finds_deadlock;
@@ -107,16 +114,16 @@ class Watcher {
 
   // Until the next snapshot is due, and no collection is in its way.
   void pass_time() {
-    constexpr Nanos kStep = 4ms;
     constexpr int kStepsPerReading = 4;
+    const Nanos step = interval() / 25;
     for (int steps = 1;; ++steps) {
       const Nanos before = now();
       const bool is_collecting = note_pauses();
       if (before >= next_due_ && (!is_collecting || before >= next_due_ + threshold::kTimeToJudgeSpell))
         return;
       if (!is_collecting && steps % kStepsPerReading == 0) add_readings(reader_.read_loads().value_or({}));
-      reader_.wait(kStep);
-      skipped_ += std::max(before + kStep - now(), Nanos());
+      reader_.wait(step);
+      skipped_ += std::max(before + step - now(), Nanos());
       if (is_collecting) collecting_ += now() - before;
     }
   }
@@ -131,9 +138,10 @@ class Watcher {
     usage.collecting = std::min(std::max(collecting_, paused_by_collector_), usage.span);
     usage.paused = std::clamp(paused_, usage.collecting, usage.span);
     judgement_ = diagnose(*watch_.study);
-    return (process_.snapshots.size() > 1 &&
-            process_.watched() >= time_needed(*watch_.study, judgement_, 0)) ||
-           last_taken_ - first().time > 2 * threshold::kTimeToJudgeSpell;
+    const Nanos needed = time_needed(*watch_.study, judgement_, 0);
+    was_cut_short_ = request_.may_go_on && !request_.may_go_on(process_.watched(), needed);
+    return was_cut_short_ || (process_.snapshots.size() > 1 && process_.watched() >= needed) ||
+           last_taken_ - process_.snapshots.back().time > 2 * threshold::kTimeToJudgeSpell;
   }
 
   // Reading names together, in the order of memory, is much quicker.
@@ -161,6 +169,7 @@ class Watcher {
   std::vector<Actor> sample_;
   std::set<const Scene*> named_;
   bool has_deadlock_ = false;
+  bool was_cut_short_ = false;
   CpuReading start_;
   Nanos began_{}, last_taken_{}, next_due_{}, skipped_{};
   Nanos collecting_{};                      // as we have seen it, which includes a pause that is not over

@@ -20,10 +20,10 @@ namespace {
 
 // The last value on a line of a status file. The name, which could imitate any line, has its newlines
 // escaped.
-std::string status_field(const std::string& path, std::string_view label) {
+std::string status_field(const std::string& path, std::string_view label, const char* separators = "\t") {
   std::ifstream status(path);
   for (std::string line; std::getline(status, line);) {
-    if (line.starts_with(label)) return line.substr(line.rfind('\t') + 1);
+    if (line.starts_with(label)) return line.substr(line.find_last_of(separators) + 1);
   }
   return {};
 }
@@ -54,6 +54,10 @@ Pid own_tid(Pid pid, Pid tid) {
 }  // namespace
 
 std::string proc_path(Pid pid, std::string_view entry) { return fmt::format("/proc/{}/{}", pid, entry); }
+
+std::optional<std::uint64_t> count_writes(Pid pid) {
+  return number_in<std::uint64_t>(status_field(proc_path(pid, "io"), "syscw:", " "));
+}
 
 std::uint32_t own_pid_namespace() {
   std::error_code ignored;

@@ -38,6 +38,9 @@ std::vector<Pid> list_processes();
 std::vector<Pid> list_threads(Pid pid);
 std::string process_name(Pid pid);
 std::string thread_name(Pid pid, Pid tid);
+
+// Its calls of write() and the like so far.
+std::optional<std::uint64_t> count_writes(Pid pid);
 // By a signal or a debugger.
 bool is_stopped(Pid pid);
 // Whether the process has gone, or has been killed and is on its way.

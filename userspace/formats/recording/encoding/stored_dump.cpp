@@ -46,14 +46,30 @@ bool shorten(Dump& dump) {
 constexpr Nanos kLongestSpan{std::int64_t{1} << 46U};
 constexpr std::uint64_t kMostCarriers = 1U << 15U;
 
+// A moment or an age grows with the host's uptime, and is only added or doubled.
+constexpr Nanos kLongestUptime{std::int64_t{1} << 60U};
+
 template <class Value>
-void check_times(const Value& value) {
+void check_times(const Value& value, Nanos most = kLongestSpan) {
   if constexpr (std::same_as<Value, Nanos>) {
-    if (std::chrono::abs(value) > kLongestSpan) throw Damage();
+    if (value > most || value < -most) throw Damage();
   } else if constexpr (OptionalField<Value>) {
-    if (value) check_times(*value);
+    if (value) check_times(*value, most);
   } else if constexpr (HasFields<Value>) {
-    Value::fields(value, [](FieldName /*name*/, const auto& field) { check_times(field); });
+    Value::fields(value, [&](FieldName /*name*/, const auto& field) { check_times(field, most); });
+  }
+}
+
+void check_ages(const Snapshot& snapshot) {
+  const auto check_age = [](const auto& value) { check_times(value, kLongestUptime); };
+  check_age(snapshot.time);
+  for (const Actor& actor : snapshot.actors) check_age(actor.age);
+  for (const auto& place : snapshot.places) check_age(place->usual_wait);
+  for (const auto& [fd, descriptor] : snapshot.descriptors) check_age(descriptor);
+  std::ranges::for_each(snapshot.peers, check_age);
+  for (const Port& port : snapshot.ports) {
+    check_age(port);
+    std::ranges::for_each(port.clients, check_age);
   }
 }
 
@@ -66,15 +82,18 @@ void check(const ProcessEvidence& process) {
     const auto has_place = [&](const Actor& actor) { return actor.place < snapshot.places.size(); };
     if (!std::ranges::all_of(snapshot.actors, has_place)) throw Damage();
     std::ranges::for_each(snapshot.loads, note);
-    check_times(snapshot.time);
+    check_ages(snapshot);
+    check_times(snapshot.time - process.snapshots.front().time);
   }
   for (const SchedulerReading& reading : process.readings) {
     note(reading.load);
-    check_times(reading);
+    check_times(reading, kLongestUptime);
+    check_times(reading.time - process.readings.front().time);
   }
   for (const auto& [pool, occupancy] : process.occupancy_before) check_times(occupancy);
   check_times(process.usage);
   check_times(process.threshold);
+  check_times(process.stuck_after, kLongestUptime);
   std::uint64_t total = process.held_carriers.size();
   for (const auto& [pool, count] : carriers) total += count;
   if (total > kMostCarriers || process.open_holds.size() > kMostCarriers ||

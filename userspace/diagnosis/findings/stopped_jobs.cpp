@@ -1,0 +1,113 @@
+// Work that does not move, although nobody is seen to wait for it. It is stuck if the process cannot exit
+// without it, or has nothing else to do. Otherwise nothing shows whether it should move, and it is `waiting`.
+#include <algorithm>
+
+#include "diagnosis/findings/stillness.hpp"
+
+namespace pintrace {
+namespace {
+
+using Use = Purpose::Use;
+
+// What the process does besides the work that stands still.
+struct OtherJobs {
+  bool is_active = false;    // it has a port, works, or listens to a peer
+  bool has_routine = false;  // the user's code sleeps or serves in a loop
+  bool has_timers = false;
+  bool has_threads = false;  // of the program's, besides the main one
+};
+
+OtherJobs find_other_jobs(const Scene& scene, std::uint32_t process) {
+  const Clustering& sorted = scene.clustering(process);
+  OtherJobs others{.is_active = !sorted.snapshot().ports.empty()};
+  for (std::size_t number = 0; number < sorted.clusters().size(); ++number) {
+    const Cluster& cluster = sorted.clusters()[number];
+    const Actor& first = sorted.snapshot().actors[cluster.members.front()];
+    const Purpose& purpose = cluster.purpose;
+    const Stack& stack = sorted.stack_of(cluster);
+    const bool is_periodic = first.timed || purpose.kind == WaitKind::sleep;
+    const bool is_main = first.duty == Duty::main;
+    // A carrier, a loop and a thread outside the runtime are none of the program's jobs.
+    const bool is_job = purpose.kind != WaitKind::carrier && purpose.kind != WaitKind::runtime &&
+                        (purpose.kind != WaitKind::running || purpose.name.empty());
+    const bool moves = scene.progress(process, number).moving && purpose.use != Use::idle_by_kind &&
+                       purpose.use != Use::polls;
+    others.is_active |= (is_job && moves && (!purpose.is_idle() || !is_periodic)) ||
+                        (purpose.kind == WaitKind::socket && purpose.is_idle());
+    others.has_routine |= purpose.use == Use::serves && is_periodic && !is_main && has_own_code(stack);
+    others.has_timers |= purpose.kind == WaitKind::timer && first.timed;
+    others.has_threads |= !is_main && purpose.use != Use::idle_by_kind;
+  }
+  return others;
+}
+
+class JobJudge {
+ public:
+  explicit JobJudge(const Case& of) : of_(of) {}
+
+  // Nothing if there is no cause for concern.
+  [[nodiscard]] std::optional<std::pair<Verdict, Jam::Owed>> judge(const StillGroup& group) const {
+    const Actor& actor = scene_.actor(group.start);
+    const Purpose& purpose = group.cluster->purpose;
+    if (actor.duty == Duty::shutdown) return {{Verdict::stuck, Jam::Owed::shutdown}};
+    if (scene_.snapshot(of_.process).kernel_waits.contains(actor.key))
+      return {{Verdict::stuck, Jam::Owed::kernel}};
+    // What a thread joins, and a line for a lock, are judged by themselves.
+    if (!group.is_whole || purpose.kind == WaitKind::thread ||
+        (is_taken_in_turns(purpose.kind) && !purpose.is_idle()))
+      return std::nullopt;
+
+    const bool is_only_job = is_all_it_does(group);
+    if (purpose.use == Use::polls) {
+      if (!is_only_job) return std::nullopt;
+      // A loop that leaves no trace outside does no periodic job.
+      return of_.evidence().usage.writes == 0U ? kOnlyJob : kUnexplained;
+    }
+    if (purpose.use == Use::keeps_alive)
+      return is_only_job && purpose.goes_on && !others_.has_threads && !others_.has_timers && !actor.timed
+                 ? std::optional(kOnlyJob)
+                 : std::nullopt;
+    if (purpose.is_idle()) return std::nullopt;
+    // A wait with a timeout ends by itself, and one for a child or its output lasts as long as that works.
+    const bool awaits_child = purpose.kind == WaitKind::child || purpose.kind == WaitKind::file_lock ||
+                              (purpose.kind == WaitKind::file && !actor.sends);
+    if (is_only_job && !actor.timed && !awaits_child) return kOnlyJob;
+    const bool ends_by_itself =
+        actor.timed && purpose.kind != WaitKind::socket && purpose.kind != WaitKind::child;
+    return is_only_job || !ends_by_itself ? std::optional(kUnexplained) : std::nullopt;
+  }
+
+ private:
+  static constexpr std::pair kOnlyJob{Verdict::stuck, Jam::Owed::only_job};
+  static constexpr std::pair kUnexplained{Verdict::waiting, Jam::Owed::nobody};
+
+  // A library's timers may be a test runner's, so they do not excuse the main thread.
+  [[nodiscard]] bool is_all_it_does(const StillGroup& group) const {
+    if (others_.is_active || others_.has_routine) return false;
+    return scene_.actor(group.start).duty == Duty::main ||
+           (!others_.has_timers && has_own_code(scene_.stack_of(group.start)));
+  }
+
+  const Case& of_;
+  const Scene& scene_ = of_.study.scene();
+  OtherJobs others_ = find_other_jobs(scene_, of_.process);
+};
+
+}  // namespace
+
+std::vector<Finding> find_stopped_jobs(const Case& of, const Stillness& stillness) {
+  const JobJudge jobs(of);
+  std::vector<Finding> findings;
+  for (const StillGroup& group : stillness.groups()) {
+    const auto judged = jobs.judge(group);
+    if (!judged || !has_room_for(findings, of.study.scene(), group)) continue;
+    StillGroup stopped = group;
+    // All of the process's work must have stood still for that long.
+    if (judged->second == Jam::Owed::only_job)
+      stopped.still_for = std::max(std::min(group.still_for, stillness.quiet_for()), of.evidence().watched());
+    findings.push_back(stillness.finding_on(stopped, judged->first, {.owed = judged->second}));
+  }
+  return findings;
+}
+
+}  // namespace pintrace
