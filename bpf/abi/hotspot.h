@@ -58,6 +58,8 @@ struct jvm_layout {
   /* Addresses of the JVM's variables. */
   uint64_t thread_list, collections, unloads;
   uint64_t in_pause; /* whether a collection has the threads stopped */
+  /* The address of the class VirtualThread's state, or 0; and its value once that is initialized. */
+  uint64_t virtual_threads_state, initialized;
   struct zgc_layout zgc;
   /* The code of the JDK's libraries whose every native call is one system call. */
   struct {

@@ -161,6 +161,7 @@ struct board_entry {
 struct counters {
   uint64_t lost;
   uint64_t classes_unloaded;
+  uint64_t saw_scheduler; /* in a process that was ending */
   uint64_t below_threshold, below_threshold_ns;
   uint64_t short_duration_bits;               /* the durations of those, ORed, which bounds the longest */
   uint64_t since_mark_ns, sample_distance_ns; /* see draw_sample */

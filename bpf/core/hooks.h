@@ -193,7 +193,10 @@ SEC("raw_tp")
 int on_end(__u64* context) {
   const bool exits = is_kernel_address(context[0]);
   struct task_struct* task = bpf_get_current_task_btf();
-  struct carrier* carrier = exits || (int)context[0] == SIGKILL ? find_carrier(task) : NULL;
+  if (!exits && (int)context[0] != SIGKILL) return 0;
+  struct counters* counts = has_started_scheduler(layout_of(task)) ? this_cpu_counters() : NULL;
+  if (counts) counts->saw_scheduler = true;
+  struct carrier* carrier = find_carrier(task);
   if (!carrier) return 0;
   catch_up(carrier);
   close_last_pin();

@@ -35,6 +35,12 @@ static __always_inline bool surely_carries_nothing(const struct process_layout* 
   return jvm_in(layout) && has_no_continuation(&layout->jvm);
 }
 
+/* Has this process started a scheduler, whose carriers may have been too quick for any hook to see? */
+static __always_inline bool has_started_scheduler(const struct process_layout* layout) {
+  return jvm_in(layout) && layout->jvm.virtual_threads_state &&
+         (__u8)read_word(NO_SLOT, layout->jvm.virtual_threads_state) == layout->jvm.initialized;
+}
+
 /* What is this thread running? Leaves `mounted` as it is if the answer is no green thread and no callback.
  * `loop` is null unless userspace has found a loop on it. */
 static __always_inline void find_mounted(struct mounted* mounted, __u64 record, __u32 own_tid,

@@ -162,6 +162,14 @@ TEST_F(JvmCheck, AJvmInWhichNothingRanIsNoPassInJunitEither) {
               HasSubstr("no virtual thread, green thread or watched event loop ran"));
 }
 
+TEST_F(JvmCheck, OneBriefVirtualThreadIsEnoughToPass) {
+  std::ofstream(scratch / "One.java") << "class One { public static void main(String[] a) throws Exception {"
+                                         " Thread.startVirtualThread(() -> {}).join(); } }";
+  run({home_of(21) + "/bin/javac", "-d", scratch / "", scratch / "One.java"});
+  for (const int version : {21, 25})
+    expect_status(0, {}, {home_of(version) + "/bin/java", "-cp", scratch / "", "One"});
+}
+
 // As when Maven itself runs on JDK 17, and its tests on a later one.
 TEST_F(JvmCheck, AJdkWithoutVirtualThreadsIsNoBlindSpot) {
   const auto status_with = [](const Words& command) {

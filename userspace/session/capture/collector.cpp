@@ -224,6 +224,7 @@ void Collector::count(Summary& summary) const {
   // unless monitor events are wanted.
   if (summary.carriers == 0 && !kernel_.settings().wants_monitor_events())
     summary.carriers = kernel_.board().size();
+  if (summary.carriers == 0 && kernel_.counts().saw_scheduler) summary.carriers = 1;
 }
 
 void Collector::finish(Summary& summary) {

@@ -396,6 +396,7 @@ KernelCounts BpfKernel::counts() const {
   std::uint64_t bits = 0;
   for (const counters& cpu : per_cpu) {
     total.lost += cpu.lost;
+    total.saw_scheduler |= cpu.saw_scheduler != 0;
     total.classes_unloaded += cpu.classes_unloaded;
     total.below_threshold += cpu.below_threshold;
     total.below_threshold_time += Nanos(cpu.below_threshold_ns);

@@ -16,6 +16,7 @@ struct KernelCounts {
   std::uint64_t below_threshold = 0;
   Nanos below_threshold_bound{};
   Nanos below_threshold_time{};
+  bool saw_scheduler = false;  // in a process that has ended
 };
 
 // What has happened since the last time that anyone asked, in no order.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -17,9 +16,7 @@ void put(std::string& bytes, const Value& value) {
 template <class Value>
 Value take(std::string_view& bytes) {
   Value value{};
-  const std::size_t size = std::min(sizeof value, bytes.size());
-  std::memcpy(&value, bytes.data(), size);
-  bytes.remove_prefix(size);
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&value), sizeof value));
   return value;
 }
 

@@ -168,6 +168,8 @@ Vm::Vm(const Library& library, const Memory& memory) : offsets(resolve_offsets(l
   discover_heap(*this, flags, memory);
   discover_java_fields(*this, memory);
   discover_threads(*this, memory);
+  if (virtual_thread_class != 0) layout.virtual_threads_state = virtual_thread_class + offsets.init_state;
+  layout.initialized = offsets.fully_initialized;
   const Address interpreter = memory.require(offsets.interpreter);
   interpreter_start = memory.require(interpreter + offsets.stubs_start);
   interpreter_end = interpreter_start + memory.require<std::uint32_t>(interpreter + offsets.stubs_size);
