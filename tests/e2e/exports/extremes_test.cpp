@@ -203,7 +203,8 @@ TEST_F(Extremes, FoldedStacksAreWrittenEarlyRatherThanKept) {
 TEST_F(Extremes, AFullProfileKeepsItsTotalAndItsOldStacks) {
   PprofProfile profile(10'000);
   for (int round = 0; round < 2; ++round) {
-    for (std::uint64_t id = 0; id < 500; ++id) profile.add(event_named("f" + std::to_string(id), id));
+    for (std::uint64_t id = 0; id < 500; ++id)
+      profile.add(event_named("f" + std::to_string(id), id), Nanos(1000));
   }
   FileOutput output(scratch / "full");
   output.write(gzip(profile.encode({}, 1s, "")));

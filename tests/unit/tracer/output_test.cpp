@@ -208,7 +208,7 @@ TEST(Exports, StopSumsAtTheLongestDuration) {
   const std::vector events(3, pin(0s, Nanos::max() / 2));
   EXPECT_THAT(written<FoldedWriter>(events), testing::EndsWith("] 9223372036854776\n"));
   PprofProfile profile(10'000);
-  for (const Event& event : events) profile.add(event);
+  for (const Event& event : events) profile.add(event, event.duration);
   EXPECT_THAT(profile.encode({}, 1s, ""), HasSubstr("\x03\xff\xff\xff\xff\xff\xff\xff\xff\x7f"));
 }
 

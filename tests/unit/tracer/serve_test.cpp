@@ -144,6 +144,22 @@ TEST(LiveProfiles, RememberBetweenOneAndTwoPeriods) {
               testing::AllOf(Not(HasSubstr("Early")), HasSubstr("Late")));
 }
 
+TEST(LiveProfiles, HaveSamplesAndDoNotRepeatTheirTimeInALaterWindow) {
+  Event turn = event_of(1, 100ns, "Turn");
+  turn.type = EventType::long_turn;
+  Event sample = event_of(1, 10ns, "Brief");
+  sample.start = turn.start;
+  sample.sample = {80ns};
+  LiveProfiles profiles(0s);
+  profiles.add(sample);
+  const auto later = profiles.open(1s);
+  profiles.add(turn);
+  // A stack's two values, as the field is encoded: its count, and its nanoseconds.
+  const auto has_values = [](char count, char time) { return HasSubstr(std::string{0x12, 2, count, time}); };
+  EXPECT_THAT(profiles.encode(*profiles.recent(), 1h), testing::AllOf(has_values(0, 80), has_values(1, 20)));
+  EXPECT_THAT(profiles.encode(*later, 1h), has_values(1, 20));
+}
+
 class Stalls : public testing::Test {
  protected:
   ~Stalls() override { std::filesystem::remove_all(folder); }

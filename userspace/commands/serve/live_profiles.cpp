@@ -18,8 +18,10 @@ std::shared_ptr<LiveProfiles::Window> LiveProfiles::start_window(Nanos now) {
 }
 
 void LiveProfiles::add(const Event& event) {
+  const std::optional<Nanos> time = time_.of(event);
+  if (!time) return;
   for (const auto& kept : windows_) {
-    if (const auto window = kept.lock()) window->profile.add(event);
+    if (const auto window = kept.lock()) window->profile.add(event, *time);
   }
 }
 

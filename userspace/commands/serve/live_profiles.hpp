@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/exports/pprof_profile.hpp"
+#include "formats/exports/profile_time.hpp"
 #include "model/summary.hpp"
 
 namespace pintrace {
@@ -38,6 +39,7 @@ class LiveProfiles {
   std::shared_ptr<Window> start_window(Nanos now);
 
   Summary so_far_;
+  ProfileTime time_;  // one for all, since a run's samples may be in an earlier window
   std::vector<std::weak_ptr<Window>> windows_;  // the next two, and those that were requested
   std::shared_ptr<Window> older_, newer_;
 };

@@ -137,15 +137,13 @@ std::string PprofProfile::sample(const Event& event) {
   return bytes;
 }
 
-void PprofProfile::add(const Event& event) {
-  const std::optional<Nanos> time = time_.of(event);
-  if (!time) return;
+void PprofProfile::add(const Event& event, Nanos time) {
   full_ = bytes_ > most_bytes_;
   const std::string key = sample(event);
   const auto [found, is_new] = samples_.try_emplace(full_ && !samples_.contains(key) ? further_stacks_ : key);
   if (is_new) bytes_ += key.size() + kBytesPerEntry;
   found->second.count += event.sample ? 0 : 1;
-  add_capped(found->second.time, *time);
+  add_capped(found->second.time, time);
 }
 
 std::string PprofProfile::encode(std::chrono::system_clock::time_point start, Nanos length,

@@ -7,7 +7,6 @@
 #include <unordered_map>
 
 #include "base/time.hpp"
-#include "formats/exports/profile_time.hpp"
 #include "formats/text/stack_cache.hpp"
 #include "model/event.hpp"
 
@@ -19,8 +18,8 @@ class PprofProfile {
   // Once it has about `most_bytes`, events with a new stack share one sample.
   explicit PprofProfile(std::size_t most_bytes);
 
-  // Provisional reports are ignored.
-  void add(const Event& event);
+  // `time` is what a ProfileTime gives it.
+  void add(const Event& event, Nanos time);
   [[nodiscard]] std::string encode(std::chrono::system_clock::time_point start, Nanos length,
                                    std::string_view comment) const;
 
@@ -44,7 +43,6 @@ class PprofProfile {
   bool full_ = false;
   std::string tables_;  // all fields but the samples, already encoded
   Ids texts_, functions_, locations_;
-  ProfileTime time_;
   StackCache stacks_;
   std::unordered_map<std::string, Total> samples_;  // by their encoded stack and labels
   std::string further_stacks_;

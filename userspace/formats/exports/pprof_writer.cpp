@@ -8,7 +8,7 @@ namespace pintrace {
 
 void PprofWriter::write(const Event& event) {
   start_ = std::min(start_.value_or(event.time), event.time);
-  profile_.add(event);
+  if (const auto time = time_.of(event)) profile_.add(event, *time);
 }
 
 void PprofWriter::finish(const Summary& summary) {

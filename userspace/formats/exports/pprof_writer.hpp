@@ -4,6 +4,7 @@
 
 #include "base/output.hpp"
 #include "formats/exports/pprof_profile.hpp"
+#include "formats/exports/profile_time.hpp"
 #include "model/sink.hpp"
 
 namespace pintrace {
@@ -21,6 +22,7 @@ class PprofWriter final : public EventSink {
 
  private:
   Output& output_;
+  ProfileTime time_;
   PprofProfile profile_{kMostBytes};
   std::optional<std::chrono::system_clock::time_point> start_;
 };
