@@ -54,8 +54,9 @@ if ((${#targets[@]} > 0)); then
   compile "$build" "${targets[@]}" >&2
 fi
 
-scoreboard=(env "${environment[@]}" /usr/bin/python3 -B -m scoreboard --built "$build/bin"
-  --pintrace "${PINTRACE_UNDER_TEST:-$build/bin/pintrace}" "$@")
+# Under sudo, pintrace would write as the caller into the folders that root has made.
+scoreboard=(env --unset SUDO_UID "${environment[@]}" /usr/bin/python3 -B -m scoreboard
+  --built "$build/bin" --pintrace "${PINTRACE_UNDER_TEST:-$build/bin/pintrace}" "$@")
 if ! $is_live || ((EUID == 0)); then exec "${scoreboard[@]}"; fi
 trap 'as_root chown --recursive "$UID:$(id --group)" "$root/tests/incidents/cases"' EXIT
 as_root "${scoreboard[@]}"

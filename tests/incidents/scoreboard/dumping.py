@@ -1,7 +1,9 @@
 """Runs `pintrace dump`, and reads its answer."""
 
 import json
+import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -50,15 +52,12 @@ def judge_snapshot(pintrace: Path, snapshot: Path) -> Dump:
 
 def record_snapshot(pintrace: Path, pid: int, snapshot: Path) -> Dump:
     """The old snapshot stays unless the new one gives the same answer as the process did."""
-    snapshot.parent.mkdir(parents=True, exist_ok=True)
-    draft = snapshot.with_suffix(".draft")
-    try:
+    with tempfile.TemporaryDirectory(prefix="snapshot-", dir="/tmp") as folder:
+        draft = Path(folder, snapshot.name)
         live = run_dump(pintrace, "-p", str(pid), "--save", draft)
         saved = run_dump(pintrace, "--load", draft)
         if (saved.worst, saved.findings) != (live.worst, live.findings):
             raise Failure(f"the process and its snapshot got different answers:\n{live}\n{saved}")
-        draft.chmod(0o644)
-        draft.replace(snapshot)
-        return saved
-    finally:
-        draft.unlink(missing_ok=True)
+        snapshot.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(draft, snapshot)
+    return saved

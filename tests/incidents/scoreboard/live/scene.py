@@ -35,6 +35,7 @@ class Scene(ExitStack):
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="", dir=workshop.folder)))
         self.folder.chmod(0o755)
         self.environment = workshop.environment | {"HOME": str(self.folder), "TMPDIR": str(self.folder)}
+        self.after_processes = self.enter_context(ExitStack())
         self.lasting: list[Process] = []
         self.launched = 0
 
@@ -116,10 +117,7 @@ class Scene(ExitStack):
             raise Failure("no control groups are mounted")
         group = mount / f"pintrace-incident-{self.program.pid}"
         group.mkdir()
-        # A group can be removed only once it is empty, so this comes after the end of every process.
-        processes = self.pop_all()
-        self.callback(group.rmdir)
-        self.push(processes)
+        self.after_processes.callback(group.rmdir)
         (group / "cgroup.procs").write_text(str(self.program.pid))
         return group, old is not None
 
