@@ -1,5 +1,7 @@
 #include "diagnosis/history/history.hpp"
 
+#include <utility>
+
 #include "diagnosis/waits/motion.hpp"
 
 namespace pintrace {

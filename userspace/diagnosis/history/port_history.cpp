@@ -1,5 +1,7 @@
 #include "diagnosis/history/port_history.hpp"
 
+#include <utility>
+
 #include <unordered_map>
 
 namespace pintrace {
