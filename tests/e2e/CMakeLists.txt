@@ -68,3 +68,4 @@ pintrace_run_alone(e2e_tests
 foreach(folder blame hangs jvms loops recording report exports serve top production)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(evidence/java)

@@ -5,22 +5,16 @@
 #include <initializer_list>
 
 #include "base/text.hpp"
+#include "runtimes/hotspot/stacks/name_lists.hpp"
 
 namespace pintrace::hotspot {
 namespace {
 
-using Texts = std::initializer_list<std::string_view>;
 constexpr auto kNotFound = std::string_view::npos;
-
-bool starts_with_any(std::string_view text, Texts starts) {
-  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
-}
 
 bool contains_any(std::string_view text, Texts parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != kNotFound; });
 }
-
-bool is_any(std::string_view text, Texts words) { return std::ranges::count(words, text) != 0; }
 
 // Main classes that start other people's code: containers, test runners, build tools and languages.
 bool is_launcher(std::string_view name) {

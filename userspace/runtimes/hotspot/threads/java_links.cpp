@@ -68,29 +68,9 @@ std::vector<Address> JavaLinks::blockers_behind_completer(Address start, Address
   return add_blockers(future, blockers, steps_left) ? blockers : std::vector<Address>();
 }
 
-bool JavaLinks::is_promise(Address blocker) {
-  return blocker != 0 &&
-         objects_.ancestor_named(objects_.class_of(blocker), ".concurrent.DefaultPromise") != 0;
-}
-
 bool JavaLinks::is_pending(Address blocker) {
   if (objects_.has(blocker, "runner")) return objects_.number<std::int32_t>(blocker, "state") == 0;
   return !objects_.class_name(blocker).ends_with("$Signaller") || objects_.follow(blocker, "thread") != 0;
-}
-
-bool JavaLinks::has_backlog(Address thread) {
-  const Address worker = vm_.layout.thread_holder != 0
-                             ? objects_.follow(objects_.follow(thread, "holder"), "task")
-                             : objects_.follow(thread, "target");
-  if (worker == 0 || objects_.class_name(worker) != "java.util.concurrent.ThreadPoolExecutor$Worker")
-    return false;
-  const Address queue = objects_.follow(objects_.follow(worker, "this$0"), "workQueue");
-  const std::string& name = objects_.class_name(queue);
-  if (name == "java.util.concurrent.LinkedBlockingQueue")
-    return objects_.number<std::int32_t>(objects_.follow(queue, "count"), "value") > 0;
-  return (name == "java.util.concurrent.ArrayBlockingQueue" ||
-          name == "java.util.concurrent.LinkedBlockingDeque") &&
-         objects_.number<std::int32_t>(queue, "count") > 0;
 }
 
 }  // namespace pintrace::hotspot

@@ -18,12 +18,8 @@ class JavaLinks {
   Address blocker_of_joiners(Address thread);
   // What those are parked on who wait for the CompletableFuture that a frame is to complete.
   std::vector<Address> blockers_behind_completer(Address start, Address end);
-  // Whether it is one of Netty's futures, on which threads wait as in Object.wait.
-  bool is_promise(Address blocker);
   // False once a future has its result.
   bool is_pending(Address blocker);
-  // Whether the thread works for an executor in whose queue tasks wait.
-  bool has_backlog(Address thread);
 
  private:
   // Returns false if the future has a timeout, so that nobody need complete it.

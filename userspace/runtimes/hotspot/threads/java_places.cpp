@@ -2,12 +2,9 @@
 
 #include <cstring>
 
-#include "runtimes/hotspot/stacks/call_shape.hpp"
-
 namespace pintrace::hotspot {
 namespace {
 
-constexpr std::size_t kMostShapes = 24;
 // Below a chunk's first frame are the return address into it and its frame pointer.
 constexpr Address kBelowFrames = 2 * sizeof(Address);
 
@@ -56,8 +53,8 @@ Standing JavaPlaces::keep(JavaStack java, Address awaited) {
     standing.place = *known;
   } else {
     const std::size_t frames = java.stack.frames.size();
-    JdkWait wait = find_jdk_wait(java.stack);
-    standing.place = table_.add(hash, frames, {nullptr, {std::move(java), std::move(wait)}});
+    KnownFrames told = find_known_frames(java.stack);
+    standing.place = table_.add(hash, frames, {nullptr, {std::move(java), std::move(told)}});
   }
   return standing;
 }
@@ -120,20 +117,22 @@ Standing JavaPlaces::read_unmounted(Address thread, Address awaited, bool exact)
   return standing;
 }
 
-std::shared_ptr<const Place> JavaPlaces::describe(Known& entry, const Metadata& metadata) {
+std::shared_ptr<const Place> JavaPlaces::describe(Known& entry, CallShapes& shapes) {
   JavaStack java = std::exchange(entry.java, {});
   origins_.mark(java);
   Place place{.monitors = std::move(java.monitors),
-              .call_depth = entry.wait.depth,
+              .call_depth = entry.frames.wait.depth,
               .shapes = {},
-              .api = entry.wait.api};
+              .api = entry.frames.wait.api,
+              .awaits_work = entry.frames.awaits_work};
   for (HeldMonitor& held : place.monitors) held.address = 0;
   const bool needs_shapes = std::ranges::any_of(
       java.stack.frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
-  const std::size_t end = needs_shapes ? std::min(java.positions.size(), place.call_depth + kMostShapes) : 0;
+  const std::size_t end =
+      needs_shapes ? std::min(java.positions.size(), place.call_depth + Place::kMostShapes) : 0;
   for (std::size_t depth = place.call_depth; depth < end; ++depth) {
     const CodePosition& at = java.positions[depth];
-    const auto shape = try_read([&] { return read_call_shape(metadata, at.method, at.bytecode); });
+    const auto shape = try_read([&] { return shapes.at(at.method, at.bytecode); });
     if (!shape) break;
     place.shapes.push_back(*shape);
   }
@@ -145,10 +144,11 @@ std::shared_ptr<const Place> JavaPlaces::describe(Known& entry, const Metadata& 
 void JavaPlaces::complete(Snapshot& snapshot) {
   const PagedMemory paged(live_);
   const Metadata metadata(vm_.offsets, paged);
+  CallShapes shapes(metadata);
   bool lacks_shapes = false;
   for (const Actor& actor : snapshot.actors) {
     auto& [place, known] = table_[actor.place];
-    if (!place) place = describe(known, metadata);
+    if (!place) place = describe(known, shapes);
     lacks_shapes |= known.lacks_shapes;
   }
   if (lacks_shapes) snapshot.note_gap("what some threads wait for, since their code could not be read");

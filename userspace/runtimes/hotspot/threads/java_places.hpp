@@ -1,7 +1,8 @@
 #pragma once
 
 #include "model/snapshot.hpp"
-#include "runtimes/hotspot/stacks/jdk_waits.hpp"
+#include "runtimes/hotspot/code/call_shape.hpp"
+#include "runtimes/hotspot/libraries/known_frames.hpp"
 #include "runtimes/hotspot/stacks/origins.hpp"
 #include "runtimes/place_table.hpp"
 
@@ -30,7 +31,8 @@ class JavaPlaces {
   Standing read_java_thread(Address java_thread, Address awaited);
   // Unless it is `exact`, the result may have no monitors and no completer.
   Standing read_unmounted(Address thread, Address awaited, bool exact);
-  [[nodiscard]] const JdkWait& wait_at(std::uint32_t place) const { return table_[place].extra.wait; }
+  [[nodiscard]] const KnownFrames& known_at(std::uint32_t place) const { return table_[place].extra.frames; }
+  [[nodiscard]] const JdkWait& wait_at(std::uint32_t place) const { return known_at(place).wait; }
 
   // Gives the snapshot the places of its threads. It reads their classes and code, so call it between
   // attempts.
@@ -39,7 +41,7 @@ class JavaPlaces {
  private:
   struct Known {
     JavaStack java;  // until it has its place
-    JdkWait wait;
+    KnownFrames frames;
     bool lacks_shapes = false;
   };
   // A frozen stack that has been walked. Offsets are into the frames of all its chunks, laid end to end.
@@ -52,7 +54,7 @@ class JavaPlaces {
 
   Standing keep(JavaStack java, Address awaited);
   bool copy_frozen(std::span<const Chunk> chunks);
-  std::shared_ptr<const Place> describe(Known& entry, const Metadata& metadata);
+  std::shared_ptr<const Place> describe(Known& entry, CallShapes& shapes);
 
   const Vm& vm_;
   const Memory& live_;

@@ -166,9 +166,13 @@ class SnapshotTaker {
     }
   }
 
-  void read_java_thread(Address java_thread) {
-    const auto thread = jvm_.waits.read_java_thread(java_thread);
+  void read_java_thread(Address java_thread, bool is_oldest) {
+    auto thread = jvm_.waits.read_java_thread(java_thread);
     if (!thread) return;
+    // Once the launcher's thread has ended, the oldest is the JDK's handler of references, which is of a
+    // subclass.
+    if (is_oldest && jvm_.objects.class_name(thread->object) == "java.lang.Thread")
+      thread->state.duty = Duty::main;
     const bool mounted = thread->state.activity == Activity::mounted;
     const Address own = jvm_.objects.follow_handle(java_thread + vm_.layout.thread_object);
     const bool is_carrier = mounted || jvm_.objects.class_name(own) == "jdk.internal.misc.CarrierThread";
@@ -198,16 +202,10 @@ class SnapshotTaker {
     for (const auto& [key, loop] : part_.held_loops) {
       const std::vector<Address> at_hand = find_objects_of_tasks(jvm_.objects, loop);
       for (const Actor& thread : part_.threads) {
-        const bool awaits_work =
-            thread.kind == WaitKind::future || thread.kind == WaitKind::latch ||
-            (thread.kind == WaitKind::condition && jvm_.links.is_promise(thread.resource));
+        const bool awaits_work = thread.kind == WaitKind::future || thread.kind == WaitKind::latch;
         if (awaits_work && thread.holds_loop && std::ranges::binary_search(at_hand, thread.resource))
           part_.queued_for[thread.resource] = key;
       }
-    }
-    for (Actor& thread : part_.threads) {
-      if (thread.kind == WaitKind::condition && part_.queued_for.contains(thread.resource))
-        thread.kind = WaitKind::future;
     }
   }
 
@@ -217,7 +215,7 @@ class SnapshotTaker {
     listed_most_ = threads.size() == JVM_MOST_THREADS;
     read_each(threads, [&](Address java_thread, bool again) {
       const bool has_ended = again && std::ranges::count(vm_.threads(jvm_.steady.live()), java_thread) == 0;
-      if (!has_ended) read_java_thread(java_thread);
+      if (!has_ended) read_java_thread(java_thread, java_thread == threads.front());
     });
     link_to_loops();
   }
@@ -286,9 +284,8 @@ class SnapshotTaker {
       if (part.queued_for.empty()) break;
       const auto loop = part.queued_for.find(thread.resource);
       if (loop == part.queued_for.end()) continue;
-      const std::string& api = places_.wait_at(thread.place).api;
       snapshot_.resources.try_emplace(thread.resource, Resource{.kind = thread.kind,
-                                                                .name = api == "Object" ? "" : api,
+                                                                .name = places_.wait_at(thread.place).api,
                                                                 .holder = {loop->second},
                                                                 .is_queued = true});
     }

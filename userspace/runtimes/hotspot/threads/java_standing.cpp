@@ -1,10 +1,13 @@
 #include "runtimes/hotspot/threads/java_standing.hpp"
 
+#include "runtimes/hotspot/threads/netty.hpp"
+
 namespace pintrace::hotspot {
 namespace {
 
 bool is_input_or_output(WaitKind kind) {
-  return kind == WaitKind::socket || kind == WaitKind::connection || kind == WaitKind::selector;
+  return kind == WaitKind::socket || kind == WaitKind::connection || kind == WaitKind::selector ||
+         kind == WaitKind::file_lock;
 }
 
 // The JVM knows only of parks, monitors and native code. The frames tell what those are for.
@@ -28,6 +31,7 @@ Standing find_standing(LiveJvm& jvm, JavaPlaces& places, JavaThreadState& thread
   // One that was woken as it was read has taken its innermost frames back to a carrier.
   if (state.kind == WaitKind::park && wait.depth == 0) standing.is_whole = false;
   state.place = standing.place;
+  if (places.known_at(standing.place).shuts_down) state.duty = Duty::shutdown;
   state.kind = standing.is_whole || is_owned(state.kind) ? refined(state.kind, wait) : WaitKind::unknown;
   if (state.kind == WaitKind::carrier) return standing;
   state.fd = standing.fd;
@@ -35,7 +39,8 @@ Standing find_standing(LiveJvm& jvm, JavaPlaces& places, JavaThreadState& thread
   // Early updates of JDK 21 have no states for timed parks.
   state.timed = state.timed || wait.timed;
   state.mark = jvm.links.mark_of(thread.blocker, state.timed);
-
+  if (state.kind == WaitKind::future && is_close_future(jvm.objects, thread.blocker))
+    state.kind = WaitKind::condition;
   return standing;
 }
 

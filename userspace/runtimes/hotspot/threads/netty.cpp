@@ -119,6 +119,10 @@ std::optional<NettyLoop> find_netty_loop(const Vm& vm, Objects& objects, Address
   return std::nullopt;
 }
 
+bool is_close_future(Objects& objects, Address blocker) {
+  return blocker != 0 && objects.class_name(blocker).ends_with(".channel.AbstractChannel$CloseFuture");
+}
+
 // A task may be wrapped in a future, which has the lambda, which has captured a latch, which has the object
 // that threads park on. Other classes, such as a channel's, would lead to everything.
 std::vector<Address> find_objects_of_tasks(Objects& objects, Address loop) {

@@ -17,6 +17,9 @@ struct NettyLoop {
 // whoever has made the thread and whatever its name.
 std::optional<NettyLoop> find_netty_loop(const Vm& vm, Objects& objects, Address java_thread);
 
+// Whether it is the future that a channel completes when it is closed, which is no work that anybody owes.
+bool is_close_future(Objects& objects, Address blocker);
+
 // What the first tasks in the loop's queue have at hand, in the order of their addresses.
 std::vector<Address> find_objects_of_tasks(Objects& objects, Address loop);
 

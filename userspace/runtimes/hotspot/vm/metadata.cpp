@@ -110,13 +110,36 @@ Address Metadata::find_method(Address klass, std::string_view name) const {
   return 0;
 }
 
+// The optional tables are stacked from the end of the constant part, each with its length on top.
+std::vector<ExceptionHandler> Metadata::handlers_of(Address constant_part) const {
+  constexpr Address kNumber = sizeof(std::uint16_t);
+  constexpr std::uint16_t kMostHandlers = 4096;
+  const CallOffsets& calls = offsets_.calls.value();
+  const auto flags = memory_.require<std::uint32_t>(constant_part + offsets_.method_flags);
+  if ((flags & calls.has_handlers) == 0) return {};
+  Address top =
+      constant_part + sizeof(Address) * (memory_.require<std::uint32_t>(constant_part + calls.total_words) -
+                                         static_cast<Address>(std::popcount(flags & calls.has_annotations)));
+  const auto pass_table = [&](Address entry_size) {
+    const auto length = memory_.require<std::uint16_t>(top - kNumber);
+    top -= kNumber + length * entry_size;
+    return length;
+  };
+  if ((flags & calls.has_generic_signature) != 0) top -= kNumber;
+  if ((flags & calls.has_parameters) != 0) pass_table(2 * kNumber);
+  if ((flags & calls.has_throws) != 0) pass_table(kNumber);
+  std::vector<ExceptionHandler> handlers(std::min(pass_table(sizeof(ExceptionHandler)), kMostHandlers));
+  const auto bytes = std::as_writable_bytes(std::span(handlers));
+  if (memory_.read_some(top, bytes) != bytes.size()) throw ReadError();
+  return handlers;
+}
+
 MethodCode Metadata::code_of(Address method) const {
   if (!offsets_.calls) throw ReadError();
   const Address constant_part = memory_.require(method + offsets_.constant_part);
   MethodCode code;
   code.pool = memory_.require(constant_part + offsets_.method_pool);
-  code.signature =
-      pool_symbol(code.pool, memory_.require<std::uint16_t>(constant_part + offsets_.calls->signature));
+  code.handlers = handlers_of(constant_part);
   code.bytes.resize(memory_.require<std::uint16_t>(constant_part + offsets_.code_size));
   const auto bytes = std::as_writable_bytes(std::span(code.bytes));
   if (memory_.read_some(constant_part + offsets_.constant_part_size, bytes) != bytes.size())
@@ -124,20 +147,29 @@ MethodCode Metadata::code_of(Address method) const {
   return code;
 }
 
-// A method's entry in the pool has the index of its name and type in its high half, and that entry has the
-// name's in its low half.
-std::string Metadata::called_name(const MethodCode& code, std::uint16_t operand) const {
+// A member's entry in the pool has the indices of its class and of a pair, which has those of its name and
+// its signature. A class's entry has its name's in the high half.
+MemberName Metadata::member_at(const MethodCode& code, MemberKind kind, std::uint16_t operand) const {
+  struct Halves {
+    std::uint16_t low, high;
+  };
   if (!offsets_.calls) throw ReadError();
   const CallOffsets& calls = *offsets_.calls;
+  const CacheOffsets& table = kind == MemberKind::method  ? calls.methods
+                              : kind == MemberKind::field ? calls.fields
+                                                          : calls.dynamic_calls;
   const Address cache = memory_.require(code.pool + calls.cache);
   const Address entries =
-      (calls.entries != 0 ? memory_.require(cache + calls.entries) : cache) + calls.first_entry;
+      (table.entries != 0 ? memory_.require(cache + table.entries) : cache) + table.first_entry;
   const auto slot = [&](std::uint32_t index) {
-    return memory_.require<std::uint32_t>(code.pool + offsets_.pool_size + index * sizeof(Address));
+    return memory_.require<Halves>(code.pool + offsets_.pool_size + index * sizeof(Address));
   };
   const auto index =
-      memory_.require<std::uint16_t>(entries + Address{operand} * calls.entry_size + calls.pool_index);
-  return pool_symbol(code.pool, slot(slot(index) >> 16U) & 0xffffU);
+      memory_.require<std::uint16_t>(entries + Address{operand} * table.entry_size + table.pool_index);
+  const Halves member = slot(index);
+  const Halves pair = slot(member.high);
+  return {index, kind == MemberKind::method ? pool_symbol(code.pool, slot(member.low).high) : "",
+          pool_symbol(code.pool, pair.low), pool_symbol(code.pool, pair.high)};
 }
 
 // The list has the newest first. When an agent changes a class, the JVM loads a second one of that name to

@@ -29,11 +29,27 @@ struct Method {
   [[nodiscard]] int line_at(std::uint32_t bytecode) const;
 };
 
+// As the JVM stores it.
+struct ExceptionHandler {
+  std::uint16_t start = 0, end = 0, target = 0;
+  std::uint16_t type = 0;  // 0 catches all
+};
+
 // A method's code as it runs, which the JVM has rewritten in places.
 struct MethodCode {
   std::vector<std::uint8_t> bytes;
-  std::string signature;  // as in "(JLjava/lang/String;)V"
+  std::vector<ExceptionHandler> handlers;
   Address pool = 0;
+};
+
+enum class MemberKind : std::uint8_t { method, field, dynamic_call };
+
+// A method or a field, as code refers to it.
+struct MemberName {
+  std::uint16_t index = 0;  // in the constant pool
+  std::string type;         // as in "java/util/Queue"; only a method has one
+  std::string name;
+  std::string signature;  // as in "(JLjava/lang/String;)V"
 };
 
 class Metadata {
@@ -66,8 +82,7 @@ class Metadata {
   [[nodiscard]] Address find_method(Address klass, std::string_view name) const;
   // These two need the offsets of calls.
   [[nodiscard]] MethodCode code_of(Address method) const;
-  // The name of the method that a call with this operand leads to.
-  [[nodiscard]] std::string called_name(const MethodCode& code, std::uint16_t operand) const;
+  [[nodiscard]] MemberName member_at(const MethodCode& code, MemberKind kind, std::uint16_t operand) const;
 
  private:
   struct Field {
@@ -78,6 +93,7 @@ class Metadata {
   [[nodiscard]] std::vector<Field> fields_of(Address klass) const;
   [[nodiscard]] std::vector<Field> fields_in_stream(Address klass) const;
   [[nodiscard]] std::vector<Field> fields_in_array(Address klass) const;
+  [[nodiscard]] std::vector<ExceptionHandler> handlers_of(Address constant_part) const;
   [[nodiscard]] std::string symbol(Address address) const;
   [[nodiscard]] std::string pool_symbol(Address pool, std::uint32_t index) const;
   [[nodiscard]] std::map<std::uint32_t, int> line_table(Address table) const;

@@ -139,16 +139,36 @@ void resolve_heap(const VmTables& tables, Offsets& to) {
   to.generational_zgc = if_described([&] { return resolve_zgc(tables, 'Z', "PointerLoadBadMask"); });
 }
 
+// JDK 21 and 22 split the one cache into three.
+CacheOffsets resolve_cache(const VmTables& tables, std::string_view member, const std::string& entry) {
+  if (const std::uint32_t entries = tables.offset_or_zero(member)) {
+    return {entries, tables.offset("Array<Method*>::_data"), tables.size_of(entry),
+            tables.offset(entry + "::_cpool_index")};
+  }
+  return {0, tables.size_of("ConstantPoolCache"), tables.size_of("ConstantPoolCacheEntry"),
+          tables.offset("ConstantPoolCacheEntry::_indices")};
+}
+
+std::uint32_t method_flag(const VmTables& tables, const std::string& name) {
+  const auto newer = tables.find_constant("ConstMethodFlags::_misc_has_" + name);
+  return static_cast<std::uint32_t>(newer ? *newer : tables.constant("ConstMethod::_has_" + name));
+}
+
 CallOffsets resolve_calls(const VmTables& tables) {
-  CallOffsets to{.signature = tables.offset("ConstMethod::_signature_index"),
-                 .cache = tables.offset("ConstantPool::_cache"),
-                 .entries = tables.offset_or_zero("ConstantPoolCache::_resolved_method_entries")};
-  const bool apart = to.entries != 0;
-  to.first_entry = apart ? tables.offset("Array<Method*>::_data") : tables.size_of("ConstantPoolCache");
-  to.entry_size = tables.size_of(apart ? "ResolvedMethodEntry" : "ConstantPoolCacheEntry");
-  to.pool_index =
-      tables.offset(apart ? "ResolvedMethodEntry::_cpool_index" : "ConstantPoolCacheEntry::_indices");
-  return to;
+  return {
+      .cache = tables.offset("ConstantPool::_cache"),
+      .methods = resolve_cache(tables, "ConstantPoolCache::_resolved_method_entries", "ResolvedMethodEntry"),
+      .fields = resolve_cache(tables, "ConstantPoolCache::_resolved_field_entries", "ResolvedFieldEntry"),
+      .dynamic_calls =
+          resolve_cache(tables, "ConstantPoolCache::_resolved_indy_entries", "ResolvedIndyEntry"),
+      .total_words = tables.offset("ConstMethod::_constMethod_size"),
+      .has_annotations = method_flag(tables, "method_annotations") |
+                         method_flag(tables, "parameter_annotations") |
+                         method_flag(tables, "type_annotations") | method_flag(tables, "default_annotations"),
+      .has_generic_signature = method_flag(tables, "generic_signature"),
+      .has_parameters = method_flag(tables, "method_parameters"),
+      .has_throws = method_flag(tables, "checked_exceptions"),
+      .has_handlers = method_flag(tables, "exception_table")};
 }
 
 void resolve_metadata(const VmTables& tables, Offsets& to) {
@@ -186,9 +206,7 @@ void resolve_metadata(const VmTables& tables, Offsets& to) {
   to.method_name = tables.offset("ConstMethod::_name_index");
   to.code_size = tables.offset("ConstMethod::_code_size");
   to.method_flags = tables.offset("ConstMethod::_flags._flags", "ConstMethod::_flags");
-  to.has_lines = static_cast<std::uint32_t>(
-      tables.constant(to.field_stream != 0 ? "ConstMethodFlags::_misc_has_linenumber_table"
-                                           : "ConstMethod::_has_linenumber_table"));
+  to.has_lines = method_flag(tables, "linenumber_table");
   to.calls = if_described([&] { return resolve_calls(tables); });
 }
 

@@ -33,12 +33,19 @@ struct ZgcOffsets {
   zgc_layout forwarding{};  // its offsets alone
 };
 
-// From a call in running bytecode to its entry in the constant pool.
-struct CallOffsets {
-  std::uint32_t signature = 0;  // in a method's constant part
-  std::uint32_t cache = 0;      // in the pool
-  std::uint32_t entries = 0;    // in the cache, of the pointer to them; 0 if they follow the cache itself
+// Running bytecode names a method or a field by its entry in one of the constant pool's caches.
+struct CacheOffsets {
+  std::uint32_t entries = 0;  // in the cache, of the pointer to them; 0 if they follow the cache itself
   std::uint32_t first_entry = 0, entry_size = 0, pool_index = 0;
+};
+
+struct CallOffsets {
+  std::uint32_t cache = 0;  // in the pool
+  CacheOffsets methods, fields, dynamic_calls;
+  std::uint32_t total_words = 0;  // in a method's constant part
+  // The flags of the optional tables at its end.
+  std::uint32_t has_annotations = 0, has_generic_signature = 0, has_parameters = 0, has_throws = 0,
+                has_handlers = 0;
 };
 
 // An Address is that of a variable. The others are offsets of members, or sizes.

@@ -1,7 +1,8 @@
-#include "runtimes/hotspot/stacks/jdk_waits.hpp"
+#include "runtimes/hotspot/libraries/jdk_waits.hpp"
 
 #include <algorithm>
 
+#include "runtimes/hotspot/stacks/name_lists.hpp"
 #include "runtimes/hotspot/stacks/ownership.hpp"
 
 namespace pintrace::hotspot {
@@ -18,13 +19,15 @@ struct KnownWait {
 constexpr auto kKnownWaits = std::to_array<KnownWait>({
     {".Unsafe", "park", WaitKind::park},
     {".LockSupport", "parkNanos", WaitKind::sleep},
+    {".LockSupport", "parkUntil", WaitKind::sleep},
     {".LockSupport", "park", WaitKind::park},
     {".Thread", "sleep", WaitKind::sleep},
     {".TimeUnit", "sleep", WaitKind::sleep},
     {".Object", "wait", WaitKind::condition},
     {".TimeUnit", "timedWait", WaitKind::condition},
     {"$ConditionObject", "await", WaitKind::condition},
-    {".ProcessImpl", "waitFor", WaitKind::thread},
+    {".ProcessImpl", "waitFor", WaitKind::child},
+    {".FileChannelImpl", "lock", WaitKind::file_lock},
     {".Thread", "join", WaitKind::thread},
     {"Executor", "awaitTermination", WaitKind::thread},
     {".ThreadFlock", "awaitAll", WaitKind::thread},
@@ -49,7 +52,7 @@ constexpr auto kKnownWaits = std::to_array<KnownWait>({
     {".DelayScheduler", "loop", WaitKind::timer},
     {".TimerThread", "mainLoop", WaitKind::timer},
     {".ForkJoinPool", "awaitWork", WaitKind::queue},
-    {".ReferenceQueue", "remove", WaitKind::queue},
+    {"ReferenceQueue", "remove", WaitKind::queue},
     {".PipedInputStream", "read", WaitKind::queue},
     {"Queue", "take", WaitKind::queue},
     {"Queue", "poll", WaitKind::queue},
@@ -91,7 +94,8 @@ JdkWait find_jdk_wait(const Stack& stack) {
     }
     const std::string_view type = function.substr(0, function.rfind('.'));
     const std::string_view method = function.substr(function.rfind('.') + 1);
-    found.timed |= method == "parkNanos";
+    found.timed |= starts_with_any(method, {"parkNanos", "parkUntil", "timedRead", "timedAccept",
+                                            "timedFinishConnect", "finishTimedConnect"});
     const auto known = std::ranges::find_if(kKnownWaits, [&](const KnownWait& wait) {
       return type.ends_with(wait.type) && method.starts_with(wait.method);
     });
