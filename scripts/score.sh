@@ -8,13 +8,12 @@
 source "$(dirname "$0")/common.sh"
 
 is_live=false
-targets=()
-[[ -n ${PINTRACE_UNDER_TEST:-} ]] || targets=(pintrace)
+needs_binary=true
 for option; do
   case $option in
     --live | --record | --add | --add=*) is_live=true ;;
     --list | --help | -h)
-      is_live=false targets=()
+      is_live=false needs_binary=false
       break
       ;;
   esac
@@ -44,19 +43,30 @@ find_software() {
   environment+=("SPARK_HOME=${SPARK_HOME:-}")
 }
 
+# In a folder of their own, so that their stacks do not name this checkout.
+build_green_programs() {
+  configure "$build/incidents" -DBUILD_TESTING=ON "-DCMAKE_CXX_FLAGS=-ffile-prefix-map=$root=. -ffile-prefix-map=$build=build"
+  compile "$build/incidents" drip incidents jams
+}
+
+build_pintrace() {
+  if [[ ! -e $build/CMakeCache.txt ]]; then
+    "$root/scripts/install-deps.sh"
+    configure "$build" -DBUILD_TESTING=OFF
+  fi
+  compile "$build" pintrace
+}
+
 if $is_live; then
   install_without_services
   find_software
-  targets+=(drip incidents jams)
+  build_green_programs >&2
 fi
-if ((${#targets[@]} > 0)); then
-  [[ -e $build/CMakeCache.txt ]] || { "$root/scripts/install-deps.sh" test && configure "$build" -DBUILD_TESTING=ON; } >&2
-  compile "$build" "${targets[@]}" >&2
-fi
+if $needs_binary && [[ -z ${PINTRACE_UNDER_TEST:-} ]]; then build_pintrace >&2; fi
 
 # Under sudo, pintrace would write as the caller into the folders that root has made.
 scoreboard=(env --unset SUDO_UID "${environment[@]}" /usr/bin/python3 -B -m scoreboard
-  --built "$build/bin" --pintrace "${PINTRACE_UNDER_TEST:-$build/bin/pintrace}" "$@")
+  --built "$build/incidents/bin" --pintrace "${PINTRACE_UNDER_TEST:-$build/bin/pintrace}" "$@")
 if ! $is_live || ((EUID == 0)); then exec "${scoreboard[@]}"; fi
 trap 'as_root chown --recursive "$UID:$(id --group)" "$root/tests/incidents/cases"' EXIT
 as_root "${scoreboard[@]}"

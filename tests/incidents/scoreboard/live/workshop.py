@@ -61,15 +61,21 @@ class Workshop:
             elif re.fullmatch(r"java\d+", word):
                 self.add_java(word.removeprefix("java"))
             elif re.fullmatch(r"python3\.\d+", word):
-                self.add_command(word, [setting(word.upper().replace(".", "_"))])
+                self.add_python(word)
             elif word == "catalina":
                 self.add_command(word, ["/usr/share/tomcat10/bin/catalina.sh"],
                                  JAVA_HOME=setting("JAVA17_HOME"), CATALINA_BASE=".")
             elif word == "spark-submit":
-                home = setting("SPARK_HOME")
+                # A JVM would resolve a link.
+                home = str(shutil.copytree(setting("SPARK_HOME"), self.folder / "spark"))
                 self.add_command(word, ["bash", f"{home}/bin/spark-submit"], SPARK_HOME=home,
                                  JAVA_HOME=setting("JAVA17_HOME"), PYSPARK_PYTHON=SYSTEM_PYTHON,
                                  SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_DIRS=".")
+
+    def add_python(self, name: str) -> None:
+        program = Path(setting(name.upper().replace(".", "_")))
+        (self.folder / name).symlink_to(program.parents[1])
+        self.add_command(name, [self.folder / name / program.parent.name / program.name])
 
     def add_java(self, release: str) -> None:
         tools = Path(setting(f"JAVA{release}_HOME")) / "bin"
