@@ -161,10 +161,11 @@ JavaResourceState JavaWaits::read_lock_owner(Address synchronizer) {
   const Address first =
       objects_.follow(objects_.follow(objects_.follow(synchronizer, "head"), "next"), "waiter");
   const std::size_t start = name.rfind('.') + 1;
-  JavaResourceState found{
-      {WaitKind::lock, name.substr(start, name.find('$') - start), owner != 0 ? id_of(owner) : 0,
-       owner == 0 && objects_.number<std::uint32_t>(synchronizer, "state") == 0},
-      {owner, first}};
+  JavaResourceState found{{.kind = WaitKind::lock,
+                           .name = name.substr(start, name.find('$') - start),
+                           .holder = {owner != 0 ? id_of(owner) : 0},
+                           .free = owner == 0 && objects_.number<std::uint32_t>(synchronizer, "state") == 0},
+                          {owner, first}};
   std::erase(found.threads, 0);
   if (owner != 0 && has_ended(owner))
     found.state.ended_holder = {found.state.holder.actor, objects_.heap().name_of(owner).require()};
@@ -177,7 +178,7 @@ JavaResourceState JavaWaits::read_resource(const Awaited& awaited) {
   const auto name = Metadata(vm_.offsets, objects_.memory()).class_name(awaited.address);
   if (!name) throw ReadError();
   const Address initializer = objects_.memory().require(awaited.address + vm_.layout.class_init_thread);
-  return {{WaitKind::class_init, *name, id_on(initializer)}, {}};
+  return {{WaitKind::class_init, *name, {id_on(initializer)}}, {}};
 }
 
 }  // namespace pintrace::hotspot
