@@ -62,6 +62,8 @@ pintrace_run_alone(e2e_tests
   # They would trace the other tests' processes.
   Targets.SystemWideTracingFindsOldNewAndLateLoadingProcesses
   Jvms.SystemWideTracingTakesEachRelease
+  # They take the CPUs from the other tests.
+  Jdk/EachJvm.ALaunchedJvmIsSeenFromItsFirstVirtualThread/21 Jdk/EachJvm.ALaunchedJvmIsSeenFromItsFirstVirtualThread/25
   # The tracer has to keep up with a flood.
   Events.AHundredThousandPinsOnTwoCarriersAreAllShown
   OpenPins.AttachingAndLeavingInAStormLosesNothing)

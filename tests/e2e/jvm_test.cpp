@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "harness/java.hpp"
+#include "harness/own_group.hpp"
 #include "harness/supported_jvms.hpp"
 
 namespace {
@@ -252,13 +253,10 @@ TEST_P(EachJvm, AHangFromBeforeTheAttachIsShownWithItsHolder) {
 }
 
 TEST_P(EachJvm, ALaunchedJvmIsSeenFromItsFirstVirtualThread) {
-  const Words through_child{"sh", "-c", R"("$@"; exit)", "sh"};
-  const auto launch = [&] {
-    return trace_java({"--threshold", "0"}, through_child + java(GetParam(), "First")).first;
-  };
-  // A JVM cannot be held as it starts, so a tracer that gets no CPU misses it, and says so.
-  Trace trace = launch();
-  for (int tries = 1; tries < 3 && trace.summary.contains("missed"); ++tries) trace = launch();
+  // A JVM cannot be held as it starts, so the tracer must get a CPU before the JVM and all else.
+  const Words command = Words{"sh", "-c", R"(nice -n 19 "$@"; exit)", "sh"} + java(GetParam(), "First");
+  const CpuPriority priority;
+  const Trace trace = trace_java({"--threshold", "0"}, command).first;
   EXPECT_THAT(trace.reasons(), Contains("Blocked in clock_nanosleep"));
   EXPECT_FALSE(trace.summary.contains("missed"));
   for (const json& event : trace.events) EXPECT_FALSE(event.contains("duration_is_lower_bound")) << event;

@@ -19,7 +19,7 @@ constexpr std::size_t kReadsPerStep = 29;
 constexpr std::size_t kReadsPerStep = 1;
 #endif
 
-// A deadlocked program that has been read once, and is gone.
+// The memory of a deadlocked program that is gone.
 class SavedDeadlock {
  public:
   SavedDeadlock(const Words& command, capture_runtime runtime)
@@ -28,14 +28,10 @@ class SavedDeadlock {
     target.await_out("stuck");
     const auto pid = static_cast<Pid>(target.pid());
     view_ = {pid, read_address_space(pid), std::make_shared<LiveMemory>(pid)};
-    attach();
-    await([&] { return read().diagnosis.verdict == Verdict::deadlocked; });
     // Its pages are saved one by one, so it must stand still.
-    target.signal(SIGSTOP);
-    await([&] { return is_stopped(pid); });
+    target.suspend();
     view_.live = memory = std::make_shared<SavedMemory>(pid);
     attach();
-    reader_ = attachment->thread_reader(view_);
     read();
     memory->seal();
   }

@@ -58,7 +58,7 @@ class Recorded {
 
  private:
   [[nodiscard]] Words start(const Words& options) const {
-    return Words{PINTRACE, "record", "-o", path()} + options;
+    return judging_command({"record"}) + Words{"-o", path()} + options;
   }
 
   Scratch folder_;

@@ -3,6 +3,8 @@
 
 #include <arpa/inet.h>
 
+#include <fstream>
+
 #include "blaming.hpp"
 #include "building.hpp"
 
@@ -74,6 +76,12 @@ class TicketOffice : public Jvms {
     server.await_out(" serving");
     return {"wrk", "-t1", "-c" + std::to_string(connections), "-d10m",
             "http://127.0.0.1:" + std::to_string(std::stoi(server.out())) + path};
+  }
+
+  // Options for `load`, with which it leaves the CPUs mostly idle.
+  [[nodiscard]] Words lightly() const {
+    std::ofstream(scratch / "pace.lua") << "function delay() return 40 end";
+    return {"--script", scratch / "pace.lua"};
   }
 
   static std::string line_in(const std::string& file, const std::string& comment) {

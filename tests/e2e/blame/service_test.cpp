@@ -18,8 +18,7 @@ class Service : public TicketOffice {
     const std::string line = line_in(incident.file, incident.comment);
     Child server(start("Server", scratch / "tomcat", flags));
     const Child clients(load(server, incident.path, 16));
-    // Until then it is loading classes.
-    await([&] { return dump_of(server).value("diagnosis", "").find(line) != std::string::npos; });
+    server.await_out("steady");
 
     Recorded recorded({"-p", server.pid_text(), "-d", "2s"});
     ASSERT_EQ(recorded.recorder().finish(), 0);
@@ -62,11 +61,15 @@ class Service : public TicketOffice {
       expect_no_alarm(server, dumps_each);
     }
     expect_no_alarm(server, dumps_each);
-    await([&] { return dump_of(server)["verdict"] == "healthy"; });
+    const CpuPriority priority(server);
+    const json idle = dump_of(server);
+    EXPECT_EQ(idle["verdict"], "healthy") << idle["diagnosis"];
   }
 };
 
 TEST_F(Service, EachIncidentIsBlamedOnItsLine) {
+  const CpuPriority priority;
+  database.emplace();  // so that it has the priority too
   const std::string peer = "127.0.0.1:" + database->port();
   expect_blamed({"/seats", "Seats.java", "book", "tickets.jar", peer}, {agent("21")});
   expect_blamed({"/fares", "Fares.java", "fare", "java.base", peer}, {"-XX:+UseZGC", "-XX:+ZGenerational"});
@@ -75,19 +78,26 @@ TEST_F(Service, EachIncidentIsBlamedOnItsLine) {
                 {"-Djdk.virtualThreadScheduler.maxPoolSize=4"});
 
   Child server(start("Server", scratch / "tomcat"));
-  const Child clients(load(server, "/quiet", 2));
-  await([&] { return is_sound(dump_of(server)); });
+  {
+    const Child warm_up(load(server, "/quiet", 2));
+    server.await_out("steady");
+  }
+  const Child clients(load(server, "/quiet", 2) + lightly());
+  const json dump = dump_of(server);
+  EXPECT_EQ(dump["verdict"], "healthy") << dump["diagnosis"];
   Recorded recorded({"-p", server.pid_text(), "-d", "2s"});
   ASSERT_EQ(recorded.recorder().finish(), 0);
-  EXPECT_THAT(recorded.report()["diagnoses"], testing::Each(testing::Truly(is_sound)))
+  EXPECT_THAT(recorded.report()["diagnoses"], testing::IsEmpty())
       << "quick queries under light load are no stall";
 }
 
 TEST_F(Service, AnExhaustedPoolIsBlamedOnTheSecondConnection) {
   Child server(start("Server", scratch / "tomcat", {}, 25));
   const Child clients(load(server, "/refund", 16));
-  json dump;
-  await([&] { return (dump = dump_of(server)).contains("advice") && dump["verdict"] == "stuck"; });
+  server.await_out("steady");
+  const json dump = dump_of(server);
+  ASSERT_EQ(dump["verdict"], "stuck") << dump["diagnosis"];
+  EXPECT_TRUE(dump.contains("advice"));
   EXPECT_EQ(line_of(dump["blame"]), line_in("Refunds.java", "audit"));
   EXPECT_THAT(dump["diagnosis"],
               testing::AllOf(HasSubstr("HikariPool"), HasSubstr("6 of them have one already")));

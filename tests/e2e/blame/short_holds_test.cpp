@@ -42,8 +42,11 @@ TEST_F(ShortHolds, ALongTurnFailsACheckOnBothRuntimes) {
 TEST_F(ShortHolds, ADumpFindsATurnThatNeverEnds) {
   Child target({BLAMED, "endless-turn"});
   target.await_out("done");
-  json dump;
-  await([&] { return !(dump = dump_of(target))["pins"].empty() && dump["pins"][0]["type"] == "long_turn"; });
+  const CpuPriority priority(target);
+  const json dump = dump_of(target);
+  EXPECT_EQ(dump["verdict"], "held");
+  ASSERT_EQ(dump["pins"].size(), 1);
+  EXPECT_EQ(dump["pins"][0]["type"], "long_turn");
   EXPECT_EQ(line_of(dump["blame"]), line_marked("targets/blamed.cpp", "drip"));
   EXPECT_EQ(dump["pins"][0]["duration_is_lower_bound"], true);
 }
@@ -97,11 +100,9 @@ TEST_P(EachRuntime, SamplesAddUpToTheProgramsOwnClock) {
 
 TEST_P(EachRuntime, ADumpNamesTheShortPinsThatStarveIt) {
   Child target(command());
-  const json dump = await_dump(target, [&](json& taken) {
-    return taken["verdict"] == "starved" && taken["pins"].empty() &&
-           line_of(taken["blame"]) == line("lookUp");
-  });
-  EXPECT_EQ(dump["verdict"], "starved");
+  const json dump = expect_verdict_given_cpu(target, "starved");
+  EXPECT_THAT(dump["pins"], testing::IsEmpty());
+  EXPECT_EQ(line_of(dump["blame"]), line("lookUp"));
   EXPECT_THAT(dump.value("diagnosis", ""),
               testing::AllOf(HasSubstr("under the threshold"), HasSubstr(line("lookUp"))));
 }

@@ -3,19 +3,11 @@
 #include <deque>
 
 #include "harness/java.hpp"
+#include "harness/own_group.hpp"
 
 inline bool is_alarm(const json& dump) {
   return std::ranges::count(Words{"deadlocked", "starved", "stuck", "paused"}, dump.value("verdict", "")) !=
          0;
-}
-
-// For a target that has work to do: whether it gets the CPUs for that depends on what else the machine runs.
-inline bool is_sound(const json& dump) {
-  return dump.at("verdict") == "healthy" || dump.at("verdict") == "throttled";
-}
-
-inline Words dump_command(const Child& target) {
-  return {PINTRACE, "dump", "--busy-threshold", "50ms", "-f", "json", "-p", target.pid_text()};
 }
 
 // Checks what goes for every dump: the exit status fits the verdict, and the groups have each thread once.
@@ -33,7 +25,7 @@ inline json finish_dump(Child& tracer, const Child& target) {
 }
 
 inline json dump_of(const Child& target) {
-  Child tracer(dump_command(target));
+  Child tracer(dump_command(target.pid_text()));
   return finish_dump(tracer, target);
 }
 
@@ -42,25 +34,25 @@ inline void for_each_dump(const Child& target, int dumps, int at_once,
                           const std::function<void(const json&)>& check) {
   std::deque<Child> tracers;
   for (int count = 0; count < dumps && !testing::Test::HasFatalFailure(); ++count, tracers.pop_front()) {
-    while (std::ssize(tracers) < std::min(at_once, dumps - count)) tracers.emplace_back(dump_command(target));
+    while (std::ssize(tracers) < std::min(at_once, dumps - count))
+      tracers.emplace_back(dump_command(target.pid_text()));
     check(finish_dump(tracers.front(), target));
   }
 }
 
-// For a target that takes a moment more to get its shape than it can tell of. If it never does, the last
-// dump is there for the failure to show.
-inline json await_dump(Child& target, const std::function<bool(json&)>& has_shape) {
+// Takes one dump, once the target says that it has its shape.
+inline json expect_verdict(Child& target, const std::string& verdict) {
   target.await_out("stuck");
-  const auto limit = std::chrono::steady_clock::now() + std::chrono::minutes(1);
   json dump = dump_of(target);
-  while (!has_shape(dump) && std::chrono::steady_clock::now() < limit) dump = dump_of(target);
+  EXPECT_EQ(dump["verdict"], verdict) << dump["diagnosis"] << '\n' << dump["not_checked"];
   return dump;
 }
 
-inline json await_verdict(Child& target, const std::string& verdict) {
-  json dump = await_dump(target, [&](json& taken) { return taken["verdict"] == verdict; });
-  EXPECT_EQ(dump["verdict"], verdict) << dump;
-  return dump;
+// The same for a target that would be `throttled` on a busy machine, since it computes or often wakes.
+inline json expect_verdict_given_cpu(Child& target, const std::string& verdict) {
+  target.await_out("stuck");
+  const CpuPriority priority(target);
+  return expect_verdict(target, verdict);
 }
 
 // Each as "THREAD KIND NAME HOLDER".
@@ -110,12 +102,10 @@ struct Jam {
 inline void expect_jam(const Words& command, const Jam& jam, int further_dumps) {
   SCOPED_TRACE(jam.shape);
   Child target(command);
-  json dump = await_dump(target, [&](json& taken) {
-    return taken["verdict"] == jam.verdict &&
-           taken.value("diagnosis", "").find(jam.words) != std::string::npos;
-  });
+  target.await_out("stuck");
+  const CpuPriority priority(target);
   for (int count = 0; count <= further_dumps; ++count) {
-    if (count > 0) dump = dump_of(target);
+    json dump = dump_of(target);
     ASSERT_EQ(dump["verdict"], jam.verdict) << dump["diagnosis"];
     EXPECT_THAT(dump["diagnosis"], HasSubstr(jam.words));
     EXPECT_THAT(dump["blame"].value("function", ""), testing::EndsWith(jam.function)) << dump["diagnosis"];
@@ -131,17 +121,12 @@ inline void expect_never_deadlocked(const Words& command, int dumps) {
   Child target(command);
   target.await_out("stuck");
   std::size_t waits = 0;
-  int unknown = 0;
   for_each_dump(target, dumps, 3, [&](const json& dump) {
     ASSERT_NE(dump["verdict"], "deadlocked") << dump;
     waits += dump["waits"].size();
-    if (dump["verdict"] == "unknown") {
-      ++unknown;
-      std::cout << dump["not_checked"] << '\n';
-    }
+    EXPECT_NE(dump["verdict"], "unknown") << "work that moves can be read: " << dump["not_checked"];
   });
   EXPECT_GT(waits, dumps) << "the load has contended locks";
-  EXPECT_LE(unknown, 1 + dumps / 100) << "work that moves can be read";
 }
 
 // Traces a target until it has its shape, and is still there to be read.

@@ -13,7 +13,7 @@ using testing::UnorderedElementsAre;
 
 TEST_F(GreenDump, AHolderThatHasNoCarrierIsADeadlockThroughTheCarriers) {
   Child target({INCIDENTS, "stranded"});
-  json dump = await_verdict(target, "deadlocked");
+  json dump = expect_verdict(target, "deadlocked");
   EXPECT_EQ(dump["carriers"], json({{"total", 2}, {"held", 2}}));
   EXPECT_THAT(waits_in(dump), ElementsAre("victim-1 lock Appender holder", "victim-2 lock Appender holder",
                                           "holder carrier carrier -"));
@@ -25,27 +25,25 @@ TEST_F(GreenDump, AHolderThatHasNoCarrierIsADeadlockThroughTheCarriers) {
 
 TEST_F(GreenDump, AWrappedOsMutexNamesTheGreenHolderAndABareOneAccusesNobody) {
   Child wrapped({INCIDENTS, "os-mutex"});
-  json dump = await_verdict(wrapped, "deadlocked");
+  json dump = expect_verdict(wrapped, "deadlocked");
   EXPECT_THAT(waits_in(dump), Contains("victim-2 lock Registry holder"));
   EXPECT_EQ(dump["pins"][0]["type"], "blocked");
   EXPECT_THAT(dump["diagnosis"], ContainsRegex("change .*park_holding"));
 
   Child bare({INCIDENTS, "bare-mutex"});
-  dump = await_verdict(bare, "starved");
+  dump = expect_verdict(bare, "starved");
   EXPECT_EQ(dump["pins"][0]["waits_on"]["kind"], "os_mutex");
   EXPECT_THAT(dump["diagnosis"], HasSubstr("holder is unknown"));
 }
 
 TEST_F(GreenDump, AYieldStormIsSaturationWithItsRateAndItsFrame) {
+  const CpuPriority priority;
   Child target({INCIDENTS, "yield-storm"});
-  // Threads that a carrier steals between the reads of two queues are counted twice, or not at all.
-  json dump = await_dump(target, [](json& taken) {
-    return taken["verdict"] == "saturated" && taken["pins"].empty() &&
-           std::abs(taken.value("runnable", 0) - 48) <= 8;
-  });
-  EXPECT_EQ(dump["verdict"], "saturated");
+  json dump = expect_verdict(target, "saturated");
+  EXPECT_THAT(dump["pins"], testing::IsEmpty());
   EXPECT_EQ(dump["carriers"]["held"], 0);
   EXPECT_GT(dump["switches_per_second"], 0);
+  // Threads that a carrier steals between the reads of two queues are counted twice, or not at all.
   EXPECT_NEAR(dump["runnable"], 48, 8);
   EXPECT_THAT(dump["diagnosis"],
               AllOf(HasSubstr("nothing pins"), ContainsRegex("keep yielding, so make .*return_connection")));
@@ -53,7 +51,7 @@ TEST_F(GreenDump, AYieldStormIsSaturationWithItsRateAndItsFrame) {
 
 TEST_F(GreenDump, ANativePollHasItsPeerAndAReadItsPipe) {
   Child polling({INCIDENTS, "poll"});
-  json pin = of_thread(await_verdict(polling, "starved")["pins"], "reader-2");
+  json pin = of_thread(expect_verdict(polling, "starved")["pins"], "reader-2");
   EXPECT_EQ(pin["reason"], "Blocked in poll");
   EXPECT_EQ(pin["waits_on"]["name"], "tcp 127.0.0.1:" + lines_of(polling.out()).at(0));
   EXPECT_EQ(pin["duration_is_lower_bound"], true);
@@ -61,7 +59,7 @@ TEST_F(GreenDump, ANativePollHasItsPeerAndAReadItsPipe) {
   EXPECT_THAT(pin["kernel_stack"].dump(), HasSubstr("sys_poll"));
 
   Child reading({INCIDENTS, "pipe"});
-  pin = await_verdict(reading, "starved")["pins"][0];
+  pin = expect_verdict(reading, "starved")["pins"][0];
   EXPECT_EQ(pin["waits_on"]["name"], std::filesystem::read_symlink("/proc/" + reading.pid_text() + "/fd/" +
                                                                    pin["waits_on"]["fd"].dump())
                                          .string());
@@ -79,7 +77,7 @@ TEST_F(GreenDump, ASleepFromBeforeTheAttachHasNearlyItsTrueAge) {
   const auto stolen_before = stolen_time();
   const auto start = std::chrono::steady_clock::now();
   Child target({INCIDENTS, "pipe"});
-  const std::int64_t first = await_verdict(target, "starved")["pins"][0]["start_ns"];
+  const std::int64_t first = expect_verdict(target, "starved")["pins"][0]["start_ns"];
   const auto between = std::chrono::steady_clock::now();
   for (int count = 0; count < 2; ++count) dump_of(target);
   EXPECT_GT(first, start.time_since_epoch().count());
@@ -88,8 +86,9 @@ TEST_F(GreenDump, ASleepFromBeforeTheAttachHasNearlyItsTrueAge) {
 }
 
 TEST_F(GreenDump, ThreadsThatComputeStarveTheRest) {
+  const CpuPriority priority;
   Child target({INCIDENTS, "spin"});
-  json dump = await_verdict(target, "starved");
+  json dump = expect_verdict(target, "starved");
   EXPECT_EQ(dump["pins"][1]["type"], "busy");
   EXPECT_THAT(functions_of(dump["pins"][1]), Contains(HasSubstr("crunch")));
   EXPECT_THAT(waits_in(dump), ElementsAre("spinner carrier carrier -"));
@@ -97,7 +96,7 @@ TEST_F(GreenDump, ThreadsThatComputeStarveTheRest) {
 
 TEST_F(GreenDump, CyclesOfMonitorsAndOfClassesAreDeadlocks) {
   Child monitors({INCIDENTS, "monitors"});
-  json dump = await_verdict(monitors, "deadlocked");
+  json dump = expect_verdict(monitors, "deadlocked");
   EXPECT_EQ(dump["carriers"]["held"], 0);
   EXPECT_THAT(waits_in(dump),
               UnorderedElementsAre("debit monitor Ledger credit", "credit monitor Accounts debit"));
@@ -105,17 +104,17 @@ TEST_F(GreenDump, CyclesOfMonitorsAndOfClassesAreDeadlocks) {
   EXPECT_THAT(dump["diagnosis"], ContainsRegex("change .*transfer"));
 
   Child classes({INCIDENTS, "classes"});
-  EXPECT_THAT(waits_in(await_verdict(classes, "deadlocked")),
+  EXPECT_THAT(waits_in(expect_verdict(classes, "deadlocked")),
               UnorderedElementsAre("left class Right right", "right class Left left"));
 }
 
 TEST_F(GreenDump, VictimsOfASleepingHolderFoldIntoOneRow) {
   Child target({INCIDENTS, "sleeper", "1000"});
-  json dump = await_verdict(target, "starved");
+  json dump = expect_verdict(target, "starved");
   EXPECT_EQ(dump["waits"].size(), 1002);
   EXPECT_THAT(dump["diagnosis"],
               ContainsRegex("held by refresher #[0-9]+, which is unmounted; change .*refresh_slowly"));
-  Child text({PINTRACE, "dump", "-p", target.pid_text()});
+  Child text(dump_command(target.pid_text(), {}));
   EXPECT_EQ(text.finish(), 1);
   EXPECT_THAT(text.out(),
               AllOf(HasSubstr("1000  wait for monitor Accounts"), HasSubstr("1  is outside the runtime"),
@@ -125,7 +124,7 @@ TEST_F(GreenDump, VictimsOfASleepingHolderFoldIntoOneRow) {
 
 TEST_F(GreenDump, AHealthyProcessIsToldWhatWasChecked) {
   Child target({INCIDENTS, "idle"});
-  json dump = await_verdict(target, "healthy");
+  json dump = expect_verdict(target, "healthy");
   EXPECT_EQ(dump["free_carriers"].size(), 2);
   EXPECT_THAT(dump["diagnosis"],
               AllOf(HasSubstr("Not pinning: 0 of 2 carriers held"), HasSubstr("checked pins")));

@@ -152,7 +152,7 @@ TEST_F(GreenHolds, AStallIsDiagnosedByItselfOnce) {
 TEST_F(GreenHolds, SaturationWithoutPinsIsSaid) {
   Child target({INCIDENTS, "yield-storm"});
   target.await_out("stuck");
-  EXPECT_THAT(run({PINTRACE, "-d", "2s", "--busy-threshold", "1s", "-p", target.pid_text()}),
+  EXPECT_THAT(run(judging_command({}) + Words{"-d", "2s", "--busy-threshold", "1s", "-p", target.pid_text()}),
               HasSubstr("saturated carriers while nothing pinned"));
 }
 

@@ -25,18 +25,12 @@ const std::vector<Jam> kGreenJams{
     {"turns", "contended", "book", "lock", "its holder is request"},
     {"join-cycle", "deadlocked", "join_under_lock", "thread", "wait for each other"}};
 
-void expect_all_idle(const Words& command, const Words& names) {
+void expect_all_idle(const Words& command, const Words& names, const std::string& verdict = "healthy") {
   Child target(command);
-  const json dump = await_dump(target, [&](json& taken) {
-    return taken["verdict"] == "healthy" && std::ranges::all_of(taken["groups"], [&](json& group) {
-             return group["idle"] == true ||
-                    std::ranges::count(names, group["threads"][0].value("name", "")) == 0;
-           });
-  });
-  EXPECT_EQ(dump["verdict"], "healthy") << dump["diagnosis"];
+  const json dump = expect_verdict_given_cpu(target, verdict);
   for (const std::string& name : names) EXPECT_EQ(group_of(dump, name)["idle"], true) << name;
-  EXPECT_THAT(run({PINTRACE, "dump", "-p", target.pid_text()}), Not(HasSubstr(names.front())));
-  EXPECT_THAT(run({PINTRACE, "dump", "--all", "-p", target.pid_text()}), HasSubstr(names.front()));
+  EXPECT_THAT(run(dump_command(target.pid_text(), {})), Not(HasSubstr(names.front())));
+  EXPECT_THAT(run(dump_command(target.pid_text(), {"--all"})), HasSubstr(names.front()));
 }
 
 struct Setting {
@@ -65,16 +59,20 @@ TEST_P(JvmJams, EachGetsItsVerdictAndItsLine) {
 }
 
 TEST_P(JvmJams, ThreadsThatWaitForWorkAreIdle) {
+  // On JDK 21, the joiners are pinned.
+  const bool pins = GetParam().version == 21 && GetParam().threads == "virtual";
   expect_all_idle(program("Calm", "idle"),
                   {"subscriber", "greeted subscriber", "consumer", "timed consumer", "one job", "signalled",
-                   "ticker", "sleeper", "parked", "pooled", "acceptor", "connection", "selector", "joiner"});
+                   "ticker", "sleeper", "parked", "pooled", "acceptor", "connection", "selector", "joiner"},
+                  pins ? "held" : "healthy");
 }
 
 TEST_P(JvmJams, ThreadsThatAreAlwaysFoundInOneWaitButGetOnAreNotStuck) {
   Child jvm(program("Calm", "busy"));
   jvm.await_out("stuck");
-  await([&] { return !is_alarm(dump_of(jvm)); });
-  expect_no_alarm(jvm, 3);
+  const CpuPriority priority(jvm);
+  // The producers take turns at a queue that is always full.
+  for (int count = 0; count < 3; ++count) expect_verdict(jvm, "contended");
 }
 
 using Jams = Jvms;
@@ -88,20 +86,21 @@ TEST_F(Jams, TakingTheAdviceEndsEach) {
   for (const auto& [shape, words] : advice) {
     const Words command = java(25, "Jams") + Words{shape, "virtual"};
     Child broken(command), fixed(command + Words{"fixed"});
-    EXPECT_THAT(await_dump(broken, [](json& taken) { return taken.contains("advice"); })["advice"],
-                HasSubstr(words));
-    EXPECT_PRED1(is_sound, await_dump(fixed, is_sound));
+    SCOPED_TRACE(shape);
+    const std::string& verdict = std::ranges::find(kJavaJams, shape, &Jam::shape)->verdict;
+    EXPECT_THAT(expect_verdict_given_cpu(broken, verdict).value("advice", ""), HasSubstr(words));
+    expect_verdict_given_cpu(fixed, "healthy");
   }
 }
 
 TEST_F(Jams, AChainIsOneStepALineAndTheTextOneScreen) {
   Child jvm(java(25, "Jams") + Words{"chain", "virtual"});
-  const json chain = await_dump(jvm, [](json& taken) { return taken["chain"].size() == 3; })["chain"];
+  const json chain = expect_verdict(jvm, "stuck")["chain"];
   ASSERT_EQ(chain.size(), 3);
   EXPECT_THAT(chain[0]["text"], HasSubstr("4 threads wait for lock ReentrantLock, held by request"));
   EXPECT_EQ(chain[1]["frame"]["function"], "Jams.render");
   EXPECT_THAT(chain[2]["text"], HasSubstr("tcp 127.0.0.1:" + lines_of(jvm.out()).at(0)));
-  Child text({PINTRACE, "dump", "-p", jvm.pid_text()});
+  Child text(dump_command(jvm.pid_text(), {}));
   EXPECT_EQ(text.finish(), 1);
   for (const json& step : chain) EXPECT_THAT(lines_of(text.out()), Contains(HasSubstr(step["text"])));
   EXPECT_LE(lines_of(text.out()).size(), 40) << text.out();
@@ -109,9 +108,7 @@ TEST_F(Jams, AChainIsOneStepALineAndTheTextOneScreen) {
 
 TEST_F(Jams, EveryStackOfACrowdIsRead) {
   Child jvm(java(25, "Jams") + Words{"crowd", "virtual"});
-  const json dump =
-      await_dump(jvm, [](json& taken) { return group_of(taken, "request")["count"] == 20'000; });
-  EXPECT_EQ(dump["verdict"], "stuck");
+  const json dump = expect_verdict(jvm, "stuck");
   const json group = group_of(dump, "request");
   EXPECT_EQ(group["count"], 20'000);
   EXPECT_EQ(group["threads"].size(), 5);

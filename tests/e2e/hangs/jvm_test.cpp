@@ -23,7 +23,7 @@ TEST_P(JvmHangs, AFreeLockWhoseSuccessorHasNoCarrierIsADeadlock) {
        {Words{}, Words{"-XX:+UseParallelGC", "-XX:-UseCompressedOops", "-Djdk.trackAllThreads=false"},
         Words{"-XX:+UseShenandoahGC"}, Words{"-XX:+UseZGC"}}) {
     Child jvm(incident({"stranded"}, flags));
-    json dump = await_verdict(jvm, "deadlocked");
+    json dump = expect_verdict(jvm, "deadlocked");
     EXPECT_EQ(dump["carriers"], json({{"total", 2}, {"held", 2}}));
     EXPECT_THAT(waits_in(dump), ElementsAre("victim-1 lock ReentrantLock -", "victim-2 lock ReentrantLock -",
                                             "platform lock ReentrantLock -", "successor carrier carrier -"));
@@ -39,8 +39,8 @@ TEST_P(JvmHangs, AFreeLockWhoseSuccessorHasNoCarrierIsADeadlock) {
 
 TEST_P(JvmHangs, AThreadThatTheSchedulerWokeNoCarrierForIsSaid) {
   Child jvm(incident({"missed-wake-up"}));
-  json dump = await_dump(jvm, [](json& taken) { return taken["pins"].size() == 1; });
-  EXPECT_EQ(dump["verdict"], "starved");
+  json dump = expect_verdict(jvm, "starved");
+  EXPECT_EQ(dump["pins"].size(), 1);
   EXPECT_THAT(waits_in(dump), ElementsAre("victim lock ReentrantLock main", "overlooked carrier carrier -"));
   EXPECT_THAT(
       dump["diagnosis"],
@@ -53,18 +53,16 @@ TEST_P(JvmHangs, AThreadThatTheSchedulerWokeNoCarrierForIsSaid) {
 }
 
 TEST_P(JvmHangs, AYieldStormIsSaturation) {
+  const CpuPriority priority;
   Child jvm(incident({"yield-storm"}));
-  json dump = await_dump(jvm, [](json& taken) {
-    return taken.value("diagnosis", "").find("keep yielding") != std::string::npos;
-  });
-  EXPECT_EQ(dump["verdict"], "saturated");
+  json dump = expect_verdict(jvm, "saturated");
   EXPECT_GT(dump["switches_per_second"], 0);
-  EXPECT_THAT(dump["diagnosis"], HasSubstr("make Incidents.returnConnection"));
+  EXPECT_THAT(dump["diagnosis"], HasSubstr("keep yielding, so make Incidents.returnConnection"));
 }
 
 TEST_P(JvmHangs, ANativePollHasItsPeerAndItsJavaCaller) {
   Child jvm(incident({"poll"}));
-  json pin = of_thread(await_verdict(jvm, "starved")["pins"], "reader-2");
+  json pin = of_thread(expect_verdict(jvm, "starved")["pins"], "reader-2");
   EXPECT_THAT(pin["reason"], testing::AnyOf("Blocked in poll", "Blocked in ppoll"));
   EXPECT_EQ(pin["waits_on"]["name"], "tcp 127.0.0.1:" + lines_of(jvm.out()).at(0));
   EXPECT_THAT(functions_of(pin), testing::IsSupersetOf({"Java_Support_awaitInput", "Support.awaitInput"}));
@@ -75,29 +73,29 @@ TEST_P(JvmHangs, AFileReadHasItsPathAndGetsASpareCarrierOnlyOn21) {
   ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
   const pintrace::Fd writer(open(fifo.c_str(), O_RDWR | O_CLOEXEC));
   Child jvm(incident({"pipe", fifo}));
-  json dump = await_dump(
-      jvm, [](json& taken) { return taken["pins"].size() == 1 && taken["pins"][0]["syscall"] == "read"; });
-  EXPECT_EQ(dump["verdict"], "healthy");
+  json dump = expect_verdict(jvm, "held");
+  ASSERT_EQ(dump["pins"].size(), 1);
+  EXPECT_EQ(dump["pins"][0]["syscall"], "read");
   EXPECT_EQ(dump["pins"][0]["waits_on"]["name"], fifo);
   EXPECT_EQ(dump["pins"][0]["spare_carrier"], GetParam() == 21);
 }
 
 TEST_P(JvmHangs, CyclesOfMonitorsAndOfClassesAreDeadlocks) {
   Child monitors(incident({"monitors"}));
-  json dump = await_verdict(monitors, "deadlocked");
+  json dump = expect_verdict(monitors, "deadlocked");
   EXPECT_THAT(waits_in(dump), UnorderedElementsAre("debit monitor Incidents$Ledger credit",
                                                    "credit monitor Incidents$Accounts debit"));
   EXPECT_EQ(dump["carriers"]["held"], GetParam() == 21 ? 2 : 0);
   EXPECT_THAT(dump["diagnosis"], HasSubstr("change Incidents.transfer"));
 
   Child classes(incident({"classes"}));
-  EXPECT_THAT(waits_in(await_verdict(classes, "deadlocked")),
+  EXPECT_THAT(waits_in(expect_verdict(classes, "deadlocked")),
               UnorderedElementsAre("left class Incidents$Right right", "right class Incidents$Left left"));
 }
 
 TEST_P(JvmHangs, ACycleOfLocksIsADeadlockUnlessOneWaitIsTimed) {
   Child untimed(incident({"locks"}));
-  json dump = await_verdict(untimed, "deadlocked");
+  json dump = expect_verdict(untimed, "deadlocked");
   EXPECT_THAT(waits_in(dump), UnorderedElementsAre("debit lock ReentrantLock credit",
                                                    "credit lock ReentrantReadWriteLock debit"));
   for (const char* name : {"debit", "credit"}) {
@@ -105,18 +103,18 @@ TEST_P(JvmHangs, ACycleOfLocksIsADeadlockUnlessOneWaitIsTimed) {
     EXPECT_EQ(of_thread(dump["holders"], name)["stack_truncated"], false);
   }
   Child timed(incident({"locks", "timed"}));
-  dump = await_dump(timed, [](json& taken) { return taken["waits"].size() == 2; });
-  EXPECT_EQ(dump["verdict"], "stuck");
+  dump = expect_verdict(timed, "stuck");
+  EXPECT_EQ(dump["waits"].size(), 2);
   EXPECT_EQ(of_thread(dump["waits"], "debit")["timed"], true);
 }
 
 TEST_P(JvmHangs, AnUnmountedHolderIsShownWithItsStackAndDiagnosedLive) {
   Child jvm(incident({"sleeper", "1000"}));
-  json dump = await_verdict(jvm, "starved");
+  json dump = expect_verdict(jvm, "starved");
   EXPECT_EQ(dump["waits"].size(), 1002);
   EXPECT_THAT(dump["diagnosis"], HasSubstr("which is unmounted; change Incidents.refreshSlowly"));
   Tracer tracer({"-p", jvm.pid_text()});
-  tracer.await_out(R"("verdict":"starved")");
+  EXPECT_EQ(tracer.first_dump()["verdict"], "starved");
   EXPECT_EQ(tracer.interrupt().dumps.size(), 1);
 }
 
@@ -130,13 +128,12 @@ TEST_P(JvmHangs, AThreadThatComputesIsBusyAndOneThatYieldsIsNot) {
     EXPECT_EQ(event["thread"]["name"], "cruncher");
     EXPECT_THAT(functions_of(event), Contains("Incidents.crunch"));
   }
+}
+
+TEST_P(JvmHangs, ThreadsThatComputeStarveTheRest) {
+  const CpuPriority priority;
   Child jvm(incident({"spin"}));
-  // On a crowded machine, a thread may get too little of a CPU during one dump to count as busy.
-  const json dump = await_dump(jvm, [](json& taken) {
-    return taken.value("diagnosis", "").find("running without yielding") != std::string::npos;
-  });
-  EXPECT_EQ(dump["verdict"], "starved");
-  EXPECT_THAT(dump["diagnosis"], HasSubstr("running without yielding"));
+  EXPECT_THAT(expect_verdict(jvm, "starved")["diagnosis"], HasSubstr("running without yielding"));
 }
 
 TEST_P(JvmHangs, APageFaultInJavaCodeHasItsFile) {
@@ -174,7 +171,7 @@ TEST_P(JvmHangs, MonitorEventsCoverPlatformThreadsAndPinnedOnesOnceEach) {
 
 TEST_P(JvmHangs, PinningIsNotBlamedWithoutEvidence) {
   Child jvm(incident({"idle"}));
-  EXPECT_THAT(await_verdict(jvm, "healthy")["diagnosis"],
+  EXPECT_THAT(expect_verdict(jvm, "healthy")["diagnosis"],
               AllOf(HasSubstr("Not pinning: 0 of 2 carriers held"), HasSubstr("checked")));
   expect_never_deadlocked(incident({"healthy"}), 5);
 }

@@ -14,12 +14,9 @@ TEST_F(Patrol, ATraceTellsOfEachStateOnce) {
     Child target({JAMS, shape});
     target.await_out("stuck");
     Tracer tracer({"-p", target.pid_text()});
-    tracer.await_out(std::string(R"("verdict":")") + verdict);
+    EXPECT_EQ(tracer.first_dump()["verdict"], verdict);
     for (int count = 0; count < 2; ++count) dump_of(target);
-    const Trace trace = tracer.interrupt();
-    EXPECT_EQ(
-        std::ranges::count(trace.dumps, json(verdict), [](const json& dump) { return dump["verdict"]; }), 1)
-        << shape;
+    EXPECT_EQ(tracer.interrupt().dumps.size(), 1) << shape;
   }
 }
 
@@ -28,13 +25,14 @@ TEST_F(Patrol, ATraceTellsOfAProcessThatIsStopped) {
   target.await_out("stuck");
   Tracer tracer({"-p", target.pid_text()});
   target.signal(SIGSTOP);
-  tracer.await_out(R"("verdict":"paused")");
+  EXPECT_EQ(tracer.first_dump()["verdict"], "paused");
   EXPECT_EQ(tracer.interrupt().dumps.size(), 1);
 }
 
 TEST_F(Patrol, ThreadsThatWaitForWorkGetNoDump) {
   Child jvm(java(25, "Calm") + Words{"idle", "virtual"});
-  await_verdict(jvm, "healthy");
+  jvm.await_out("stuck");
+  const CpuPriority priority(jvm);
   EXPECT_THAT(Tracer({"--threshold", "10s", "-d", "3s", "-p", jvm.pid_text()}).result().dumps,
               testing::IsEmpty());
 }
@@ -43,7 +41,7 @@ TEST_F(Patrol, ItsDumpDoesNotCallAShortPinOngoing) {
   Child jvm(java(21, "Jams") + Words{"permits-and-pins", "virtual"});
   jvm.await_out("stuck");
   Tracer tracer({"--events", "pinned", "-p", jvm.pid_text()});
-  tracer.await_out(R"("verdict":"stuck")");
+  EXPECT_EQ(tracer.first_dump()["verdict"], "stuck");
   const Trace trace = tracer.interrupt();
   std::set<int> ended;
   for (const json& event : trace.events | std::views::reverse) {
@@ -55,7 +53,7 @@ TEST_F(Patrol, ItsDumpDoesNotCallAShortPinOngoing) {
 TEST_F(Patrol, ADeadlockRecordsAsOneOnEachRelease) {
   for (const int version : {21, 25}) {
     Child jvm(java(version, "Incidents") + Words{"monitors"});
-    await_verdict(jvm, "deadlocked");
+    jvm.await_out("stuck");
     Recorded recorded({"-d", "1500ms", "-p", jvm.pid_text()});
     ASSERT_EQ(recorded.recorder().finish(), 0);
     const json report = recorded.report();
@@ -67,7 +65,7 @@ TEST_F(Patrol, ADeadlockRecordsAsOneOnEachRelease) {
 
 TEST_F(Patrol, ARecordingHasTheWholeDumpAndAFilterKeepsWhatGoesOn) {
   Child target({JAMS, "join-cycle"});
-  json live = await_verdict(target, "deadlocked");
+  json live = expect_verdict(target, "deadlocked");
   Recorded recorded({"-d", "4s", "-p", target.pid_text()});
   ASSERT_EQ(recorded.recorder().finish(), 0);
   json stored = recorded.trace().dumps.at(0);

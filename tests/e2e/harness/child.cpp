@@ -85,6 +85,12 @@ void Child::signal(int number) const {
   if (!status_) kill(pid_, number);
 }
 
+void Child::suspend() const {
+  signal(SIGSTOP);
+  siginfo_t change{};
+  waitid(P_PID, static_cast<id_t>(pid_), &change, WSTOPPED | WEXITED | WNOWAIT);
+}
+
 bool Child::has_ended() {
   if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
     status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

@@ -46,6 +46,8 @@ class Child {
   void await_err(const std::string& text) { await_text("err", text); }
   void send_line(const std::string& text = "") const;
   void signal(int number) const;
+  // Sends SIGSTOP, and returns once every thread has stopped.
+  void suspend() const;
   bool has_ended();
   // Closes its input, and returns its status as a shell would.
   int finish();

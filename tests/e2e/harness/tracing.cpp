@@ -7,6 +7,12 @@ const char* pintrace_under_test() {
   return other != nullptr ? other : BUILT_PINTRACE;
 }
 
+Words judging_command(const Words& subcommand, const Words& program) { return program + subcommand; }
+
+Words dump_command(const std::string& target, const Words& options, const Words& program) {
+  return judging_command({"dump"}, program) + options + Words{"-p", target};
+}
+
 void skip_test(const std::string& reason) {
   [&] {
     ASSERT_STRNE(std::getenv("CI"), "true") << reason;
@@ -91,8 +97,19 @@ Words functions_of(const json& event) {
   return functions;
 }
 
-Tracer::Tracer(const Words& options) : Child(Words{PINTRACE, "-f", "json"} + options) {
+Tracer::Tracer(const Words& options) : Child(judging_command({}) + Words{"-f", "json"} + options) {
   await_err("pintrace: tracing");
+}
+
+json Tracer::first_dump() {
+  const std::string start = R"({"type":"dump")";
+  await_out(start);
+  std::string rest;
+  await([&] {
+    rest = out();
+    return rest.erase(0, rest.find(start)).find('\n') != std::string::npos;
+  });
+  return json::parse(rest.substr(0, rest.find('\n')));
 }
 
 Trace Tracer::result() {

@@ -19,6 +19,14 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+// The start of each command that gives verdicts, with the options that all of them get. A trace has no
+// subcommand. `program` is for a copy of pintrace, or one behind a wrapper.
+Words judging_command(const Words& subcommand, const Words& program = {PINTRACE});
+
+inline const Words kJsonDump{"--busy-threshold", "50ms", "-f", "json"};
+Words dump_command(const std::string& target, const Words& options = kJsonDump,
+                   const Words& program = {PINTRACE});
+
 // Ends the test for lack of a tool or a privilege, from any function. Under CI=true it fails instead.
 [[noreturn]] void skip_test(const std::string& reason);
 
@@ -50,6 +58,8 @@ Words functions_of(const json& event);
 class Tracer : public Child {
  public:
   explicit Tracer(const Words& options);
+  // Waits for the first dump that it takes by itself.
+  json first_dump();
   // Waits for it to end, and expects status 0.
   Trace result();
   Trace interrupt();

@@ -165,6 +165,7 @@ final class Blamed {
         }
       }));
     }
+    Support.await(() -> count.get() > 100_000_000); // by then its classes are loaded
     Support.handshake("stuck");
     stop = true;
     join(threads);

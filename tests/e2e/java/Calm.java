@@ -7,10 +7,12 @@ import java.net.Socket;
 import java.nio.channels.Selector;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.Set;
 import java.util.Timer;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
@@ -23,9 +25,11 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Threads that are always found in the same wait, and are no problem: `Calm idle|busy virtual|platform`. The idle
- * ones wait for work, and the busy ones get on between two looks.
+ * ones wait for work, and the busy ones get on between two looks. It prints "stuck" once they do.
  */
 final class Calm {
+  static final Queue<Thread> CONNECTIONS = new ConcurrentLinkedQueue<>();
+  static final Set<Thread> HANDLERS = ConcurrentHashMap.newKeySet();
   static Thread.Builder threads;
   static volatile boolean running = true;
   static volatile Object sink;
@@ -38,6 +42,7 @@ final class Calm {
 
   static void handle(Object job) {
     sink = job;
+    if (!HANDLERS.contains(Thread.currentThread())) HANDLERS.add(Thread.currentThread());
   }
 
   static final class Mailbox {
@@ -89,14 +94,14 @@ final class Calm {
     several("acceptor", () -> {
       while (running) {
         Socket client = server.accept();
-        Thread.ofPlatform().name("connection").start(Support.unchecked(() -> answer(client)));
+        CONNECTIONS.add(Thread.ofPlatform().name("connection").start(Support.unchecked(() -> answer(client))));
       }
     });
     return server.getLocalPort();
   }
 
   static void answer(Socket client) throws IOException, InterruptedException {
-    for (int asked = 0; (asked = client.getInputStream().read()) >= 0; Thread.sleep(5)) {
+    for (int asked = 0; (asked = client.getInputStream().read()) >= 0; Thread.sleep(25)) {
       if (asked != '!') client.getOutputStream().write(asked);
     }
   }
@@ -108,7 +113,7 @@ final class Calm {
     for (String line = lines.readLine(); line != null; line = lines.readLine()) handle(line);
   }
 
-  static void idle(boolean isVirtual) throws IOException {
+  static void idle(boolean isVirtual) throws IOException, InterruptedException {
     consumers(isVirtual && Runtime.version().feature() < 24);
     timers();
     int port = serve();
@@ -116,6 +121,8 @@ final class Calm {
     several("greeted subscriber", () -> subscribe(port, 'x'));
     Thread selector = Thread.ofPlatform().name("selector").start(Support.unchecked(() -> Selector.open().select()));
     several("joiner", selector::join);
+    // A thread that waits for a socket counts as runnable.
+    Support.awaitQuiet(() -> CONNECTIONS.stream().filter(one -> one.getState() == Thread.State.RUNNABLE).count() == 8);
   }
 
   static int ask(Socket peer) throws IOException {
@@ -123,17 +130,17 @@ final class Calm {
     return peer.getInputStream().read();
   }
 
-  static void busy() throws IOException {
+  static void busy() throws IOException, InterruptedException {
     int port = serve();
     several("client", () -> {
       Socket peer = new Socket(InetAddress.getLoopbackAddress(), port);
       while (running) handle(ask(peer));
     });
     several("future", () -> {
-      while (running) handle(new CompletableFuture<String>().completeOnTimeout("late", 5, TimeUnit.MILLISECONDS).join());
+      while (running) handle(new CompletableFuture<String>().completeOnTimeout("late", 25, TimeUnit.MILLISECONDS).join());
     });
     several("timed future", () -> {
-      while (running) handle(new CompletableFuture<String>().completeOnTimeout("late", 5, TimeUnit.MILLISECONDS).get(9, TimeUnit.HOURS));
+      while (running) handle(new CompletableFuture<String>().completeOnTimeout("late", 25, TimeUnit.MILLISECONDS).get(9, TimeUnit.HOURS));
     });
     BlockingQueue<String> outbox = new ArrayBlockingQueue<>(1);
     several("producer", () -> { while (running) outbox.put("message"); });
@@ -141,10 +148,12 @@ final class Calm {
     several("player", () -> { while (running) round.await(); });
     Thread.ofPlatform().name("pacer").start(Support.unchecked(() -> {
       for (; running; Thread.sleep(10)) {
-        outbox.take();
+        String message = outbox.take();
         round.await();
+        handle(message);
       }
     }));
+    Support.await(() -> HANDLERS.size() == 13); // the clients, both kinds of futures, and the pacer
   }
 
   public static void main(String[] arguments) throws Throwable {

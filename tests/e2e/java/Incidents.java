@@ -17,7 +17,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.BooleanSupplier;
 
 /** The shapes of real hangs: {@code Incidents NAME [ARGUMENT]}. Each prints "stuck" once it has its shape. */
 final class Incidents {
@@ -52,12 +51,8 @@ final class Incidents {
 
   private Incidents() {}
 
-  static void await(BooleanSupplier condition) throws InterruptedException {
-    while (!condition.getAsBoolean()) Thread.sleep(1);
-  }
-
   static void awaitIn(Thread thread, Thread.State state) throws InterruptedException {
-    await(() -> thread.getState() == state);
+    Support.await(() -> thread.getState() == state);
   }
 
   static void meet() {
@@ -83,7 +78,7 @@ final class Incidents {
     Support.Body pinned = Runtime.version().feature() < 24 ? Incidents::logSynchronized : () -> Support.callBack(Incidents::append);
     for (String name : List.of("victim-1", "victim-2")) awaitIn(Support.virtual(name, pinned), Thread.State.WAITING);
     awaitIn(Thread.ofPlatform().name("platform").daemon().start(Incidents::append), Thread.State.WAITING);
-    await(() -> APPENDER.getQueueLength() == 4);
+    Support.await(() -> APPENDER.getQueueLength() == 4);
     APPENDER.unlock();
   }
 
@@ -91,8 +86,9 @@ final class Incidents {
   static void missWakeUp() throws Throwable {
     APPENDER.lock();
     awaitIn(Support.virtual("victim", () -> Support.callBack(Incidents::append)), Thread.State.WAITING);
-    await(() -> Support.scheduler().getActiveThreadCount() == 1);
-    await(() -> Support.carriers().noneMatch(carrier -> carrier.getState() == Thread.State.RUNNABLE));
+    Support.await(() -> Support.scheduler().getActiveThreadCount() == 1);
+    Support.await(() -> Support.carriers().noneMatch(carrier -> carrier.getState() == Thread.State.RUNNABLE));
+    Support.awaitQuiet();
     Support.scheduler().setParallelism(1);
     Thread overlooked = Support.virtual("overlooked", () -> {});
     Support.scheduler().setParallelism(2);
@@ -103,7 +99,13 @@ final class Incidents {
   }
 
   static void returnConnection() {
-    while (true) Thread.yield();
+    for (; ; result++) Thread.yield();
+  }
+
+  /** Until it has been compiled, a yield takes as long as a little real work. */
+  static void yieldInStorm() throws InterruptedException {
+    for (int count = 0; count < 50; count++) Support.virtual("returner", Incidents::returnConnection);
+    Support.await(() -> result > 500_000);
   }
 
   static void pollNatively() throws Throwable {
@@ -153,7 +155,7 @@ final class Incidents {
     KEPT.add(executor);
     executor.execute(Support.unchecked(() -> lockBoth(table.readLock(), APPENDER, timed)));
     Thread credit = Thread.ofPlatform().name("credit").daemon().start(Support.unchecked(() -> lockBoth(APPENDER, table.writeLock(), false)));
-    await(() -> table.hasQueuedThreads() && APPENDER.hasQueuedThreads());
+    Support.await(() -> table.hasQueuedThreads() && APPENDER.hasQueuedThreads());
     awaitIn(credit, Thread.State.WAITING);
   }
 
@@ -173,6 +175,16 @@ final class Incidents {
 
   static void crunch(long milliseconds) {
     for (long end = System.nanoTime() + milliseconds * 1_000_000; System.nanoTime() < end; ) result += end;
+  }
+
+  static void spinOnEveryCarrier() throws InterruptedException {
+    for (int count = 0; count < 3; count++) {
+      Support.virtual("spinner", () -> {
+        ARRIVED.incrementAndGet();
+        crunch(3_600_000);
+      });
+    }
+    Support.await(() -> ARRIVED.get() >= 2 && result != 0);
   }
 
   static void compute() throws InterruptedException {
@@ -256,11 +268,11 @@ final class Incidents {
         // After a wait the monitor has its owner's id. Otherwise only the owner knows that it has the lock.
         if (owner.equals("known")) ledger.wait(1);
         ARRIVED.incrementAndGet();
-        await(() -> ARRIVED.get() == 0);
+        Support.await(() -> ARRIVED.get() == 0);
         Thread.sleep(milliseconds);
       }
     });
-    await(() -> ARRIVED.get() == 1);
+    Support.await(() -> ARRIVED.get() == 1);
     awaitIn(sleeper, Thread.State.TIMED_WAITING);
     Thread pinned = Support.virtual(waiter, () -> Support.callBack(() -> {
       synchronized (ledger) {
@@ -279,25 +291,21 @@ final class Incidents {
     switch (arguments[0]) {
       case "missed-wake-up" -> missWakeUp();
       case "stranded" -> strandSuccessor();
-      case "yield-storm" -> {
-        for (int count = 0; count < 50; count++) Support.virtual("returner", Incidents::returnConnection);
-      }
+      case "yield-storm" -> yieldInStorm();
       case "poll" -> pollNatively();
       case "pipe" -> {
         Support.virtual("reader", () -> readOutput(arguments[1]));
-        await(() -> ARRIVED.get() == 1);
+        Support.await(() -> ARRIVED.get() == 1);
       }
       case "monitors" -> crossMonitors();
       case "locks" -> crossLocks(arguments.length > 1);
       case "classes" -> {
         Support.virtual("left", () -> Left.use());
         Support.virtual("right", () -> Right.use());
-        await(() -> ARRIVED.get() == 2);
+        Support.await(() -> ARRIVED.get() == 2);
       }
       case "sleeper" -> queueBehindSleeper(Integer.parseInt(arguments[1]));
-      case "spin" -> {
-        for (int count = 0; count < 3; count++) Support.virtual("spinner", () -> crunch(3_600_000));
-      }
+      case "spin" -> spinOnEveryCarrier();
       case "compute" -> compute();
       case "faults" -> faultInFile(Path.of(arguments[1]));
       case "idle" -> awaitIn(Support.virtual("waiter", new CountDownLatch(1)::await), Thread.State.WAITING);
@@ -310,6 +318,7 @@ final class Incidents {
       }
       default -> throw new IllegalArgumentException(arguments[0]);
     }
+    if (!List.of("yield-storm", "spin", "healthy").contains(arguments[0])) Support.awaitQuiet();
     Support.handshake("stuck");
   }
 }

@@ -16,13 +16,15 @@ import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Work that waits, with no pin: `Jams NAME virtual|platform [fixed]`. With `fixed`, the dump's advice has been
- * taken.
+ * taken. It prints "stuck" once it has its shape.
  */
 final class Jams {
+  static final AtomicInteger ROUNDS = new AtomicInteger();
   static Thread.Builder threads;
   static boolean fixed;
   static volatile boolean ready;
@@ -34,8 +36,10 @@ final class Jams {
     return threads.name(name).start(Support.unchecked(body));
   }
 
-  static void requests(int count, Support.Body body) {
-    for (int number = 0; number < count; number++) start("request", body);
+  static List<Thread> requests(int count, Support.Body body) {
+    List<Thread> started = new ArrayList<>();
+    while (started.size() < count) started.add(start("request", body));
+    return started;
   }
 
   static void admit(Semaphore permits, boolean fails) throws InterruptedException {
@@ -51,6 +55,7 @@ final class Jams {
 
   static void leakPermitsBesidePins() throws InterruptedException {
     leakPermits();
+    Support.awaitQuiet();
     start("pinner", () -> {
       for (; ; ) Support.callBack(() -> Thread.sleep(200));
     });
@@ -116,9 +121,11 @@ final class Jams {
     return partner.getLocalPort();
   }
 
-  static void awaitDeadPeer() throws IOException {
+  static void awaitDeadPeer() throws IOException, InterruptedException {
     int port = silentPort();
-    requests(6, () -> askPartner(port));
+    for (Thread request : requests(6, () -> askPartner(port))) {
+      if (fixed) request.join();
+    }
   }
 
   static int render(ReentrantLock cache, Future<Integer> rates) throws Exception {
@@ -162,6 +169,10 @@ final class Jams {
     slowStep();
   }
 
+  static void startPollers() throws InterruptedException {
+    for (Thread poller : requests(5, Jams::pollForReadiness)) Support.await(() -> poller.getState() == Thread.State.TIMED_WAITING);
+  }
+
   static void publish(BlockingQueue<String> outbox) throws InterruptedException {
     for (; ; ) outbox.put("message");
   }
@@ -188,14 +199,17 @@ final class Jams {
   }
 
   /** With -Xmx64m, the heap is so full that it takes a whole collection to make any room. */
-  static void churnFullHeap() {
+  static void churnFullHeap() throws InterruptedException {
     Object[] kept = new Object[1_400_000];
     for (int index = 0; index < kept.length; index++) kept[index] = new long[2];
+    System.gc();
     requests(1, () -> {
       for (; ; Thread.sleep(10)) {
         for (int count = 0; count < 40_000; count++) kept[ThreadLocalRandom.current().nextInt(kept.length)] = new long[2];
+        ROUNDS.incrementAndGet();
       }
     });
+    Support.await(() -> ROUNDS.get() >= 2);
   }
 
   static void compute() throws InterruptedException {
@@ -203,15 +217,23 @@ final class Jams {
       long sum = 1;
       for (int count = 0; count < 1_000_000; count++) sum = sum * 31 + (sum >>> 7);
       sink = sum;
+      ROUNDS.incrementAndGet();
     }
   }
 
-  static void collectForever() {
+  /** The first rounds are interpreted, and long enough to hold a carrier. */
+  static void overload() throws InterruptedException {
+    requests(16, Jams::compute);
+    Support.await(() -> ROUNDS.get() >= 100);
+  }
+
+  static void collectForever() throws InterruptedException {
     List<long[]> kept = new ArrayList<>();
     while (kept.size() < 2_000_000) kept.add(new long[1]);
     Thread.ofPlatform().start(() -> {
-      while (!kept.isEmpty()) System.gc();
+      for (; !kept.isEmpty(); System.gc()) ROUNDS.incrementAndGet();
     });
+    Support.await(() -> ROUNDS.get() >= 1);
   }
 
   public static void main(String[] arguments) throws Throwable {
@@ -230,16 +252,17 @@ final class Jams {
       case "turns" -> takeTurns();
       case "latch" -> requests(5, () -> awaitWarmUp(warm));
       case "crowd" -> requests(20_000, () -> awaitWarmUp(warm));
-      case "pollers" -> requests(5, Jams::pollForReadiness);
+      case "pollers" -> startPollers();
       case "full-queue" -> requests(3, () -> publish(outbox));
       case "own-pool" -> starvePool();
       case "future-cycle" -> requests(1, () -> awaitUnderLock(new ReentrantLock()));
       case "join-cycle" -> requests(1, () -> joinUnderLock(new ReentrantLock()));
       case "full-heap" -> churnFullHeap();
       case "collect" -> collectForever();
-      case "compute" -> requests(16, Jams::compute);
+      case "compute" -> overload();
       default -> throw new IllegalArgumentException(arguments[0]);
     }
+    if (!List.of("pollers", "full-heap", "collect", "compute").contains(arguments[0])) Support.awaitQuiet();
     Support.handshake("stuck");
     Runtime.getRuntime().halt(0);
   }

@@ -58,19 +58,19 @@ final class Moving {
     CountDownLatch never = new CountDownLatch(1);
     ReentrantLock lock = new ReentrantLock();
     lock.lock();
+    List<Thread> guests = new ArrayList<>();
     for (int count = 0; count < size; count++) {
       boolean locks = count % 100 == 0;
-      Thread.ofVirtual().name("guest-" + count).start(() -> {
-        ARRIVED.incrementAndGet();
+      guests.add(Thread.ofVirtual().name("guest-" + count).start(() -> {
         if (locks) lock.lock();
         try {
           never.await();
         } catch (InterruptedException end) {
           Thread.currentThread().interrupt();
         }
-      });
+      }));
     }
-    while (ARRIVED.get() < size || lock.getQueueLength() < size / 100) Thread.sleep(1);
+    for (Thread guest : guests) awaitIn(guest, Thread.State.WAITING);
     BALLAST.add(never);
   }
 

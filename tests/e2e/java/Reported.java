@@ -9,8 +9,9 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 
-/** Hangs in the shapes that public bug reports describe: `Reported NAME`. */
+/** Hangs in the shapes that public bug reports describe: `Reported NAME`. It prints "stuck" once it hangs. */
 final class Reported {
   private Reported() {}
 
@@ -64,18 +65,25 @@ final class Reported {
   }
 
   /** Graylog2/graylog2-server 2966: every thread of a REST server waits for a request to that same server. */
-  static void serverCallsItself() throws IOException {
+  static void serverCallsItself() throws IOException, InterruptedException {
+    AtomicInteger asking = new AtomicInteger();
     HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     int port = server.getAddress().getPort();
     server.setExecutor(Executors.newFixedThreadPool(4));
     server.createContext("/", exchange -> {
-      byte[] body = exchange.getRequestURI().getPath().equals("/cluster") ? askNode(port, "/node") : new byte[1];
+      byte[] body = new byte[1];
+      if (exchange.getRequestURI().getPath().equals("/cluster")) {
+        asking.incrementAndGet();
+        body = askNode(port, "/node");
+        asking.decrementAndGet();
+      }
       exchange.sendResponseHeaders(200, body.length);
       exchange.getResponseBody().write(body);
       exchange.close();
     });
     server.start();
     for (int count = 0; count < 8; count++) Support.virtual("browser", () -> { for (; ; ) askNode(port, "/cluster"); });
+    Support.awaitQuiet(() -> asking.get() == 4);
   }
 
   static final Object FLUSHING = new Object();
@@ -99,11 +107,12 @@ final class Reported {
   }
 
   /** elastic/logstash 3361: a flusher holds a lock while it puts into a full queue, whose consumer needs that lock. */
-  static void flusherAndFullQueue() {
+  static void flusherAndFullQueue() throws InterruptedException {
     BlockingQueue<String> events = new ArrayBlockingQueue<>(20);
     Thread.ofPlatform().name("input").start(Support.unchecked(() -> { for (; ; ) events.put("line"); }));
-    Thread.ofPlatform().name("flusher").start(Support.unchecked(() -> flushPeriodically(events)));
-    Thread.ofPlatform().name("filter").start(Support.unchecked(() -> filter(events)));
+    Thread flusher = Thread.ofPlatform().name("flusher").start(Support.unchecked(() -> flushPeriodically(events)));
+    Thread filter = Thread.ofPlatform().name("filter").start(Support.unchecked(() -> filter(events)));
+    Support.awaitQuiet(() -> flusher.getState() == Thread.State.WAITING && filter.getState() == Thread.State.BLOCKED);
   }
 
   static byte[] runTool() throws IOException, InterruptedException {
@@ -125,6 +134,7 @@ final class Reported {
       case "flusher" -> flusherAndFullQueue();
       default -> childWithFullPipe();
     }
+    Support.awaitQuiet();
     Support.handshake("stuck");
     Runtime.getRuntime().halt(0);
   }

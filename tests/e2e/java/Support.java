@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ForkJoinWorkerThread;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import jdk.jfr.Recording;
@@ -35,6 +36,8 @@ final class Support {
   static native void distract(int tid);
 
   private static native void wakeIdleWorker(ForkJoinPool pool);
+
+  private static native boolean areOthersAsleep();
 
   static Runnable unchecked(Body body) {
     return () -> {
@@ -77,6 +80,20 @@ final class Support {
         if (pool.hasQueuedSubmissions() || pool.getQueuedTaskCount() > 0) wakeIdleWorker(pool);
       }
     }));
+  }
+
+  static void await(BooleanSupplier condition) throws InterruptedException {
+    while (!condition.getAsBoolean()) Thread.sleep(1);
+  }
+
+  /** Returns once all that was started has got as far as it can, unless a timer lets it go on. */
+  static void awaitQuiet() throws InterruptedException {
+    await(Support::areOthersAsleep);
+  }
+
+  /** For a state that threads also pass through on their way. */
+  static void awaitQuiet(BooleanSupplier condition) throws InterruptedException {
+    await(() -> condition.getAsBoolean() && areOthersAsleep() && condition.getAsBoolean());
   }
 
   /** Tells the test that it has come this far, and waits for a line or the end of the input. */

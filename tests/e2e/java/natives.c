@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../../support/quiet.h"
+
 typedef void* (*jni_function)(void);
 typedef const jni_function* jni_env;
 
@@ -28,6 +30,12 @@ unsigned char Java_Support_block(jni_env* env, void* type, int microseconds) {
   (void)env;
   (void)type;
   return microseconds > 0 && usleep((useconds_t)microseconds) == 0 && sleeps_so_far() != before;
+}
+
+unsigned char Java_Support_areOthersAsleep(jni_env* env, void* type) {
+  (void)env;
+  (void)type;
+  return are_others_asleep();
 }
 
 /* Returns whether there is such a method. Its arguments, if it has any, are null and 0. */

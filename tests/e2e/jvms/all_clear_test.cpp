@@ -4,12 +4,12 @@
 
 namespace {
 
-bool names_the_deadlock(const json& dump) {
-  const auto expected = testing::UnorderedElementsAre("picker monitor Moving$Orders packer",
-                                                      "packer monitor Moving$Stock picker");
-  return dump["verdict"] == "deadlocked" && testing::Value(waits_in(dump), expected) &&
-         testing::Value(dump["diagnosis"], HasSubstr("change Moving.takeBoth")) &&
-         dump.dump().find("(unreadable)") == std::string::npos;
+void expect_the_deadlock(const json& dump) {
+  EXPECT_EQ(dump["verdict"], "deadlocked") << dump["not_checked"];
+  EXPECT_THAT(waits_in(dump), testing::UnorderedElementsAre("picker monitor Moving$Orders packer",
+                                                            "packer monitor Moving$Stock picker"));
+  EXPECT_THAT(dump["diagnosis"], HasSubstr("change Moving.takeBoth"));
+  EXPECT_THAT(dump.dump(), Not(HasSubstr("(unreadable)")));
 }
 
 class MovingJvms : public Jvms {
@@ -19,41 +19,33 @@ class MovingJvms : public Jvms {
            shape;
   }
 
-  // Returns how many of the dumps name the deadlock in full. None may give an all-clear.
-  int dump_deadlock(const std::string& version, const JavaCollector& collector, bool with_agent, int dumps,
-                    const std::string& heap = "churn") {
+  void dump_deadlock(const std::string& version, const JavaCollector& collector, bool with_agent, int dumps,
+                     const std::string& heap = "churn") {
     SCOPED_TRACE(version + " " + collector.name + (with_agent ? " with the agent" : ""));
     Child jvm(moving(version, collector.flags + (with_agent ? Words{agent(version)} : Words()),
                      {"deadlock", heap}));
     jvm.await_out("stuck");
-    int named = 0;
     for (int count = 0; count < dumps; ++count) {
       const json dump = dump_of(jvm);
-      EXPECT_THAT(dump["verdict"], testing::AnyOf("deadlocked", "unknown")) << dump;
+      expect_the_deadlock(dump);
       EXPECT_THAT(dump["jvm"]["version"], testing::StartsWith(version));
       EXPECT_EQ(dump["jvm"]["collector"], collector.name);
       EXPECT_EQ(dump["jvm"]["agents"], with_agent ? json({"agent.jar"}) : json::array());
-      named += names_the_deadlock(dump) ? 1 : 0;
-      if (!names_the_deadlock(dump)) std::cout << "Not named in full: " << dump << '\n';
     }
-    return named;
   }
 
   void soak(const std::string& version) {
     constexpr int kDumpsOfEach = 42;
     const auto releases = supported_jvms();
     int dumps = 0;
-    int named = 0;
     for (const JavaCollector& collector :
          std::ranges::find(releases, version, &JavaRelease::version)->collectors) {
       for (const bool with_agent : {false, true}) {
-        named += dump_deadlock(version, collector, with_agent, kDumpsOfEach);
+        dump_deadlock(version, collector, with_agent, kDumpsOfEach);
         dumps += kDumpsOfEach;
       }
     }
-    std::cout << named << " of " << dumps << " dumps named the deadlock in full\n";
     EXPECT_GE(dumps, 500);
-    EXPECT_GE(100 * named, 99 * dumps);
   }
 };
 
@@ -61,13 +53,13 @@ class EachRelease : public MovingJvms, public testing::WithParamInterface<JavaRe
 INSTANTIATE_TEST_SUITE_P(Jdk, EachRelease, testing::ValuesIn(supported_jvms()), name_of_release);
 
 TEST_P(EachRelease, ADeadlockIsNamedUnderAnAgentWhileObjectsMove) {
-  EXPECT_GE(dump_deadlock(GetParam().version, GetParam().collectors.front(), /*with_agent=*/true, 4), 3);
+  dump_deadlock(GetParam().version, GetParam().collectors.front(), /*with_agent=*/true, 4);
 }
 
 TEST_P(EachRelease, EachKindOfCycleIsADeadlock) {
   for (const std::string shape : {"stranded", "classes", "locks"}) {
     Child jvm(java(GetParam().version, "Incidents") + Words{shape});
-    const json dump = await_verdict(jvm, "deadlocked");
+    const json dump = expect_verdict(jvm, "deadlocked");
     EXPECT_EQ(dump["not_checked"], json::array()) << shape;
     EXPECT_THAT(dump.dump(), Not(HasSubstr("(unreadable)")));
   }
@@ -89,8 +81,10 @@ TEST(SupportedJvms, TheManualListsWhatTheTestsRun) {
 
 TEST_F(MovingJvms, StackLocksPinAgainAndTheirCycleIsFound) {
   Child jvm(moving("25", {"-XX:LockingMode=1"}, {"deadlock"}));
-  json dump = await_dump(jvm, [](json& taken) { return taken["pins"].size() == 2; });
-  EXPECT_TRUE(names_the_deadlock(dump)) << dump;
+  jvm.await_out("stuck");
+  const json dump = dump_of(jvm);
+  expect_the_deadlock(dump);
+  EXPECT_EQ(dump["pins"].size(), 2);
   for (const json& pin : dump["pins"]) {
     EXPECT_EQ(pin["causes"], json({"monitor_held", "monitor_operation"}));
     EXPECT_THAT(pin["advice"], HasSubstr("take them in one order")) << "no flag mends a deadlock";
@@ -98,18 +92,15 @@ TEST_F(MovingJvms, StackLocksPinAgainAndTheirCycleIsFound) {
   }
 }
 
-TEST_F(MovingJvms, FullCollectionsGiveNoAllClear) {
-  EXPECT_GT(dump_deadlock("21", {"G1", {"-XX:+UseG1GC"}}, /*with_agent=*/false, 4, "full") +
-                dump_deadlock("25", {"Serial", {"-XX:+UseSerialGC"}}, /*with_agent=*/false, 4, "full"),
-            0);
+TEST_F(MovingJvms, FullCollectionsHideNoDeadlock) {
+  dump_deadlock("21", {"G1", {"-XX:+UseG1GC"}}, /*with_agent=*/false, 4, "full");
+  dump_deadlock("25", {"Serial", {"-XX:+UseSerialGC"}}, /*with_agent=*/false, 4, "full");
 }
 
 TEST_F(MovingJvms, ACrowdUnderFrequentCollectionsIsReadCompletely) {
   for (const Words& flags : {Words{"-XX:+UseSerialGC", "-Xmn16m"}, Words{"-XX:+UseZGC"}}) {
     Child jvm(moving("25", flags + Words{"-Xmx256m"}, {"crowd", "churn"}));
-    json dump = await_dump(
-        jvm, [](json& taken) { return taken["verdict"] == "stuck" && taken["not_checked"].empty(); });
-    ASSERT_EQ(dump["verdict"], "stuck");
+    json dump = expect_verdict_given_cpu(jvm, "stuck");
     EXPECT_THAT(dump["not_checked"], testing::IsEmpty());
     EXPECT_GE(dump["threads"], 20'000);
     EXPECT_EQ(dump["waits"].size(), 200);
@@ -125,7 +116,7 @@ TEST_F(MovingJvms, ThreadsThatComeAndGoAreNeitherADeadlockNorUnknown) {
 
 TEST_F(MovingJvms, ThreadsThatTheJdkDoesNotListLeaveTheVerdictUnknown) {
   Child jvm(moving("25", {"-Djdk.trackAllThreads=false"}, {"deadlock"}));
-  EXPECT_THAT(await_verdict(jvm, "unknown")["diagnosis"], HasSubstr("jdk.trackAllThreads is false"));
+  EXPECT_THAT(expect_verdict(jvm, "unknown")["diagnosis"], HasSubstr("jdk.trackAllThreads is false"));
 }
 
 // The kill lands in each of the dump's steps: it is sent once the tracer has that many descriptors or
@@ -135,7 +126,7 @@ TEST_F(MovingJvms, ATargetThatIsKilledDuringTheDumpIsAnError) {
   for (const auto& [folder, count] : {std::pair("fd", 5), {"fd", 30}, {"fd", 50}, {"task", 3}}) {
     Child jvm(moving("21", {}, {"deadlock"}));
     jvm.await_out("stuck");
-    Child tracer({PINTRACE, "dump", "--busy-threshold", "2s", "-f", "json", "-p", jvm.pid_text()});
+    Child tracer(dump_command(jvm.pid_text(), {"--busy-threshold", "2s", "-f", "json"}));
     const std::string path = "/proc/" + tracer.pid_text() + "/" + folder;
     await([&, least = count] {
       std::error_code gone;
@@ -145,7 +136,7 @@ TEST_F(MovingJvms, ATargetThatIsKilledDuringTheDumpIsAnError) {
     });
     jvm.signal(SIGKILL);
     if (tracer.finish() == 1) {
-      EXPECT_TRUE(names_the_deadlock(json::parse(tracer.out()))) << tracer.out();
+      expect_the_deadlock(json::parse(tracer.out()));
       continue;
     }
     ++errors;
@@ -160,7 +151,7 @@ TEST_F(MovingJvms, ARecordingNamesItsJvmAndWithoutCarriersIsUnknown) {
   const std::string recording = scratch / "idle.rec";
   Child jvm(moving("21", {"-XX:+UseSerialGC", agent("21") + "=secret"}, {"nothing"}));
   jvm.await_out("stuck");
-  run({PINTRACE, "record", "-o", recording, "--duration", "300ms", "-p", jvm.pid_text()});
+  run(judging_command({"record"}) + Words{"-o", recording, "--duration", "300ms", "-p", jvm.pid_text()});
   EXPECT_EQ(json::parse(run({PINTRACE, "report", "-f", "json", recording}))["verdict"], "unknown");
   const std::string text = run({PINTRACE, "report", recording});
   EXPECT_THAT(text, testing::ContainsRegex("JDK 21\\.[0-9.]+[^\n]*, Serial, agents: agent\\.jar"));

@@ -48,7 +48,7 @@ TEST_P(AsyncioOn, EachHoldHasItsTaskAndItsLineAndNothingElseIsAnEvent) {
 
 TEST_P(AsyncioOn, ADumpGroupsTheTasksAndNamesWhatHoldsTheLoop) {
   Child idle(script("idle"));
-  const json calm = await_verdict(idle, "healthy");
+  const json calm = expect_verdict(idle, "healthy");
   EXPECT_EQ(calm["scheduler"], "asyncio");
   const json handlers = group_of(calm, "handler");
   EXPECT_EQ(handlers["count"], 40);
@@ -59,8 +59,8 @@ TEST_P(AsyncioOn, ADumpGroupsTheTasksAndNamesWhatHoldsTheLoop) {
   EXPECT_EQ(group_of(calm, "spare")["idle"], true);
 
   Child asleep(script("sleep"));
-  const json held = await_dump(asleep, [](json& dump) { return dump["pins"].size() == 1; });
-  EXPECT_EQ(held["verdict"], "starved");
+  const json held = expect_verdict(asleep, "starved");
+  ASSERT_EQ(held["pins"].size(), 1);
   EXPECT_EQ(held["pins"][0]["thread"]["name"], "sleeper");
   EXPECT_EQ(line_of(held["blame"]), in_script("nap"));
   EXPECT_THAT(held["diagnosis"],
@@ -75,7 +75,7 @@ TEST_P(AsyncioOn, ADumpFollowsLocksToTheirOwners) {
                                                       {"task_line", "stuck", "refresh"}};
   for (const auto& [function, verdict, comment] : hangs) {
     Child target(script(function));
-    const json dump = await_verdict(target, verdict);
+    const json dump = expect_verdict(target, verdict);
     EXPECT_EQ(line_of(dump.value("blame", json::object())), in_script(comment)) << dump["diagnosis"];
   }
 }
@@ -86,9 +86,10 @@ TEST_F(Asyncio, ALoopOnAnotherThreadAndInsideAContextIsTheSame) {
 
 TEST_F(Asyncio, ATaskThatComputesForeverIsNamedAfterALateAttach) {
   Child target(python("system", "callbacks.py", {"spin"}));
-  EXPECT_EQ(line_of(await_verdict(target, "starved")["blame"]), in_script("crunch"));
+  const CpuPriority priority(target);
+  EXPECT_EQ(line_of(expect_verdict(target, "starved")["blame"]), in_script("crunch"));
   Tracer tracer({"-p", target.pid_text()});
-  tracer.await_out(R"("verdict":"starved")");
+  EXPECT_EQ(tracer.first_dump()["verdict"], "starved");
   EXPECT_EQ(tracer.interrupt().events.at(0)["duration_is_lower_bound"], true);
 }
 
@@ -131,7 +132,7 @@ TEST_F(Asyncio, ACheckOfAPythonThatRunsNoLoopIsInconclusive) {
 TEST_F(Asyncio, AProcessInAContainerIsTracedAndDumped) {
   Tracer tracer(Words{"--", "unshare", "--pid", "--fork", "--mount-proc", "--kill-child"} +
                 python("system", "callbacks.py", {"sleep"}));
-  tracer.await_out(R"("verdict":"starved")");
+  EXPECT_EQ(tracer.first_dump()["verdict"], "starved");
   const Trace trace = tracer.interrupt();
   const json& dump = trace.dumps.at(0);
   EXPECT_EQ(dump["namespace_pid"], 1);
@@ -144,7 +145,7 @@ TEST_F(Asyncio, SystemWideTracingFindsLoopsAndLeavesOtherPythonsOut) {
   Child plain({"/usr/bin/python3", "-c", "print('waiting', flush=True); input()"});
   old.await_out("stuck");
   plain.await_out("waiting");
-  Child server({PINTRACE, "serve", "--listen", "127.0.0.1:0", "-a"});
+  Child server(judging_command({"serve"}) + Words{"--listen", "127.0.0.1:0", "-a"});
   server.await_err("pintrace: tracing");
   const Child fresh(python("3.13", "callbacks.py", {"sleep", "uvloop"}));
   const std::string log = server.err();

@@ -18,12 +18,10 @@ TEST_F(BoostFiber, ABlockedFiberHasAWholeStackItsQueueAndAdviceOfItsOwn) {
 TEST_F(BoostFiber, ADumpCountsTheFibersThatQueueForAPool) {
   Child target({BOOST_FIBERS, "hang"});
   target.await_out("stuck");
-  json dump;
-  await([&] {
-    Child tracer(dump_command(target));
-    tracer.finish();
-    return (dump = json::parse(tracer.out()))["pins"].size() == 2;
-  });
+  Child tracer(dump_command(target.pid_text()));
+  EXPECT_EQ(tracer.finish(), 1);
+  const json dump = json::parse(tracer.out());
+  EXPECT_EQ(dump["pins"].size(), 2);
   EXPECT_EQ(dump["verdict"], "starved");
   EXPECT_EQ(dump["runnable"], 5);
   EXPECT_EQ(line_of(dump["blame"]), line_marked("targets/boost_fibers.cpp", "read"));

@@ -16,9 +16,10 @@ class Looping : public Jvms {
       libraries += ":" + jar;
     }
     const std::string sources = SOURCE_DIR "/tests/e2e/java/netty/";
-    const std::string classes = compile_once(
-        "netty", Words{home_of(version) + "/bin/javac", "--release", "17", "-cp", libraries,
-                       sources + "Callbacks.java", sources + "Pooled.java", sources + "WebServer.java"});
+    const std::string classes =
+        compile_once("netty", Words{home_of(version) + "/bin/javac", "--release", "17", "-cp", libraries,
+                                    sources + "Callbacks.java", sources + "Pooled.java",
+                                    sources + "Ready.java", sources + "WebServer.java"});
     return Words{home_of(version) + "/bin/java", "-Xmx512m", "-cp", classes + libraries} + flags + program;
   }
 

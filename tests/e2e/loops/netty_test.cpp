@@ -44,7 +44,7 @@ TEST_P(NettyOn, EachHoldHasItsLineAndNothingElseIsAnEvent) {
 TEST_P(NettyOn, OneStuckLoopStarvesThoughTheOthersIdle) {
   for (const auto& [shape, function] : {std::pair("sleep", "Callbacks.nap"), {"spin", "Callbacks.crunch"}}) {
     Child jvm(program({"Callbacks", shape}));
-    const json dump = await_verdict(jvm, "starved");
+    const json dump = expect_verdict_given_cpu(jvm, "starved");
     EXPECT_EQ(dump["scheduler"], "netty");
     EXPECT_EQ(dump["carriers"], json({{"total", 3}, {"held", 1}}));
     EXPECT_EQ(dump["blame"]["function"], function);
@@ -55,7 +55,7 @@ TEST_P(NettyOn, OneStuckLoopStarvesThoughTheOthersIdle) {
 TEST_P(NettyOn, ALoopThatWaitsForWhatOnlyItCanDoIsADeadlock) {
   for (const auto& [shape, comment] : {std::pair("own-task", "own task"), {"each-other", "other loop"}}) {
     Child jvm(program({"Callbacks", shape}));
-    const json dump = await_verdict(jvm, "deadlocked");
+    const json dump = expect_verdict(jvm, "deadlocked");
     EXPECT_EQ(line_of(dump["blame"]), in_callbacks(comment));
     EXPECT_THAT(dump["chain"][0]["text"], HasSubstr("a task in the queue of"));
     EXPECT_THAT(dump["advice"], HasSubstr("listener"));
@@ -64,13 +64,13 @@ TEST_P(NettyOn, ALoopThatWaitsForWhatOnlyItCanDoIsADeadlock) {
 
 TEST_F(Netty, IdleLoopsAreHealthyBesideVirtualThreadsToo) {
   Child alone(netty(17, {"Callbacks", "idle"}));
-  EXPECT_THAT(await_verdict(alone, "healthy")["diagnosis"], HasSubstr("0 of 3 event loops held"));
+  EXPECT_THAT(expect_verdict(alone, "healthy")["diagnosis"], HasSubstr("0 of 3 event loops held"));
   Child both(netty(21, {"Callbacks", "idle"}, {"-Dvirtual=true"}));
-  const json dump = await_verdict(both, "healthy");
+  const json dump = expect_verdict(both, "healthy");
   EXPECT_EQ(dump["scheduler"], "virtual-threads");
   EXPECT_THAT(dump["diagnosis"], HasSubstr("3 event loops"));
   Child held(netty(21, {"Callbacks", "sleep"}, {"-Dvirtual=true"}));
-  EXPECT_EQ(await_verdict(held, "starved")["scheduler"], "netty");
+  EXPECT_EQ(expect_verdict(held, "starved")["scheduler"], "netty");
 }
 
 TEST_F(Netty, ACheckCountsALoopsFirstTaskUnlessToldNotTo) {
@@ -91,18 +91,18 @@ TEST_F(Netty, ACheckCountsBlockingCallsHoweverShort) {
 
 TEST_F(Netty, ADumpReadsThePlatformThreadsOfJdk17) {
   Child locks(netty(17, {"Pooled", "locks"}));
-  EXPECT_THAT(waits_in(await_verdict(locks, "deadlocked")),
+  EXPECT_THAT(waits_in(expect_verdict(locks, "deadlocked")),
               testing::UnorderedElementsAre("pool-1-thread-1 lock ReentrantLock pool-1-thread-2",
                                             "pool-1-thread-2 monitor java.lang.Class pool-1-thread-1"));
   Child classes(netty(17, {"Pooled", "classes"}));
-  EXPECT_EQ(line_of(await_verdict(classes, "deadlocked")["blame"]),
+  EXPECT_EQ(line_of(expect_verdict(classes, "deadlocked")["blame"]),
             line_marked("java/netty/Pooled.java", "classes"));
   Child peer(netty(17, {"Pooled", "peer"}));
-  const json stuck = await_verdict(peer, "stuck");
+  const json stuck = expect_verdict(peer, "stuck");
   EXPECT_EQ(line_of(stuck["blame"]), line_marked("java/netty/Pooled.java", "ask"));
   EXPECT_THAT(stuck["diagnosis"], HasSubstr("while tasks queue"));
   Child idle(netty(17, {"Pooled", "idle"}));
-  EXPECT_THAT(await_verdict(idle, "healthy")["jvm"]["version"], testing::StartsWith("17"));
+  EXPECT_THAT(expect_verdict(idle, "healthy")["jvm"]["version"], testing::StartsWith("17"));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ class WebServer : public Looping, public testing::WithParamInterface<std::string
  protected:
   void SetUp() override {
     Looping::SetUp();
+    priority.emplace();
     server.emplace(is_netty() ? netty(21, {"WebServer"}) : python("system", "web_server.py", {GetParam()}));
     server->await_out("\n");
     const std::string line = lines_of(server->out()).at(0);
@@ -36,6 +37,7 @@ class WebServer : public Looping, public testing::WithParamInterface<std::string
                 ElementsAre("busy cpu " + line("compute")));
   }
 
+  std::optional<CpuPriority> priority;
   std::optional<Child> server;
   std::string url;
 };
@@ -43,17 +45,21 @@ INSTANTIATE_TEST_SUITE_P(Real, WebServer, testing::Values("netty", "aiohttp", "u
                          [](const auto& one) { return one.param; });
 
 TEST_P(WebServer, SaturationBlamesNoHandlerAndAHeavyOneIsStillSeen) {
+  {
+    const Child clients(load("/work", 32));
+    server->await_out("steady /work");
+    const json dump = dump_of(*server);
+    EXPECT_EQ(dump["verdict"], "saturated") << dump["diagnosis"];
+    EXPECT_FALSE(dump.contains("blame"));
+  }
   expect_no_blame("2s");
-  const Child clients(load("/work", 32));
-  const json dump = dump_of(*server);
-  EXPECT_THAT(dump["verdict"], testing::AnyOf("saturated", "throttled", "healthy")) << dump["diagnosis"];
-  EXPECT_FALSE(dump.contains("blame"));
 }
 
 TEST_P(WebServer, ABlockingHandlerIsNamedByEveryCommand) {
   for (const std::string path : {"short", "slow"}) {
     SCOPED_TRACE(path);
     const Child clients(load("/" + path, 8));
+    server->await_out("steady /" + path);
     Recorded recorded({"-p", server->pid_text(), "-d", "2s"});
     ASSERT_EQ(recorded.recorder().finish(), 0);
     const json report = recorded.report();
@@ -63,9 +69,8 @@ TEST_P(WebServer, ABlockingHandlerIsNamedByEveryCommand) {
       EXPECT_THAT(run({PINTRACE, "export", recorded.path(), "--samples", "-f", format}),
                   HasSubstr(is_netty() ? "channelRead0" : "answer"));
     }
-    // Whenever the clients wait for a CPU, the loop runs out of work, and then nothing is starved.
-    json dump;
-    await([&] { return (dump = dump_of(*server))["verdict"] == "starved"; });
+    json dump = dump_of(*server);
+    EXPECT_EQ(dump["verdict"], "starved") << dump["diagnosis"];
     EXPECT_EQ(line_of(dump.value("blame", json::object())), line(path)) << dump["diagnosis"];
     const json& hold = dump["pins"].empty() ? dump["recent_sites"].at(0)["example"] : dump["pins"][0];
     EXPECT_TRUE(std::ranges::any_of(hold["stack"], [](const json& frame) {

@@ -243,10 +243,10 @@ class Pods : public Tracing {
   [[nodiscard]] json dump_from_pod() const {
     const std::string remount =
         R"(umount --quiet --lazy /sys/fs/cgroup; mount -t cgroup2 none /sys/fs/cgroup && exec "$@")";
-    Child dump(pod_cpu.running(
-        pod.running(on_node({"unshare", "--cgroup", "--mount", "sh", "-c", remount, "sh", "setpriv",
-                             "--bounding-set=-all,+sys_admin,+sys_ptrace,+dac_read_search", PINTRACE, "dump",
-                             "-f", "json", "-p", status_of(service, "NSpid").back()}))));
+    Child dump(pod_cpu.running(pod.running(
+                   on_node({"unshare", "--cgroup", "--mount", "sh", "-c", remount, "sh", "setpriv",
+                            "--bounding-set=-all,+sys_admin,+sys_ptrace,+dac_read_search", PINTRACE}))) +
+               dump_command(status_of(service, "NSpid").back(), kJsonDump, {}));
     dump.finish();
     return json::parse(dump.out());
   }

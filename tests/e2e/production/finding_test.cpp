@@ -9,7 +9,7 @@ namespace {
 using Finding = Jvms;
 
 int pid_found_by(const std::string& name) {
-  Child dump({PINTRACE, "dump", "-f", "json", "-p", name});
+  Child dump(dump_command(name));
   dump.finish();
   if (dump.out().empty()) throw std::runtime_error(dump.err());
   return json::parse(dump.out()).at("pid");
@@ -52,7 +52,7 @@ TEST_F(Finding, APidFromInsideAContainerGetsTheHosts) {
                    "exec 3<&0; echo $(($1 - 1)) >/proc/sys/kernel/ns_last_pid; $0 <&3 & wait", PLAIN_C,
                    inside});
   container.await_out("ready");
-  expect_refusal({PINTRACE, "dump", "-p", inside},
+  expect_refusal(dump_command(inside, {}),
                  "use the host's: " + child_of(container.pid_text(), 2) + " (plain_c)");
 }
 

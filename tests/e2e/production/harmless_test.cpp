@@ -142,7 +142,7 @@ void survive_corrupt_records(int seed) {
   target.send_line();
   target.await_out("pinned");
   EXPECT_EQ(Tracer(kAllPins + Words{"-d", "1ms", "-p", target.pid_text()}).result().total(), 8);
-  Child dump({PINTRACE, "dump", "-f", "json", "-p", target.pid_text()});
+  Child dump(dump_command(target.pid_text()));
   EXPECT_THAT(dump.finish(), testing::AnyOf(0, 1, 3)) << dump.err();
   EXPECT_TRUE(json::accept(dump.out()));
   EXPECT_EQ(early.interrupt().total(), 208);

@@ -76,8 +76,8 @@ TEST_F(FewestFeatures, StillGiveEventsAndPeers) {
   setenv("PINTRACE_FEWEST_FEATURES", "1", 1);
   EXPECT_EQ(trace_command({PLAIN_C}).events.size(), 3);
   Child blocked(java(25, "Incidents") + Words{"poll"}), waiting({JAMS, "dead-peer"});
-  EXPECT_THAT(await_verdict(blocked, "starved")["diagnosis"], HasSubstr("blocked in"));
-  EXPECT_THAT(await_verdict(waiting, "stuck")["diagnosis"], HasSubstr("tcp 127.0.0.1:"));
+  EXPECT_THAT(expect_verdict(blocked, "starved")["diagnosis"], HasSubstr("blocked in"));
+  EXPECT_THAT(expect_verdict(waiting, "stuck")["diagnosis"], HasSubstr("tcp 127.0.0.1:"));
   unsetenv("PINTRACE_FEWEST_FEATURES");
 }
 

@@ -89,7 +89,7 @@ TEST_F(Privileges, ADumpNeedsNoProbes) {
     Child target(as_user(owner) + Words{scenarios, "stuck"});
     target.await_out("pinned");
     const Words needed = least_without_probes() + (owner == kService ? Words{"sys_ptrace"} : Words{});
-    const Words dump{"dump", "-f", "json", "-p", target.pid_text()};
+    const Words dump = dump_command(target.pid_text(), kJsonDump, {});
     Child tracer(pintrace_with(needed) + dump);
     EXPECT_EQ(tracer.finish(), 1) << tracer.err();
     json taken = json::parse(tracer.out());

@@ -5,6 +5,7 @@ import concurrent.futures
 import contextvars
 import gc
 import os
+import pathlib
 import select
 import socket
 import subprocess
@@ -136,9 +137,26 @@ def wait_for_line(word):
     sys.stdin.readline()
 
 
-def stay():
-    """Says "stuck", and ends the process with its input."""
-    threading.Thread(target=lambda: (wait_for_line("stuck"), os._exit(0)), name="input").start()
+def are_others_asleep():
+    """As in tests/support/quiet.h."""
+    own = str(threading.get_native_id())
+    return all(") S " in (thread / "stat").read_text()
+               for _ in range(3) for thread in pathlib.Path("/proc/self/task").iterdir() if thread.name != own)
+
+
+def stay(has_shape=are_others_asleep):
+    """Says "stuck" once the program has its shape, and ends the process with its input."""
+    def watch():
+        while not has_shape():
+            time.sleep(0.001)
+        wait_for_line("stuck")
+        os._exit(0)
+
+    threading.Thread(target=watch, name="input").start()
+
+
+def is_in(function):
+    return sys._current_frames()[threading.main_thread().ident].f_code is function.__code__
 
 
 async def await_reply(reply):
@@ -168,13 +186,13 @@ async def idle():
 async def sleep():
     victims = [asyncio.create_task(take_turns(10**9), name="victim") for _ in range(5)]
     await asyncio.sleep(0)
-    stay()
+    stay(lambda: is_in(nap) and are_others_asleep())
     await asyncio.create_task(call(nap, 3600), name="sleeper")
     await asyncio.gather(*victims)
 
 
 async def spin():
-    stay()
+    stay(lambda: is_in(crunch))
     crunch(3_600_000)
 
 

@@ -1,10 +1,23 @@
-"""Serves HTTP with aiohttp. The path says what the handler does before it answers."""
+"""Serves HTTP with aiohttp. The path says what the handler does before it answers.
+
+It prints "steady PATH" once a path has kept it at work for a while.
+"""
 
 import asyncio
+import collections
 import time
 
 from aiohttp import web
 from choose_loop import run
+
+STEADY_SECONDS = 0.25
+spent = collections.Counter()
+
+
+def count(path, seconds):
+    if spent[path] < STEADY_SECONDS <= spent[path] + seconds:
+        print("steady", path, flush=True)
+    spent[path] += seconds
 
 
 def compute(milliseconds):
@@ -14,6 +27,7 @@ def compute(milliseconds):
 
 
 async def answer(request):
+    start = time.monotonic()
     if request.path == "/work":
         compute(1)
     elif request.path == "/heavy":
@@ -22,6 +36,7 @@ async def answer(request):
         time.sleep(0.003)  # short
     elif request.path == "/slow":
         time.sleep(0.3)  # slow
+    count(request.path, time.monotonic() - start)
     return web.Response(text="ok\n")
 
 

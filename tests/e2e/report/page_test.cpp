@@ -62,8 +62,9 @@ TEST_P(ReportPage, ShowsADeadlockAsStepsAndNotAsGoneAfterAnUpgrade) {
   if (geteuid() != 0) skip_test("this test needs root");
   for (const int version : {21, 25}) {
     Child jvm(java(version, "Incidents") + Words{"monitors"});
-    await_verdict(jvm, "deadlocked");
-    run({PINTRACE, "record", "-d", "1500ms", "-p", jvm.pid_text(), "-o", scratch / std::to_string(version)});
+    jvm.await_out("stuck");
+    run(judging_command({"record"}) +
+        Words{"-d", "1500ms", "-p", jvm.pid_text(), "-o", scratch / std::to_string(version)});
   }
   const Words arguments{scratch / "25", "--baseline", scratch / "21"};
   check("deadlock", arguments);

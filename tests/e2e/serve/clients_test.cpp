@@ -1,5 +1,8 @@
 // Clients that are wrong, slow or rude, and addresses that cannot be had.
 #include <arpa/inet.h>
+#include <sys/xattr.h>
+
+#include <array>
 
 #include "server.hpp"
 
@@ -21,11 +24,13 @@ std::string status_of(const Server& server, const std::string& path, const Words
   return run(curl(Words{"--output", "/dev/null", "--write-out", "%{http_code}", server.url(path)} + options));
 }
 
+// Only those of TCP, since the first event opens another, to the process that reads symbols.
 std::size_t sockets_of(const Child& process) {
   std::size_t count = 0;
   for (const auto& fd : std::filesystem::directory_iterator("/proc/" + process.pid_text() + "/fd")) {
-    std::error_code closed;
-    if (std::filesystem::read_symlink(fd, closed).string().starts_with("socket:")) ++count;
+    std::array<char, 32> protocol{};
+    getxattr(fd.path().c_str(), "system.sockprotoname", protocol.data(), protocol.size() - 1);
+    if (std::string_view(protocol.data()).starts_with("TCP")) ++count;
   }
   return count;
 }
@@ -56,6 +61,7 @@ TEST_F(Serving, GoesOnAmongRudeClients) {
   Stalling target;
   Server server({"-p", target.pid_text()});
   const std::size_t before = sockets_of(server);
+  ASSERT_GT(before, 0) << "it listens";
   const Words requests{"",
                        "GET /metrics HTTP/1.1\r\nHost: never",
                        "GET /metrics HTTP/1.1\r\n\r\n",

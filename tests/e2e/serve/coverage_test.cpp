@@ -76,7 +76,7 @@ TEST_F(Coverage, AShortageOfDescriptorsIsCountedAndMadeUpForOnceItEnds) {
 TEST_F(Coverage, AProcessWhoseLibrariesCannotAllBeOpenedIsUnknown) {
   Child large(group.running(with_many_libraries({"asyncio"})));
   large.await_out("ready");
-  EXPECT_THAT(run(few_descriptors + Words{PINTRACE, "top", "--once"} + in_group),
+  EXPECT_THAT(run(few_descriptors + judging_command({"top", "--once"}) + in_group),
               ContainsRegex("1 skipped  1 process: 1 unknown.*run out of file descriptors"));
 }
 
@@ -110,7 +110,7 @@ TEST_F(Coverage, AProcessThatCannotBeTracedIsCountedAndUnknown) {
   EXPECT_EQ(server.value("carriers"), -1) << "what is not known is not 0";
   EXPECT_EQ(server.value("processes"), 0);
 
-  const std::string screen = run(Words{PINTRACE, "top", "--once"} + in_group);
+  const std::string screen = run(judging_command({"top", "--once"}) + in_group);
   EXPECT_THAT(screen, HasSubstr("2 skipped  2 processes: 2 unknown"));
   EXPECT_THAT(screen, ContainsRegex("old.py[^\n]*\n *This process cannot be traced: its Python is too old"));
 
@@ -127,7 +127,7 @@ TEST_F(Coverage, AProcessWhoseMainThreadHasEndedIsUnknown) {
   await([&] {
     return read_file("/proc/" + target.pid_text() + "/status").find("zombie") != std::string::npos;
   });
-  EXPECT_THAT(run(Words{PINTRACE, "top", "--once"} + in_group),
+  EXPECT_THAT(run(judging_command({"top", "--once"}) + in_group),
               ContainsRegex("1 skipped  1 process: 1 unknown.*its main thread has ended"));
 }
 

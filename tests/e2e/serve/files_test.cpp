@@ -62,11 +62,8 @@ TEST_F(Serving, SavesAPrivateDumpWhenAProcessStalls) {
 TEST_F(Tracing, AClosedPipeDoesNotHideADumpsVerdict) {
   Stalling target;
   target.hold();
-  await([&] {
-    return Child({"bash", "-c", R"("$0" dump -p "$1" | true; exit "${PIPESTATUS[0]}")", PINTRACE,
-                  target.pid_text()})
-               .finish() == 1;
-  });
+  const Words piped{"bash", "-c", R"("$@" | true; exit "${PIPESTATUS[0]}")", "bash"};
+  EXPECT_EQ(Child(piped + dump_command(target.pid_text(), {})).finish(), 1);
 }
 
 TEST_F(Serving, OutlivesAFullDiskAndThenRecordsAgain) {

@@ -23,7 +23,7 @@ Server::Server(const Words& options, const Words& wrapper)
     : Server(AsShipped(), Words{"--threshold", "0", "--events", "pinned"} + options, wrapper) {}
 
 Server::Server(AsShipped /*tag*/, const Words& options, const Words& wrapper)
-    : Child(wrapper + Words{PINTRACE, "serve", "--listen", "127.0.0.1:0"} + options) {
+    : Child(wrapper + judging_command({"serve"}) + Words{"--listen", "127.0.0.1:0"} + options) {
   await_err("pintrace: tracing");
   address_ = address_after("serving http://", err());
 }

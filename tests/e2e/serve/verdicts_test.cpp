@@ -17,23 +17,28 @@ std::string series_of(const Server& server, const std::string& name, const Child
   return {};
 }
 
-void await_series(const Server& server, const Child& target, const std::string& verdict,
-                  const std::string& line = "") {
-  await([&] {
-    return testing::Value(series_of(server, "verdict", target),
-                          testing::AllOf(HasSubstr("verdict=\"" + verdict), HasSubstr(line)));
-  });
+testing::Matcher<std::string> says(const std::string& verdict, const std::string& line = "") {
+  return testing::AllOf(HasSubstr("verdict=\"" + verdict), HasSubstr(line));
 }
 
-json await_saved(const std::string& folder, const Child& target, const std::string& verdict) {
-  json dump;
+// Waits for that line to be there, and no longer to be as before. It is `unknown` for the first seconds.
+std::string next_verdict(const Server& server, const Child& target,
+                         const testing::Matcher<std::string>& before = says("unknown")) {
+  std::string series;
+  await([&] { return !(series = series_of(server, "verdict", target)).empty() && !before.Matches(series); });
+  return series;
+}
+
+json first_saved(const std::string& folder, const Child& target) {
+  std::map<std::string, json> by_time;
   await([&] {
-    return std::ranges::any_of(std::filesystem::directory_iterator(folder), [&](const auto& file) {
-      dump = json::parse(read_file(file.path()), nullptr, /*allow_exceptions=*/false);
-      return dump.is_object() && dump["pid"] == target.pid() && dump["verdict"] == verdict;
-    });
+    for (const auto& file : std::filesystem::directory_iterator(folder)) {
+      json dump = json::parse(read_file(file.path()), nullptr, /*allow_exceptions=*/false);
+      if (dump.is_object() && dump["pid"] == target.pid()) by_time[file.path()] = std::move(dump);
+    }
+    return !by_time.empty();
   });
-  return dump;
+  return by_time.begin()->second;
 }
 
 class Alerts : public TicketOffice {
@@ -55,18 +60,20 @@ TEST_F(Serving, ReachesEachVerdictOfADumpAndSavesThatDump) {
   }
   const Server server(Server::AsShipped(), options);
   const Child& idle = targets.back();
-  await_series(server, idle, "healthy");
-  idle.signal(SIGSTOP);
+  EXPECT_THAT(next_verdict(server, idle), says("healthy"));
+  idle.suspend();
+  next_verdict(server, idle, says("healthy"));
   for (std::size_t index = 0; index < shapes.size(); ++index) {
-    const json dump = await_saved(scratch / "dumps", targets[index], shapes[index].second);
-    await_series(server, targets[index], dump["verdict"],
-                 dump.contains("blame") ? line_of(dump["blame"]) : "line=\"\"");
+    const json dump = first_saved(scratch / "dumps", targets[index]);
+    EXPECT_EQ(dump["verdict"], shapes[index].second);
+    EXPECT_THAT(next_verdict(server, targets[index]),
+                says(shapes[index].second, dump.contains("blame") ? line_of(dump["blame"]) : "line=\"\""));
     EXPECT_EQ(dump.contains("blame"), &targets[index] != &idle);
   }
   const std::string paused = pid_label(idle) + R"(,process="jams",runtime="green",state="paused")";
   await([&] { return server.value("carrier_seconds_total", paused) > 0; });
   idle.signal(SIGCONT);
-  await_series(server, idle, "healthy");
+  EXPECT_THAT(next_verdict(server, idle, says("paused")), says("healthy"));
   EXPECT_THAT(series_of(server, "process_info", idle), HasSubstr(R"(program="jams")"));
   EXPECT_THAT(server.metrics(), Not(HasSubstr("request"))) << "the names of threads stay in the dumps";
   std::ofstream(scratch / "metrics") << server.metrics();
@@ -77,9 +84,10 @@ TEST_F(Serving, FollowsTheLineWhileTheVerdictStays) {
   Child target({JAMS, "moving-turns"});
   target.await_out("stuck");
   Server server(Server::AsShipped(), {"-p", target.pid_text()});
-  await_series(server, target, "contended", "book");
+  const std::string at_first = next_verdict(server, target);
+  EXPECT_THAT(at_first, says("contended", "book"));
   target.signal(SIGUSR1);
-  await_series(server, target, "contended", "reconcile");
+  EXPECT_THAT(next_verdict(server, target, at_first), says("contended", "reconcile"));
   server.await_err("reconcile");
 }
 
@@ -88,18 +96,21 @@ TEST_F(Serving, FindsCarriersThatGetNoCpu) {
   Child target({"taskset", "--cpu-list", "0", "nice", "-n", "10", JAMS, "compute"});
   target.await_out("stuck");
   const Server server(Server::AsShipped(), {"--dump-dir", scratch / "dumps", "-p", target.pid_text()});
-  await_saved(scratch / "dumps", target, "throttled");
-  await_series(server, target, "throttled");
+  EXPECT_THAT(next_verdict(server, target), says("throttled"));
+  EXPECT_EQ(first_saved(scratch / "dumps", target)["verdict"], "throttled");
 }
 
 TEST_F(Alerts, ShortPinsAndAnExhaustedPoolAreFoundWithTheirLines) {
+  const CpuPriority priority;
+  database.emplace();  // so that it has the priority too
   for (const auto& [version, path, verdict, line] :
        {std::tuple(21, "/fares", "starved", line_in("Fares.java", "fare")),
         {25, "/refund", "stuck", line_in("Refunds.java", "audit")}}) {
     Child service(start("Server", scratch / "tomcat", {}, version));
     const Child clients(load(service, path, 16));
+    service.await_out("steady");
     const Server server(Server::AsShipped(), {"-p", service.pid_text()});
-    await_series(server, service, verdict, line);
+    EXPECT_THAT(next_verdict(server, service), says(verdict, line));
     EXPECT_THAT(series_of(server, "process_info", service),
                 HasSubstr(R"(program="com.example.tickets.Server")"));
     EXPECT_GT(server.value("stalls_total", verdict), 0);
@@ -115,6 +126,7 @@ TEST_F(AlertsSoak, EachIncidentFiresItsAlertWithItsLine) {
   Child deadlocked(java(25, "Incidents") + Words{"monitors"}), paused({JAMS, "idle"});
   const Child first(load(starved, "/seats", 16)), second(load(stuck, "/refund", 16)),
       third(load(contended, "/seats", 16));
+  for (Child* service : {&starved, &stuck, &contended}) service->await_out("steady");
   deadlocked.await_out("stuck");
   paused.await_out("stuck");
   Words options;
@@ -123,24 +135,25 @@ TEST_F(AlertsSoak, EachIncidentFiresItsAlertWithItsLine) {
   const Server server(Server::AsShipped(), options);
   paused.signal(SIGSTOP);
   const Prometheus prometheus({server.address()});
-  const auto await_alert = [&](const std::string& name, const Child& target, const std::string& words) {
-    await([&] { return prometheus.firing(name, target).value_or("").find(words) != std::string::npos; });
+  const auto expect_alert = [&](const std::string& name, const Child& target, const std::string& words) {
+    std::optional<std::string> summary;
+    await([&] { return (summary = prometheus.firing(name, target)).has_value(); });
+    EXPECT_THAT(summary.value_or(""), HasSubstr(words));
   };
-  await_alert("PintraceDeadlocked", deadlocked, "is deadlocked at Incidents.transfer (Incidents.java:");
-  await_alert("PintraceStarved", starved, line_in("Seats.java", "book"));
-  await_alert("PintraceStuck", stuck, line_in("Refunds.java", "audit"));
-  await_alert("PintracePaused", paused, "jams on " + server.address() + " is paused");
-  await_alert("PintraceContended", contended, line_in("Seats.java", "book"));
+  expect_alert("PintraceDeadlocked", deadlocked, "is deadlocked at Incidents.transfer (Incidents.java:");
+  expect_alert("PintraceStarved", starved, line_in("Seats.java", "book"));
+  expect_alert("PintraceStuck", stuck, line_in("Refunds.java", "audit"));
+  expect_alert("PintracePaused", paused, "jams on " + server.address() + " is paused");
+  expect_alert("PintraceContended", contended, line_in("Seats.java", "book"));
 }
 
 TEST_F(AlertsSoak, TenHealthyMinutesFireNone) {
-  std::ofstream(scratch / "pace.lua") << "function delay() return 40 end";
   std::list<Child> services, clients;
   Words options;
   for (const int version : {21, 25}) {
     Child& service = services.emplace_back(start("Server", scratch / std::to_string(version), {}, version));
     run(load(service, "/quiet", 1) + Words{"-d5s"});  // it loads its classes
-    clients.emplace_back(load(service, "/quiet", 2) + Words{"-d15m", "--script", scratch / "pace.lua"});
+    clients.emplace_back(load(service, "/quiet", 2) + Words{"-d15m"} + lightly());
     options = options + Words{"-p", service.pid_text()};
   }
   const Server server(Server::AsShipped(), options);

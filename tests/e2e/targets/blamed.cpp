@@ -154,6 +154,7 @@ void pin_briefly() {
       }
     });
   }
+  await([&] { return clocks[1] > std::chrono::nanoseconds(100ms).count(); });
   handshake("stuck");
   stop = true;
   for (Thread& thread : threads) thread.join();
@@ -255,14 +256,17 @@ void take_advice() {
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
-  const std::map<std::string, void (*)()> shapes{
-      {"scopes", pin_by_each_scope},
-      {"turns", take_long_turns},
-      {"endless-turn", [] { scheduler().spawn("dripper", [] { drip(INT32_MAX); }); }},
-      {"pieces", receive_in_pieces},
-      {"sockets", read_sockets},
-      {"short", pin_briefly},
-      {"advice", take_advice}};
+  const std::map<std::string, void (*)()> shapes{{"scopes", pin_by_each_scope},
+                                                 {"turns", take_long_turns},
+                                                 {"endless-turn",
+                                                  [] {
+                                                    scheduler().spawn("dripper", [] { drip(INT32_MAX); });
+                                                    await(are_others_asleep);
+                                                  }},
+                                                 {"pieces", receive_in_pieces},
+                                                 {"sockets", read_sockets},
+                                                 {"short", pin_briefly},
+                                                 {"advice", take_advice}};
   shapes.at(argv[1])();
   handshake("done");
   _exit(0);

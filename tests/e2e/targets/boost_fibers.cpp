@@ -11,6 +11,9 @@
 #include <thread>
 #include <vector>
 
+#include "support/await.hpp"
+#include "support/quiet.h"
+
 namespace {
 
 namespace fibers = boost::fibers;
@@ -47,7 +50,10 @@ void hang() {
     join_pool();
     done.get_future().wait();
   });
-  std::cout << "stuck" << std::endl;
+  std::thread([] {
+    await(are_others_asleep);
+    std::cout << "stuck" << std::endl;
+  }).detach();
   for (fibers::fiber& one : all) one.join();
   _exit(0);
 }

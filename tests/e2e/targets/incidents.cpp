@@ -9,6 +9,7 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <set>
 
 #include "scenarios.hpp"
 
@@ -87,7 +88,7 @@ void strand_holder(Mutex& mutex, void (*victim)()) {
 }
 
 [[gnu::noinline]] void return_connection() {
-  for (;;) green::yield();
+  for (++arrived;;) green::yield();
 }
 
 [[gnu::noinline]] void warm_up() {
@@ -297,13 +298,15 @@ int main(int argc, char** argv) {
       {"yield-storm",
        [] {
          for (int count = 0; count < 50; ++count) scheduler().spawn("returner", return_connection);
+         await([] { return arrived == 50; });
        }},
       {"spin",
        [] {
          for (int count = 0; count < 3; ++count)
            scheduler().spawn("spinner", [] {
-             for (;;) crunch();
+             for (++arrived;;) crunch();
            });
+         await([] { return arrived == 2; });
        }},
       {"poll", poll_natively},
       {"pipe", [] { on_both_carriers("reader", read_output); }},
@@ -321,6 +324,8 @@ int main(int argc, char** argv) {
   if (argc > 2) argument = argv[2];
   if (pipe(pipe_ends.data()) != 0) return 1;
   shapes.at(argv[1])();
+  const std::set<std::string> restless{"yield-storm", "spin", "crowded", "healthy"};
+  if (!restless.contains(argv[1])) await(are_others_asleep);
   handshake("stuck");
   _exit(0);
 }

@@ -1,5 +1,5 @@
 // Work that waits with no pin, and threads that only look like it: `jams NAME [CARRIERS]`. It prints "stuck"
-// once it has started them, and ends with its input.
+// once they have their shape, and ends with its input.
 #include <csignal>
 #include <functional>
 #include <iostream>
@@ -7,7 +7,7 @@
 
 #include "scenarios.hpp"
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 
 namespace {
 
@@ -74,6 +74,7 @@ void take_moving_turns() {
 void compute() {
   spin_for(1ms);
   green::sleep_for(10us);
+  ++finished;
 }
 
 green::ServerSocket& listener() {
@@ -116,6 +117,7 @@ int main(int argc, char** argv) {
   scheduler = new green::Scheduler({.carriers = argc > 2 ? std::stoul(argv[2]) : 2});
   listener();
   shapes.at(argv[1])();
+  await([&] { return argv[1] == "compute"sv ? finished > 32 : are_others_asleep(); });
   std::cout << "stuck" << std::endl;
   std::string line;
   std::getline(std::cin, line);

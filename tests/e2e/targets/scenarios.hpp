@@ -9,15 +9,14 @@
 #include <string>
 
 #include "support/await.hpp"
+#include "support/quiet.h"
 
 // Its state says so before it has left the CPU, and its system call only afterwards.
 inline bool is_asleep(pid_t tid) {
-  const auto read = [&](const char* file) {
-    std::string line;
-    std::getline(std::ifstream("/proc/self/task/" + std::to_string(tid) + file), line);
-    return line;
-  };
-  return read("/stat").find(") S ") != std::string::npos && read("/syscall") != "running";
+  if (!is_thread_asleep(tid)) return false;
+  std::string call;
+  std::getline(std::ifstream("/proc/self/task/" + std::to_string(tid) + "/syscall"), call);
+  return call != "running";
 }
 
 // In steps, so that time without a CPU hardly counts, even if the kernel knows nothing of it.

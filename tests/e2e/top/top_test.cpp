@@ -65,10 +65,25 @@ class Top : public Looping {
   [[nodiscard]] std::string pids() const {
     return idle.pid_text() + "," + stuck.pid_text() + "," + deadlocked.pid_text();
   }
-  [[nodiscard]] std::string command() const { return std::string(PINTRACE) + " top -p " + pids(); }
+  [[nodiscard]] std::string command() const {
+    std::string line;
+    for (const std::string& word : judging_command({"top"})) line += word + " ";
+    return line + "-p " + pids();
+  }
   [[nodiscard]] std::string rows() const {
     return deadlocked.pid_text() + " [^\n]* deadlocked [^\n]*jams.cpp:[0-9]+\n *" + stuck.pid_text() +
            " [^\n]* stuck [^\n]*jams.cpp:[0-9]+\n *" + idle.pid_text() + " [^\n]* healthy";
+  }
+  // The first screen on which each process has a verdict must have the right ones.
+  void expect_rows(const Pane& pane) const {
+    const auto has_verdict = [](const Child& target) {
+      return ContainsRegex(
+          "\n *" + target.pid_text() +
+          " [^\n]* (healthy|held|contended|saturated|throttled|unknown|stuck|starved|paused|deadlocked)");
+    };
+    EXPECT_THAT(
+        pane.await_screen(testing::AllOf(has_verdict(idle), has_verdict(stuck), has_verdict(deadlocked))),
+        ContainsRegex(rows()));
   }
 
   Child idle{{JAMS, "idle"}}, stuck{{JAMS, "permits"}}, deadlocked{{JAMS, "join-cycle"}};
@@ -77,7 +92,7 @@ class Top : public Looping {
 TEST_F(Top, LeadsFromTheWorstProcessToAStackAndSavesADump) {
   const Pane pane(scratch / "");
   pane.enter(command());
-  pane.await_text(rows());
+  expect_rows(pane);
   pane.press({"Down", "Enter"});
   pane.await_text("Verdict: stuck.*Threads at .* 20  [^\n]*not moving");
   pane.press({"Enter"});
@@ -90,7 +105,7 @@ TEST_F(Top, LeadsFromTheWorstProcessToAStackAndSavesADump) {
             std::filesystem::perms::none);
 
   pane.press({"Left", "Left"});
-  pane.await_text(rows());
+  expect_rows(pane);
   pane.press({"End", "d"});
   pane.await_text("saved pintrace-" + idle.pid_text());
 }
@@ -98,12 +113,12 @@ TEST_F(Top, LeadsFromTheWorstProcessToAStackAndSavesADump) {
 TEST_F(Top, SortsFiltersPausesHelpsAndResizes) {
   const Pane pane(scratch / "");
   pane.enter(command());
-  pane.await_text(rows());
+  expect_rows(pane);
   pane.press({"/", "STUCK", "Enter"});
   pane.await_screen(testing::AllOf(ContainsRegex("WORST LINE\n *" + stuck.pid_text() + "[^\n]*\n\n"),
                                    HasSubstr("Filter: STUCK")));
   pane.press({"Escape"});
-  pane.await_text(rows());
+  expect_rows(pane);
   pane.press({"s", "s", "s", "s", "s"});
   pane.await_text("WORST LINE\n *" + std::to_string(std::min({idle.pid(), stuck.pid(), deadlocked.pid()})) +
                   " .*sort: pid");
@@ -130,7 +145,7 @@ TEST_F(Top, KeepsToNoColorAndLeavesTheTerminalAsItWas) {
     const std::string mark = "round" + std::to_string(++round);
     pane.enter("clear; a=$(stty -g); " + std::string(environment) + "sh -c 'echo $$ >pid; exec " + command() +
                "'; echo " + mark + " $? $(test $a = $(stty -g) && echo same)");
-    pane.await_text(rows());
+    expect_rows(pane);
     EXPECT_EQ(testing::Value(pane.text({"-e"}), ContainsRegex("[[;](3[0-7]|38;)")), *environment == 0)
         << mark;
     *key != 0 ? pane.press({key}) : static_cast<void>(kill(std::stoi(read_file(scratch / "pid")), SIGTERM));
@@ -155,7 +170,7 @@ TEST_F(Top, ShowsAHostileNameAsText) {
 
 TEST_F(Top, OncePrintsOnePlainScreenWithEachSentence) {
   for (const Words& options : {Words{"--once"}, Words{}}) {
-    const std::string screen = run(Words{PINTRACE, "top", "-p", pids()} + options);
+    const std::string screen = run(judging_command({"top"}) + Words{"-p", pids()} + options);
     EXPECT_THAT(screen, ContainsRegex("3 processes: 1 deadlocked, 1 stuck, 1 healthy.*" + rows()));
     EXPECT_THAT(screen, HasSubstr(dump_of(deadlocked).value("diagnosis", "")));
     EXPECT_THAT(screen, Not(HasSubstr("\x1b")));
@@ -169,8 +184,8 @@ TEST_F(Top, WithoutATargetItFindsEachRuntimeAndNamesItsProgram) {
   loop.await_out("http");
   const Child clients({"wrk", "-t1", "-c4", "-d10m", "--timeout", "1m",
                        lines_of(loop.out().substr(loop.out().find("http"))).at(0) + "/slow"});
-  await_verdict(jvm, "deadlocked");
-  const std::string screen = run({PINTRACE, "top", "--once"});
+  loop.await_out("steady /slow");
+  const std::string screen = run(judging_command({"top", "--once"}));
   EXPECT_THAT(screen, ContainsRegex(jvm.pid_text() + " [^\n]* deadlocked [^\n]*Incidents.transfer"));
   EXPECT_THAT(screen, ContainsRegex(loop.pid_text() + " [^\n]* starved [^\n]*" +
                                     line_marked("python/web_server.py", "slow")));

@@ -7,6 +7,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.channels.Selector;
+import java.util.Arrays;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -168,6 +169,7 @@ public class Callbacks {
     EventLoop first = group.next();
     EventLoop second = group.next();
     for (var loop : group) loop.submit(() -> {}).get();
+    Thread firstThread = first.submit(Thread::currentThread).get();
     CountDownLatch bothBegun = new CountDownLatch(2);
     switch (shape) {
       case "sleep" -> first.submit(() -> nap(3_600_000));
@@ -182,6 +184,11 @@ public class Callbacks {
     // JDK 17 has no such method.
     if (Boolean.getBoolean("virtual"))
       ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, (Runnable) () -> {})).join();
+    if (shape.equals("spin")) {
+      while (Arrays.stream(firstThread.getStackTrace()).noneMatch(frame -> frame.getMethodName().equals("crunch"))) Thread.sleep(1);
+    } else {
+      Ready.awaitQuiet();
+    }
     await("stuck");
   }
 

@@ -71,6 +71,7 @@ public class Pooled {
         for (int count = 0; count < 4; count++) pool.submit(() -> {}).get();
       }
     }
+    Ready.awaitQuiet();
     System.out.println("stuck");
     System.in.read();
     System.exit(0);

@@ -66,7 +66,7 @@ Words as_user(int uid, const Words& capabilities) {
 }
 
 TracerVia::TracerVia(const Words& pintrace, const Words& options)
-    : Child(pintrace + Words{"-f", "json"} + kAllPins + options) {
+    : Child(judging_command({}, pintrace) + Words{"-f", "json"} + kAllPins + options) {
   await_err("pintrace: tracing");
 }
 

@@ -9,6 +9,8 @@ import javax.sql.DataSource;
 
 /** The helper that all queries go through, and that is to blame for none of them. */
 public record Database(DataSource source) {
+  static final int POOL_SIZE = 6;
+
   static String url(int port) {
     return "jdbc:postgresql://127.0.0.1:" + port + "/postgres?user=tickets&sslmode=disable";
   }
@@ -16,7 +18,7 @@ public record Database(DataSource source) {
   public static Database pooled(int port) {
     HikariConfig pool = new HikariConfig();
     pool.setJdbcUrl(url(port));
-    pool.setMaximumPoolSize(6);
+    pool.setMaximumPoolSize(POOL_SIZE);
     return new Database(new HikariDataSource(pool));
   }
 

@@ -19,17 +19,22 @@ public final class Server {
   @SuppressWarnings("serial")
   private static final class Routes extends HttpServlet {
     private final Map<String, Callable<?>> handlers;
+    private final Map<String, Traffic> traffic;
 
-    Routes(Map<String, Callable<?>> handlers) {
+    Routes(Map<String, Callable<?>> handlers, Map<String, Traffic> traffic) {
       this.handlers = handlers;
+      this.traffic = traffic;
     }
 
     @Override
     protected void doGet(HttpServletRequest request, HttpServletResponse response) throws ServletException {
+      traffic.get(request.getRequestURI()).begin();
       try {
         response.getWriter().println(handlers.get(request.getRequestURI()).call());
       } catch (Exception failure) {
         throw new ServletException(failure);
+      } finally {
+        traffic.get(request.getRequestURI()).end();
       }
     }
   }
@@ -41,13 +46,21 @@ public final class Server {
     Fares fares = new Fares(database);
     Archive archive = new Archive(databasePort);
     Journal journal = new Journal();
+    Refunds refunds = new Refunds(database);
     Map<String, Callable<?>> handlers = Map.of(
         "/quiet", () -> database.ask(0),
         "/seats", () -> ThreadLocalRandom.current().nextInt(4) == 0 ? seats.book(200) : seats.left(),
         "/fares", () -> fares.of(ThreadLocalRandom.current().nextLong()),
         "/archive", archive::search,
-        "/refund", new Refunds(database)::refund,
+        "/refund", refunds::refund,
         "/journal", journal::note);
+    Map<String, Traffic> traffic = Map.of(
+        "/quiet", new Traffic(its -> its.answered() >= 2000),
+        "/seats", new Traffic(its -> its.answered() >= 20),
+        "/fares", new Traffic(its -> its.answered() >= 1000),
+        "/archive", new Traffic(its -> its.answered() >= 30 || its.countIn(Thread.State.WAITING) >= 4),
+        "/refund", new Traffic(its -> refunds.auditing().get() == Database.POOL_SIZE && its.countIn(Thread.State.RUNNABLE) == 0),
+        "/journal", new Traffic(its -> its.countIn(Thread.State.WAITING) == 1 && its.countIn(Thread.State.BLOCKED) > 0));
 
     Connector connector = new Connector();
     connector.setPort(0);
@@ -57,7 +70,7 @@ public final class Server {
     tomcat.setBaseDir(arguments[0]);
     tomcat.setConnector(connector);
     Context context = tomcat.addContext("", null);
-    Tomcat.addServlet(context, "routes", new Routes(handlers)).addMapping("/*");
+    Tomcat.addServlet(context, "routes", new Routes(handlers, traffic)).addMapping("/*");
     tomcat.start();
     System.out.println(connector.getLocalPort() + " serving");
     System.in.read();
