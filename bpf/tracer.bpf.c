@@ -2,8 +2,9 @@
 #include "bpf/core/hooks.h"
 #include "bpf/core/kernel_names.h"
 #include "bpf/core/monitor_waits.h"
+#include "bpf/core/open_files.h"
 #include "bpf/core/scan.h"
-#include "bpf/core/sockets.h"
+#include "bpf/core/threads.h"
 
 /* The kernel lets only programs that declare this read user memory. */
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

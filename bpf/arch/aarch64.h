@@ -22,6 +22,9 @@ struct entry_registers {
 #define ENTRY_PARAMETER user.regs[0]
 #define ENTRY_SECOND_PARAMETER user.regs[1]
 #define ENTRY_CALL_ARGUMENT first_argument
+#define ENTRY_THIRD_ARGUMENT user.regs[2]
+#define ENTRY_FOURTH_ARGUMENT user.regs[3]
+#define ENTRY_FIFTH_ARGUMENT user.regs[4]
 #define ENTRY_CALL_NUMBER call_number
 #define ENTRY_INTERPRETER_POSITION user.regs[22]
 

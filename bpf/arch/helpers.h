@@ -38,5 +38,18 @@ static __always_inline __u32 type_of_file(struct file* file) {
   return BPF_CORE_READ(file, f_inode, i_mode) & TYPE_MASK;
 }
 
+/* `into` has room for 108 bytes. Returns how many the name has. */
+static __always_inline __u32 copy_unix_name(char* into, struct unix_address* address) {
+  enum { LONGEST = 108 };
+  /* The name follows the length and the family. */
+  const char* name =
+      (const char*)address + bpf_core_field_offset(struct unix_address, len) + sizeof(int) + sizeof(short);
+  __u64 size = BPF_CORE_READ(address, len) - sizeof(short);
+  /* The length of a path counts a final null, even where the path leaves no room for it. */
+  if (size == LONGEST + 1) size = LONGEST;
+  barrier_var(size);
+  return size <= LONGEST && bpf_probe_read_kernel(into, size, name) == 0 ? size : 0;
+}
+
 /* For bitmaps of threads or processes, which spare all other tasks a lookup in a map. */
 enum { MOST_TIDS = 4 * 1024 * 1024, TID_WORDS = MOST_TIDS / 64 };

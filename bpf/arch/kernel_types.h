@@ -109,9 +109,43 @@ struct hlist_node {
   struct hlist_node* next;
 };
 
+struct list_head {
+  struct list_head* next;
+};
+
+struct wait_queue_head {
+  struct list_head head;
+};
+
+struct wait_queue_entry {
+  void* private;
+  struct list_head entry;
+};
+
+struct poll_table_entry {
+  unsigned int key;
+  struct wait_queue_entry wait;
+  struct wait_queue_head* wait_address;
+};
+
+struct eventpoll {
+  struct wait_queue_head wq, poll_wait;
+};
+
+struct epoll_event {
+  unsigned int events;
+};
+
 struct epitem {
   struct hlist_node fllink;
   struct eventpoll* ep;
+  struct epoll_event event;
+};
+
+struct eppoll_entry {
+  struct epitem* base;
+  struct wait_queue_entry wait;
+  struct wait_queue_head* whead;
 };
 
 struct file {
@@ -141,44 +175,95 @@ struct in6_addr {
 };
 
 struct sock_common {
-  __be32 skc_daddr;
+  __be32 skc_daddr, skc_rcv_saddr;
   __be16 skc_dport;
   __u16 skc_num;
   unsigned short skc_family;
-  struct in6_addr skc_v6_daddr;
+  unsigned char skc_state;
+  unsigned long skc_flags;
+  struct in6_addr skc_v6_daddr, skc_v6_rcv_saddr;
+};
+
+struct sk_buff {
+  struct sk_buff* next;
+  struct sock* sk;
+  char cb[48];
+  unsigned int len;
+};
+
+struct unix_skb_parms {
+  __u32 consumed;
 };
 
 struct sk_buff_head {
   struct sk_buff* next;
+  __u32 qlen;
 };
 
 struct udp_sock {
   struct sk_buff_head reader_queue;
 };
 
+/* Stands for atomic_t and refcount_t. */
+typedef struct {
+  int counter;
+} atomic_t;
+
 struct sock {
   struct sock_common __sk_common;
   struct sk_buff_head sk_receive_queue;
-  __u32 sk_max_ack_backlog;
+  atomic_t sk_drops, sk_wmem_alloc;
+  int sk_write_pending, sk_sndbuf;
+  long sk_rcvtimeo, sk_sndtimeo;
+  __u32 sk_ack_backlog, sk_max_ack_backlog;
+  __u16 sk_protocol;
+  __u8 sk_shutdown;
+  struct socket* sk_socket;
 };
 
-struct tcp_sock {
-  __u64 bytes_received, bytes_acked;
-  __u32 write_seq, snd_una, lsndtime, rcv_nxt, copied_seq;
+struct inet_sock {
+  __be16 inet_sport;
+};
+
+struct request_sock {
+  struct sock* sk;
+};
+
+struct request_sock_queue {
+  struct request_sock* rskq_accept_head;
 };
 
 struct inet_connection_sock {
+  struct request_sock_queue icsk_accept_queue;
+  __u8 icsk_retransmits;
   struct {
     __u32 lrcvtime;
   } icsk_ack;
 };
 
+struct tcp_sock {
+  struct inet_connection_sock inet_conn;
+  __u64 bytes_received, bytes_acked, bytes_sent, bytes_retrans;
+  __u32 write_seq, snd_una, snd_wl1, lsndtime, rcv_tstamp, rcv_nxt, copied_seq;
+};
+
+struct mptcp_sock {
+  struct sock* first;
+};
+
+struct socket_wq {
+  struct wait_queue_head wait;
+};
+
 struct socket {
   short type;
+  struct file* file;
   struct sock* sk;
+  struct socket_wq wq;
 };
 
 struct unix_address {
+  atomic_t refcnt;
   int len;
 };
 
@@ -230,6 +315,7 @@ struct task_struct {
   struct task_io_accounting ioac;
   struct thread_struct thread;
   unsigned int __state, flags;
+  unsigned int in_memstall : 1;
   int pid;
   int tgid;
   struct task_struct* group_leader;

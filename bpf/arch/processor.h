@@ -35,6 +35,16 @@ static __always_inline struct system_call system_call_of(struct task_struct* tas
                               (__s32)regs->ENTRY_CALL_NUMBER};
 }
 
+/* The first five. */
+static __always_inline void copy_call_arguments(struct task_struct* task, uint64_t* arguments) {
+  const struct entry_registers* regs = entry_of(task);
+  arguments[0] = regs->ENTRY_CALL_ARGUMENT;
+  arguments[1] = regs->ENTRY_SECOND_PARAMETER;
+  arguments[2] = regs->ENTRY_THIRD_ARGUMENT;
+  arguments[3] = regs->ENTRY_FOURTH_ARGUMENT;
+  arguments[4] = regs->ENTRY_FIFTH_ARGUMENT;
+}
+
 /* A condition variable has two futexes in one word, which take turns. */
 static __always_inline __u64 hash_of_call(const struct system_call* call) {
   return mix(mix(mix(call->number, call->registers.sp), call->registers.pc), call->argument / sizeof(__u64)) |

@@ -258,8 +258,9 @@ static __always_inline void describe_carrier(struct capture_header* header, cons
   header->board_place = carrier->board_place;
 }
 
-/* The scheduler's clock for tasks leaves out interrupts and stolen time, so this errs on the short side. */
-static __always_inline __u64 least_time_asleep(struct task_struct* task) {
+/* The scheduler's clock for tasks leaves out interrupts and stolen time, so this errs on the short side, but
+ * for up to a tick. */
+static __always_inline __u64 time_asleep(struct task_struct* task) {
   if (!bpf_core_field_exists(task->se.cfs_rq)) return 0;
   struct rq* its = BPF_CORE_READ(task, se.cfs_rq, rq);
   struct task_struct* current = bpf_get_current_task_btf();
@@ -267,8 +268,16 @@ static __always_inline __u64 least_time_asleep(struct task_struct* task) {
   const __s64 behind_ns = BPF_CORE_READ(current, se.cfs_rq, rq, clock) - BPF_CORE_READ(its, clock);
   const __s64 asleep_ns =
       BPF_CORE_READ(its, clock_task) - task->se.exec_start + (behind_ns > 0 ? behind_ns : 0);
+  return its && task->se.exec_start && asleep_ns > 0 ? asleep_ns : 0;
+}
+
+static __always_inline __u64 least_of_time_asleep(__u64 asleep_ns) {
   enum { LONGEST_TICK_NS = 10 * 1000 * 1000 };
-  return its && task->se.exec_start && asleep_ns > LONGEST_TICK_NS ? asleep_ns - LONGEST_TICK_NS : 0;
+  return asleep_ns > LONGEST_TICK_NS ? asleep_ns - LONGEST_TICK_NS : 0;
+}
+
+static __always_inline __u64 least_time_asleep(struct task_struct* task) {
+  return least_of_time_asleep(time_asleep(task));
 }
 
 /* As opposed to being stopped, or frozen with its control group. */

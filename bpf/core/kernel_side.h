@@ -62,7 +62,7 @@ static long add_path_part(__u32 step, struct path_walk* walk) {
 REPEATABLE(add_path_part)
 
 static __always_inline void describe_socket(struct awaited_object* object, struct socket* socket) {
-  enum { AF_UNIX = 1, AF_INET = 2, UNIX_PATH_SIZE = 108 };
+  enum { AF_UNIX = 1, AF_INET = 2 };
   struct sock* sock = BPF_CORE_READ(socket, sk);
   object->socket_type = BPF_CORE_READ(socket, type);
   object->family = BPF_CORE_READ(sock, __sk_common.skc_family);
@@ -70,13 +70,7 @@ static __always_inline void describe_socket(struct awaited_object* object, struc
     if (!bpf_core_type_exists(struct unix_sock)) return;
     struct unix_sock* own = (struct unix_sock*)sock;
     struct unix_sock* peer = (struct unix_sock*)BPF_CORE_READ(own, peer);
-    struct unix_address* address = BPF_CORE_READ(peer, addr) ?: BPF_CORE_READ(own, addr);
-    /* The name follows the length and the family. */
-    const char* name =
-        (const char*)address + bpf_core_field_offset(struct unix_address, len) + sizeof(int) + sizeof(short);
-    const __u64 size = BPF_CORE_READ(address, len) - sizeof(short);
-    if (size <= UNIX_PATH_SIZE && bpf_probe_read_kernel(object->path, size, name) == 0)
-      object->path_size = size;
+    object->path_size = copy_unix_name(object->path, BPF_CORE_READ(peer, addr) ?: BPF_CORE_READ(own, addr));
     return;
   }
   object->own_port = BPF_CORE_READ(sock, __sk_common.skc_num);

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # it shares its variables with bench.sh
-# pintrace dump on a crowd of threads that wait for one lock, and on a usual service; on a JVM, beside jcmd's dump.
-all_parts=(crowd service)
+# pintrace dump on a crowd of threads that wait for one lock, on a usual service, and on many sockets; on a JVM, beside
+# jcmd's dump.
+all_parts=(crowd service sockets)
 
 prepare() {
   configure "$build" -DBUILD_TESTING=ON
@@ -84,4 +85,24 @@ service() {
   service_row 21 /seats 32
   service_row 25 /seats 32
   service_row 25 /refund 32
+}
+
+# measure_sockets COUNT
+measure_sockets() {
+  start_waiting /usr/bin/python3 -B "$root/scripts/bench/shared/many_sockets.py" "$1"
+  sleep 1 # for the last ACKs
+  measure json "$bin/pintrace" dump -p "$server" -f json
+  stop_server
+}
+
+# Where the hard limit on descriptors is lower, it measures as many as that allows.
+sockets() {
+  local count=100000 room few many
+  room=$(($(ulimit -Hn) - 100))
+  ((count <= room)) || count=$room
+  few=$(measure_sockets 2)
+  many=$(measure_sockets "$count")
+  echo "| Sockets | ms | MiB | With 2 sockets, ms | MiB | Added, ms |"
+  echo "|--:|--:|--:|--:|--:|--:|"
+  echo "| $count | $many | $few | $((${many%% *} - ${few%% *})) |"
 }

@@ -67,7 +67,7 @@ pintrace_run_alone(e2e_tests
   # The tracer has to keep up with a flood.
   Events.AHundredThousandPinsOnTwoCarriersAreAllShown
   OpenPins.AttachingAndLeavingInAStormLosesNothing)
-foreach(folder blame hangs jvms loops recording report exports serve top production)
+foreach(folder blame evidence/kernel hangs jvms loops recording report exports serve top production)
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(evidence/java)

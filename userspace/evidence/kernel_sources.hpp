@@ -7,14 +7,10 @@
 #include "evidence/held_clock.hpp"
 #include "evidence/thread_ids.hpp"
 #include "model/evidence.hpp"
-#include "system/kernel/socket_table.hpp"
+#include "system/kernel/process_tables.hpp"
 #include "system/process/cpu_supply.hpp"
 
 namespace pintrace {
-
-// The thread on a held carrier may be in a system call although its runtime takes it to be running.
-void add_thread_waits(Snapshot& snapshot, const ProcessEvidence& process, ThreadIds& ids);
-void add_descriptors(Snapshot& snapshot, Pid pid, const SocketTable& table);
 
 // Running totals.
 struct CpuReading {
@@ -29,17 +25,14 @@ struct CpuReading {
 // For the dump thread.
 class KernelSources {
  public:
-  KernelSources(const ProcessEvidence& process, SocketTable sockets, std::shared_ptr<const HeldClock> clock)
+  KernelSources(const ProcessEvidence& process, ProcessTables tables, std::shared_ptr<const HeldClock> clock)
       : pid_(process.pid),
         ids_(process.pid, process.namespace_pid.has_value()),
-        sockets_(std::move(sockets)),
+        tables_(std::move(tables)),
         clock_(std::move(clock)) {}
 
   // Adds all that the kernel has to a runtime's snapshot.
-  void complete(Snapshot& snapshot, const ProcessEvidence& process) {
-    add_thread_waits(snapshot, process, ids_);
-    add_descriptors(snapshot, pid_, sockets_);
-  }
+  void complete(Snapshot& snapshot, const ProcessEvidence& process);
 
   [[nodiscard]] CpuReading read_cpu(const std::set<Pid>& unwanted = {}) const;
   // The same, but without those threads of the last reading that have turned out to be the runtime's own.
@@ -52,7 +45,7 @@ class KernelSources {
  private:
   Pid pid_;
   ThreadIds ids_;
-  SocketTable sockets_;
+  ProcessTables tables_;
   std::shared_ptr<const HeldClock> clock_;
 };
 

@@ -54,15 +54,16 @@ class TestGroup {
   }
   void thaw() const { is_version_1_ ? set("freezer.state", "THAWED") : set("cgroup.freeze", "0"); }
 
-  std::string path;
-  std::string folder;
-
- private:
   void set(const std::string& file, const std::string& value) const {
     if (!(std::ofstream(folder + "/" + file) << value << std::flush))
       skip_test("this test needs to write " + file + " in a control group");
   }
+  [[nodiscard]] bool is_version_1() const { return is_version_1_; }
 
+  std::string path;
+  std::string folder;
+
+ private:
   std::string home_;
   bool is_version_1_ = false;
 };

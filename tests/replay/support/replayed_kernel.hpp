@@ -31,7 +31,7 @@ class ReplayedKernel final : public CaptureSource {
     return {};
   }
   Read<awaited_object> describe_descriptor(Pid /*tid*/, int /*fd*/) override { return Failed(); }
-  SocketTable sockets_of(Pid /*pid*/) override { return {}; }
+  ProcessTables tables_of(Pid /*pid*/) override { return {}; }
   [[nodiscard]] std::span<const board_entry> board() const override { return board_; }
   std::string function_at(Address /*address*/) override { return "schedule"; }
   [[nodiscard]] KernelCounts counts() const override { return {}; }

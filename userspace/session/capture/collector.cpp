@@ -163,7 +163,7 @@ std::optional<DumpRequest> Collector::prepare_dump(Pid pid) {
   request->start.is_brief = !kernel_.settings().probes;
   request->is_stalled = carriers_.is_stalled(pid);
   request->kernel =
-      std::make_unique<KernelSources>(request->start, kernel_.sockets_of(pid), carriers_.clock_of(pid));
+      std::make_unique<KernelSources>(request->start, kernel_.tables_of(pid), carriers_.clock_of(pid));
   request->own = OwnCode(dumps_.own);
   request->allowed = dumps_.patience.allowed;
   request->start.stuck_after = dumps_.patience.stuck_after.value_or(kUsualStuckAfter);

@@ -14,6 +14,7 @@
 #include <bit>
 
 #include "system/arch/system_calls.hpp"
+#include "system/kernel/iterators.hpp"
 #include "system/kernel/load_log.hpp"
 #include "system/process/perf_events.hpp"
 #include "system/process/privileges.hpp"
@@ -170,6 +171,7 @@ void BpfKernel::load() {
   constants.copy_on_waking = features_.has_hook_after_switch;
   constants.switch_has_state = features_.switch_has_state;
   constants.can_find_mappings = features_.can_find_mappings;
+  constants.lists_one_process = features_.can_scan_one_process;
   types_.value().write_excerpt(bpf_object__btf(programs_->obj), excerpt);
   types_.reset();
   // A carrier whose wait is copied as it begins keeps a slot for as long as it sleeps.
@@ -308,7 +310,7 @@ Read<awaited_object> BpfKernel::describe_descriptor(Pid tid, int fd) {
   return found.front().memory.read<awaited_object>(address_of_descriptor(static_cast<std::uint32_t>(fd)));
 }
 
-SocketTable BpfKernel::sockets_of(Pid pid) {
+ProcessTables BpfKernel::tables_of(Pid pid) {
   bpf_iter_link_info target{};
   target.task.pid = pid;
   bpf_link_create_opts options{};
@@ -317,8 +319,10 @@ SocketTable BpfKernel::sockets_of(Pid pid) {
     options.iter_info = &target;
     options.iter_info_len = sizeof target;
   }
-  return SocketTable(
-      pid, Fd(bpf_link_create(bpf_program__fd(programs_->progs.list_sockets), 0, BPF_TRACE_ITER, &options)));
+  const auto link = [&](const bpf_program* program) {
+    return Fd(bpf_link_create(bpf_program__fd(program), 0, BPF_TRACE_ITER, &options));
+  };
+  return {pid, link(programs_->progs.list_threads), link(programs_->progs.list_files)};
 }
 
 std::span<const board_entry> BpfKernel::board() const {

@@ -35,7 +35,7 @@ class BpfKernel final : public CaptureSource {
   std::vector<Capture> open_events() override;
   std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& of, Nanos until) override;
   Read<awaited_object> describe_descriptor(Pid tid, int fd) override;
-  SocketTable sockets_of(Pid pid) override;
+  ProcessTables tables_of(Pid pid) override;
   [[nodiscard]] std::span<const board_entry> board() const override;
   std::string function_at(Address address) override;
   [[nodiscard]] KernelCounts counts() const override;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "system/kernel/kernel.hpp"
-#include "system/kernel/socket_table.hpp"
+#include "system/kernel/process_tables.hpp"
 #include "system/process/process_watcher.hpp"
 
 namespace pintrace {
@@ -43,7 +43,7 @@ class CaptureSource : public Kernel {
   virtual std::vector<Capture> take_open_waits(const std::function<bool(Pid)>& of, Nanos until) = 0;
   // What one of a carrier's descriptors is now.
   virtual Read<awaited_object> describe_descriptor(Pid tid, int fd) = 0;
-  virtual SocketTable sockets_of(Pid pid) = 0;
+  virtual ProcessTables tables_of(Pid pid) = 0;
   // What holds each carrier. It changes as it is read.
   [[nodiscard]] virtual std::span<const board_entry> board() const = 0;
   // Returns the name of a function of the kernel's.

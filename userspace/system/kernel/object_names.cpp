@@ -15,6 +15,10 @@ std::string_view raw_path(const awaited_object& object) {
   return {std::data(object.path), std::min<std::size_t>(object.path_size, sizeof object.path)};
 }
 
+std::string_view protocol_of(const Endpoint& endpoint) {
+  return endpoint.socket_type == SOCK_STREAM ? "tcp" : endpoint.socket_type == SOCK_DGRAM ? "udp" : "ip";
+}
+
 }  // namespace
 
 std::string text_in(std::span<const char> field) {
@@ -34,24 +38,31 @@ std::string path_of(const awaited_object& object) {
   return object.kind == OBJECT_PIPE ? fmt::format("pipe:[{}]", object.inode) : path.substr(1);
 }
 
-std::string peer_of(const awaited_object& object) {
-  if (object.family == AF_UNIX && object.path_size > 0) {
-    const std::string_view path = raw_path(object);
-    return path.starts_with('\0') ? fmt::format("unix @{}", path.substr(1))
-                                  : fmt::format("unix {}", text_in(path));
+std::string address_text(const Endpoint& endpoint) {
+  if (endpoint.family == AF_UNIX && !endpoint.path.empty()) {
+    return endpoint.path.starts_with('\0') ? fmt::format("unix @{}", endpoint.path.substr(1))
+                                           : fmt::format("unix {}", text_in(endpoint.path));
   }
-  if (object.family != AF_INET && object.family != AF_INET6) return fmt::format("socket:[{}]", object.inode);
-  const std::string_view protocol = object.socket_type == SOCK_STREAM  ? "tcp"
-                                    : object.socket_type == SOCK_DGRAM ? "udp"
-                                                                       : "ip";
-  if (object.peer_port == 0) return fmt::format("{} local port {}", protocol, object.own_port);
+  if (endpoint.family != AF_INET && endpoint.family != AF_INET6)
+    return fmt::format("socket:[{}]", endpoint.inode);
   std::array<char, INET6_ADDRSTRLEN> text{};
-  std::string host = inet_ntop(object.family, std::data(object.peer), text.data(), text.size());
+  std::string host = inet_ntop(endpoint.family, endpoint.host.data(), text.data(), text.size());
   // Java reaches IPv4 peers through IPv6 sockets.
   if (constexpr std::string_view kMapped = "::ffff:"; host.starts_with(kMapped))
     host.erase(0, kMapped.size());
   if (host.find(':') != std::string::npos) host = fmt::format("[{}]", host);
-  return fmt::format("{} {}:{}", protocol, host, ntohs(object.peer_port));
+  return fmt::format("{} {}:{}", protocol_of(endpoint), host, ntohs(endpoint.port));
+}
+
+std::string peer_of(const Endpoint& peer, std::uint16_t own_port) {
+  const bool lacks_peer = (peer.family == AF_INET || peer.family == AF_INET6) && peer.port == 0;
+  return lacks_peer ? fmt::format("{} local port {}", protocol_of(peer), own_port) : address_text(peer);
+}
+
+std::string peer_of(const awaited_object& object) {
+  return peer_of(
+      {object.family, object.socket_type, object.peer, object.peer_port, raw_path(object), object.inode},
+      object.own_port);
 }
 
 }  // namespace pintrace

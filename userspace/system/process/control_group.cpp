@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <sstream>
 
 #include "base/time.hpp"
 #include "system/process/group_mount.hpp"
@@ -104,6 +105,20 @@ Read<std::vector<GroupFiles>> find_groups(Pid pid, std::string_view hierarchy) {
       groups.push_back({mount, folder});
       if (folder == "/") return groups;
     }
+  }
+  return Failed();
+}
+
+Read<std::vector<GroupFiles>> find_groups_of_controller(Pid pid, std::string_view controller) {
+  auto groups = find_groups(pid, controller);
+  return groups.is_absent() ? find_groups(pid, kUnifiedHierarchy) : groups;
+}
+
+Read<std::uint64_t> keyed_number(const std::string& text, std::string_view wanted) {
+  std::istringstream lines(text);
+  std::string key;
+  for (std::uint64_t number = 0; lines >> key >> number;) {
+    if (key == wanted) return number;
   }
   return Failed();
 }

@@ -40,6 +40,12 @@ struct GroupFiles {
 // they are reached through the mounts of process 1. Absent if there is no such hierarchy.
 Read<std::vector<GroupFiles>> find_groups(Pid pid, std::string_view hierarchy);
 
+// The same in the hierarchy that has a controller, such as "cpu". That is version 2 unless version 1 has it.
+Read<std::vector<GroupFiles>> find_groups_of_controller(Pid pid, std::string_view controller);
+
+// In a text whose lines are a key and a number.
+Read<std::uint64_t> keyed_number(const std::string& text, std::string_view wanted);
+
 // Whether we run in the process's group of that hierarchy, or in a group below it.
 bool shares_group_with_us(Pid pid, std::string_view hierarchy);
 

@@ -15,16 +15,6 @@
 namespace pintrace {
 namespace {
 
-// In a text whose lines are a key and a number.
-Read<std::uint64_t> keyed_number(const std::string& text, std::string_view wanted) {
-  std::istringstream lines(text);
-  std::string key;
-  for (std::uint64_t number = 0; lines >> key >> number;) {
-    if (key == wanted) return number;
-  }
-  return Failed();
-}
-
 // Without a limit, version 2 has "max" for its quota, and version 1 has -1. A group of version 2 has no such
 // file unless the controller is enabled for it.
 std::optional<CpuQuota> quota_in(const GroupFiles& group) {
@@ -37,13 +27,10 @@ std::optional<CpuQuota> quota_in(const GroupFiles& group) {
   return CpuQuota{quota / period, keyed_number(group.read("cpu.stat").require(), "nr_throttled").require()};
 }
 
-// A controller is in version 2 unless version 1 has it.
 Read<std::vector<CpuQuota>> read_quotas(Pid pid) {
   return try_read([&] {
-    auto groups = find_groups(pid, "cpu");
-    if (groups.is_absent()) groups = find_groups(pid, kUnifiedHierarchy);
     std::vector<CpuQuota> quotas;
-    for (const GroupFiles& group : std::move(groups).or_if_absent({})) {
+    for (const GroupFiles& group : find_groups_of_controller(pid, "cpu").or_if_absent({})) {
       if (const auto quota = quota_in(group)) quotas.push_back(*quota);
     }
     return quotas;
@@ -79,10 +66,9 @@ Read<Nanos> idle_time_of(const cpu_set_t& cpus) {
 
 Read<ThreadTimes> read_thread_times(Pid pid, Pid tid) {
   Nanos::rep cpu = 0, runqueue = 0;
-  std::uint64_t runs = 0;
-  if (!(std::ifstream(proc_path(pid, fmt::format("task/{}/schedstat", tid))) >> cpu >> runqueue >> runs))
+  if (!(std::ifstream(proc_path(pid, fmt::format("task/{}/schedstat", tid))) >> cpu >> runqueue))
     return Failed();
-  return ThreadTimes{Nanos(cpu), Nanos(runqueue), runs};
+  return ThreadTimes{Nanos(cpu), Nanos(runqueue)};
 }
 
 Read<CpuSupply> read_cpu_supply(Pid pid) {

@@ -11,7 +11,6 @@ namespace pintrace {
 struct ThreadTimes {
   Nanos cpu{};
   Nanos runqueue{};  // of the waits for a CPU that have ended
-  std::uint64_t runs = 0;
 };
 
 struct CpuQuota {

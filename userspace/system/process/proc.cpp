@@ -51,6 +51,13 @@ Pid own_tid(Pid pid, Pid tid) {
   return number_in<Pid>(status_field(thread_status(pid, tid), "NSpid:")).value_or(tid);
 }
 
+// The fields of /proc/PID/stat that follow the name, which may have any character.
+std::istringstream stat_after_name(Pid pid) {
+  std::string stat;
+  std::getline(std::ifstream(proc_path(pid, "stat")), stat, '\0');
+  return std::istringstream(stat.substr(stat.rfind(')') + 1));
+}
+
 }  // namespace
 
 std::string proc_path(Pid pid, std::string_view entry) { return fmt::format("/proc/{}/{}", pid, entry); }
@@ -96,6 +103,17 @@ std::vector<Pid> list_processes() { return numbered_entries("/proc"); }
 
 std::vector<Pid> list_threads(Pid pid) { return numbered_entries(proc_path(pid, "task")); }
 
+// Not every kernel has the file `children`, and it lists those of one thread only.
+std::vector<Pid> list_live_children(Pid pid) {
+  std::vector<Pid> children = list_processes();
+  std::erase_if(children, [&](Pid other) {
+    char state = 0;
+    Pid parent = 0;
+    return !(stat_after_name(other) >> state >> parent) || parent != pid || state == 'Z' || state == 'X';
+  });
+  return children;
+}
+
 std::map<Pid, Pid> tids_by_own_tid(Pid pid) {
   std::map<Pid, Pid> tids;
   for (const Pid tid : list_threads(pid)) tids[own_tid(pid, tid)] = tid;
@@ -131,9 +149,7 @@ bool is_ending(Pid pid) {
     const auto pending = number_in<std::uint64_t>(status_field(proc_path(pid, "status"), label), 16);
     if (!pending || (*pending >> (SIGKILL - 1) & 1U) != 0) return true;
   }
-  std::string stat;
-  std::getline(std::ifstream(proc_path(pid, "stat")), stat, '\0');
-  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::istringstream fields = stat_after_name(pid);
   std::string skipped;
   for (int count = 0; count < kFieldsBeforeFlags; ++count) fields >> skipped;
   std::uint64_t flags = 0;

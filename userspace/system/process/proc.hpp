@@ -36,6 +36,7 @@ bool has_exited(const Fd& process);
 
 std::vector<Pid> list_processes();
 std::vector<Pid> list_threads(Pid pid);
+std::vector<Pid> list_live_children(Pid pid);
 std::string process_name(Pid pid);
 std::string thread_name(Pid pid, Pid tid);
 

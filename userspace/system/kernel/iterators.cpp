@@ -1,14 +1,16 @@
-#include "system/kernel/socket_table.hpp"
+#include "system/kernel/iterators.hpp"
 
 #include <bpf/bpf.h>
 
 #include <array>
 
+#include "base/fd.hpp"
 #include "system/process/memory.hpp"
 
 namespace pintrace {
 
-std::vector<std::byte> run_iterator(int link) {
+void run_iterator(int link,
+                  const std::function<std::optional<std::size_t>(std::span<const std::byte>)>& take) {
   const Fd output = Fd::checked(bpf_iter_create(link), "scan the tasks");
   std::vector<std::byte> bytes;
   // Small reads: were the kernel's buffer to overflow, it would run the program on that task a second time.
@@ -16,16 +18,19 @@ std::vector<std::byte> run_iterator(int link) {
   for (ssize_t size = 0; (size = read(output.get(), some.data(), some.size())) != 0;) {
     if (size < 0 && errno != EAGAIN) throw system_error("scan the tasks");
     bytes.insert(bytes.end(), some.begin(), some.begin() + std::max(size, 0L));
+    const std::optional<std::size_t> used = take(bytes);
+    if (!used) return;
+    bytes.erase(bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(*used));
   }
-  return bytes;
 }
 
-Read<std::vector<open_socket>> SocketTable::read() const try {
-  auto sockets = run_iterator_for<open_socket>(link_.get());
-  std::erase_if(sockets, [&](const open_socket& socket) { return socket.pid != pid_; });
-  return sockets;
-} catch (const Error&) {
-  return Failed();
+std::vector<std::byte> run_iterator(int link) {
+  std::vector<std::byte> all;
+  run_iterator(link, [&](std::span<const std::byte> bytes) {
+    all.insert(all.end(), bytes.begin(), bytes.end());
+    return bytes.size();
+  });
+  return all;
 }
 
 }  // namespace pintrace
