@@ -11,7 +11,8 @@ using Use = Purpose::Use;
 
 // What the process does besides the work that stands still.
 struct OtherJobs {
-  bool is_active = false;    // it has a port, works, or listens to a peer
+  bool is_active = false;  // it has a port, works, or listens to a peer
+  bool makes_progress = false;
   bool has_routine = false;  // the user's code sleeps or serves in a loop
   bool has_timers = false;
   bool has_threads = false;  // of the program's, besides the main one
@@ -34,6 +35,7 @@ OtherJobs find_other_jobs(const Scene& scene, std::uint32_t process) {
                        purpose.use != Use::polls;
     others.is_active |= (is_job && moves && (!purpose.is_idle() || !is_periodic)) ||
                         (purpose.kind == WaitKind::socket && purpose.is_idle());
+    others.makes_progress |= is_job && moves && !purpose.is_idle();
     others.has_routine |= purpose.use == Use::serves && is_periodic && !is_main && has_own_code(stack);
     others.has_timers |= purpose.kind == WaitKind::timer && first.timed;
     others.has_threads |= !is_main && purpose.use != Use::idle_by_kind;
@@ -63,17 +65,22 @@ class JobJudge {
       // A loop that leaves no trace outside does no periodic job.
       return of_.evidence().usage.writes == 0U ? kOnlyJob : kUnexplained;
     }
+    if (purpose.kind == WaitKind::child)
+      return is_only_job || !purpose.is_idle() ? std::optional(kUnexplained) : std::nullopt;
     if (purpose.use == Use::keeps_alive)
       return is_only_job && purpose.goes_on && !others_.has_threads && !others_.has_timers && !actor.timed
                  ? std::optional(kOnlyJob)
                  : std::nullopt;
     if (purpose.is_idle()) return std::nullopt;
     // A wait with a timeout ends by itself, and one for a child or its output lasts as long as that works.
-    const bool awaits_child = purpose.kind == WaitKind::child || purpose.kind == WaitKind::file_lock ||
-                              (purpose.kind == WaitKind::file && !actor.sends);
+    const bool awaits_child =
+        purpose.kind == WaitKind::file_lock || (purpose.kind == WaitKind::file && !actor.sends);
     if (is_only_job && !actor.timed && !awaits_child) return kOnlyJob;
-    const bool ends_by_itself =
-        actor.timed && purpose.kind != WaitKind::socket && purpose.kind != WaitKind::child;
+    // The main thread has handed out the work that goes on.
+    if (actor.duty == Duty::main && purpose.kind == WaitKind::future && others_.makes_progress)
+      return std::nullopt;
+    // A loop that asks a peer again and again, each time with a timeout, is a long poll.
+    const bool ends_by_itself = actor.timed && (purpose.kind != WaitKind::socket || purpose.is_round);
     return is_only_job || !ends_by_itself ? std::optional(kUnexplained) : std::nullopt;
   }
 
@@ -84,8 +91,10 @@ class JobJudge {
   // A library's timers may be a test runner's, so they do not excuse the main thread.
   [[nodiscard]] bool is_all_it_does(const StillGroup& group) const {
     if (others_.is_active || others_.has_routine) return false;
-    return scene_.actor(group.start).duty == Duty::main ||
-           (!others_.has_timers && has_own_code(scene_.stack_of(group.start)));
+    const Actor& actor = scene_.actor(group.start);
+    const bool owns_timers = actor.timed && actor.activity != Activity::os_thread;  // which are to wake it
+    return actor.duty == Duty::main ||
+           ((!others_.has_timers || owns_timers) && has_own_code(scene_.stack_of(group.start)));
   }
 
   const Case& of_;

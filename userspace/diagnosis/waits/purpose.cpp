@@ -48,6 +48,10 @@ class Approach {
     return std::nullopt;
   }
 
+  [[nodiscard]] bool is_in_endless_loop() const {
+    return has_shapes() && shapes_.front().in_loop && !shapes_.front().loop_can_end;
+  }
+
   // Whether work follows the loop at that depth, in its function or in the caller.
   [[nodiscard]] bool works_after(std::size_t depth) const {
     return shapes_[depth].goes_on || caller_goes_on(depth);
@@ -152,6 +156,7 @@ Use use_of(WaitKind kind, const Actor& actor, const Place& place, const Approach
     case WaitKind::sleep:
       return use_of_sleep(actor, code);
     case WaitKind::thread:
+    case WaitKind::child:
       return actor.duty == Duty::main ? Use::keeps_alive : Use::work;
     case WaitKind::semaphore:
       return code.gives_back() ? Use::work : use_of_signal(kind, actor, code);
@@ -171,7 +176,10 @@ Use use_of(WaitKind kind, const Actor& actor, const Place& place, const Approach
 
 Purpose purpose_of(const Actor& actor, const Place& place, const Descriptor* descriptor) {
   const Approach code(place);
-  Purpose purpose{.kind = actor.kind, .name = place.api, .goes_on = code.goes_on()};
+  Purpose purpose{.kind = actor.kind,
+                  .name = place.api,
+                  .is_round = code.is_in_endless_loop(),
+                  .goes_on = code.goes_on()};
   if (descriptor != nullptr) {
     if (actor.kind != WaitKind::file_lock) purpose.kind = descriptor->kind;
     purpose.name = descriptor->name;

@@ -23,6 +23,7 @@ struct Purpose {
   std::string name;
   Use use = Use::work;
   bool waits_again = false;  // it is in a loop that may do nothing else, so a new wait there is no progress
+  bool is_round = false;     // it is a step of a loop that never ends, close by
   bool goes_on = false;      // its function has work to do after the wait
 
   [[nodiscard]] bool is_idle() const { return use != Use::work; }

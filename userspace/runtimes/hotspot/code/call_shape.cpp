@@ -14,6 +14,15 @@ class Surroundings {
   Surroundings(Code code, std::size_t call) : code_(code), call_(call) {}
 
   [[nodiscard]] CallShape shape() const {
+    const CallShape own = own_shape();
+    const auto repeat = find_repeat();
+    if (!repeat || find_loops_around(code_, *repeat).size() <= find_loops_around(code_, call_).size())
+      return own;
+    return Surroundings(code_, *repeat).own_shape();
+  }
+
+ private:
+  [[nodiscard]] CallShape own_shape() const {
     CallShape shape{.uses_result = uses_result(), .gives_back = gives_back()};
     CodeSet afterwards = find_doomed(code_);
     afterwards.flip();
@@ -41,7 +50,6 @@ class Surroundings {
     return shape;
   }
 
- private:
   using Role = Instruction::Role;
   using Variables = std::set<std::uint32_t>;
 
@@ -72,6 +80,23 @@ class Surroundings {
       if (!converts && one.depth - one.takes <= bottom) break;
     }
     return index;
+  }
+
+  // The one that keeps a call's result.
+  [[nodiscard]] std::optional<std::uint32_t> variable_for(std::size_t call) const {
+    const Instruction& taker = code_[taker_of(call)];
+    return code_[call].leaves > 0 && taker.role == Role::store ? std::optional(taker.variable) : std::nullopt;
+  }
+
+  // In `for (x = next(); x != null; x = next())`, the first call stands for the second.
+  [[nodiscard]] std::optional<std::size_t> find_repeat() const {
+    const auto variable = variable_for(call_);
+    for (std::size_t index = call_ + 1; variable && index < code_.size(); ++index) {
+      if (code_[index].role == Role::call && code_[index].callee.index == code_[call_].callee.index &&
+          variable_for(index) == variable)
+        return index;
+    }
+    return std::nullopt;
   }
 
   // A `return` inside a `try` with a `finally` keeps its value in a variable for a while.
@@ -161,8 +186,13 @@ class Surroundings {
     if (!is_of_queue_or_semaphore(code_[call_].callee) || puts_back(code_[call_].callee)) return false;
     const std::vector<std::uint32_t> receiver = receiver_of(call_);
     const CodeSet later = reach(code_, {call_}, Ways::with_exceptions, CodeSet(code_.size(), true));
+    // A consumer may put something else there, such as a marker that stops the next one.
+    const auto taken = variable_for(call_);
     for (std::size_t index = call_ + 1; index < code_.size() && !receiver.empty(); ++index) {
-      if (later[index] && puts_back(code_[index].callee) && receiver_of(index) == receiver) return true;
+      if (!later[index] || !puts_back(code_[index].callee) || receiver_of(index) != receiver) continue;
+      const std::size_t start = start_of(index);
+      if (!taken || code_[index].takes == 1 || loads_any(code_.subspan(start, index - start), {*taken}))
+        return true;
     }
     return false;
   }
