@@ -24,6 +24,8 @@ for group in "$@"; do
         liblog4j1.2-java libpostgresql-jdbc-java libtomcat10-embed-java postgresql wrk)
       # The programs with event loops, and with another fiber library.
       packages+=(libboost-fiber-dev libnetty-java python3-aiohttp python3-uvloop)
+      # The libraries whose pools are read.
+      packages+=(python3-{anyio,asyncpg,greenlet,httpx,sqlalchemy,urllib3})
       # Debian's npm conflicts with Node.js from elsewhere.
       command -v npm >/dev/null || packages+=(nodejs npm)
       ;;

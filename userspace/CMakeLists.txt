@@ -49,7 +49,8 @@ pintrace_add_layer(runtimes/green USES ${reading})
 set(hotspot ${reading})
 pintrace_add_stack(hotspot runtimes/hotspot/vm runtimes/hotspot/stacks runtimes/hotspot/libraries runtimes/hotspot/code
                    runtimes/hotspot/threads runtimes/hotspot)
-pintrace_add_layer(runtimes/python USES ${reading} runtimes/python/descriptor)
+pintrace_add_layer(runtimes/python/bytecode USES base model)
+pintrace_add_layer(runtimes/python USES ${reading} runtimes/python/descriptor runtimes/python/bytecode)
 list(TRANSFORM runtime_names PREPEND runtimes/ OUTPUT_VARIABLE readers)
 pintrace_add_layer(runtimes/list USES runtimes ${readers})
 

@@ -71,3 +71,4 @@ foreach(folder blame evidence/kernel hangs jvms loops recording report exports s
   add_subdirectory(${folder})
 endforeach()
 add_subdirectory(evidence/java)
+add_subdirectory(evidence/python)

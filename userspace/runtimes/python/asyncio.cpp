@@ -39,6 +39,16 @@ void add_listed_tasks(Objects& objects, Address module, Address thread, std::vec
   }
 }
 
+// 0 unless what is awaited is written in Python. A plain `yield` may leave any operand on top, or none.
+Address generator_behind(Objects& objects, Address awaited) {
+  if (awaited < kPageSize) return 0;
+  const std::string& type = objects.type_name(awaited);
+  const bool wraps = type.starts_with("async_generator_a") || type == "coroutine_wrapper";
+  if (!wraps && type != "coroutine" && type != "generator") return 0;
+  const Address generator = wraps ? objects.memory().require(awaited + kWrapped) : awaited;
+  return objects.has_frame(generator) ? generator : 0;
+}
+
 }  // namespace
 
 // No header describes a task. Its coroutine is between the future that it awaits and its name.
@@ -78,13 +88,12 @@ Calls read_awaits(Objects& objects, const Task& task) {
   // Far beyond the interpreter's usual limit on recursion.
   constexpr std::size_t kDeepest = 16'384;
   Calls calls;
+  calls.are_suspended = true;
   for (Address next = task.coroutine;;) {
     if (calls.innermost_first.size() == kDeepest) throw ReadError();
-    const std::string& type = next != 0 ? objects.type_name(next) : objects.type_name(task.address);
-    const bool wraps = type.starts_with("async_generator_a") || type == "coroutine_wrapper";
-    calls.is_whole = !wraps && type != "coroutine" && type != "generator";
+    const Address generator = generator_behind(objects, next);
+    calls.is_whole = generator == 0;
     if (calls.is_whole) break;
-    const Address generator = wraps ? objects.memory().require(next + kWrapped) : next;
     const Call& call = calls.innermost_first.emplace_back(
         read_call(objects, generator + objects.python().offsets.generator_frame));
     const std::vector<Address> operands = read_operands(objects, call);
@@ -142,6 +151,33 @@ asyncio_layout layout_of_loop(Objects& objects, Address loop) {
       return {member + kClockOfLibuv};
   }
   return {};
+}
+
+int fd_of(Objects& objects, Address stream) {
+  // libuv's handle starts with a pointer for its user, in which uvloop keeps the transport.
+  constexpr Address kSearchedBytes = 64, kTypeOfHandle = 16, kDescriptorOfHandle = 184;
+  constexpr int kPipe = 7, kTcp = 12;
+  const Memory& memory = objects.memory();
+  if (objects.base_named(stream, "_socket.socket") != 0) return memory.require<int>(stream + kWrapped);
+  if (objects.base_named(stream, "uvloop.loop.UVStream") == 0) {
+    const double number = objects.real_of(stream).value_or(-1);
+    return number >= 0 && number <= INT32_MAX ? static_cast<int>(number) : -1;
+  }
+  for (Address at = stream + kWrapped; at < stream + kSearchedBytes; at += sizeof(Address)) {
+    const Address handle = memory.require(at);
+    if (handle < kPageSize || memory.read<Address>(handle) != stream) continue;
+    const int type = memory.require<int>(handle + kTypeOfHandle);
+    if (type == kPipe || type == kTcp) return memory.require<int>(handle + kDescriptorOfHandle);
+  }
+  return -1;
+}
+
+std::optional<double> deadline_of(Objects& objects, Address timer) {
+  constexpr Address kSizeOfInstance = 32;
+  if (timer == 0 || objects.type_name(timer) != "uvloop.loop.TimerHandle") return objects.real_of(timer);
+  // It is the last member.
+  const Address size = objects.memory().require(objects.type_of(timer) + kSizeOfInstance);
+  return objects.real_of(objects.memory().require(timer + size - sizeof(Address)));
 }
 
 std::map<std::uint64_t, std::string> read_thread_names(Objects& objects) {

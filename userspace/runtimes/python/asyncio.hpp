@@ -31,6 +31,11 @@ Address loop_of(Objects& objects, Address thread);
 // All zero unless the loop is uvloop's.
 asyncio_layout layout_of_loop(Objects& objects, Address loop);
 
+// Of a socket, a transport of uvloop's or an int. Otherwise -1.
+int fd_of(Objects& objects, Address stream);
+// Of a timer of uvloop's or a number, in seconds of CLOCK_MONOTONIC.
+std::optional<double> deadline_of(Objects& objects, Address timer);
+
 // By their pthread ids. Only the threading module's threads have one.
 std::map<std::uint64_t, std::string> read_thread_names(Objects& objects);
 

@@ -115,6 +115,9 @@ std::optional<Interpreter> Interpreter::discover(const Symbols& symbols, const M
   const StateOffsets state = read_state_offsets(python.minor, symbols.runtime, memory);
   add_fixed_offsets(python, static_cast<std::uint32_t>(state.thread_size));
   python.offsets.first_thread = static_cast<std::uint32_t>(state.first_thread);
+  python.offsets.is_finalizing = python.minor == 11   ? 84
+                                 : python.minor == 12 ? 44
+                                                      : python.offsets.first_thread - 24;
   python.offsets.modules = static_cast<std::uint32_t>(state.modules);
 
   python_layout& layout = python.layout;

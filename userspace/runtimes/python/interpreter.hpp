@@ -21,7 +21,7 @@ struct Symbols {
 
 // Those that only userspace needs. 0 stands for a member that this release lacks.
 struct Offsets {
-  std::uint32_t first_thread = 0, modules = 0;                                // in the interpreter
+  std::uint32_t first_thread = 0, modules = 0, is_finalizing = 0;             // in the interpreter
   std::uint32_t pthread = 0, variables = 0, running_loop = 0, task_list = 0;  // in a thread
   std::uint32_t first_line = 0, stack_size = 0, local_count = 0, bytecodes = 0;
   std::uint32_t generator_frame = 0, shared_keys = 0;

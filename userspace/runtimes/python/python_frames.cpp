@@ -36,6 +36,11 @@ std::string_view after(std::string_view text, std::string_view mark) {
   return at != std::string_view::npos ? text.substr(at + mark.size()) : std::string_view();
 }
 
+std::string_view path_in_release(std::string_view file) {
+  const std::string_view rest = std::max(after(file, "/lib/python3."), after(file, "/lib64/python3."));
+  return rest.substr(rest.find('/') + 1);
+}
+
 std::string top_module_in(std::string_view path) {
   return std::string(path.substr(0, path.find_first_of("/.>")));
 }
@@ -84,17 +89,32 @@ std::vector<Address> read_operands(const Objects& objects, const Call& call) {
   return operands;
 }
 
+std::uint32_t position_in_code(const Interpreter& python, const Call& call) {
+  const Address start = call.code + python.offsets.bytecodes;
+  return call.position >= start ? static_cast<std::uint32_t>((call.position - start) / 2) : 0;
+}
+
+std::string module_of(const Frame& frame) {
+  if (frame.origin == FrameOrigin::own || !frame.file.ends_with(".py")) return {};
+  std::string_view path =
+      frame.origin == FrameOrigin::library ? after(frame.file, "-packages/") : path_in_release(frame.file);
+  if (path.empty()) return {};
+  path.remove_suffix(std::min(path.size(), std::string_view(".py").size()));
+  std::string module(path);
+  std::ranges::replace(module, '/', '.');
+  return module;
+}
+
 void mark_origin(Frame& frame) {
   const std::string_view file = frame.file;
   const std::string_view in_package = after(file, "-packages/");
-  const std::string_view in_release = std::max(after(file, "/lib/python3."), after(file, "/lib64/python3."));
+  const std::string_view in_release = path_in_release(file);
   if (!in_package.empty()) {
     frame.origin = FrameOrigin::library;
     frame.module = top_module_in(in_package);
   } else if (!in_release.empty() || file.starts_with("<frozen ")) {
     frame.origin = FrameOrigin::runtime;
-    frame.module =
-        top_module_in(in_release.empty() ? after(file, " ") : in_release.substr(in_release.find('/') + 1));
+    frame.module = top_module_in(in_release.empty() ? after(file, " ") : in_release);
   } else {
     frame.origin = FrameOrigin::own;
     frame.module = top_module_in(base_name(file));
@@ -126,11 +146,9 @@ Stack FrameNamer::name(const Calls& calls) {
   Stack stack{{}, true};
   try {
     for (const Call& call : calls.innermost_first) {
+      if (is_hidden(call)) continue;
       const Code& code = code_at(call.code);
-      // The interpreter puts a frame of its own under a call to __init__.
-      if (code.frame.file == "__init__") continue;
-      const Address start = call.code + objects_.python().offsets.bytecodes;
-      const std::uint64_t instruction = call.position >= start ? (call.position - start) / 2 : 0;
+      const std::uint32_t instruction = position_in_code(objects_.python(), call);
       Frame& frame = stack.frames.emplace_back(code.frame);
       frame.line = code.lines.empty() ? 0 : line_at(code.lines, frame.line, instruction);
     }

@@ -1,12 +1,8 @@
 #include "runtimes/python/python_snapshot.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
 
-#include "base/top_of.hpp"
 #include "bpf/runtimes/python_copy.h"
-#include "runtimes/place_table.hpp"
 #include "runtimes/python/asyncio.hpp"
 #include "runtimes/python/python_waits.hpp"
 #include "runtimes/snapshot_builder.hpp"
@@ -30,70 +26,58 @@ class PythonSnapshot {
       return std::move(builder_).finish();
     builder_.read("asyncio's tasks", [&](Try) { find_asyncio(); });
     thread_names_ = try_read([&] { return read_thread_names(objects_); }).value_or({});
+    // The oldest is the main thread, also in a child that was forked.
     std::ranges::reverse(threads);
     for (const Address thread : threads) {
       builder_.read("some threads", [&](Try attempt) {
-        if (attempt.is_first || std::ranges::count(python_.threads(memory_), thread) != 0) add_thread(thread);
+        if (attempt.is_first || std::ranges::count(python_.threads(memory_), thread) != 0)
+          add_thread(thread, thread == threads.front());
       });
     }
     link_to_gil_owner();
     if (asyncio_ != 0) add_tasks(threads, sample);
-    if (!snapshot_.resources.empty()) find_lock_owners();
+    waits_.finish();
+    holders_.finish({[this](const Actor& actor, BorrowerSearch& search) { search_for_loans(actor, search); },
+                     [this](const Actor& thread) { return still_waits(thread); },
+                     [this](std::uint64_t pthread) { return has_ended(pthread); }});
     places_.give_to(snapshot_);
     return std::move(builder_).finish();
   }
 
  private:
-  struct KnownPlace {
-    std::uint32_t index = 0;
-    const LibraryWait& wait;
-  };
-
   void find_asyncio() {
     asyncio_ = objects_.find_item(objects_.modules(), "_asyncio");
     python_.layout.running_tasks = objects_.variable_of(asyncio_, "_current_tasks");
   }
 
-  KnownPlace place_of(const Calls& calls) {
-    const std::span<const Call> shown = top_of(calls.innermost_first, PY_MOST_FRAMES);
-    const bool is_whole = calls.is_whole && shown.size() == calls.innermost_first.size();
-    std::uint64_t hash = is_whole ? 1 : 0;
-    for (const Call& call : shown) hash = mix(mix(hash, call.code), call.position);
-    std::optional<std::uint32_t> index = places_.find(hash);
-    if (!index)
-      index = places_.has_room() ? add_place(hash, namer_.name({{shown.begin(), shown.end()}, is_whole})) : 0;
-    return {*index, places_[*index].extra};
+  void describe_wait(Actor& state, const OsWait& wait, const Standing& standing) {
+    if (wait.futex - python_.layout.gil >= PY_GIL_SIZE) return waits_.describe_wait(state, wait, standing);
+    // It wants to run, and others take turns with it.
+    state.kind = WaitKind::running;
+    if (state.holds_loop) awaits_gil_.push_back(snapshot_.actors.size());
   }
 
-  std::uint32_t add_place(std::uint64_t hash, Stack stack) {
-    if (stack.truncated && stack.frames.size() < PY_MOST_FRAMES / 2) return 0;
-    const LibraryWait wait = find_library_wait(stack);
-    const std::size_t frames = stack.frames.size();
-    const Place place{std::make_shared<const Stack>(std::move(stack)), {}, wait.depth, {}, wait.api};
-    return places_.add(hash, frames, {std::make_shared<const Place>(place), wait});
+  // 3.11 sets its flag only after the exit handlers, but the threading module has one of its own.
+  bool is_finalizing() {
+    if (memory_.require<int>(python_.layout.interpreter + python_.offsets.is_finalizing) == 1) return true;
+    if (python_.minor > 11) return false;
+    const Address flag =
+        objects_.variable_of(objects_.find_item(objects_.modules(), "threading"), "_SHUTTING_DOWN");
+    return flag != 0 && objects_.type_name(flag) == "bool" && objects_.number_of(flag) != 0;
   }
 
-  // Of the locks that its innermost frame has at hand, it waits for the last.
-  void describe_futex(Actor& state, const OsWait& wait, const KnownPlace& place, const Calls& calls) {
-    state.timed = wait.timed;
-    state.kind = place.wait.kind != WaitKind::unknown ? place.wait.kind : WaitKind::condition;
-    if (wait.futex - python_.layout.gil < PY_GIL_SIZE) {
-      // It wants to run, and others take turns with it.
-      state.kind = WaitKind::running;
-      state.timed = false;
-      if (state.holds_loop) awaits_gil_.push_back(snapshot_.actors.size());
-    } else if (place.wait.kind == WaitKind::unknown && !calls.innermost_first.empty()) {
-      const std::vector<Guard> guards = read_guards(objects_, calls.innermost_first.front());
-      if (guards.empty() || !guards.back().is_lock) return;
-      state.kind = WaitKind::lock;
-      state.resource = guards.back().object;
-      const bool is_reentrant = objects_.type_name(state.resource).ends_with("RLock");
-      snapshot_.resources.try_emplace(
-          state.resource, Resource{WaitKind::lock, is_reentrant ? "threading.RLock" : "threading.Lock"});
+  // The wait for threads that are no daemons is a part of finalization too, but an ordinary one.
+  void describe_main_thread(Actor& state, const Standing& standing) {
+    const bool only_joins = standing.facts.find(FunctionUse::joins_at_exit) != nullptr;
+    state.duty = !only_joins && is_finalizing() ? Duty::shutdown : Duty::main;
+    if (const PlaceFacts::Match* runner = standing.facts.find(FunctionUse::runs_main_task)) {
+      main_task_ = try_read([&] {
+                     return variables_.follow(standing.call(runner->call), runner->function->object);
+                   }).value_or(0);
     }
   }
 
-  void add_thread(Address thread) {
+  void add_thread(Address thread, bool is_main) {
     const auto tid = memory_.require<Pid>(thread + python_.layout.own_tid);
     // A thread's state is made before the thread is, and in 3.11 has its maker's id until then.
     if (tid == 0 || tids_.contains(tid)) return;
@@ -101,21 +85,25 @@ class PythonSnapshot {
     if (wait.has_failed()) throw ReadError();
     memory_.forget();
     const Calls calls = read_calls(objects_, thread);
-    const KnownPlace place = place_of(calls);
-    if (wait && place.index == 0) throw ReadError();
+    const Standing standing = places_.standing_of(calls);
+    if (wait && standing.place == 0) throw ReadError();
     Actor state{.key = tid,
                 .id = tid,
                 .handle = thread,
-                .place = place.index,
+                .place = standing.place,
                 .own_tid = tid,
                 .kind = wait ? WaitKind::native : WaitKind::running,
                 .activity = Activity::os_thread};
-    const auto named = thread_names_.find(memory_.require(thread + python_.offsets.pthread));
+    const auto pthread = memory_.require(thread + python_.offsets.pthread);
+    const auto named = thread_names_.find(pthread);
     const std::string thread_name = named != thread_names_.end() ? named->second : "";
     std::string name = thread_name;
     const bool runs_loop = memory_.require(thread + python_.layout.loop_hook) != 0;
     if (runs_loop) describe_loop(state, wait, calls, name);
-    if (wait && wait->futex != 0) describe_futex(state, *wait, place, calls);
+    if (is_main) describe_main_thread(state, standing);
+    if (wait) describe_wait(state, *wait, standing);
+    waits_.describe_work(state, standing);
+    holders_.add_thread(state, pthread);
     if (runs_loop) {
       snapshot_.loads.push_back(Load::of_loop(SchedulerKind::asyncio, thread, !state.holds_loop));
       snapshot_.loads.back().knows_queue = true;
@@ -123,7 +111,7 @@ class PythonSnapshot {
     }
     snapshot_.names.emplace(state.key, std::move(name));
     builder_.add(state);
-    thread_calls_[state.key] = calls;
+    thread_readings_[state.key] = {calls, wait ? wait->futex : 0};
     tids_.insert(tid);
   }
 
@@ -154,11 +142,11 @@ class PythonSnapshot {
   }
 
   void add_task(Address address) {
-    if (thread_calls_.contains(address) || objects_.base_named(address, "_asyncio.Task") == 0) return;
+    if (thread_readings_.contains(address) || objects_.base_named(address, "_asyncio.Task") == 0) return;
     const Task task = read_task(objects_, address);
     if (task.coroutine != 0 && stage_of(objects_, task) != TaskStage::suspended) return;
     const Calls calls = read_awaits(objects_, task);
-    const KnownPlace place = place_of(calls);
+    const Standing standing = places_.standing_of(calls);
     const auto pool = pools_.find(task.loop);
     const bool is_ready = task.coroutine != 0 && task.awaited == 0 && pool != pools_.end();
     Actor state{.key = address,
@@ -167,26 +155,14 @@ class PythonSnapshot {
                 .pool = pool != pools_.end() ? pool->second : 0,
                 .stamp = task.awaited,
                 .mark = task.name,
-                .place = place.index,
-                .kind = is_ready                               ? WaitKind::carrier
-                        : place.index == 0                     ? WaitKind::unknown
-                        : place.wait.kind == WaitKind::unknown ? WaitKind::future
-                                                               : place.wait.kind,
+                .place = standing.place,
+                .kind = is_ready ? WaitKind::carrier : WaitKind::unknown,
                 .activity = is_ready ? Activity::runnable : Activity::unmounted,
+                .duty = address == main_task_ ? Duty::main : Duty::none,
                 .is_task = true};
-    state.timed = state.kind == WaitKind::sleep;
-    if (state.kind == WaitKind::lock || state.kind == WaitKind::semaphore ||
-        state.kind == WaitKind::queue_room) {
-      const Address frame = calls.innermost_first.at(place.wait.depth - 1).frame;
-      state.resource = python_untagged(memory_.require(frame + python_.layout.frame_locals));
-    }
-    // Another task, or a gathering of them, has work of its own to finish.
-    if (state.kind == WaitKind::future && task.awaited != 0 &&
-        objects_.type_name(task.awaited) == "_asyncio.Future")
-      state.resource = task.awaited;
-    if (state.kind == WaitKind::lock)
-      snapshot_.resources.try_emplace(state.resource, Resource{WaitKind::lock, "asyncio.Lock"});
     if (builder_.wants_name() && task.name != 0) snapshot_.names.emplace(address, name_of(objects_, task));
+    if (!is_ready && standing.place != 0) waits_.describe_wait(state, task, standing);
+    waits_.describe_work(state, standing);
     builder_.add(state);
   }
 
@@ -220,29 +196,40 @@ class PythonSnapshot {
     });
   }
 
-  // No lock of Python's says who has it, but the `with` block that has taken it does.
-  void find_lock_owners() {
-    for (Actor& thread : snapshot_.actors) {
-      const auto calls = try_read([&] {
-        return thread.is_task ? read_awaits(objects_, read_task(objects_, thread.handle))
-                              : thread_calls_[thread.key];
-      });
-      if (calls) note_guards(thread, *calls);
-    }
+  void search_for_loans(const Actor& actor, BorrowerSearch& search) {
+    static_cast<void>(try_read([&] {
+      const Calls calls = actor.is_task ? read_awaits(objects_, read_task(objects_, actor.handle))
+                                        : thread_readings_[actor.key].calls;
+      return search.search(actor.key, places_.standing_of(calls)), true;
+    }));
   }
 
-  void note_guards(Actor& thread, const Calls& calls) {
-    for (const Call& call : calls.innermost_first) {
-      for (const Guard& guard : try_read([&] { return read_guards(objects_, call); }).value_or({})) {
-        thread.timed = thread.timed || (guard.is_timeout && thread.is_task);
-        const auto lock = snapshot_.resources.find(guard.object);
-        // A frame that runs may have stale operands.
-        if (lock != snapshot_.resources.end() && guard.object != thread.resource &&
-            (lock->second.holder.actor == 0 || thread.kind != WaitKind::running))
-          lock->second.holder.actor = thread.key;
-      }
-    }
+  bool still_waits(const Actor& thread) {
+    const ThreadReading& first = thread_readings_[thread.key];
+    const Read<OsWait> wait = read_wait_(thread.own_tid);
+    memory_.forget();
+    return wait && wait->futex == first.futex &&
+           read_calls(objects_, thread.handle).innermost_first == first.calls.innermost_first;
   }
+
+  // It may have started after the threads were listed.
+  bool has_ended(std::uint64_t pthread) {
+    if (!later_pthreads_) {
+      memory_.forget();
+      later_pthreads_ = try_read([&] {
+        std::set<std::uint64_t> ids;
+        for (const Address thread : python_.threads(memory_))
+          ids.insert(memory_.require(thread + python_.offsets.pthread));
+        return ids;
+      });
+    }
+    return *later_pthreads_ && !(*later_pthreads_)->contains(pthread);
+  }
+
+  struct ThreadReading {
+    Calls calls;
+    Address futex = 0;
+  };
 
   static constexpr Address kSwitchesOfGil = 24;
 
@@ -250,13 +237,18 @@ class PythonSnapshot {
   PagedMemory memory_;
   const ReadOsWait& read_wait_;
   Objects objects_{python_, memory_};
-  FrameNamer namer_{objects_};
+  Variables variables_{objects_};
+  LibraryClasses classes_{objects_};
+  PythonPlaces places_{objects_};
   SnapshotBuilder builder_;
   Snapshot& snapshot_ = builder_.snapshot();
+  Holders holders_{variables_, classes_, snapshot_};
+  WaitReader waits_{variables_, classes_, holders_, snapshot_};
   Address asyncio_ = 0;
+  Address main_task_ = 0;
   std::map<std::uint64_t, std::string> thread_names_;
-  PlaceTable<LibraryWait> places_;
-  std::unordered_map<ActorKey, Calls> thread_calls_;
+  std::unordered_map<ActorKey, ThreadReading> thread_readings_;
+  std::optional<Read<std::set<std::uint64_t>>> later_pthreads_;
   std::unordered_map<Address, std::uint64_t> pools_;  // by the loop's object
   std::set<Pid> tids_;
   std::vector<std::size_t> awaits_gil_;

@@ -1,0 +1,1 @@
+pintrace_add_tests(python_e2e_tests . e2e_harness pintrace_runtimes_python)
