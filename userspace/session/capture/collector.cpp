@@ -1,6 +1,7 @@
 #include "session/capture/collector.hpp"
 
 #include "system/process/descriptor_budget.hpp"
+#include "system/process/workers.hpp"
 
 namespace pintrace {
 namespace {
@@ -161,6 +162,7 @@ std::optional<DumpRequest> Collector::prepare_dump(Pid pid) {
   request->start.began = monotonic_now();
   request->start.occupancy_before = carriers_.occupancy(pid);
   request->start.is_brief = !kernel_.settings().probes;
+  if (request->start.is_brief) request->start.workers = find_workers(pid);
   request->is_stalled = carriers_.is_stalled(pid);
   request->kernel =
       std::make_unique<KernelSources>(request->start, kernel_.tables_of(pid), carriers_.clock_of(pid));
