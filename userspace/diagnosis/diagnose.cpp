@@ -49,10 +49,13 @@ bool explains(const Finding& cause, const Finding& symptom) {
 }
 
 void keep_separate_problems(std::vector<Finding> all, Judgement& judgement) {
+  // A chain that leads into another process tells more than the part of it that is found there.
   std::ranges::stable_sort(all, std::greater<>(), [](const Finding& finding) {
+    const auto is_elsewhere = [&](const Link& link) { return link.node.process != finding.process; };
     const Jam* jam = std::get_if<Jam>(&finding.detail);
     return std::tuple(finding.is_settled, finding.verdict,
-                      jam == nullptr || (!finding.chain.empty() && !jam->is_busy));
+                      jam == nullptr || (!finding.chain.empty() && !jam->is_busy),
+                      std::ranges::count_if(finding.chain, is_elsewhere));
   });
   std::vector<bool> is_symptom;
   for (const Finding& finding : all) {

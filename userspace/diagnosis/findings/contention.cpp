@@ -3,7 +3,6 @@
 #include <map>
 #include <tuple>
 
-#include "base/top_of.hpp"
 #include "diagnosis/findings/lines.hpp"
 #include "diagnosis/thresholds/thresholds.hpp"
 
@@ -74,8 +73,9 @@ std::vector<Finding> find_contention(const Case& of) {
   constexpr std::size_t kMostQueues = 3;
   const std::vector<Sightings> queues = find_lasting_queues(of.study.series(of.process));
   std::vector<Finding> findings;
-  for (const Sightings& sightings : top_of(queues, kMostQueues)) {
+  for (const Sightings& sightings : queues) {
     if (auto finding = find_contention_in(sightings, of)) findings.push_back(*std::move(finding));
+    if (findings.size() == kMostQueues) break;
   }
   return findings;
 }

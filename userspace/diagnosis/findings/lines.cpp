@@ -10,10 +10,12 @@
 namespace pintrace {
 namespace {
 
-std::uint64_t line_key_of(const Clustering& sorted, const Cluster& cluster) {
+std::uint64_t line_key_of(const Clustering& sorted, const Cluster& cluster, bool is_only_waiter) {
   const WaitKind kind = cluster.purpose.kind;
   const std::uint64_t key = mixed_hash(mixed_hash(0, kind), cluster.purpose.name);
-  if (is_taken_in_turns(kind) && cluster.resource != 0) return mixed_hash(key, cluster.resource);
+  // Threads that each have a semaphore of their own stand in one line, whoever has called them.
+  if (is_taken_in_turns(kind) && cluster.resource != 0 && (is_owned(kind) || !is_only_waiter))
+    return mixed_hash(key, cluster.resource);
   if (kind == WaitKind::pool || kind == WaitKind::socket) return key;
   const Stack& stack = sorted.stack_of(cluster);
   const auto depth = own_frame_from(stack);
@@ -101,10 +103,13 @@ Advice advice_on_jam(const Finding& finding, Jam::End end) {
 std::vector<Line> lines_in(const Clustering& sorted) {
   const std::vector<Cluster>& clusters = sorted.clusters();
   std::unordered_map<std::uint64_t, std::size_t> numbers;
+  std::unordered_map<std::uint64_t, std::size_t> waiters;  // by resource
+  for (const Cluster& cluster : clusters) waiters[cluster.resource] += cluster.members.size();
   std::vector<Line> lines;
   for (std::uint32_t number = 0; number < clusters.size(); ++number) {
     if (clusters[number].purpose.is_idle()) continue;
-    const auto [known, is_new] = numbers.try_emplace(line_key_of(sorted, clusters[number]), lines.size());
+    const std::uint64_t key = line_key_of(sorted, clusters[number], waiters[clusters[number].resource] == 1);
+    const auto [known, is_new] = numbers.try_emplace(key, lines.size());
     Line& line = is_new ? lines.emplace_back() : lines[known->second];
     line.waiting += clusters[number].members.size();
     line.clusters.push_back(number);
