@@ -16,7 +16,7 @@ inline constexpr Nanos kBetweenSnapshots = std::chrono::minutes(1);
 struct Code {
   std::string function;
   int line = 7;
-  std::string caller = "serve";
+  std::string caller = "run_" + function;
 
   auto operator<=>(const Code&) const = default;
 };

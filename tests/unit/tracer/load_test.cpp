@@ -12,6 +12,41 @@ using namespace made_up;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+TEST(HeldCarriers, AreNoProblemWhileOneIsLeft) {
+  Process process;
+  process.hold_carrier(process.add_waiter({"load"}, WaitKind::sleep, 0));
+  const Dump dump = judge(process);
+  EXPECT_THAT(findings_of(dump), ElementsAre("held load:7"));
+  EXPECT_FALSE(is_problem(dump.diagnosis.verdict));
+  EXPECT_EQ(dump.diagnosis.held, 1);
+  EXPECT_EQ(dump.diagnosis.carriers, 2);
+
+  process.hold_carrier(process.add_waiter({"load"}, WaitKind::sleep, 0));
+  EXPECT_THAT(findings_of(judge(process)), ElementsAre("starved load:7"));
+}
+
+TEST(HeldCarriers, TakeARealShareOfTheTime) {
+  Process process;
+  process.hold_carrier(process.add_waiter({"load"}, WaitKind::sleep, 0));
+  process.start.occupancy_before[0].held = 30ms;
+  EXPECT_EQ(judge(process).diagnosis.verdict, Verdict::healthy);
+}
+
+TEST(HeldCarriers, AStallIsStarvationThoughItsDumpComesTooLate) {
+  Process process;
+  process.start.follows_stall = true;
+  const Dump late = judge(process);
+  EXPECT_THAT(findings_of(late), ElementsAre("starved"));
+  EXPECT_TRUE(late.diagnosis.follows_stall);
+  EXPECT_THAT(late.diagnosis.sentence, HasSubstr("could not tell why"));
+  EXPECT_THAT(late.worst().because, ElementsAre(HasSubstr("just before this dump")));
+
+  process.hold_carrier(process.add_waiter({"load"}, WaitKind::sleep, 0));
+  EXPECT_THAT(findings_of(judge(process)), ElementsAre("starved", "held load:7")) << "it hides nothing else";
+  process.hold_carrier(process.add_waiter({"load"}, WaitKind::sleep, 0));
+  EXPECT_THAT(findings_of(judge(process)), ElementsAre("starved load:7")) << "it came in time";
+}
+
 TEST(CpuUsage, AQueueForACpuIsThrottlingOnlyIfNoneIsIdle) {
   Usage usage{.span = 1s, .cpus = 2, .threads = {200ms, 600ms}, .process_cpu = 200ms, .idle_cpu = 800ms};
   EXPECT_FALSE(is_throttled(usage));

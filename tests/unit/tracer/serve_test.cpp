@@ -10,6 +10,7 @@
 #include "commands/serve/metrics.hpp"
 #include "commands/serve/stall_log.hpp"
 #include "formats/recording/reader.hpp"
+#include "support/made_up_process.hpp"
 
 namespace pintrace {
 namespace {
@@ -190,6 +191,17 @@ TEST_F(Stalls, KeepTheNewestDumpsOfAllRunsAndNothingElseIsRemoved) {
   }
   EXPECT_THAT(names(), testing::ElementsAre("stall-20260105T000040.000000Z-20.json",
                                             "stall-20260105T000050.000000Z-10.json", "stall-notes.json"));
+}
+
+TEST_F(Stalls, LoseTheirEvidenceWithTheirDump) {
+  StallLog log({folder, 1});
+  for (const std::uint32_t pid : {1U, 2U}) {
+    made_up::Process process(pid);
+    process.start.time += std::chrono::seconds(pid);
+    process.start.follows_stall = true;
+    log.add(made_up::judge(process), 0s);
+  }
+  EXPECT_THAT(names(), testing::ElementsAre(testing::EndsWith("Z-2.json"), testing::EndsWith("Z-2.rec")));
 }
 
 TEST_F(Stalls, NeverPushOutAWorseOneEvenOfAnEarlierRun) {
