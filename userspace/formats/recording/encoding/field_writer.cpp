@@ -43,7 +43,9 @@ void FieldWriter::put_special(protozero::pbf_writer& to, std::uint32_t number,
     weight_ += weight_of(event, 0) + event.reason.size();
   }
   weight_ += encoder.weight();
-  to.add_message(number, encoder.take_block({}));
+  const std::string block = encoder.take_block({});
+  has_long_list_ |= block.size() > kLargestEvents;
+  to.add_message(number, block);
 }
 
 }  // namespace pintrace::recording

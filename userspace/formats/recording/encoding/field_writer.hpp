@@ -25,8 +25,8 @@ class FieldWriter {
 
   // The stacks and places that the messages so far refer to, as fields of a StoredDump.
   [[nodiscard]] std::string tables() const { return stack_table_ + place_table_; }
-  // No less than what a FieldReader will count for them.
-  [[nodiscard]] std::size_t weight() const { return weight_; }
+  // Whether a FieldReader will take them. Its count of their weight is no higher than ours.
+  [[nodiscard]] bool is_within_limits() const { return weight_ <= kHeaviestDump && !has_long_list_; }
 
  private:
   template <class Value>
@@ -88,6 +88,7 @@ class FieldWriter {
   std::unordered_map<std::string, std::uint32_t> stacks_, places_;
   std::unordered_map<const void*, std::uint32_t> by_address_;
   std::size_t weight_ = 0;
+  bool has_long_list_ = false;
 };
 
 }  // namespace pintrace::recording

@@ -21,6 +21,11 @@ inline constexpr std::size_t kMostStanding = 256;              // diagnoses that
 inline constexpr std::size_t kMostAgents = 32;                 // of one build
 inline constexpr std::size_t kLongestBuildText = 255;
 
+// Of one process's evidence. Times are multiplied by counts of carriers, and by 100 for a percentage.
+inline constexpr std::uint64_t kMostCarriers = 32'768;
+inline constexpr std::chrono::nanoseconds kMostCarrierTime = std::chrono::days(365);
+inline constexpr std::chrono::nanoseconds kLatestClock = std::chrono::years(100);
+
 // A weight is about the memory that something takes once it is read. `bytes` is its size in a block.
 inline std::size_t weight_of(const Stack& stack, std::size_t bytes) {
   return sizeof stack + stack.frames.size() * sizeof(Frame) + stack.build_ids.size() * sizeof(BuildId) +

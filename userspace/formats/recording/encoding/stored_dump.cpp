@@ -2,9 +2,8 @@
 
 #include <zstd.h>
 
-#include <map>
-
 #include "base/error.hpp"
+#include "formats/recording/encoding/evidence_bounds.hpp"
 #include "formats/recording/encoding/field_reader.hpp"
 #include "formats/recording/encoding/field_writer.hpp"
 
@@ -18,7 +17,7 @@ std::optional<std::string> pack(StoredDumpField field, const Message& message, s
   const std::string body = writer.encode(message);
   std::string whole = writer.tables();
   protozero::pbf_writer(whole).add_message(field, body);
-  if (whole.size() > kLargestExpandedDump || writer.weight() > kHeaviestDump) return std::nullopt;
+  if (whole.size() > kLargestExpandedDump || !writer.is_within_limits()) return std::nullopt;
   std::string packed(ZSTD_compressBound(whole.size()), '\0');
   const std::size_t size =
       ZSTD_compress(packed.data(), packed.size(), whole.data(), whole.size(), ZSTD_CLEVEL_DEFAULT);
@@ -41,71 +40,12 @@ bool shorten(Dump& dump) {
          halve(dump.pins) || halve(dump.groups);
 }
 
-// The judge multiplies times by counts of carriers. Within these bounds, which no real dump comes near, that
-// cannot overflow.
-constexpr Nanos kLongestSpan{std::int64_t{1} << 46U};
-constexpr std::uint64_t kMostCarriers = 1U << 15U;
-
-// A moment or an age grows with the host's uptime, and is only added or doubled.
-constexpr Nanos kLongestUptime{std::int64_t{1} << 60U};
-
-template <class Value>
-void check_times(const Value& value, Nanos most = kLongestSpan) {
-  if constexpr (std::same_as<Value, Nanos>) {
-    if (value > most || value < -most) throw Damage();
-  } else if constexpr (OptionalField<Value>) {
-    if (value) check_times(*value, most);
-  } else if constexpr (HasFields<Value>) {
-    Value::fields(value, [&](FieldName /*name*/, const auto& field) { check_times(field, most); });
-  }
-}
-
-void check_ages(const Snapshot& snapshot) {
-  const auto check_age = [](const auto& value) { check_times(value, kLongestUptime); };
-  check_age(snapshot.time);
-  for (const Actor& actor : snapshot.actors) check_age(actor.age);
-  for (const auto& place : snapshot.places) check_age(place->usual_wait);
-  for (const auto& [fd, descriptor] : snapshot.descriptors) check_age(descriptor);
-  std::ranges::for_each(snapshot.peers, check_age);
-  for (const Port& port : snapshot.ports) {
-    check_age(port);
-    std::ranges::for_each(port.clients, check_age);
-  }
-}
-
-void check(const ProcessEvidence& process) {
-  std::map<std::uint64_t, std::uint64_t> carriers;
-  const auto note = [&](const Load& load) {
-    carriers[load.pool] = std::max<std::uint64_t>({carriers[load.pool], load.carriers, 1});
-  };
-  for (const Snapshot& snapshot : process.snapshots) {
-    const auto has_place = [&](const Actor& actor) { return actor.place < snapshot.places.size(); };
-    if (!std::ranges::all_of(snapshot.actors, has_place)) throw Damage();
-    std::ranges::for_each(snapshot.loads, note);
-    check_ages(snapshot);
-    check_times(snapshot.time - process.snapshots.front().time);
-  }
-  for (const SchedulerReading& reading : process.readings) {
-    note(reading.load);
-    check_times(reading, kLongestUptime);
-    check_times(reading.time - process.readings.front().time);
-  }
-  for (const auto& [pool, occupancy] : process.occupancy_before) check_times(occupancy);
-  check_times(process.usage);
-  check_times(process.threshold);
-  check_times(process.stuck_after, kLongestUptime);
-  std::uint64_t total = process.held_carriers.size();
-  for (const auto& [pool, count] : carriers) total += count;
-  if (total > kMostCarriers || process.open_holds.size() > kMostCarriers ||
-      !std::ranges::is_sorted(process.readings, {}, &SchedulerReading::time))
-    throw Damage();
-}
-
 }  // namespace
 
 PackedDump pack_dump(const Dump& dump, std::size_t most_bytes) {
-  if (auto bytes = dump.evidence ? pack(kStoredEvidence, *dump.evidence, most_bytes) : std::nullopt)
-    return {*std::move(bytes), true};
+  if (dump.evidence && is_within_bounds(*dump.evidence)) {
+    if (auto bytes = pack(kStoredEvidence, *dump.evidence, most_bytes)) return {*std::move(bytes), true};
+  }
   if (auto bytes = pack(kStoredWords, dump, most_bytes)) return {*std::move(bytes)};
   Dump shorter = dump;
   shorter.not_checked.emplace_back("the ends of this dump's lists, for which the recording had no room");
@@ -133,10 +73,9 @@ std::variant<Evidence, Dump> unpack_dump(std::string_view bytes) {
     if (number == kStoredWords) reader.decode(FieldReader::bytes_in(from), stored.emplace<Dump>());
     return number <= kStoredWords;
   });
-  if (const auto* evidence = std::get_if<Evidence>(&stored)) {
-    if (evidence->processes.empty()) throw Damage();
-    std::ranges::for_each(evidence->processes, check);
-  }
+  if (const auto* evidence = std::get_if<Evidence>(&stored);
+      evidence != nullptr && !is_within_bounds(*evidence))
+    throw Damage();
   return stored;
 }
 

@@ -15,8 +15,8 @@ struct PackedDump {
   bool has_evidence = false;
 };
 
-// All but its diagnosis. If the evidence takes more than `most_bytes`, it stores the words and the lists. If
-// those do too, it leaves out the ends of the lists, and the dump says so.
+// All but its diagnosis. If the evidence takes more than `most_bytes` or a reader would refuse it, it stores
+// the words and the lists. If those do too, it leaves out the ends of the lists, and the dump says so.
 PackedDump pack_dump(const Dump& dump, std::size_t most_bytes);
 std::string pack_diagnosis(const Diagnosis& diagnosis);
 
