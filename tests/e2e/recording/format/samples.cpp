@@ -129,7 +129,7 @@ std::uint64_t count_of_values() {
 template <class Value>
 void make_possible(Value& value) {
   if constexpr (one_of<Value, std::chrono::nanoseconds>) {
-    value = std::chrono::abs(value) % 1h;
+    value = std::chrono::abs(value) % 1min;
   } else if constexpr (kIs<Value, std::optional>) {
     if (value) make_possible(*value);
   } else if constexpr (List<Value>) {
