@@ -120,7 +120,11 @@ int run_dump(Arguments arguments) {
   if (std::ranges::any_of(files, [&](const std::string& file) { return output.overwrites(file); }))
     flags.refuse("that would overwrite the recording; give --output another file");
   std::optional<FileOutput> evidence;
-  if (flags.was_given("--save")) check_place_for_evidence(flags, evidence.emplace(evidence_path), output);
+  if (flags.was_given("--save")) {
+    if (!output.is_standard_output() && (evidence_path == path || output.overwrites(evidence_path)))
+      flags.refuse("the evidence and the answer cannot share a file; give --save and --output one each");
+    check_place_for_evidence(flags, evidence.emplace(evidence_path), output);
+  }
   const Dump dump = load ? judge_files(files, options.target.pids, revisions) : watch_and_dump(options);
   if (evidence) save_evidence(*evidence, dump);
   output.begin();

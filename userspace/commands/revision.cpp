@@ -45,19 +45,28 @@ class Reviser final : public Relay {
     own_.apply(event.stack);
   }
 
+  // A frame may become several, so the depths of the monitors change too.
+  std::shared_ptr<const Stack> name_frames(const Place& place, std::vector<HeldMonitor>& monitors,
+                                           RuntimeKind runtime) {
+    Event there;
+    there.runtime = runtime;
+    there.stack = place.stack;
+    there.held_monitors = std::move(monitors);
+    debug_files_.name_frames(there);
+    monitors = std::move(there.held_monitors);
+    return there.stack;
+  }
+
   void name_frames(Snapshot& snapshot, RuntimeKind runtime) {
+    for (const Actor& actor : snapshot.actors) {
+      if (const auto held = snapshot.monitors.find(actor.key); held != snapshot.monitors.end())
+        name_frames(*snapshot.places[actor.place], held->second, runtime);
+    }
     for (std::shared_ptr<const Place>& place : snapshot.places) {
-      if (place->stack->build_ids.empty()) continue;
-      Event there;
-      there.runtime = runtime;
-      there.stack = place->stack;
-      there.held_monitors = place->monitors;
-      debug_files_.name_frames(there);
       Place named = *place;
-      named.stack = there.stack;
-      named.monitors = there.held_monitors;
-      named.call_depth = 0;
-      place = std::make_shared<const Place>(std::move(named));
+      named.stack = name_frames(*place, named.monitors, runtime);
+      if (named.stack->frames != place->stack->frames)
+        place = std::make_shared<const Place>(std::move(named));
     }
   }
 

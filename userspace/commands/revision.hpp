@@ -1,4 +1,4 @@
-// What report and export do to a recording's events and evidence before they use them.
+// What report, export and dump --load do to a recording's events and evidence before they use them.
 #pragma once
 
 #include "analysis/frames/own_code.hpp"

@@ -61,17 +61,18 @@ Dump load_dump(std::span<const std::string> paths, const std::vector<std::uint32
                 })->second;
   if (!worst.evidence)
     notice("this dump was recorded without its evidence, so it is shown as it was judged then");
-  if (!worst.evidence || dumps.by_process.size() == 1) return std::move(worst);
+  if (dumps.by_process.size() == 1) return std::move(worst);
   const auto joined = std::make_shared<Evidence>();
   for (const auto& [process, dump] : dumps.by_process) {
-    if (dump.evidence) {
+    if (dump.evidence && worst.evidence) {
       std::ranges::copy(dump.evidence->processes, std::back_inserter(joined->processes));
-    } else {
-      notice(fmt::format("pid {} was {}, but is left out, since its evidence was not recorded",
-                         process.second, name_of(dump.diagnosis.verdict)));
+    } else if (&dump != &worst) {
+      notice(fmt::format(
+          "pid {0} was {1}, and is left out, since only evidence can be judged together; see it with -p {0}",
+          process.second, name_of(dump.diagnosis.verdict)));
     }
   }
-  return make_dump(joined);
+  return worst.evidence ? make_dump(joined) : std::move(worst);
 }
 
 }  // namespace pintrace

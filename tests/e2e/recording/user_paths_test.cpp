@@ -52,6 +52,7 @@ class UserPaths : public Tracing {
             {"record", "-o", path, "--max-size", "1MiB", "-d", "1ms", "-p", pid},
             {"serve", "--listen", "0", "--record", path, "-d", "1ms", "-p", pid},
             {"dump", "-o", path, "-p", pid},
+            {"dump", "--save", path, "-p", pid},
             {"check", "--junit", path, "-d", "1ms", "-p", pid},
             {"export", recording, "-o", path},
             {"report", recording, "-o", path}};
@@ -63,6 +64,7 @@ class UserPaths : public Tracing {
   [[nodiscard]] std::vector<Words> readers(const std::string& path) const {
     return {{"export", path},
             {"report", path},
+            {"dump", "--load", path},
             {"report", recording, "--baseline", path},
             {"report", recording, "--debug-file", path},
             {"export", recording, "--debug-file", path},

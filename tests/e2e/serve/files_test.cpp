@@ -48,13 +48,19 @@ TEST_F(Serving, SavesAPrivateDumpWhenAProcessStalls) {
                 {"env", "SUDO_UID=4321", "SUDO_GID=4321"});
   target.hold();
   server.await_err("pintrace: saved ");
-  const auto files = files_in(scratch / "dumps");
-  ASSERT_EQ(files.size(), 1);
+  auto files = files_in(scratch / "dumps");
+  std::ranges::sort(files);
+  ASSERT_EQ(files.size(), 2);
+  EXPECT_EQ(files.back(), fs::path(files.front()).replace_extension(".rec"));
   const json dump = json::parse(read_file(files.front()));
+  Child loader({PINTRACE, "dump", "--load", files.back(), "-f", "json"});
+  EXPECT_EQ(loader.finish(), 1);
+  EXPECT_EQ(loader.out(), read_file(files.front()));
   EXPECT_EQ(dump["pid"], target.pid());
   EXPECT_EQ(dump["verdict"], "starved");
   EXPECT_THAT(functions_of(dump["pins"][0]), Contains("hold_carrier"));
-  EXPECT_EQ(run({"stat", "--format=%a %u", scratch / "dumps", files.front()}), "700 4321\n600 4321\n");
+  EXPECT_EQ(run({"stat", "--format=%a %u", scratch / "dumps", files.front(), files.back()}),
+            "700 4321\n600 4321\n600 4321\n");
   EXPECT_THAT(server.err(), HasSubstr("pid " + target.pid_text() + " (stalling) stalled, and is starved: "));
   EXPECT_EQ(server.value("stalls_total", "starved"), 1);
 }

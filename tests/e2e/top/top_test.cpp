@@ -99,10 +99,17 @@ TEST_F(Top, LeadsFromTheWorstProcessToAStackAndSavesADump) {
   pane.await_text("20 threads .*> [^\n]*admit +jams.cpp:[0-9]+");
   pane.press({"d"});
   pane.await_text("saved pintrace-" + stuck.pid_text());
-  const std::filesystem::path file = *std::filesystem::directory_iterator(scratch / "");
-  EXPECT_EQ(json::parse(read_file(file))["verdict"], "stuck");
-  EXPECT_EQ(std::filesystem::status(file).permissions() & std::filesystem::perms::others_all,
-            std::filesystem::perms::none);
+  namespace fs = std::filesystem;
+  std::vector<fs::path> files(fs::directory_iterator(scratch / ""), {});
+  std::ranges::sort(files);
+  ASSERT_EQ(files.size(), 2);
+  EXPECT_EQ(files.back(), fs::path(files.front()).replace_extension(".rec"));
+  EXPECT_EQ(json::parse(read_file(files.front()))["verdict"], "stuck");
+  Child loader({PINTRACE, "dump", "--load", files.back(), "-f", "json"});
+  EXPECT_EQ(loader.finish(), 1);
+  EXPECT_EQ(loader.out(), read_file(files.front()));
+  for (const fs::path& file : files)
+    EXPECT_EQ(fs::status(file).permissions() & fs::perms::others_all, fs::perms::none);
 
   pane.press({"Left", "Left"});
   expect_rows(pane);
