@@ -158,15 +158,21 @@ std::string tell_clients(const Jam& jam, Telling& telling) {
   telling.view.because.emplace_back(view.answers_others
                                         ? "Other clients of that port get answers."
                                         : "No other client of that port has had an answer lately.");
-  if (!telling.finding.chain.empty()) return fmt::format("{}. {}", clients, tell_threads(jam, telling));
+  const ProcessEvidence& evidence = *telling.facts.evidence;
   const std::vector<Limit>& limits = telling.scene.snapshot(telling.finding.process).limits;
+  std::string text = clients;
   if (!limits.empty()) {
     telling.view.because.push_back(fmt::format("The process has reached {}.", phrase_for(limits.front())));
-    return fmt::format("{}, since the process has reached {}; find what uses it up, or raise it.", clients,
-                       phrase_for(limits.front()));
+    text += fmt::format("{} the process has reached {}", view.unaccepted > 0 ? ", since" : ", and",
+                        phrase_for(limits.front()));
   }
+  if (!telling.finding.chain.empty()) return fmt::format("{}. {}", text, tell_threads(jam, telling));
+  if (!limits.empty()) return text + "; find what uses it up, or raise it.";
+  if (view.unaccepted > 0 && !evidence.workers.empty())
+    return fmt::format("{}, and none of its workers accepts them; see why with: pintrace dump -p {}", text,
+                       evidence.workers.front());
   return fmt::format(
-      "{}, and {}.", clients,
+      "{}, and {}.", text,
       view.unaccepted > 0 && !port.is_listened_to ? "no thread accepts connections there"
       : view.unaccepted > 0
           ? "the process does not get round to accepting them"

@@ -89,6 +89,17 @@ class PortJudge {
     return count;
   }
 
+  // A main thread that sleeps is a handler only if it is also the one that should accept.
+  [[nodiscard]] bool only_stays_alive(const StillGroup& group) const {
+    const auto is_at_work = [](const Cluster& cluster) {
+      return !cluster.purpose.is_idle() && cluster.purpose.kind != WaitKind::runtime;
+    };
+    return group.cluster->purpose.use == Use::keeps_alive ||
+           (scene_.actor(group.start).duty == Duty::main &&
+            (demand_.port->is_listened_to ||
+             std::ranges::any_of(scene_.clustering(of_.process).clusters(), is_at_work)));
+  }
+
   // Work that stands still, or else the user's code that only looks idle.
   [[nodiscard]] const StillGroup* find_handlers(const Ages& ages) const {
     const bool excuses_long_polls = !have_most_given_up();
@@ -100,7 +111,7 @@ class PortJudge {
           (excuses_long_polls && serves_long_poll(group.start, ages.back())))
         continue;
       const std::tuple rank(mirrors(group, ages), !purpose.is_idle());
-      const bool is_candidate = !purpose.is_idle() || (std::get<0>(rank) && purpose.use != Use::keeps_alive &&
+      const bool is_candidate = !purpose.is_idle() || (std::get<0>(rank) && !only_stays_alive(group) &&
                                                        has_own_code(scene_.stack_of(group.start)));
       if (!is_candidate || (best != nullptr && rank <= best_rank)) continue;
       best = &group;
@@ -171,9 +182,10 @@ class PortJudge {
         largest = &cluster;
     }
     if (largest == nullptr) return blame_nobody(Verdict::waiting, waited);
-    // One long export moves too, but its client stays.
-    const bool gets_nowhere = !demand_.answers_others && (have_most_given_up() || demand_.unaccepted > 0 ||
-                                                          !ages_of(Sign::unread).empty());
+    // One long export moves too, but its client stays, and no others take turns with it.
+    const bool gets_nowhere =
+        !demand_.answers_others && (have_most_given_up() || is_taken_in_turns(largest->purpose.kind) ||
+                                    demand_.unaccepted > 0 || !ages_of(Sign::unread).empty());
     return blame_busy({of_.process, largest->members.front()}, largest->members.size(),
                       gets_nowhere ? Verdict::stuck : Verdict::waiting, waited);
   }
@@ -197,6 +209,20 @@ class PortJudge {
                  has_no_age ? waited : std::min(waited, handlers->still_for));
   }
 
+  // If nobody is in accept, and just one thread of the program's naps again and again, that one is failing
+  // to.
+  [[nodiscard]] const StillGroup* find_retrying_acceptor() const {
+    const auto naps = [&](const StillGroup& group) {
+      const Nanos timeout = scene_.actor(group.start).timeout;
+      return group.cluster->purpose.kind == WaitKind::sleep && timeout > Nanos() &&
+             timeout <= threshold::kLongestPoll && has_own_code(scene_.stack_of(group.start));
+    };
+    const auto& groups = stillness_.groups();
+    return !demand_.port->is_listened_to && std::ranges::count_if(groups, naps) == 1
+               ? &*std::ranges::find_if(groups, naps)
+               : nullptr;
+  }
+
   // Unaccepted or unread. The first of a slow queue is old too, so all work must have stood still for as
   // long.
   [[nodiscard]] std::optional<Finding> judge_unserved() const {
@@ -211,7 +237,11 @@ class PortJudge {
       return !group.cluster->purpose.is_idle() && group.cluster->purpose.kind != WaitKind::thread;
     });
     // With a limit reached, the threads only wait for that.
-    if (!scene_.snapshot(of_.process).limits.empty()) return blame_nobody(Verdict::stuck, waited);
+    if (!scene_.snapshot(of_.process).limits.empty()) {
+      const StillGroup* acceptor = find_retrying_acceptor();
+      return acceptor != nullptr ? blame(*acceptor, Verdict::stuck, waited)
+                                 : blame_nobody(Verdict::stuck, waited);
+    }
     if (blocker != groups.end()) return blame(*blocker, Verdict::stuck, still_for);
     const std::vector<Node> spinners = find_spinners();
     return spinners.empty() ? blame_nobody(Verdict::stuck, still_for)

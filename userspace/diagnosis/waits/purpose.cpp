@@ -85,7 +85,9 @@ class Approach {
     const CallShape& shape = shapes_[depth];
     if (!shape.loop_can_end || shape.uses_result) return true;
     if (shape.in_outer_loop) return !shape.uses_outer_item;
-    if (!shape.goes_on) return shape.loop_calls_more || !caller_goes_on(depth);
+    const bool is_outermost = std::cmp_less_equal(std::ranges::count_if(frames_.subspan(depth), is_programs),
+                                                  threshold::kShallowStack);
+    if (!shape.goes_on) return shape.loop_calls_more || (is_outermost && !caller_goes_on(depth));
     return shape.loop_calls_more && !is_timed && !caller_goes_on(depth);
   }
 
