@@ -72,7 +72,7 @@ prepare_aarch64() {
   files=$(unpack_foreign trixie arm64 with-dependencies base-files bash busybox-static coreutils dash grep mount \
     openjdk-2{1,5}-jre-headless python3 python3-uvloop sed util-linux)
   configure_static "$cross" aarch64 -DBUILD_TESTING=ON
-  compile "$cross" pintrace {e2e,hangs_e2e,loops_e2e,recording,runtime}_tests
+  compile "$cross" pintrace {e2e,hangs_e2e,kernel_e2e,loops_e2e,recording,runtime}_tests
   "$scripts/compile-classes.sh" "$work/classes"
   (($# > 0)) || set -- "$scripts/aarch64-set.sh" "$cross/bin"
   mounts="/busybox mount -t tmpfs tmpfs /changes && /busybox mkdir /changes/upper /changes/work

@@ -105,17 +105,6 @@ struct awaited_object {
   char path[2 * LONGEST_PATH]; /* its parts from the last to the first, each ending in a zero */
 };
 
-/* One socket of a process. Ages are in ticks of the kernel's timer. */
-struct open_socket {
-  uint64_t received, acknowledged; /* bytes, for TCP */
-  uint32_t unacknowledged, since_sent, since_received;
-  int32_t fd;
-  uint16_t family, socket_type, own_port, peer_port;
-  uint8_t peer[16];
-  uint8_t is_tcp, was_accepted, has_unread, reserved;
-  uint32_t pid;
-};
-
 /* The region with an awaited_object that a pin may be waiting on. No process has that address. */
 static inline uint64_t address_of_descriptor(uint32_t fd) { return UINT64_C(5) << 61 | (uint64_t)fd << 12; }
 

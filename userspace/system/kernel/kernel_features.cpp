@@ -25,7 +25,8 @@ std::vector<std::string> KernelFeatures::limits() const {
   }
   if (!can_scan_one_process)
     lost.emplace_back(
-        "a dump passes over all open files of the machine, for lack of iterators over one process");
+        "a dump passes over all threads and open files of the machine, for lack of iterators over one "
+        "process");
   return lost;
 }
 

@@ -18,11 +18,14 @@ namespace pintrace {
 
 using namespace std::chrono_literals;
 
+inline constexpr const char* kFewestFeatures = "PINTRACE_TEST_FEWEST_FEATURES";
+
 class KernelReading : public Tracing {
  protected:
   static Snapshot read(std::vector<Actor> actors = {}, RuntimeKind runtime = RuntimeKind::hotspot,
                        pid_t pid = getpid()) {
-    static BpfKernel kernel(KernelSettings{.probes = false, .layouts = 0});
+    static BpfKernel kernel(KernelSettings{
+        .probes = false, .layouts = 0, .fewest_features = std::getenv(kFewestFeatures) != nullptr});
     ProcessEvidence process;
     process.pid = static_cast<Pid>(pid);
     process.runtime = runtime;

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 
@@ -209,16 +210,25 @@ TEST_F(Sockets, OfTooManyClientsTheOldestAreKept) {
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
   const Listener listener = Listener::tcp();
-  std::deque<Call> calls;
-  while (calls.size() < 2 * Port::kMostClients + 50) calls.emplace_back(listener);
-  std::this_thread::sleep_for(50ms);
-  for (const Call& call : calls) {
-    if (&call != &calls.back()) say(call.client, call.server, "request");
-  }
+  std::deque<Fd> accepted;
+  while (accepted.size() < 2 * Port::kMostClients + 50) accepted.push_back(Call(listener).server);
+  // The oldest gets the highest number, so that it is read last.
+  const Fd oldest(fcntl(accepted.front().get(), F_DUPFD_CLOEXEC, accepted.back().get()));
+  accepted.pop_front();
+  const Call youngest(listener);
   const Port port = listener.in(read());
-  EXPECT_EQ(port.connections, calls.size());
+  EXPECT_EQ(port.connections, accepted.size() + 2);
   ASSERT_EQ(port.clients.size(), Port::kMostClients);
-  EXPECT_EQ(port.clients[0].fd, calls.back().server.get());
+  EXPECT_TRUE(find_connection(port.clients, oldest));
+  EXPECT_FALSE(find_connection(port.clients, youngest.server));
+}
+
+// That kernel passes over all that it can see, so this has a pid namespace of its own.
+TEST_F(Sockets, AKernelWithTheFewestFeaturesGivesTheSame) {
+  EXPECT_THAT(run({"unshare", "--pid", "--fork", "--mount-proc", "env", std::string(kFewestFeatures) + "=1",
+                   std::filesystem::read_symlink("/proc/self/exe"),
+                   "--gtest_filter=Sockets.AUnix*:Sockets.AnEpoll*:Threads.EachCall*"}),
+              HasSubstr("PASSED  ] 4 tests"));
 }
 
 TEST_F(Sockets, AUnixListenerHasItsQueueAndItsUnreadClients) {

@@ -12,6 +12,7 @@ cd "$1"
 passes e2e_tests Events.EveryOperationUnderEveryCause Events.TheStackIsWholeThroughLibcAndNamedAfterAnExit
 passes hangs_e2e_tests GreenHolds.ABlockedCallHasItsPathItsStacksAndItsWaker \
   GreenHolds.ABusyThreadHasItsHottestStackAndNothingIsReportedTwice GreenDump.CyclesOfMonitorsAndOfClassesAreDeadlocks
+passes kernel_e2e_tests Sockets.WhoSpokeLastIsKnownHoweverPromptly Threads.EachCallHasItsTimeout
 passes loops_e2e_tests Python/AsyncioOn.{ADumpGroupsTheTasksAndNamesWhatHoldsTheLoop,ADumpFollowsLocksToTheirOwners}/system_own
 for version in 21 25; do
   passes e2e_tests "Jdk/EachJvm.AHangFromBeforeTheAttachIsShownWithItsHolder/$version" \
