@@ -13,7 +13,9 @@ using Use = Purpose::Use;
 struct OtherJobs {
   bool is_active = false;  // it has a port, works, or listens to a peer
   bool makes_progress = false;
-  bool has_routine = false;  // the user's code sleeps or serves in a loop
+  bool has_routine = false;    // the user's code sleeps or serves in a loop
+  bool has_consumers = false;  // the user's code waits for work from a queue
+  bool reads_input = false;
   bool has_timers = false;
   bool has_threads = false;  // of the program's, besides the main one
 };
@@ -37,6 +39,9 @@ OtherJobs find_other_jobs(const Scene& scene, std::uint32_t process) {
                         (purpose.kind == WaitKind::socket && purpose.is_idle());
     others.makes_progress |= is_job && moves && !purpose.is_idle();
     others.has_routine |= purpose.use == Use::serves && is_periodic && !is_main && has_own_code(stack);
+    others.has_consumers |=
+        purpose.use == Use::serves && purpose.kind == WaitKind::queue && has_own_code(stack);
+    others.reads_input |= purpose.kind == WaitKind::file && purpose.is_idle();
     others.has_timers |= purpose.kind == WaitKind::timer && first.timed;
     others.has_threads |= !is_main && purpose.use != Use::idle_by_kind;
   }
@@ -92,6 +97,9 @@ class JobJudge {
   [[nodiscard]] bool is_all_it_does(const StillGroup& group) const {
     if (others_.is_active || others_.has_routine) return false;
     const Actor& actor = scene_.actor(group.start);
+    // Input may yet come, and make a consumer complete that future.
+    if (group.cluster->purpose.kind == WaitKind::future && others_.has_consumers && others_.reads_input)
+      return false;
     const bool owns_timers = actor.timed && actor.activity != Activity::os_thread;  // which are to wake it
     return actor.duty == Duty::main ||
            ((!others_.has_timers || owns_timers) && has_own_code(scene_.stack_of(group.start)));
