@@ -59,10 +59,18 @@ class FieldMutator {
       mutate_one_of(value.frames, value.truncated);
     } else if constexpr (std::same_as<Value, Frame>) {
       mutate_one_of(value.function, value.file, value.line, value.module, value.origin);
+    } else if constexpr (std::same_as<Value, TimeSplit>) {
+      mutate_one_of(value.on_cpu, value.sleep, value.runqueue);
+    } else if constexpr (std::same_as<Value, KernelTime>) {
+      mutate_one_of(value.on_cpu, value.fault_wait);
+    } else if constexpr (std::same_as<Value, Pressure>) {
+      mutate_one_of(value.carriers, value.held, value.all_held, value.all_held_before);
+    } else if constexpr (std::same_as<Value, Sample>) {
+      mutate_one_of(value.weight, value.harm, value.starving);
     } else {
       mutate_one_of(value.type, value.start, value.duration, value.duration_is_lower_bound, value.pid,
                     value.scheduler, value.thread, value.os_thread, value.operation, value.held_monitors,
-                    value.stack);
+                    value.stack, value.split, value.kernel_time, value.pressure, value.sample);
     }
   }
 

@@ -141,6 +141,8 @@ void make_possible(Value& value) {
   }
   if constexpr (one_of<Value, Load>) {
     value.carriers %= 1000;
+  } else if constexpr (one_of<Value, Event>) {
+    make_possible(value.duration);
   } else if constexpr (one_of<Value, Snapshot>) {
     if (value.places.empty()) value.places = Snapshot().places;
     for (Actor& actor : value.actors) actor.place %= static_cast<std::uint32_t>(value.places.size());

@@ -76,6 +76,8 @@ ProcessEvidence leak(Nanos uptime = 1h) {
   made_up::Process process;
   process.start.began = uptime;
   for (int count = 0; count < 5; ++count) process.waits_for_permit({"admit"}, 1);
+  process.hold_carrier(process.add_waiter({"load"}, WaitKind::sleep, 0));
+  process.start.open_holds.front().duration = uptime;
   for (const Nanos time : {uptime, uptime + 1s})
     process.start.readings.push_back({time, process.snapshot.loads.front(), /*held=*/uptime});
   return process.watch();
@@ -111,6 +113,8 @@ TEST(StoredEvidence, ThatTheJudgeCannotTakeIsDamageAndIsNeverWritten) {
       [&](auto& process) { process.occupancy_before[0].held = kAges; },
       [&](auto& process) { process.usage.threads.cpu = kAges; },
       [](auto& process) { process.usage.span = -1s; },
+      [](auto& process) { process.open_holds.front().duration = -1s; },
+      [](auto& process) { process.busy_threshold = -1s; },
       [&](auto& process) { process.threshold = kAges; }};
   EXPECT_NO_THROW(unpack_dump(pack_unchecked({{leak()}})));
   EXPECT_THROW(unpack_dump(pack_unchecked({})), Damage);
@@ -121,7 +125,7 @@ TEST(StoredEvidence, ThatTheJudgeCannotTakeIsDamageAndIsNeverWritten) {
     EXPECT_THROW(unpack_dump(pack_unchecked(spoilt)), Damage) << number;
     dump.evidence = std::make_shared<const Evidence>(spoilt);
     EXPECT_THAT(made_up::findings_of(std::get<Dump>(unpack_dump(pack_dump(dump, kLargestDump).bytes))),
-                ElementsAre("stuck admit:7"))
+                ElementsAre("stuck admit:7", "held load:7"))
         << number;
   }
 }

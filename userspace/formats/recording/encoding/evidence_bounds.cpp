@@ -62,6 +62,14 @@ bool are_ages_sound(const Snapshot& snapshot) {
          });
 }
 
+// A hold may be as old as the machine. The judge scales its parts, and subtracts them from its duration.
+bool has_possible_times(const Event& hold) {
+  const TimeSplit split = hold.split.value_or(TimeSplit());
+  return hold.duration >= Nanos() &&
+         std::ranges::all_of(std::array{hold.duration, split.sleep, split.runqueue},
+                             [](Nanos time) { return is_near(time, {}, kLatestClock); });
+}
+
 bool can_be_judged(const ProcessEvidence& process) {
   const std::uint64_t carriers = count_carriers(process);
   if (carriers > kMostCarriers || process.open_holds.size() > kMostCarriers ||
@@ -82,7 +90,9 @@ bool can_be_judged(const ProcessEvidence& process) {
     before += std::chrono::abs(occupancy.capacity) + std::chrono::abs(occupancy.held);
     if (before > kMostCarrierTime) return false;
   }
-  return std::ranges::all_of(std::array{usage.span, usage.paused, process.threshold}, is_span) &&
+  return std::ranges::all_of(std::array{usage.span, usage.paused, process.threshold, process.busy_threshold},
+                             is_span) &&
+         std::ranges::all_of(process.open_holds, has_possible_times) &&
          has_times_up_to(kMostCarrierTime, usage) && std::ranges::all_of(process.snapshots, is_sound) &&
          are_readings_in_order(process, longest);
 }
