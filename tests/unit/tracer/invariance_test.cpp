@@ -1,9 +1,12 @@
 // Changes to the evidence, or to how it is studied, that must change no answer.
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <random>
 
+#include "formats/recording/reader.hpp"
 #include "formats/text/dump_text.hpp"
+#include "model/no_sink.hpp"
 #include "support/made_up_process.hpp"
 
 namespace pintrace::invariance_test {
@@ -137,6 +140,29 @@ TEST(Invariance, TheOrderOfThreadsChangesNeitherVerdictNorCulprit) {
     ASSERT_EQ(findings_of(reordered), findings_of(dump)) << "seed " << seed;
     ASSERT_EQ(reordered.diagnosis.sentence, dump.diagnosis.sentence) << "seed " << seed;
   }
+}
+
+struct KeptDumps final : NoSink {
+  void diagnose(const Dump& dump) override { dumps.push_back(dump); }
+  std::vector<Dump> dumps;
+};
+
+TEST(Invariance, TheOrderOfThreadsChangesNoAnswerToASavedIncident) {
+  int incidents = 0;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(SOURCE_DIR "/tests/incidents")) {
+    if (file.path().extension() != ".rec") continue;
+    SCOPED_TRACE(file.path());
+    ++incidents;
+    KeptDumps kept;
+    read_recording(file.path(), kept);
+    EXPECT_FALSE(kept.dumps.empty());
+    for (const Dump& dump : kept.dumps) {
+      ASSERT_TRUE(dump.evidence);
+      for (unsigned seed = 1; seed <= 3; ++seed)
+        EXPECT_EQ(findings_of(judge_reordered(*dump.evidence, seed)), findings_of(dump)) << "seed " << seed;
+    }
+  }
+  EXPECT_GT(incidents, 0) << "tests/incidents has no saved snapshot";
 }
 
 TEST(Invariance, AStudyThatHasCaughtUpGivesWhatAFreshOneDoes) {
