@@ -73,6 +73,18 @@ bool has_missed_pollers(std::span<const Clustering> series) {
          series.back().snapshot().is_whole() && !has_pollers(series.front()) && has_pollers(series.back());
 }
 
+bool has_missed_yielders(const Judgement& judgement, std::uint32_t process) {
+  const ProcessFacts& facts = judgement.facts[process];
+  const std::uint64_t switches = facts.schedulers.switches;
+  return switches > 0 && facts.evidence->usage.carriers.cpu / switches < threshold::kEmptyTurn &&
+         std::ranges::any_of(
+             judgement.findings,
+             [&](const Finding& finding) {
+               const auto* saturation = std::get_if<Saturation>(&finding.detail);
+               return finding.process == process && saturation != nullptr && !saturation->yielders;
+             });
+}
+
 std::vector<Actor> choose_sample(const Scene& scene, std::uint32_t process) {
   constexpr std::size_t kMostOfCluster = 32;
   constexpr std::size_t kMostWaiters = kMostActorsToReadOften / 2;

@@ -17,6 +17,11 @@ bool is_proven(const Judgement& judgement, std::uint32_t process);
 // begin anew with the last.
 bool has_missed_pollers(std::span<const Clustering> series);
 
+// Threads that keep yielding may be mounted nearly all the time, and only an unmounted one has a stack to
+// read. If the carriers' turns are empty and no such stack has been seen, snapshots should follow each other
+// closely.
+bool has_missed_yielders(const Judgement& judgement, std::uint32_t process);
+
 // In a process with more actors than this, most snapshots read only a sample.
 inline constexpr std::size_t kMostActorsToReadOften = 8192;
 // That sample, in the order of its addresses: some of each cluster, and those that they wait for.

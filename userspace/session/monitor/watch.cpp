@@ -12,6 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos kBetweenSnapshots = 100ms;
+constexpr Nanos kBetweenCloseSnapshots = 5ms;
 
 class Watcher {
  public:
@@ -30,7 +31,12 @@ class Watcher {
         start_over_with(std::move(process_.snapshots.back()));
         continue;
       }
-      if (!has_seen_enough()) continue;
+      if (!has_seen_enough()) {
+        if (!is_large() && process_.watched() < threshold::kTimeToJudgeSpell &&
+            has_missed_yielders(judgement_, 0))
+          next_due_ = now() + kBetweenCloseSnapshots;
+        continue;
+      }
       if (was_cut_short_ || !is_large() || is_proven(judgement_, 0)) break;
       take(Depth::fresh);
       if (has_seen_enough()) break;
