@@ -35,10 +35,13 @@ class TestGroup {
     return Words{"sh", "-c", R"(echo $$ >"$0/cgroup.procs" && exec "$@")", folder} + command;
   }
   void add(const std::string& pid) const { set("cgroup.procs", pid); }
-  // Moves its processes to the group that the test started in.
-  void empty() const {
-    for (const std::string& pid : lines_of(read_file(folder + "/cgroup.procs")))
-      std::ofstream(home_ + "/cgroup.procs") << pid;
+  // Moves its processes to the group that the test started in. One that is exiting cannot be moved.
+  void dissolve() const {
+    await([&] {
+      for (const std::string& pid : lines_of(read_file(folder + "/cgroup.procs")))
+        std::ofstream(home_ + "/cgroup.procs") << pid;
+      return rmdir(folder.c_str()) == 0 || errno != EBUSY;
+    });
   }
   void outweigh_others() const { is_version_1_ ? set("cpu.shares", "102400") : set("cpu.weight", "10000"); }
   void limit_to_a_quarter() const {
@@ -77,7 +80,7 @@ class CpuPriority {
   explicit CpuPriority(const Child& target) : CpuPriority(target.pid_text()) {}
   CpuPriority(const CpuPriority&) = delete;
   CpuPriority& operator=(const CpuPriority&) = delete;
-  ~CpuPriority() { group_.empty(); }
+  ~CpuPriority() { group_.dissolve(); }
 
  private:
   explicit CpuPriority(const std::string& pid) : group_("-priority-" + pid, "cpu") {
