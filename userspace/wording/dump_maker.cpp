@@ -22,18 +22,17 @@ std::string tell_all_clear(const Dump& dump, const ProcessFacts& facts) {
       std::min(facts.schedulers.carriers, facts.schedulers.carriers_of(found.scheduler));
   const std::string checked = fmt::format(
       "{}blocked calls and page faults of {} or more, runs of {} or more, pauses, CPU time, {}{}and what {} "
-      "wait for",
+      "wait{} for",
       is_loop ? "" : "pins, ", format_setting(facts.evidence->threshold),
       format_setting(facts.evidence->busy_threshold),
       !is_loop && loops > 0 ? counted(loops, "event loop") + ", " : "",
       facts.demand.empty() ? "" : fmt::format("the clients of {}, ", counted(facts.demand.size(), "port")),
-      count_threads(found, dump.threads));
+      count_threads(found, dump.threads), dump.threads == 1 ? "s" : "");
   if (found.carriers == 0) {
-    return fmt::format(
-        "{}; checked {}.",
-        is_loop ? "Not stuck, but no event loop runs in this process, as in one that only starts workers"
-                : "Not stuck, and not pinning: no scheduler has started",
-        checked);
+    return fmt::format("{}; checked {}.",
+                       is_loop ? "Not stuck, and no event loop runs in this process"
+                               : "Not stuck, and not pinning: no scheduler has started",
+                       checked);
   }
   return fmt::format("{}: {} of {} held, and nothing is stuck; checked {}.",
                      found.held > 0 ? "Not stalled"

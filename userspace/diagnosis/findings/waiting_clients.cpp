@@ -100,6 +100,12 @@ class PortJudge {
              std::ranges::any_of(scene_.clustering(of_.process).clusters(), is_at_work)));
   }
 
+  // A process that waits for its child has handed work to it, whose progress it does not show.
+  [[nodiscard]] bool may_await_child(const StillGroup& handlers) const {
+    return scene_.cluster_of(handlers.end).purpose.kind == WaitKind::future && !have_most_given_up() &&
+           std::ranges::count(scene_.snapshot(of_.process).actors, WaitKind::child, &Actor::kind) != 0;
+  }
+
   // Work that stands still, or else the user's code that only looks idle.
   [[nodiscard]] const StillGroup* find_handlers(const Ages& ages) const {
     const bool excuses_long_polls = !have_most_given_up();
@@ -205,7 +211,8 @@ class PortJudge {
     const Nanos waited = ages.back() + watched_;
     const bool has_no_age = is_mirrored && scene_.age_of(handlers->start) == Nanos() &&
                             !is_taken_in_turns(handlers->cluster->purpose.kind);
-    return blame(*handlers, may_be_long_poll ? Verdict::waiting : Verdict::stuck,
+    return blame(*handlers,
+                 may_be_long_poll || may_await_child(*handlers) ? Verdict::waiting : Verdict::stuck,
                  has_no_age ? waited : std::min(waited, handlers->still_for));
   }
 
@@ -288,7 +295,18 @@ class PortJudge {
     const bool has_stopped =
         habit.answers_promptly && !demand_.answers_others && regular != demand_.clients.end();
     const Nanos silent_for = std::max(habit.mute_for, has_stopped ? regular->age + watched_ : Nanos());
-    return silent_for >= patience() ? std::optional(blame_nobody(Verdict::stuck, silent_for)) : std::nullopt;
+    if (silent_for >= patience()) return blame_nobody(Verdict::stuck, silent_for);
+    return lack_tasks(ages) ? std::optional(blame_nobody(Verdict::waiting, ages.front() + watched_))
+                            : std::nullopt;
+  }
+
+  // Where requests get tasks, a long poll or a websocket has one. Here every client of the port has asked
+  // again long ago, and there are too few tasks to go round.
+  [[nodiscard]] bool lack_tasks(const Ages& ages) const {
+    const auto tasks = std::ranges::count(scene_.snapshot(of_.process).actors, true, &Actor::is_task);
+    return tasks > 0 && std::ssize(ages) > tasks && ages.size() == demand_.port->connections &&
+           !demand_.answers_others && ages.front() >= patience() &&
+           std::ranges::all_of(demand_.clients, &WaitingClient::was_answered_before);
   }
 
   const Case& of_;

@@ -27,10 +27,7 @@ class Approach {
 
   [[nodiscard]] bool has_shapes() const { return !shapes_.empty(); }
   [[nodiscard]] bool is_runtime_only() const { return is_whole_ && frames_.empty(); }
-  [[nodiscard]] bool is_shallow() const {
-    return is_whole_ &&
-           std::cmp_less_equal(std::ranges::count_if(frames_, is_programs), threshold::kShallowStack);
-  }
+  [[nodiscard]] bool is_shallow() const { return is_whole_ && is_outermost(0); }
   [[nodiscard]] bool goes_on() const { return has_shapes() && shapes_.front().goes_on; }
   [[nodiscard]] bool gives_back() const {
     return std::ranges::any_of(shapes_.first(std::min<std::size_t>(shapes_.size(), 2)),
@@ -57,6 +54,17 @@ class Approach {
     return shapes_[depth].goes_on || caller_goes_on(depth);
   }
 
+  // Whether a library runs this thread in a loop of its own, as one that reads a broker's connection.
+  [[nodiscard]] bool is_librarys_reader() const {
+    if (!is_whole_ || std::ranges::count(frames_, FrameOrigin::own, &Frame::origin) != 0) return false;
+    for (std::size_t depth = 0; depth < shapes_.size() && !shapes_[depth].uses_item; ++depth) {
+      if (shapes_[depth].in_loop && is_programs(frames_[depth]) &&
+          frames_[depth].module == frames_.front().module && is_outermost(depth))
+        return true;
+    }
+    return false;
+  }
+
   // Whether the wait is how a loop gets its next piece of work, or passes the time until that. `needs_result`
   // is for a wait that may as well be a step of the loop's own work.
   [[nodiscard]] bool heads_loop(bool is_timed, bool needs_result) const {
@@ -74,6 +82,11 @@ class Approach {
   }
 
  private:
+  [[nodiscard]] bool is_outermost(std::size_t depth) const {
+    return std::cmp_less_equal(std::ranges::count_if(frames_.subspan(depth), is_programs),
+                               threshold::kShallowStack);
+  }
+
   [[nodiscard]] bool caller_goes_on(std::size_t depth) const {
     const std::size_t caller = depth + 1;
     return caller < shapes_.size() && is_programs(frames_[caller]) &&
@@ -85,9 +98,8 @@ class Approach {
     const CallShape& shape = shapes_[depth];
     if (!shape.loop_can_end || shape.uses_result) return true;
     if (shape.in_outer_loop) return !shape.uses_outer_item;
-    const bool is_outermost = std::cmp_less_equal(std::ranges::count_if(frames_.subspan(depth), is_programs),
-                                                  threshold::kShallowStack);
-    if (!shape.goes_on) return shape.loop_calls_more || (is_outermost && !caller_goes_on(depth));
+
+    if (!shape.goes_on) return shape.loop_calls_more || (is_outermost(depth) && !caller_goes_on(depth));
     return shape.loop_calls_more && !is_timed && !caller_goes_on(depth);
   }
 
@@ -113,7 +125,8 @@ Use use_of_descriptor(const Actor& actor, const Approach& code, const Descriptor
   if (actor.sends) return Use::work;
   if (descriptor != nullptr && descriptor->inbound) return Use::idle_by_kind;
   const bool has_asked = descriptor != nullptr && descriptor->turn == Turn::theirs;
-  if (code.has_shapes()) return code.heads_loop(actor.timed, has_asked) ? Use::serves : Use::work;
+  if (code.has_shapes())
+    return code.heads_loop(actor.timed, has_asked) || code.is_librarys_reader() ? Use::serves : Use::work;
   // Compiled code shows no structure. A thread that has asked nothing listens.
   return descriptor != nullptr && descriptor->kind == WaitKind::socket && !has_asked ? Use::serves
                                                                                      : Use::work;

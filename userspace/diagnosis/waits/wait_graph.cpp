@@ -90,7 +90,11 @@ std::optional<Node> WaitGraph::find(std::uint32_t process, ActorKey key) const {
 std::optional<Node> WaitGraph::holder_for(Node waiter) const {
   const Resource* resource = processes_[waiter.process].snapshot->resource_of(actor(waiter));
   const auto process = resource != nullptr ? process_of(resource->holder, waiter.process) : std::nullopt;
-  return process ? find(*process, resource->holder.actor) : std::nullopt;
+  const auto holder = process ? find(*process, resource->holder.actor) : std::nullopt;
+  // A main thread that joins itself only keeps the program alive.
+  const bool stays =
+      holder == waiter && actor(waiter).kind == WaitKind::thread && actor(waiter).duty == Duty::main;
+  return stays ? std::nullopt : holder;
 }
 
 std::optional<Node> WaitGraph::next_in_line_for(Node waiter) const {
