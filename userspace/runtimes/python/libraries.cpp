@@ -180,6 +180,8 @@ constexpr auto kFunctions = std::to_array<LibraryFunction>({
     fetching("multiprocessing.pool:Pool._handle_tasks"),
     fetching("multiprocessing.pool:Pool._handle_results"),
     idle("multiprocessing.pool:Pool._wait_for_updates"),
+    fetching("multiprocessing.resource_tracker:main", kNoCallee),
+    idle("multiprocessing.forkserver:main", ".select"),
     {.name = "multiprocessing.util:_exit_function", .use = joins_at_exit, .callee = "BaseProcess.join"},
     idle("socketserver:BaseServer.serve_forever", ".select"),
     idle("socketserver:BaseServer.handle_request", ".select"),
@@ -288,6 +290,8 @@ constexpr auto kFunctions = std::to_array<LibraryFunction>({
     idle("billiard.pool:Worker._make_protected_receive.<locals>.receive"),
     idle("billiard.pool:Supervisor.body", kNoCallee),
     fetching("billiard.pool:TaskHandler.body"),
+    idle("billiard.pool:TimeoutHandler.body", kNoCallee),
+    idle("billiard.pool:ResultHandler._process_result", "._poll_result"),
     idle("kombu.asynchronous.hub:Hub.create_loop", "poll"),
     idle("kombu.asynchronous.hub:Hub.create_loop", kNoCallee),
     idle("kombu.transport.virtual.base:Transport.drain_events", kNoCallee),
@@ -303,6 +307,9 @@ constexpr auto kFunctions = std::to_array<LibraryFunction>({
     idle("distributed.process:AsyncProcess._immediate_exit_when_closed.<locals>.monitor_parent"),
     idle("distributed.nanny:WorkerProcess._run.<locals>.watch_stop_q"),
     idle("distributed.profile:_watch"),
+    fetching("distributed.client:Client._handle_report", ".read"),
+    fetching("distributed.deploy.cluster:Cluster._watch_worker_status", ".read"),
+    idle("distributed.utils:LoopRunner._start_unlocked.<locals>.amain", "Event.wait"),
 });
 
 constexpr auto kClasses = std::to_array<LibraryClass>({

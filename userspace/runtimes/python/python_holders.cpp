@@ -11,8 +11,8 @@ std::optional<std::uint32_t> as_count(std::optional<double> number) {
 }  // namespace
 
 void Holders::add_holder(Address object, const Actor& actor) {
-  holdings_[object].push_back(
-      {actor.key, actor.is_task ? actor.pool : 0, actor.kind == WaitKind::running, actor.resource == object});
+  holdings_[object].push_back({actor.key, actor.is_task ? actor.pool : 0, actor.is_task,
+                               actor.kind == WaitKind::running, actor.resource == object});
 }
 
 void Holders::add_pool(Address pool, WaitKind kind, const PoolType& type) {
@@ -52,7 +52,7 @@ void Holders::link_holder(Address address, Resource& resource, const Rereads& re
   if (held == holdings_.end()) return;
   const Holding& best = *std::ranges::min_element(
       held->second, {}, [](const Holding& one) { return std::pair(one.awaits_it, one.is_running); });
-  if (best.awaits_it && best.loop == 0) {
+  if (best.awaits_it && !best.is_task) {
     // It may have got the lock, and entered the block, just after its wait was read.
     const auto waiter = std::ranges::find(snapshot_.actors, best.actor, &Actor::key);
     if (waiter == snapshot_.actors.end() || !rereads.still_waits(*waiter)) return;

@@ -37,6 +37,7 @@ class Holders {
   struct Holding {
     ActorKey actor = 0;
     std::uint64_t loop = 0;  // of a suspended task
+    bool is_task = false;
     bool is_running = false;
     bool awaits_it = false;
   };

@@ -145,6 +145,18 @@ def retries_in_handler(jobs):
             never.wait()
 
 
+# Its test ends it only to raise again.
+@shape("in_loop loop_calls_more")
+def drains_after_failure(jobs):
+    try:
+        int("no number")
+    finally:
+        while jobs:
+            if not jobs.empty() and work(jobs.get()):
+                continue
+            never.wait()
+
+
 @shape("goes_on uses_result gives_back")
 def borrows_from_queue(jobs):
     slots = queue.Queue()

@@ -125,7 +125,7 @@ OpcodeRole role_by_name(const std::string& name) {
       {copy, std::regex("COPY")},
       {discard, std::regex("POP_TOP")},
       {ends_statement,
-       std::regex("STORE_(ATTR|SUBSCR|SLICE)|DELETE_.*|POP_EXCEPT|POP_ITER|END_(ASYNC_)?FOR")},
+       std::regex("STORE_(ATTR|SUBSCR|SLICE)|DELETE_.*|PUSH_EXC_INFO|POP_EXCEPT|POP_ITER|END_(ASYNC_)?FOR")},
       {call, std::regex("CALL(_KW|_FUNCTION_EX)?")},
       {with, std::regex("BEFORE_(ASYNC_)?WITH|WITH_EXCEPT_START")},
       {awaitable, std::regex("GET_AWAITABLE|GET_YIELD_FROM_ITER")},

@@ -87,10 +87,20 @@ async def streams(listener):
     task("receives", awaits(asyncio.get_running_loop().sock_recv(plain, 1)), **facts)
 
 
+def connects(full):
+    first, second = socket.create_connection(full.getsockname()), socket.socket()
+    second.setblocking(False)
+    if sys.argv[1] == "asyncio":
+        task("connects", asyncio.get_running_loop().sock_connect(second, full.getsockname()),
+             kind="socket", fd=second.fileno(), sends=True)
+    return first
+
+
 async def main():
     asyncio.current_task().set_name("main")
     expect("main", duty="main")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    listener, full = socket.create_server(("127.0.0.1", 0)), socket.create_server(("127.0.0.1", 0), backlog=0)
+    with listener, full, connects(full):
         times()
         joins()
         locks()

@@ -21,9 +21,9 @@ class CallSite {
     if (loops_.empty()) return shape;
     shape.loop_can_end = can_end(*loops_.front());
     shape.loop_calls_more = has_other_call(loops_.front()->body);
-    shape.uses_item = loads_any(call_, items_of(0));
+    shape.uses_item = uses_any(items_of(0));
     for (std::size_t level = 1; level < loops_.size() && !shape.uses_outer_item; ++level)
-      shape.uses_outer_item = loads_any(call_, items_of(level));
+      shape.uses_outer_item = uses_any(items_of(level));
     return shape;
   }
 
@@ -108,15 +108,12 @@ class CallSite {
     return false;
   }
 
-  [[nodiscard]] std::span<const Instruction> statement_of(std::uint32_t index) const {
-    const auto [first, last] = flow_.statement_of(index);
-    return std::span(code_).subspan(first, last - first + 1);
-  }
-
-  [[nodiscard]] bool loads_any(std::uint32_t index, const VariableSet& variables) const {
-    return std::ranges::any_of(statement_of(index), [&](const Instruction& one) {
-      return one.role == OpcodeRole::load && variables.contains(one.argument);
-    });
+  [[nodiscard]] bool uses_any(const VariableSet& variables) const {
+    const auto [first, last] = flow_.statement_of(call_);
+    return std::ranges::any_of(std::span(code_).subspan(first, last - first + 1),
+                               [&](const Instruction& one) {
+                                 return one.role == OpcodeRole::load && variables.contains(one.argument);
+                               });
   }
 
   // The variables that one of the loops has set in this round: from a call, an iterator or another of them.
@@ -129,10 +126,16 @@ class CallSite {
     for (std::uint32_t index = 0; index < code_.size(); ++index) {
       if (code_[index].role != store || !earlier[index] || (level > 0 && loops_[level - 1]->body[index]))
         continue;
-      const bool is_fetched = std::ranges::any_of(statement_of(index), [](const Instruction& one) {
-        return one.role == call || one.role == iterate || one.role == with;
+      const auto [first, last] = flow_.statement_of(index);
+      const auto statement = std::span(code_).subspan(first, last - first + 1);
+      const bool is_item = std::ranges::any_of(statement, [&](const Instruction& one) {
+        return one.role == call || one.role == iterate || one.role == with ||
+               (one.role == load && items.contains(one.argument));
       });
-      if (is_fetched || loads_any(index, items)) items.insert(code_[index].argument);
+      for (const Instruction& one : statement.subspan(index - first)) {
+        if (is_item && one.role == store) items.insert(one.argument);
+      }
+      index = last;
     }
     return items;
   }
