@@ -105,10 +105,14 @@ Judgement diagnose(Study& study) {
     const Case of{study, judgement.facts, process};
     Gaps& gaps = judgement.facts[process].gaps = find_gaps(of);
     // A trace goes on watching. A problem that is settled needs no lesser one.
+    const auto suspicion = std::ranges::find(judgement.suspicions, process, &Finding::process);
+    Finding unknown = of.begin_finding(Verdict::unknown);
     if (gaps.empty() && of.evidence().is_brief && !is_problem(judgement.verdict_of(process)) &&
-        std::ranges::count(judgement.suspicions, process, &Finding::process) != 0)
+        suspicion != judgement.suspicions.end()) {
       gaps.emplace_back("whether some waits end, since the watch was too short for that");
-    if (!gaps.empty()) judgement.findings.push_back(of.begin_finding(Verdict::unknown));
+      unknown.line = suspicion->line;
+    }
+    if (!gaps.empty()) judgement.findings.push_back(std::move(unknown));
   }
   std::ranges::stable_sort(judgement.findings, std::greater<>(), &Finding::verdict);
   return judgement;

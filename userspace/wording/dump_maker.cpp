@@ -72,10 +72,11 @@ void count_carriers(const Listing& listing, const Finding* worst, Dump& dump) {
 std::string tell(const Unread& /*unread*/, Telling& telling) {
   const Gaps& gaps = telling.facts.gaps;
   for (const std::string& gap : gaps) telling.view.because.push_back(fmt::format("Not checked: {}.", gap));
-  return fmt::format("{} leaves out {}{}.",
+  return fmt::format("{} leaves out {}{}{}.",
                      telling.is_worst ? "No problem was found, but this is no all-clear: it"
                                       : "There may be more: this dump",
-                     gaps.front(), gaps.size() > 1 ? fmt::format(", and {} more", gaps.size() - 1) : "");
+                     gaps.front(), gaps.size() > 1 ? fmt::format(", and {} more", gaps.size() - 1) : "",
+                     telling.finding.line.frame ? "; so far nothing has moved at " + telling.line() : "");
 }
 
 Dump make_dump(std::shared_ptr<const Evidence> evidence) {

@@ -97,7 +97,9 @@ class GroupLister {
       const Nanos age = scene_.age_of(node) + (scene_.has_moved(node) ? Nanos() : watched);
       if (age <= group.age.value_or(Nanos()) || scene_.actor(node).kind == WaitKind::running) continue;
       group.age = age;
-      group.age_is_lower_bound = scene_.age_of(node) == Nanos();
+      // A trace dates a wait without an OS thread by the first check that saw it.
+      group.age_is_lower_bound = scene_.age_of(node) == Nanos() ||
+                                 (!listing_.facts().evidence->is_brief && scene_.actor(node).own_tid == 0);
       group.timeout =
           scene_.actor(node).timeout > Nanos() ? std::optional(scene_.actor(node).timeout) : std::nullopt;
     }

@@ -25,7 +25,7 @@ std::string phrase_for(const ResourceView& resource, bool idle) {
   const std::string& name = resource.name;
   const auto a = [&](std::string_view otherwise) {
     const bool has_vowel =
-        !name.empty() && std::string_view("AEIOU").find(name.front()) != std::string_view::npos;
+        !name.empty() && std::string_view("AEIOUaeiou").find(name.front()) != std::string_view::npos;
     return fmt::format("{} {}", has_vowel ? "an" : "a", name.empty() ? otherwise : name);
   };
   switch (resource.kind) {

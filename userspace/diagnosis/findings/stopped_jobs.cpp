@@ -30,18 +30,19 @@ OtherJobs find_other_jobs(const Scene& scene, std::uint32_t process) {
     const Stack& stack = sorted.stack_of(cluster);
     const bool is_periodic = first.timed || purpose.kind == WaitKind::sleep;
     const bool is_main = first.duty == Duty::main;
+    const bool reads_input = purpose.is_idle() && (purpose.kind == WaitKind::file || first.fd == 0);
     // A carrier, a loop and a thread outside the runtime are none of the program's jobs.
     const bool is_job = purpose.kind != WaitKind::carrier && purpose.kind != WaitKind::runtime &&
                         (purpose.kind != WaitKind::running || purpose.name.empty());
     const bool moves = scene.progress(process, number).moving && purpose.use != Use::idle_by_kind &&
                        purpose.use != Use::polls;
     others.is_active |= (is_job && moves && (!purpose.is_idle() || !is_periodic)) ||
-                        (purpose.kind == WaitKind::socket && purpose.is_idle());
+                        (purpose.kind == WaitKind::socket && purpose.is_idle() && !reads_input);
     others.makes_progress |= is_job && moves && !purpose.is_idle();
     others.has_routine |= purpose.use == Use::serves && is_periodic && !is_main && has_own_code(stack);
     others.has_consumers |=
         purpose.use == Use::serves && purpose.kind == WaitKind::queue && has_own_code(stack);
-    others.reads_input |= purpose.kind == WaitKind::file && purpose.is_idle();
+    others.reads_input |= reads_input;
     others.has_timers |= purpose.kind == WaitKind::timer && first.timed;
     others.has_threads |= !is_main && purpose.use != Use::idle_by_kind;
   }
@@ -66,7 +67,8 @@ class JobJudge {
 
     const bool is_only_job = is_all_it_does(group);
     if (purpose.use == Use::polls) {
-      if (!is_only_job) return std::nullopt;
+      if (!is_only_job)
+        return purpose.only_polls && actor.duty != Duty::main ? std::optional(kUnexplained) : std::nullopt;
       // A loop that leaves no trace outside does no periodic job.
       return of_.evidence().usage.writes == 0U ? kOnlyJob : kUnexplained;
     }

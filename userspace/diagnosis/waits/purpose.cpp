@@ -45,6 +45,11 @@ class Approach {
     return std::nullopt;
   }
 
+  [[nodiscard]] bool only_polls() const {
+    const auto depth = guard();
+    return depth && !shapes_[*depth].loop_calls_more && !is_outermost(*depth);
+  }
+
   [[nodiscard]] bool is_in_endless_loop() const {
     return has_shapes() && shapes_.front().in_loop && !shapes_.front().loop_can_end;
   }
@@ -206,6 +211,7 @@ Purpose purpose_of(const Actor& actor, const Place& place, const Descriptor* des
   if (actor.kind == WaitKind::running && actor.activity == Activity::os_thread && actor.own_tid == 0)
     purpose.name = "outside the runtime";
   purpose.use = use_of(purpose.kind, actor, place, code, descriptor);
+  purpose.only_polls = code.only_polls();
   purpose.waits_again = code.guard().has_value();
   return purpose;
 }

@@ -23,6 +23,7 @@ struct Purpose {
   std::string name;
   Use use = Use::work;
   bool waits_again = false;  // it is in a loop that may do nothing else, so a new wait there is no progress
+  bool only_polls = false;   // its loop makes no other call, and is a step of some other work
   bool is_round = false;     // it is a step of a loop that never ends, close by
   bool goes_on = false;      // its function has work to do after the wait
 
