@@ -22,6 +22,9 @@ for group in "$@"; do
       # The test service.
       packages+=(libcaffeine-java libcommons-dbcp-java libhikaricp-java libjakarta-annotation-api-java libjetty9-java
         liblog4j1.2-java libpostgresql-jdbc-java libtomcat10-embed-java postgresql wrk)
+      # The libraries whose executors and pools are read, and another compiler.
+      packages+=(libeclipse-jdt-core-java libguava-java libhttpclient-java libhttpclient5-java libjboss-threads-java
+        libquartz2-java libtomcat10-java)
       # The programs with event loops, and with another fiber library.
       packages+=(libboost-fiber-dev libnetty-java python3-aiohttp python3-uvloop)
       # The libraries whose pools are read.

@@ -213,8 +213,8 @@ const Capture* HotspotAttachment::first_copy_of(const capture_header& header) co
   return found != first_copies_.end() ? &found->second : nullptr;
 }
 
-std::unique_ptr<ThreadReader> HotspotAttachment::thread_reader(const ProcessView& /*process*/) const {
-  return make_thread_reader(library_, live_);
+std::unique_ptr<ThreadReader> HotspotAttachment::thread_reader(const ProcessView& process) const {
+  return make_thread_reader(process.pid, library_, live_);
 }
 
 }  // namespace pintrace::hotspot

@@ -8,6 +8,8 @@ namespace pintrace::processor {
 
 // DWARF's numbers for the registers.
 inline constexpr int kFramePointer = 29, kStackPointer = 31, kProgramCounter = 32;
+// perf's numbers for the same, and for the one that has the position of HotSpot's interpreter.
+inline constexpr unsigned kSampledFp = 29, kSampledSp = 31, kSampledPc = 32, kSampledPosition = 22;
 inline constexpr bool kVdsoDescribesFrames = false;
 
 // Takes the signature off, with XPACLRI, which older processors ignore.

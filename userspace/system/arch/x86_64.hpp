@@ -8,6 +8,8 @@ namespace pintrace::processor {
 
 // DWARF's numbers for the registers.
 inline constexpr int kFramePointer = 6, kStackPointer = 7, kProgramCounter = 16;
+// perf's numbers for the same, and for the one that has the position of HotSpot's interpreter.
+inline constexpr unsigned kSampledFp = 6, kSampledSp = 7, kSampledPc = 8, kSampledPosition = 21;
 inline constexpr bool kVdsoDescribesFrames = true;
 
 inline std::uint64_t code_address_in(std::uint64_t return_address) { return return_address; }

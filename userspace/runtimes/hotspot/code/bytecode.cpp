@@ -22,6 +22,7 @@ enum Opcode : std::uint8_t {
   kFirstElementStore = 79,
   kPop = 87,
   kPopTwo = 88,
+  kCopy = 89,
   kIncrement = 132,
   kFirstTest = 153,
   kGoTo = 167,
@@ -218,6 +219,7 @@ class BytecodeReader {
     if (is_in(kFirstElement, kStoreInt)) one.role = Role::element;
     if (is_in(kFirstReturn, kGetStatic)) one.role = Role::gives_result;
     if (opcode == kPop || opcode == kPopTwo) one.role = Role::discard;
+    if (opcode == kCopy) one.role = Role::copy;
     if (opcode == kCast) one.role = Role::cast;
     if (opcode == kThrow) one.role = Role::raises;
     const bool jumps = opcode == kGoTo || opcode == kFarGoTo;

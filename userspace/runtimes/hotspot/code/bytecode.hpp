@@ -14,6 +14,7 @@ struct Instruction {
     element,
     cast,
     discard,
+    copy,
     call,
     plumbing,  // a call that only converts or checks a value
     gives_result,

@@ -39,7 +39,7 @@ class Surroundings {
       if (loop.body[index]) afterwards[index] = false;
       if (round[index]) std::ranges::copy(code_[index].next, std::back_inserter(exits));
     }
-    std::erase_if(exits, [&](std::size_t exit) { return !afterwards[exit]; });
+    std::erase_if(exits, [&](std::size_t exit) { return !afterwards[exit] || suspends_at(exit); });
     shape.in_loop = true;
     shape.loop_can_end = !exits.empty();
     shape.loop_calls_more = has_other_call(round);
@@ -70,13 +70,29 @@ class Surroundings {
     return index;
   }
 
+  // A coroutine leaves its function to suspend, and comes back into the loop.
+  [[nodiscard]] bool suspends_at(std::size_t exit) const {
+    if (mark_ + 1 >= code_.size() || exit + 1 == code_.size()) return false;
+    return code_[exit].role == Role::load && code_[exit].variable == code_[mark_ + 1].variable &&
+           code_[exit + 1].role == Role::gives_result;
+  }
+
+  // Kotlin passes a copy of a result to its check for null, with or without a message.
+  [[nodiscard]] bool is_copy_for_check(std::size_t index) const {
+    const Code next = code_.subspan(index + 1).first(std::min<std::size_t>(code_.size() - index - 1, 2));
+    return code_[index].role == Role::copy && std::ranges::any_of(next, [](const Instruction& one) {
+             return one.role == Role::plumbing && one.leaves == 0;
+           });
+  }
+
   // Follows the value that an instruction leaves, through casts and boxes, to the one that takes it.
   [[nodiscard]] std::size_t taker_of(std::size_t index) const {
     const int bottom = code_[index].depth - code_[index].takes;
     for (std::size_t steps = 0; steps < kLongestStatement && !code_[index].next.empty(); ++steps) {
       index = code_[index].next.front();
       const Instruction& one = code_[index];
-      const bool converts = one.role == Role::cast || (one.role == Role::plumbing && is_boxing(one.callee));
+      const bool converts = one.role == Role::cast || is_copy_for_check(index) ||
+                            (one.role == Role::plumbing && is_boxing(one.callee));
       if (!converts && one.depth - one.takes <= bottom) break;
     }
     return index;
@@ -199,15 +215,17 @@ class Surroundings {
 
   Code code_;
   std::size_t call_;
+  // The call from which a coroutine gets its mark of suspension, or else the end of the code.
+  std::size_t mark_ = static_cast<std::size_t>(
+      std::ranges::find_if(code_, marks_suspension, &Instruction::callee) - code_.begin());
 };
 
 }  // namespace
 
 CallShape find_call_shape(Code code, std::uint32_t position) {
   if (code.empty()) return {};
-  const auto call = std::ranges::lower_bound(code, position, {}, &Instruction::at);
-  if (call == code.end() || call->at != position) throw ReadError();
-  return Surroundings(code, static_cast<std::size_t>(call - code.begin())).shape();
+  const auto after = std::ranges::upper_bound(code, position, {}, &Instruction::at);
+  return Surroundings(code, static_cast<std::size_t>(after - code.begin()) - 1).shape();
 }
 
 CallShape CallShapes::at(Address method, std::uint32_t position) {

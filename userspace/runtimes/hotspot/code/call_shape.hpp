@@ -5,7 +5,7 @@
 
 namespace pintrace::hotspot {
 
-// What a method does around the call at `position`. Throws ReadError if no instruction starts there.
+// What a method does around the call at `position`.
 CallShape find_call_shape(Code code, std::uint32_t position);
 
 // Reads each method once, and judges each call once. It must not outlive the methods.

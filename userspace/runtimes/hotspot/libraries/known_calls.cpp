@@ -19,8 +19,12 @@ bool is_plumbing(const MemberName& callee) {
   if (callee.type == "java/lang/System") return is_any(callee.name, {"nanoTime", "currentTimeMillis"});
   if (callee.type == "java/util/concurrent/TimeUnit") return starts_with_any(callee.name, {"to", "convert"});
   if (callee.type == "java/util/Objects") return callee.name == "requireNonNull";
-  return is_boxing(callee) ||
+  return is_boxing(callee) || marks_suspension(callee) ||
          is_any(callee.type, {"java/lang/Math", "kotlin/jvm/internal/Intrinsics", "kotlin/ResultKt"});
+}
+
+bool marks_suspension(const MemberName& callee) {
+  return callee.type.starts_with("kotlin/coroutines/") && callee.name == "getCOROUTINE_SUSPENDED";
 }
 
 bool is_of_queue_or_semaphore(const MemberName& callee) {

@@ -139,9 +139,10 @@ class FrameMatcher {
     found_.shuts_down = std::ranges::any_of(frames_, [](const Frame& frame) {
       return is_any(frame.function, {"java.lang.Shutdown.exit", "java.lang.Shutdown.shutdown"});
     });
-    found_.is_acceptor = is_plain_wait() && is_any_of(caller_, kAcceptors);
-    if (const std::size_t worker = find_any(kWorkers); worker < frames_.size())
-      found_.of_executor = around(worker);
+    if (is_plain_wait() && is_any_of(caller_, kAcceptors)) found_.of_acceptor = around(caller_);
+    const std::size_t worker = find_any(kWorkers);
+    if (worker < frames_.size()) found_.of_executor = around(worker);
+    found_.is_lent_worker = has(worker, ".LimitedDispatcher");
     match_pool();
     if (is_plain_wait() && !found_.awaits_work) match_future();
     return std::move(found_);

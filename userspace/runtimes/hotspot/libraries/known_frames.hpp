@@ -20,8 +20,9 @@ struct KnownFrames {
     [[nodiscard]] bool empty() const { return first == end; }
   };
   Span of_pool{};
-  Span of_executor{};        // where a worker has its own record
-  bool is_acceptor = false;  // a server's, and it does not accept
+  Span of_executor{};           // where a worker has its own record
+  Span of_acceptor{};           // of a server, if it does not accept
+  bool is_lent_worker = false;  // one executor runs on the threads of another
 };
 
 KnownFrames find_known_frames(const Stack& stack);

@@ -51,6 +51,13 @@ class Walker {
     return finish();
   }
 
+  std::optional<std::vector<FrameWords>> find_words(Address java_thread, std::span<const Chunk> chunks) {
+    std::vector<Address> decisive;
+    words_.emplace();
+    const JavaStack java = java_thread != 0 ? walk(java_thread, {}) : walk_frozen(chunks, decisive);
+    return java.stack.truncated && java.found.size() < kMostFrames ? std::nullopt : std::move(words_);
+  }
+
  private:
   enum class Step { go_on, frozen_frames_follow, stop };
 
@@ -181,7 +188,7 @@ class Walker {
     if (result_.found.size() == 1 && method != nullptr && bytecode - 1 < method->size)
       result_.previous_line = method->line_at(static_cast<std::uint32_t>(bytecode - 1));
     if (is_in_poller()) note_polled_fd(first_local() - kWord);
-    if (completes_future()) note_completer(sp_, first_local() + kWord);
+    if (wants_words()) note_words(sp_, first_local() + kWord);
 
     const Address bottom = fp_ - kMonitorTop * kWord;
     const Address top = static_cast<std::int64_t>(slot(kMonitorTop)) < 0 ? fp_ + slot(kMonitorTop) * kWord
@@ -216,7 +223,7 @@ class Walker {
     for (const Scope& scope : site.scopes) {
       if (result_.found.size() == kMostFrames) return false;
       add_frame(names_.method(scope.method), {scope.method, scope.bytecode});
-      if (completes_future()) note_completer(sp_ - 2 * kWord, frame_sp_ + site.frame_size);
+      if (wants_words()) note_words(sp_ - 2 * kWord, frame_sp_ + site.frame_size);
       std::for_each(scope.locks.rbegin(), scope.locks.rend(),
                     [&](const KeptValue& lock) { add_compiled_monitor(lock); });
       if (const auto& fd = scope.first_argument; is_in_poller())
@@ -242,7 +249,10 @@ class Walker {
            function.starts_with("java.util.concurrent.CompletableFuture$Async") && function.ends_with(".run");
   }
 
-  void note_completer(Address start, Address end) {
+  [[nodiscard]] bool wants_words() const { return words_ || completes_future(); }
+
+  void note_words(Address start, Address end) {
+    if (words_) return words_->push_back({start, end, result_.classes.back()});
     result_.completer_start = start;
     result_.completer_end = end;
   }
@@ -303,6 +313,7 @@ class Walker {
   Address fp_ = 0;
   Address fp_at_ = 0;  // where it was saved
   std::vector<Address>* decisive_ = nullptr;
+  std::optional<std::vector<FrameWords>> words_;
   Address chunk_end_ = 0;
   Address position_in_register_ = 0;
   bool has_met_poller_ = false;
@@ -338,6 +349,11 @@ JavaStack walk_java_stack(const Vm& vm, Names& names, const Memory& capture, Add
   JavaStack java = find_java_frames(vm, names, capture, java_thread);
   java.name_frames();
   return java;
+}
+
+std::optional<std::vector<FrameWords>> find_frame_words(const Vm& vm, Names& names, const Memory& memory,
+                                                        Address java_thread, std::span<const Chunk> chunks) {
+  return Walker(vm, names, memory).find_words(java_thread, chunks);
 }
 
 JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, std::span<const Chunk> chunks,

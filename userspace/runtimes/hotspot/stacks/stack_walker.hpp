@@ -44,6 +44,12 @@ struct JavaStack {
   void name_frames();
 };
 
+// Where a frame keeps its values.
+struct FrameWords {
+  Address start = 0, end = 0;
+  Address holder = 0;  // its method's class
+};
+
 // Where a thread was in the middle of Java code.
 struct Interruption {
   capture_registers registers{};
@@ -62,5 +68,9 @@ JavaStack find_java_frames(const Vm& vm, Names& names, const Memory& capture, Ad
 // that the walk has gone by: another stack that has the same in those places has the same frames.
 JavaStack walk_frozen_stack(const Vm& vm, Names& names, const Memory& memory, std::span<const Chunk> chunks,
                             std::vector<Address>& decisive);
+// For each frame of the thread that a JavaThread runs, or if that is 0, for each in the chunks. Nothing
+// unless the stack is whole.
+std::optional<std::vector<FrameWords>> find_frame_words(const Vm& vm, Names& names, const Memory& memory,
+                                                        Address java_thread, std::span<const Chunk> chunks);
 
 }  // namespace pintrace::hotspot

@@ -1,7 +1,5 @@
 #include "runtimes/hotspot/threads/java_links.hpp"
 
-#include "bpf/runtimes/hotspot_pointers.h"
-
 namespace pintrace::hotspot {
 
 // The head of a synchronizer's queue changes only when a waiter gets through. A condition's first waiter also
@@ -46,22 +44,15 @@ bool JavaLinks::add_blockers(Address future, std::vector<Address>& blockers, int
 // The task has given up its own pointer to the future, so only its frame has one. A compiled frame may also
 // have stale words, so it must lead to exactly one future.
 std::vector<Address> JavaLinks::blockers_behind_completer(Address start, Address end) {
-  constexpr Address kLargestFrame = 2048;
   Address future = 0;
-  for (Address at = start; at < end && end - start <= kLargestFrame; at += sizeof(Address)) {
-    const Address word = objects_.memory().require(at);
-    for (const Address pointer :
-         {word, zgc_uncolour(word), jvm_widen(&vm_.layout, word), jvm_widen(&vm_.layout, word >> 32U)}) {
-      if (pointer % 8 != 0 || pointer < vm_.layout.heap_start || pointer >= vm_.layout.heap_end) continue;
-      const Address object = objects_.heap().plain(pointer);
-      const auto is_open_future = [&] {
-        return objects_.class_name(object) == "java.util.concurrent.CompletableFuture" &&
-               objects_.follow(object, "result") == 0;
-      };
-      if (object == future || try_read(is_open_future) != true) continue;
-      if (future != 0) return {};
-      future = object;
-    }
+  for (const Address object : objects_.among_words(start, end)) {
+    const auto is_open_future = [&] {
+      return objects_.class_name(object) == "java.util.concurrent.CompletableFuture" &&
+             objects_.follow(object, "result") == 0;
+    };
+    if (try_read(is_open_future) != true) continue;
+    if (future != 0) return {};
+    future = object;
   }
   std::vector<Address> blockers;
   int steps_left = 256;

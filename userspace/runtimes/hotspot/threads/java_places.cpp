@@ -30,6 +30,29 @@ std::optional<std::uint32_t> offset_among(std::span<const Chunk> chunks, Address
   return std::nullopt;
 }
 
+// A thread as a sample has it. The frames beyond the sample are read as they are now, and change far less
+// often.
+class SampledThread final : public Memory {
+ public:
+  SampledThread(const Memory& live, const ThreadSample& sample, Address anchor) : live_(live) {
+    const Address none = 0;
+    sampled_.add(anchor, std::as_bytes(std::span(&none, 1)));
+    sampled_.add(sample.registers.sp, sample.stack);
+  }
+
+  [[nodiscard]] std::size_t read_some(Address address, std::span<std::byte> into) const override {
+    return sampled_.read_some(address, into) == into.size() ? into.size() : live_.read_some(address, into);
+  }
+
+ private:
+  const Memory& live_;
+  MemoryImage sampled_;
+};
+
+bool is_whole(const Stack& stack) {
+  return !stack.truncated || stack.frames.size() == JavaStack::kMostFrames;
+}
+
 }  // namespace
 
 // Compiled code may have made room for other code since the last attempt.
@@ -43,7 +66,7 @@ Standing JavaPlaces::keep(JavaStack java, Address awaited) {
   if (awaited != 0) java.point_at_enter(awaited);
   std::erase_if(java.monitors,
                 [&](const HeldMonitor& held) { return awaited != 0 && held.address == awaited; });
-  Standing standing{.is_whole = !java.stack.truncated || java.stack.frames.size() == JavaStack::kMostFrames,
+  Standing standing{.is_whole = is_whole(java.stack),
                     .fd = java.polled_fd.value_or(-1),
                     .monitors = java.monitors,
                     .completer_start = java.completer_start,
@@ -65,6 +88,24 @@ Standing JavaPlaces::read_java_thread(Address java_thread, Address awaited) {
   JavaStack java = anchor != 0 ? walk_java_stack(vm_, names_, *memory_, java_thread) : JavaStack();
   if (live_.require(java_thread + vm_.layout.anchor) != anchor) throw ReadError();
   return keep(std::move(java), awaited);
+}
+
+std::uint32_t JavaPlaces::read_sample(Address java_thread, const ThreadSample& sample) {
+  const SampledThread memory(*memory_, sample, java_thread + vm_.layout.anchor);
+  JavaStack java =
+      find_java_frames(vm_, names_, memory, java_thread, {sample.registers, sample.interpreter_position});
+  const bool has_doubts = std::ranges::count(java.classes, Address{0}) != 0;
+  java.name_frames();
+  return is_whole(java.stack) && !has_doubts ? keep(std::move(java), 0).place : 0;
+}
+
+std::vector<FrameWords> JavaPlaces::read_words(Address java_thread, Address thread) {
+  if (java_thread != 0 && memory_->require(java_thread + vm_.layout.anchor) == 0) return {};
+  auto words = find_frame_words(
+      vm_, names_, *memory_, java_thread,
+      java_thread == 0 ? Heap(vm_, *memory_).frozen_frames_of(thread) : std::vector<Chunk>());
+  if (!words) throw ReadError();
+  return *std::move(words);
 }
 
 bool JavaPlaces::copy_frozen(std::span<const Chunk> chunks) {

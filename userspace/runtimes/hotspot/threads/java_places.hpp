@@ -5,6 +5,7 @@
 #include "runtimes/hotspot/libraries/known_frames.hpp"
 #include "runtimes/hotspot/stacks/origins.hpp"
 #include "runtimes/place_table.hpp"
+#include "system/process/thread_sampler.hpp"
 
 namespace pintrace::hotspot {
 
@@ -31,6 +32,10 @@ class JavaPlaces {
   Standing read_java_thread(Address java_thread, Address awaited);
   // Unless it is `exact`, the result may have no monitors and no completer.
   Standing read_unmounted(Address thread, Address awaited, bool exact);
+  // Returns the place, or 0 if the sample is not of a whole stack of Java frames.
+  std::uint32_t read_sample(Address java_thread, const ThreadSample& sample);
+  // Of the thread that a JavaThread runs, or if that is 0, of an unmounted one. Throws ReadError.
+  std::vector<FrameWords> read_words(Address java_thread, Address thread);
   [[nodiscard]] const KnownFrames& known_at(std::uint32_t place) const { return table_[place].extra.frames; }
   [[nodiscard]] const JdkWait& wait_at(std::uint32_t place) const { return known_at(place).wait; }
 

@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "runtimes/hotspot/libraries/wait_times.hpp"
 #include "runtimes/hotspot/threads/java_standing.hpp"
 #include "runtimes/hotspot/threads/netty.hpp"
+#include "runtimes/hotspot/threads/pool_waits.hpp"
+#include "runtimes/hotspot/threads/running_stacks.hpp"
 #include "runtimes/hotspot/threads/scheduler.hpp"
 #include "runtimes/snapshot_builder.hpp"
 #include "runtimes/thread_reader.hpp"
+#include "system/process/clock_offset.hpp"
 
 namespace pintrace::hotspot {
 namespace {
@@ -24,17 +28,20 @@ struct Part {
   std::vector<CarrierState> carriers;
   std::vector<Load> loops;
   std::vector<std::pair<ActorKey, Address>> held_loops;
-  std::unordered_map<Address, ActorKey> queued_for;  // the loop that has the task for each blocker
+  std::unordered_map<Address, ActorKey> queued_for;      // the loop that has the task for each blocker
+  std::unordered_map<std::uint32_t, std::size_t> timed;  // how many threads at each place
+  Nanos began = monotonic_now();
   bool has_unknown_loop = false;
   std::size_t exact_walks = 0;
 };
 
 class SnapshotTaker {
  public:
-  SnapshotTaker(LiveJvm& jvm, JavaPlaces& places, std::span<const Actor> sample)
-      : jvm_(jvm), vm_(jvm.vm), places_(places), builder_(sample) {}
+  SnapshotTaker(LiveJvm& jvm, JavaPlaces& places, const JavaRequest& request)
+      : jvm_(jvm), vm_(jvm.vm), places_(places), request_(request), builder_(request.sample) {}
 
-  JavaSnapshot take(std::span<const Actor> sample) && {
+  JavaSnapshot take() && {
+    const std::span<const Actor> sample = request_.sample;
     const Nanos paused_before = jvm_.steady.paused();
     places_.begin_snapshot();
     snapshot_.build = vm_.build;
@@ -59,11 +66,15 @@ class SnapshotTaker {
     }
     drop_repeats();
     if (listed_most_) builder_.note_cut_list();
+    add_pools(snapshot_, jvm_, places_);
     snapshot_.epoch =
         jvm_.steady.epoch() == result_.first_epoch ? std::optional(result_.first_epoch) : std::nullopt;
     snapshot_.objects_drift = vm_.layout.forwarding != JVM_NO_FORWARDING;
     if (snapshot_.epoch) add_links();
     find_hidden_owners();
+    request_.queues.add_to(snapshot_, jvm_, places_, [&] { return read_clock(); });
+    add_server_limits(snapshot_, jvm_, places_);
+    if (request_.with_running_stacks) add_running_stacks(snapshot_, request_.pid, jvm_, places_);
     snapshot_.paused = jvm_.steady.paused() - paused_before;
     places_.complete(snapshot_);
     result_.snapshot = std::move(builder_).finish();
@@ -73,6 +84,25 @@ class SnapshotTaker {
  private:
   void note(Outcome outcome, std::string_view what) {
     if (outcome != Outcome::done) snapshot_.note_gap(describe_gap(what, outcome));
+  }
+
+  [[nodiscard]] JavaClock read_clock() const {
+    return {clock_offset_ ? std::optional(monotonic_now() + *clock_offset_) : std::nullopt,
+            std::chrono::system_clock::now().time_since_epoch()};
+  }
+
+  // Each costs a read of another page, so only the first few threads at a place get them.
+  void add_times(JavaThreadState& thread, bool is_parked) {
+    constexpr std::size_t kMostAlike = 256;
+    Actor& state = thread.state;
+    if (!state.timed || state.activity != Activity::unmounted || !clock_offset_ ||
+        ++part_.timed[state.place] > kMostAlike)
+      return;
+    std::ignore = try_read([&] {
+      read_wait_times(jvm_.objects, thread.object, thread.blocker, is_parked, part_.began + *clock_offset_,
+                      state);
+      return true;
+    });
   }
 
   // One thread that cannot be read must not hide a deadlock among the others.
@@ -132,8 +162,10 @@ class SnapshotTaker {
       state.kind = WaitKind::carrier;
       state.resource = 0;
     }
+    const bool is_parked = state.kind != WaitKind::condition;
     Standing standing = find_standing(jvm_, places_, thread, builder_.wants_monitors(part_.exact_walks));
     if (!standing.is_whole && !is_last_try_) throw ReadError();
+    add_times(thread, is_parked);
     note_links(thread, standing);
     if (!standing.monitors.empty() || standing.completer_end != 0) ++part_.exact_walks;
     if (!standing.monitors.empty()) part_.monitors[state.key] = std::move(standing.monitors);
@@ -326,6 +358,8 @@ class SnapshotTaker {
   LiveJvm& jvm_;
   const Vm& vm_;
   JavaPlaces& places_;
+  const JavaRequest& request_;
+  const Read<Nanos> clock_offset_ = read_clock_offset(request_.pid);
   SnapshotBuilder builder_;
   Snapshot& snapshot_ = builder_.snapshot();
   JavaSnapshot result_;
@@ -339,8 +373,8 @@ class SnapshotTaker {
 
 }  // namespace
 
-JavaSnapshot take_java_snapshot(LiveJvm& jvm, JavaPlaces& places, std::span<const Actor> sample) {
-  return SnapshotTaker(jvm, places, sample).take(sample);
+JavaSnapshot take_java_snapshot(LiveJvm& jvm, JavaPlaces& places, const JavaRequest& request) {
+  return SnapshotTaker(jvm, places, request).take();
 }
 
 }  // namespace pintrace::hotspot

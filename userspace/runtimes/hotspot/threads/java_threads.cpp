@@ -15,28 +15,23 @@ constexpr Patience kSnapshotPatience{2s, 60s};
 
 class JavaThreads final : public ThreadReader {
  public:
-  JavaThreads(Library library, std::shared_ptr<const Memory> live)
-      : library_(std::move(library)), live_(std::move(live)) {}
+  JavaThreads(Pid pid, Library library, std::shared_ptr<const Memory> live)
+      : pid_(pid), library_(std::move(library)), live_(std::move(live)) {}
 
-  Snapshot take_snapshot() override {
-    forget_moves();
-    if (const auto failure = std::exchange(is_newly_discovered_, false) ? std::nullopt : discover())
-      return unreadable_snapshot(*failure);
-    return keep(take_java_snapshot(*jvm_, *places_));
-  }
+  Snapshot take_snapshot() override { return start_anew(/*with_running_stacks=*/true); }
 
   // The classes that list virtual threads are loaded with the first of them.
   Snapshot look_again(std::span<const Actor> sample) override {
     if (!jvm_ ||
         (jvm_->vm.root_container_class == 0 &&
          try_read([&] { return jvm_->vm.is_initialized(*live_, jvm_->vm.virtual_thread_class); }) != false))
-      return take_snapshot();
+      return start_anew(/*with_running_stacks=*/false);
     forget_moves();
     jvm_->steady.renew(kSnapshotPatience);
     // What has failed once may be due to a class that was read wrongly.
     if (std::exchange(had_gaps_, false)) jvm_->classes.clear();
     jvm_->classes.clear_if_stale(jvm_->vm, *live_);
-    return keep(take_java_snapshot(*jvm_, *places_, sample));
+    return keep(take_java_snapshot(*jvm_, *places_, {pid_, queues_, sample}));
   }
 
   Read<Pause> read_pause() override {
@@ -67,8 +62,9 @@ class JavaThreads final : public ThreadReader {
     bool same = false;
     const bool was_read = with_state_of(thread, [&](const std::optional<JavaThreadState>& now) {
       same = now && is_same_wait(thread, now->state) &&
-             (resource == nullptr || (is_owned(resource->kind) ? has_same_owner(*now, *resource)
-                                                               : jvm_->links.is_pending(now->blocker)));
+             (resource == nullptr || resource->kind == WaitKind::pool ||
+              (is_owned(resource->kind) ? has_same_owner(*now, *resource)
+                                        : jvm_->links.is_pending(now->blocker)));
     });
     return was_read ? Read<bool>(same) : Failed();
   }
@@ -105,6 +101,13 @@ class JavaThreads final : public ThreadReader {
 
  private:
   static bool has_java_thread(const Actor& thread) { return thread.own_tid != 0; }
+
+  Snapshot start_anew(bool with_running_stacks) {
+    forget_moves();
+    if (const auto failure = std::exchange(is_newly_discovered_, false) ? std::nullopt : discover())
+      return unreadable_snapshot(*failure);
+    return keep(take_java_snapshot(*jvm_, *places_, {pid_, queues_, {}, with_running_stacks}));
+  }
 
   Snapshot keep(JavaSnapshot found) {
     found_ = std::move(found);
@@ -180,6 +183,8 @@ class JavaThreads final : public ThreadReader {
 
   // A resource's address tells it from others only for as long as objects stay where they are.
   bool is_same_wait(const Actor& then, const Actor& now) const {
+    // The JVM knows only of the lock or the queue inside a pool.
+    if (then.kind == WaitKind::pool) return now.activity == then.activity && now.kind != WaitKind::running;
     const bool may_have_moved =
         jvm_->steady.epoch() != found_.first_epoch || jvm_->vm.layout.forwarding != JVM_NO_FORWARDING;
     return now.activity == then.activity && (then.timed || !now.timed) &&
@@ -199,6 +204,7 @@ class JavaThreads final : public ThreadReader {
     return now.state == then;
   }
 
+  Pid pid_;
   Library library_;
   std::shared_ptr<const Memory> live_;
   std::optional<LiveJvm> jvm_;
@@ -207,6 +213,7 @@ class JavaThreads final : public ThreadReader {
   bool had_gaps_ = false;
   std::optional<JavaPlaces> places_;
   std::unordered_map<ActorKey, Address> moved_;  // where the threads' objects were found after the snapshot
+  WorkQueues queues_;
   JavaSnapshot found_;
   std::vector<Load> loops_;  // as of the latest snapshot
   int passes_ = 0;
@@ -214,8 +221,9 @@ class JavaThreads final : public ThreadReader {
 
 }  // namespace
 
-std::unique_ptr<ThreadReader> make_thread_reader(Library library, std::shared_ptr<const Memory> live) {
-  return std::make_unique<JavaThreads>(std::move(library), std::move(live));
+std::unique_ptr<ThreadReader> make_thread_reader(Pid pid, Library library,
+                                                 std::shared_ptr<const Memory> live) {
+  return std::make_unique<JavaThreads>(pid, std::move(library), std::move(live));
 }
 
 }  // namespace pintrace::hotspot

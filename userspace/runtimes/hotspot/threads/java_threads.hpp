@@ -6,6 +6,7 @@
 namespace pintrace::hotspot {
 
 // Each snapshot discovers the JVM anew, so it knows of the classes and agents that came after the attach.
-std::unique_ptr<ThreadReader> make_thread_reader(Library library, std::shared_ptr<const Memory> live);
+std::unique_ptr<ThreadReader> make_thread_reader(Pid pid, Library library,
+                                                 std::shared_ptr<const Memory> live);
 
 }  // namespace pintrace::hotspot

@@ -242,13 +242,13 @@ Read<std::uint32_t> Metadata::find_field(Address klass, std::string_view name) c
   return Failed();
 }
 
-std::vector<std::uint32_t> Metadata::reference_fields(Address klass) const {
+std::vector<std::uint32_t> Metadata::reference_fields(Address klass, bool are_static) const {
   constexpr std::uint32_t kIsStatic = 8;
   const Address pool = memory_.require(klass + offsets_.class_pool);
   std::vector<std::uint32_t> offsets;
   for (const Field& field : fields_of(klass)) {
-    if (!field.is_added && (field.flags & kIsStatic) == 0 &&
-        pool_symbol(pool, field.signature).starts_with('L'))
+    if (!field.is_added && ((field.flags & kIsStatic) != 0) == are_static &&
+        pool_symbol(pool, field.signature).find_first_of("L[") == 0)
       offsets.push_back(field.offset);
   }
   return offsets;

@@ -76,8 +76,8 @@ class Metadata {
   void find_boot_classes(const std::map<std::string_view, Address*>& wanted) const;
   // Throws UnknownLayout if there is no such field.
   [[nodiscard]] std::uint32_t field_offset(Address klass, std::string_view name) const;
-  // Of the objects that an instance has in the class's own fields, arrays aside.
-  [[nodiscard]] std::vector<std::uint32_t> reference_fields(Address klass) const;
+  // The offsets of the class's own fields that have objects: in an instance, or else in its mirror.
+  [[nodiscard]] std::vector<std::uint32_t> reference_fields(Address klass, bool are_static) const;
   // 0 if there is none.
   [[nodiscard]] Address find_method(Address klass, std::string_view name) const;
   // These two need the offsets of calls.

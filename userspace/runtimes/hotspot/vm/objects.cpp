@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "bpf/runtimes/hotspot_pointers.h"
+
 namespace pintrace::hotspot {
 
 constexpr int kDeepest = 64;  // of superclasses
@@ -53,27 +55,81 @@ Address Objects::ancestor_named(Address klass, std::string_view ending) {
   return 0;
 }
 
-std::vector<Address> Objects::referents(Address object) {
+const std::vector<std::uint32_t>& Objects::references_of(KnownClass& klass) {
+  if (klass.references) return *klass.references;
+  std::vector<std::uint32_t> offsets;
+  Address level = klass.address;
+  for (int depth = 0; depth < kDeepest && level != 0 && !known(level).name.starts_with('['); ++depth) {
+    std::ranges::copy(metadata_.reference_fields(level, /*are_static=*/false), std::back_inserter(offsets));
+    level = memory_.require(level + vm_.offsets.super);
+  }
+  return klass.references.emplace(std::move(offsets));
+}
+
+bool Objects::is_reference(Address object, std::string_view field) {
+  KnownClass& klass = known_class_of(object);
+  return std::ranges::count(references_of(klass), required(klass, field)) != 0;
+}
+
+std::vector<Address> Objects::follow_all(Address object, std::span<const std::uint32_t> offsets) {
   std::vector<Address> found;
-  Address klass = class_of(object);
-  for (int depth = 0; depth < kDeepest && klass != 0 && !known(klass).name.starts_with('['); ++depth) {
-    for (const std::uint32_t offset : metadata_.reference_fields(klass)) {
-      if (const Address other = heap_.follow_field(object, offset).or_if_absent(0)) found.push_back(other);
-    }
-    klass = memory_.require(klass + vm_.offsets.super);
+  for (const std::uint32_t offset : offsets) {
+    if (const Address other = heap_.follow_field(object, offset).or_if_absent(0)) found.push_back(other);
   }
   return found;
+}
+
+std::vector<Address> Objects::referents(Address object) {
+  return follow_all(object, references_of(known_class_of(object)));
+}
+
+std::vector<Address> Objects::static_referents(Address klass) {
+  return follow_all(mirror_of(klass), metadata_.reference_fields(klass, /*are_static=*/true));
+}
+
+// Most words that are no object fail the quick checks, which throw nothing.
+bool Objects::is_object(Address address) {
+  const Address klass = heap_.class_of(address, Heap::OldCopies::refused).value_or(0);
+  if (klass == 0 || klass % sizeof(Address) != 0) return false;
+  return classes_.contains(klass) ||
+         (memory_.read<std::uint16_t>(memory_.read_or_zero(klass + vm_.offsets.class_name)) &&
+          metadata_.class_name(klass));
+}
+
+// A word may have a pointer as a stack or as the heap stores it, and two if they are narrow.
+std::vector<Address> Objects::among_words(Address start, Address end) {
+  constexpr Address kLargestFrame = 4096;
+  std::vector<Address> found;
+  for (Address at = start; at < end && end - start <= kLargestFrame; at += sizeof(Address)) {
+    const Address word = memory_.require(at);
+    for (const Address pointer :
+         {word, zgc_uncolour(word), jvm_widen(&vm_.layout, word), jvm_widen(&vm_.layout, word >> 32U)}) {
+      if (pointer % 8 != 0 || pointer < vm_.layout.heap_start || pointer >= vm_.layout.heap_end) continue;
+      const Address object = heap_.plain(pointer);
+      if (std::ranges::count(found, object) == 0 && is_object(object)) found.push_back(object);
+    }
+  }
+  return found;
+}
+
+// An array class's layout helper has the size of its header.
+std::pair<std::uint32_t, std::uint32_t> Objects::layout_of_array(Address array) {
+  if (!class_name(array).starts_with("[L")) throw ReadError();
+  return {memory_.require<std::uint32_t>(class_of(array) + vm_.offsets.layout_helper) >> 16U & 0xffU,
+          vm_.layout.compressed_oops != 0 ? 4 : 8};
+}
+
+Address Objects::element(Address array, std::uint64_t index) {
+  const auto [first, size] = layout_of_array(array);
+  if (index >= length_of(array)) throw ReadError();
+  return heap_.follow_field(array, first + static_cast<std::uint32_t>(index) * size).or_if_absent(0);
 }
 
 template <class Visit>
 void Objects::for_each_element(Address array, std::size_t most, Slice slice, Visit visit) {
   if (array == 0) return;
-  if (!class_name(array).starts_with("[L")) throw ReadError();
-  // An array class's layout helper has the size of its header.
-  const auto first =
-      memory_.require<std::uint32_t>(class_of(array) + vm_.offsets.layout_helper) >> 16U & 0xffU;
-  const std::uint32_t size = vm_.layout.compressed_oops != 0 ? 4 : 8;
-  const auto length = memory_.require<std::uint32_t>(array + vm_.layout.array_length);
+  const auto [first, size] = layout_of_array(array);
+  const std::uint32_t length = length_of(array);
   if (length > most) throw ReadError();
   for (std::uint32_t index = slice.remainder; index < length; index += slice.divisor) {
     if (const Address element = heap_.follow_field(array, first + index * size).or_if_absent(0))

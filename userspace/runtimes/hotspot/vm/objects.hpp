@@ -13,6 +13,7 @@ struct KnownClass {
   std::string name;
   // By the address of the name's literal, which is quicker to compare. 0 for a field that it lacks.
   std::vector<std::pair<const char*, std::uint32_t>> fields;
+  std::optional<std::vector<std::uint32_t>> references{};  // the offsets of all its fields that have objects
 };
 
 class ClassCache : public std::unordered_map<Address, KnownClass> {
@@ -46,6 +47,7 @@ class Objects {
         metadata_(vm.offsets, memory),
         classes_(classes) {}
 
+  [[nodiscard]] const Vm& vm() const { return vm_; }
   [[nodiscard]] const Memory& memory() const { return memory_; }
   [[nodiscard]] const Heap& heap() const { return heap_; }
 
@@ -75,18 +77,35 @@ class Objects {
   T number(Address object, std::string_view field) {
     return memory_.require<T>(object + required(known_class_of(object), field));
   }
+  // The same, for a number that some releases of a library keep in an atomic.
+  template <class T>
+  T unboxed(Address object, std::string_view field) {
+    return is_reference(object, field) ? number<T>(follow(object, field), "value") : number<T>(object, field);
+  }
+  template <class T>
+  T static_number(Address klass, std::string_view field) {
+    return memory_.require<T>(mirror_of(klass) + required(known(klass), field));
+  }
   // Nothing if the class has no such constant.
   std::optional<std::int32_t> constant(Address klass, std::string_view field);
 
   // The class or superclass whose name has that ending, or 0.
   Address ancestor_named(Address klass, std::string_view ending);
-  // The objects in its fields, arrays aside.
+  bool is_a(Address object, std::string_view ending) { return ancestor_named(class_of(object), ending) != 0; }
+  // The objects in its fields.
   std::vector<Address> referents(Address object);
+  std::vector<Address> static_referents(Address klass);
+  // The objects that the words of a frame may point to. Some may be dead.
+  std::vector<Address> among_words(Address start, Address end);
 
   struct Element {
     std::uint32_t offset = 0;
     Address object = 0;
   };
+  std::uint32_t length_of(Address array) {
+    return memory_.require<std::uint32_t>(array + vm_.layout.array_length);
+  }
+  Address element(Address array, std::uint64_t index);
   // These two leave out the nulls.
   std::vector<Element> placed_elements(Address array, std::size_t most);
   std::vector<Address> elements(Address array, std::size_t most, Slice slice = {});
@@ -95,6 +114,12 @@ class Objects {
 
  private:
   KnownClass& known(Address klass);
+  const std::vector<std::uint32_t>& references_of(KnownClass& klass);
+  bool is_reference(Address object, std::string_view field);
+  bool is_object(Address address);
+  std::vector<Address> follow_all(Address object, std::span<const std::uint32_t> offsets);
+  // The offset of an array's first element, and the size of each.
+  std::pair<std::uint32_t, std::uint32_t> layout_of_array(Address array);
   template <class Visit>
   void for_each_element(Address array, std::size_t most, Slice slice, Visit visit);
   KnownClass& known_class_of(Address object) {
