@@ -17,7 +17,7 @@ struct OtherJobs {
   bool has_consumers = false;  // the user's code waits for work from a queue
   bool reads_input = false;
   bool has_timers = false;
-  bool has_threads = false;  // of the program's, besides the main one
+  bool has_threads = false;  // of the program's, besides the main one and consumers that only it can feed
 };
 
 OtherJobs find_other_jobs(const Scene& scene, std::uint32_t process) {
@@ -44,7 +44,8 @@ OtherJobs find_other_jobs(const Scene& scene, std::uint32_t process) {
         purpose.use == Use::serves && purpose.kind == WaitKind::queue && has_own_code(stack);
     others.reads_input |= reads_input;
     others.has_timers |= purpose.kind == WaitKind::timer && first.timed;
-    others.has_threads |= !is_main && purpose.use != Use::idle_by_kind;
+    const bool needs_feeding = purpose.use == Use::serves && purpose.kind == WaitKind::queue && !first.timed;
+    others.has_threads |= !is_main && purpose.use != Use::idle_by_kind && !needs_feeding;
   }
   return others;
 }
@@ -75,10 +76,11 @@ class JobJudge {
     if (purpose.kind == WaitKind::child)
       return is_only_job || !purpose.is_idle() ? std::optional(kUnexplained) : std::nullopt;
     if (purpose.use == Use::keeps_alive)
-      return is_only_job && purpose.goes_on && !others_.has_threads && !others_.has_timers && !actor.timed
+      return is_only_job && purpose.goes_on && !others_.has_threads &&
+                     !(others_.has_consumers && others_.reads_input) && !others_.has_timers && !actor.timed
                  ? std::optional(kOnlyJob)
                  : std::nullopt;
-    if (purpose.is_idle()) return std::nullopt;
+    if (purpose.is_idle() || (purpose.supervises && others_.is_active)) return std::nullopt;
     // A wait with a timeout ends by itself, and one for a child or its output lasts as long as that works.
     const bool awaits_child =
         purpose.kind == WaitKind::file_lock || (purpose.kind == WaitKind::file && !actor.sends);

@@ -241,8 +241,13 @@ class PortJudge {
         of_.evidence().workers.empty() ? std::min(waited, stillness_.quiet_for()) : watched_;
     const auto& groups = stillness_.groups();
     const auto blocker = std::ranges::find_if(groups, [](const StillGroup& group) {
-      return !group.cluster->purpose.is_idle() && group.cluster->purpose.kind != WaitKind::thread;
+      const Purpose& purpose = group.cluster->purpose;
+      return !purpose.is_idle() && purpose.kind != WaitKind::thread && !purpose.supervises;
     });
+    // Sockets that a working server has forgotten to close look the same.
+    const bool may_be_leak =
+        demand_.unaccepted == 0 && std::ranges::all_of(demand_.clients, &WaitingClient::gave_up);
+    if (may_be_leak && blocker == groups.end()) return std::nullopt;
     // With a limit reached, the threads only wait for that.
     if (!scene_.snapshot(of_.process).limits.empty()) {
       const StillGroup* acceptor = find_retrying_acceptor();
@@ -280,7 +285,8 @@ class PortJudge {
       return !ages.empty() && !group.cluster->purpose.is_idle() &&
              group.cluster->purpose.kind != WaitKind::thread && may_serve(group.start, ages) &&
              !serves_long_poll(group.start, ages.back()) &&
-             (scene_.actor(group.start).is_task || mirrors(group, ages));
+             (scene_.actor(group.start).is_task ||
+              (group.cluster->purpose.kind != WaitKind::file && mirrors(group, ages)));
     });
     if (tasks != groups.end()) {
       const Nanos waited = ages.back() + watched_;

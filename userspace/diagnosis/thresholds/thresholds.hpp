@@ -81,6 +81,8 @@ inline constexpr double kHighTurnover = 0.5;
 inline constexpr std::size_t kNearLoop = 4;
 // A thread with no more frames of the program's than this has done nothing but wait.
 inline constexpr std::size_t kShallowStack = 2;
+// A runtime calls a thread's first function through fewer frames than this.
+inline constexpr std::size_t kEntryFrames = 4;
 // A loop that sleeps longer than this does a periodic job, and does not poll.
 inline constexpr milliseconds kLongestPoll{2000};
 

@@ -27,8 +27,15 @@ class Approach {
 
   [[nodiscard]] bool has_shapes() const { return !shapes_.empty(); }
   [[nodiscard]] bool is_runtime_only() const { return is_whole_ && frames_.empty(); }
+  // An executor's frames are the runtime's too, and are more.
+  [[nodiscard]] bool is_entry() const {
+    return is_whole_ && frames_.size() <= threshold::kEntryFrames &&
+           std::ranges::count_if(frames_, is_programs) == 1;
+  }
   [[nodiscard]] bool is_shallow() const { return is_whole_ && is_outermost(0); }
-  [[nodiscard]] bool goes_on() const { return has_shapes() && shapes_.front().goes_on; }
+  [[nodiscard]] bool goes_on() const {
+    return has_shapes() && (works_after(0) || (shapes_.size() > 1 && shapes_[1].uses_item));
+  }
   [[nodiscard]] bool gives_back() const {
     return std::ranges::any_of(shapes_.first(std::min<std::size_t>(shapes_.size(), 2)),
                                &CallShape::gives_back);
@@ -212,6 +219,7 @@ Purpose purpose_of(const Actor& actor, const Place& place, const Descriptor* des
     purpose.name = "outside the runtime";
   purpose.use = use_of(purpose.kind, actor, place, code, descriptor);
   purpose.only_polls = code.only_polls();
+  purpose.supervises = purpose.kind == WaitKind::latch && code.is_entry();
   purpose.waits_again = code.guard().has_value();
   return purpose;
 }

@@ -24,8 +24,10 @@ struct Purpose {
   Use use = Use::work;
   bool waits_again = false;  // it is in a loop that may do nothing else, so a new wait there is no progress
   bool only_polls = false;   // its loop makes no other call, and is a step of some other work
-  bool is_round = false;     // it is a step of a loop that never ends, close by
-  bool goes_on = false;      // its function has work to do after the wait
+  bool supervises =
+      false;              // its thread's first function waits for a latch, as for helpers that it has started
+  bool is_round = false;  // it is a step of a loop that never ends, close by
+  bool goes_on = false;   // its function, or that one's caller, has work to do after the wait
 
   [[nodiscard]] bool is_idle() const { return use != Use::work; }
 };

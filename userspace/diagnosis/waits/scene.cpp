@@ -26,6 +26,9 @@ Scene::Scene(std::vector<std::span<const Clustering>> series, std::shared_ptr<co
 
 Nanos Scene::age_of(Node node) const {
   const Descriptor* descriptor = snapshot(node.process).descriptor_of(actor(node));
+  // One call can send for long.
+  if (descriptor != nullptr && descriptor->silence && actor(node).sends && !descriptor->is_connecting)
+    return actor(node).age > Nanos() ? std::min(actor(node).age, *descriptor->silence) : *descriptor->silence;
   // A thread that polls its socket wakes up now and then.
   const bool has_asked = descriptor != nullptr && descriptor->turn == Turn::theirs;
   return std::max(actor(node).age, has_asked ? descriptor->silence.value_or(Nanos()) : Nanos());

@@ -180,6 +180,22 @@ std::optional<double> deadline_of(Objects& objects, Address timer) {
   return objects.real_of(objects.memory().require(timer + size - sizeof(Address)));
 }
 
+bool has_timer(Objects& objects, Address future) {
+  constexpr Address kFirstCallback = PY_TASK_LOOP + sizeof(Address), kClosureOfFunction = 72;
+  constexpr std::uint64_t kMostCells = 8;
+  const Memory& memory = objects.memory();
+  const Address callback = memory.require(future + kFirstCallback);
+  const Address cells = callback != 0 && objects.type_name(callback) == "function"
+                            ? memory.require(callback + kClosureOfFunction)
+                            : 0;
+  for (std::size_t index = 0; cells != 0 && index < std::min(memory.require(cells + PY_SIZE), kMostCells);
+       ++index) {
+    const Address value = memory.require(objects.item_of_tuple(cells, index) + kWrapped);
+    if (value != 0 && objects.type_name(value).ends_with("TimerHandle")) return true;
+  }
+  return false;
+}
+
 std::map<std::uint64_t, std::string> read_thread_names(Objects& objects) {
   std::map<std::uint64_t, std::string> names;
   const Address threading = objects.find_item(objects.modules(), "threading");

@@ -36,6 +36,10 @@ int fd_of(Objects& objects, Address stream);
 // Of a timer of uvloop's or a number, in seconds of CLOCK_MONOTONIC.
 std::optional<double> deadline_of(Objects& objects, Address timer);
 
+// Whether the first callback of an _asyncio.Future keeps a timer, to cancel it. That is how Tornado gives a
+// wait a timeout.
+bool has_timer(Objects& objects, Address future);
+
 // By their pthread ids. Only the threading module's threads have one.
 std::map<std::uint64_t, std::string> read_thread_names(Objects& objects);
 

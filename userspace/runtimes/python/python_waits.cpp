@@ -155,7 +155,10 @@ void WaitReader::describe_awaited_tasks(Actor& actor, Address awaited) {
   const std::string& type = objects_.type_name(awaited);
   const bool is_many = type == "list" || type == "set";
   actor.kind = is_many ? WaitKind::thread : WaitKind::future;
-  if (type == "_asyncio.Future") actor.resource = awaited;
+  if (type == "_asyncio.Future") {
+    actor.resource = awaited;
+    actor.timed |= has_timer(objects_, awaited);
+  }
   if (is_many && (objects_.length_of(awaited) > kMostChildren || children_read_ > kMostInAll)) return;
   std::vector<Address> pending;
   bool has_others = false;

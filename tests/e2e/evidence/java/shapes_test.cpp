@@ -36,7 +36,7 @@ class JavaShapes : public JavaReading {
 
 TEST_P(JavaShapes, FollowFromWhatJavacHasWritten) {
   read("Shapes");
-  expect_shapes_as_named(27);
+  expect_shapes_as_named(29);
   EXPECT_EQ(place_of("deep").shapes.size(), Place::kMostShapes);
 }
 
@@ -47,7 +47,7 @@ TEST_P(JavaShapes, AreTheSameFromEclipsesCompiler) {
        "-d", scratch / "classes", SOURCE_DIR "/tests/e2e/evidence/java/programs/Shapes.java",
        SOURCE_DIR "/tests/e2e/evidence/java/programs/Cast.java"});
   read_command({home_of(GetParam()) + "/bin/java", "-cp", scratch / "classes", "Shapes"});
-  expect_shapes_as_named(27);
+  expect_shapes_as_named(29);
 }
 
 ON_EACH_JDK(JavaShapes);

@@ -41,6 +41,14 @@ def returned_through_cleanup(jobs):
             pass
 
 
+@shape("in_loop loop_can_end loop_calls_more uses_result")
+def primes_its_loop(jobs):
+    job = never.wait()
+    while job:
+        work(job)
+        job = never.wait()
+
+
 @shape("in_loop loop_calls_more uses_result")
 def serves(jobs):
     while True:

@@ -40,12 +40,20 @@ async def in_group(*names):
             group.create_task(rest(), name=name)
 
 
+async def with_own_timer():
+    future = asyncio.Future()
+    timer = future.get_loop().call_later(HOUR, future.cancel)
+    future.add_done_callback(lambda _: timer.cancel())
+    await future
+
+
 def times():
     never = asyncio.Event()
     task("sleeps", asyncio.sleep(2 * HOUR), kind="sleep", hours=2, aged=True, duty="none")
     task("limited", inside(asyncio.timeout(3 * HOUR), never.wait),
          kind="condition", timed=True, hours=3, aged=False)
     task("unlimited", inside(asyncio.timeout(None), never.wait), timed=False, hours=None)
+    task("own timer", with_own_timer(), kind="future", timed=True, hours=None)
     task("namesake", inside(Timeout(), never.wait), timed=False)
     task("waits for", asyncio.wait_for(never.wait(), 4 * HOUR), timed=True, hours=4, aged=True)
 

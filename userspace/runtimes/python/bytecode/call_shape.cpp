@@ -27,6 +27,29 @@ class CallSite {
     return shape;
   }
 
+  // In `item = take()`, `while item: ...; item = take()`, the first call stands for the second.
+  [[nodiscard]] std::optional<std::uint32_t> find_repeat() const {
+    const auto statement_at = [&](std::uint32_t index) {
+      const auto [first, last] = flow_.statement_of(index);
+      return std::span(code_).subspan(first, last - first + 1);
+    };
+    const auto is_like = [](const Instruction& one, const Instruction& other) {
+      const bool is_named =
+          one.role == OpcodeRole::load || one.role == OpcodeRole::store || one.role == OpcodeRole::attribute;
+      return one.role == other.role && (!is_named || one.argument == other.argument);
+    };
+    const auto own = statement_at(call_);
+    if (code_[call_].role != OpcodeRole::call || own.back().role != OpcodeRole::store) return std::nullopt;
+    const std::uint32_t into = call_ - flow_.statement_of(call_).first;
+    for (std::uint32_t index = call_ + 1; index < code_.size(); ++index) {
+      if (code_[index].role == OpcodeRole::call && index - flow_.statement_of(index).first == into &&
+          std::ranges::equal(own, statement_at(index), is_like) &&
+          flow_.loops_around(index).size() > loops_.size())
+        return code_[index].position;
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] bool gives_back(const IsMethod& takes, const IsMethod& gives) const {
     std::uint32_t taking = call_;
     const std::uint32_t first = flow_.statement_of(call_).first;
@@ -160,7 +183,7 @@ class CallSite {
 }  // namespace
 
 CallShape shape_of_call(const ControlFlow& flow, std::uint32_t position) {
-  return CallSite(flow, position).shape();
+  return CallSite(flow, CallSite(flow, position).find_repeat().value_or(position)).shape();
 }
 
 bool gives_back(const ControlFlow& flow, std::uint32_t position, const IsMethod& takes,

@@ -62,6 +62,13 @@ public class Shapes {
       while (running) work("item " + queue.take());
       work(null);
     });
+    Cast.waiting("primed: loop ends more result", () -> {
+      for (Object item = queue.take(); item != null; item = queue.take()) work(item);
+    });
+    Cast.waiting("stop marker: on result", () -> {
+      Object item = queue.take();
+      if (item == null) queue.offer("stop");
+    });
     Cast.waiting("bottom test: loop ends", () -> { do never.await(); while (running); });
     Cast.waiting("continue: loop more result", () -> {
       while (true) {
