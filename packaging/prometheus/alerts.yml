@@ -163,10 +163,13 @@ groups:
             {{ with (first .).Labels }}{{ or .program .process }}{{ with .pod }} in pod {{ . }}{{ end }}{{ end }}
             {{- else }}{{ $labels.process }}{{ end }}
             is stuck
+            {{- range printf "pintrace_verdict{instance=%q, pid=%q, function!=''}" $labels.instance $labels.pid | query }}
+            at {{ .Labels.function }}{{ with .Labels.line }} ({{ . }}){{ end }}{{ end }}
           description: >-
             {{ with printf "pintrace_untraceable{instance=%q, pid=%q}" $labels.instance $labels.pid | query -}}
             It cannot be traced: {{ (first .).Labels.reason }}.
-            {{- else }}Run `sudo pintrace dump -p {{ $labels.pid }}` there to see why.{{ end }}
+            {{- else }}Run `sudo pintrace dump -p {{ $labels.pid }}` there to see why.
+            {{- if eq $labels.verdict "waiting" }} If that wait is normal, name it in a file for --allow.{{ end }}{{ end }}
 
       - alert: PintraceLosingEvents
         expr: increase(pintrace_events_lost_total[10m]) > 0 or increase(pintrace_processes_missed_total[10m]) > 0

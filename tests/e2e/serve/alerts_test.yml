@@ -29,6 +29,9 @@ tests:
       - { series: 'pintrace_verdict{instance="h", pid="10", process="java", verdict="unknown"}', values: 1x12 }
       - { series: 'pintrace_untraceable{instance="h", pid="10", process="java", reason="JDK 11 is too old"}', values: 1x12 }
       - { series: 'pintrace_process_info{instance="h", pid="10", process="java", pod="old-0"}', values: 1x12 }
+      - series: 'pintrace_verdict{instance="h", pid="11", process="app", verdict="waiting", function="audit", line="a.py:4"}'
+        values: 1x12
+      - { series: 'pintrace_verdict{instance="blip", pid="11", process="app", verdict="waiting"}', values: _x9 1 1 }
     alert_rule_test:
       - eval_time: 0s
         alertname: PintraceDeadlocked
@@ -90,6 +93,10 @@ tests:
             exp_annotations:
               summary: pintrace on h cannot tell whether java in pod old-0 is stuck
               description: "It cannot be traced: JDK 11 is too old."
+          - exp_labels: { severity: warning, instance: h, pid: "11", process: app, verdict: waiting }
+            exp_annotations:
+              summary: pintrace on h cannot tell whether app is stuck at audit (a.py:4)
+              description: Run `sudo pintrace dump -p 11` there to see why. If that wait is normal, name it in a file for --allow.
 
   - interval: 30s
     input_series:
