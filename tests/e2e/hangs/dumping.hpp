@@ -15,7 +15,8 @@ inline json finish_dump(Child& tracer, const Child& target) {
   const int status = tracer.finish();
   if (status > 1 && tracer.out().empty()) throw std::runtime_error(tracer.err());
   json dump = json::parse(tracer.out());
-  EXPECT_EQ(status, is_alarm(dump) ? 1 : dump["verdict"] == "unknown" ? 3 : 0);
+  const bool is_undecided = dump["verdict"] == "unknown" || dump["verdict"] == "waiting";
+  EXPECT_EQ(status, is_alarm(dump) ? 1 : is_undecided ? 3 : 0);
   int grouped = 0;
   for (const json& group : dump["groups"]) grouped += group.value("count", 0);
   EXPECT_EQ(grouped, dump.value("threads", 0));

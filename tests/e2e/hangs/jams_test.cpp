@@ -14,7 +14,7 @@ const std::vector<Jam> kJavaJams{
     {"latch", "stuck", "Jams.awaitWarmUp", "latch", "5 threads"},
     {"pollers", "stuck", "Jams.pollForReadiness", "", "in a loop that polls"},
     {"full-queue", "stuck", "Jams.publish", "queue_room", "3 threads"},
-    {"own-pool", "stuck", "Jams.splitWork", "", "tasks queue for the same executor"},
+    {"own-pool", "stuck", "Jams.splitWork", "", "1 task queues for the same executor"},
     {"future-cycle", "deadlocked", "Jams.awaitUnderLock", "future", "wait for each other"},
     {"join-cycle", "deadlocked", "Jams.joinUnderLock", "thread", "wait for each other"}};
 

@@ -73,7 +73,7 @@ TEST_P(JvmHangs, AFileReadHasItsPathAndGetsASpareCarrierOnlyOn21) {
   ASSERT_EQ(mkfifo(fifo.c_str(), 0600), 0);
   const pintrace::Fd writer(open(fifo.c_str(), O_RDWR | O_CLOEXEC));
   Child jvm(incident({"pipe", fifo}));
-  json dump = expect_verdict(jvm, "held");
+  json dump = expect_verdict(jvm, "waiting");
   ASSERT_EQ(dump["pins"].size(), 1);
   EXPECT_EQ(dump["pins"][0]["syscall"], "read");
   EXPECT_EQ(dump["pins"][0]["waits_on"]["name"], fifo);
@@ -170,7 +170,7 @@ TEST_P(JvmHangs, MonitorEventsCoverPlatformThreadsAndPinnedOnesOnceEach) {
 }
 
 TEST_P(JvmHangs, PinningIsNotBlamedWithoutEvidence) {
-  Child jvm(incident({"idle"}));
+  Child jvm(incident({"consumer"}));
   EXPECT_THAT(expect_verdict(jvm, "healthy")["diagnosis"],
               AllOf(HasSubstr("Not pinning: 0 of 2 carriers held"), HasSubstr("checked")));
   expect_never_deadlocked(incident({"healthy"}), 5);

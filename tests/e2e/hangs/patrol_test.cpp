@@ -69,6 +69,11 @@ TEST_F(Patrol, ARecordingHasTheWholeDumpAndAFilterKeepsWhatGoesOn) {
   Recorded recorded({"-d", "4s", "-p", target.pid_text()});
   ASSERT_EQ(recorded.recorder().finish(), 0);
   json stored = recorded.trace().dumps.at(0);
+  for (json* dump : {&live, &stored}) {
+    for (json& group : dump->at("groups")) {
+      for (const char* field : {"age_ns", "age_is_lower_bound"}) group.erase(field);
+    }
+  }
   for (const char* field :
        {"verdict", "diagnosis", "blame", "chain", "groups", "waits", "holders", "threads", "carriers"})
     EXPECT_EQ(stored[field], live[field]) << field;

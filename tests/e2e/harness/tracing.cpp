@@ -7,7 +7,9 @@ const char* pintrace_under_test() {
   return other != nullptr ? other : BUILT_PINTRACE;
 }
 
-Words judging_command(const Words& subcommand, const Words& program) { return program + subcommand; }
+Words judging_command(const Words& subcommand, const Words& program) {
+  return program + subcommand + Words{"--stuck-after", "800ms"};
+}
 
 Words dump_command(const std::string& target, const Words& options, const Words& program) {
   return judging_command({"dump"}, program) + options + Words{"-p", target};

@@ -19,7 +19,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-// The start of each command that gives verdicts, with the options that all of them get. A trace has no
+// The start of each command that gives verdicts, with a short --stuck-after, since the tests' hangs are
+// young. A test that wants another time, or the default, starts with PINTRACE itself. A trace has no
 // subcommand. `program` is for a copy of pintrace, or one behind a wrapper.
 Words judging_command(const Words& subcommand, const Words& program = {PINTRACE});
 

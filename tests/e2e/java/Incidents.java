@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
@@ -309,6 +310,7 @@ final class Incidents {
       case "compute" -> compute();
       case "faults" -> faultInFile(Path.of(arguments[1]));
       case "idle" -> awaitIn(Support.virtual("waiter", new CountDownLatch(1)::await), Thread.State.WAITING);
+      case "consumer" -> awaitIn(Support.virtual("consumer", new LinkedBlockingQueue<>()::take), Thread.State.WAITING);
       case "healthy" -> workHealthily();
       case "contend" -> contend();
       case "away" -> {

@@ -126,6 +126,8 @@ final class Jams {
     for (Thread request : requests(6, () -> askPartner(port))) {
       if (fixed) request.join();
     }
+    // The partner is in this process, and its unaccepted clients would be a hang of their own.
+    if (fixed) ((ServerSocket) sink).close();
   }
 
   static int render(ReentrantLock cache, Future<Integer> rates) throws Exception {

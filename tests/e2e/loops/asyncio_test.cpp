@@ -48,7 +48,8 @@ TEST_P(AsyncioOn, EachHoldHasItsTaskAndItsLineAndNothingElseIsAnEvent) {
 
 TEST_P(AsyncioOn, ADumpGroupsTheTasksAndNamesWhatHoldsTheLoop) {
   Child idle(script("idle"));
-  const json calm = expect_verdict(idle, "healthy");
+  const json calm = expect_verdict(idle, "waiting");
+  EXPECT_EQ(line_of(calm["blame"]), in_script("reply"));
   EXPECT_EQ(calm["scheduler"], "asyncio");
   const json handlers = group_of(calm, "handler");
   EXPECT_EQ(handlers["count"], 40);
@@ -56,7 +57,7 @@ TEST_P(AsyncioOn, ADumpGroupsTheTasksAndNamesWhatHoldsTheLoop) {
   EXPECT_THAT(functions_of(handlers), ElementsAre("await_reply", "handle"));
   EXPECT_EQ(group_of(calm, "consumer")["waits_for"]["kind"], "queue");
   EXPECT_EQ(group_of(calm, "consumer")["stack"][0]["origin"], "runtime");
-  EXPECT_EQ(group_of(calm, "spare")["idle"], true);
+  for (const char* name : {"consumer", "spare"}) EXPECT_EQ(group_of(calm, name)["idle"], true) << name;
 
   Child asleep(script("sleep"));
   const json held = expect_verdict(asleep, "starved");

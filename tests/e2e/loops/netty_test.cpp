@@ -1,3 +1,4 @@
+#include "hangs/desk.hpp"
 #include "looping.hpp"
 
 namespace {
@@ -97,10 +98,11 @@ TEST_F(Netty, ADumpReadsThePlatformThreadsOfJdk17) {
   Child classes(netty(17, {"Pooled", "classes"}));
   EXPECT_EQ(line_of(expect_verdict(classes, "deadlocked")["blame"]),
             line_marked("java/netty/Pooled.java", "classes"));
-  Child peer(netty(17, {"Pooled", "peer"}));
+  const Desk silent;
+  Child peer(netty(17, {"Pooled", "peer", silent.port()}));
   const json stuck = expect_verdict(peer, "stuck");
   EXPECT_EQ(line_of(stuck["blame"]), line_marked("java/netty/Pooled.java", "ask"));
-  EXPECT_THAT(stuck["diagnosis"], HasSubstr("while tasks queue"));
+  EXPECT_THAT(stuck["diagnosis"], HasSubstr("while 6 tasks queue for the same executor"));
   Child idle(netty(17, {"Pooled", "idle"}));
   EXPECT_THAT(expect_verdict(idle, "healthy")["jvm"]["version"], testing::StartsWith("17"));
 }

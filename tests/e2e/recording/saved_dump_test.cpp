@@ -45,7 +45,7 @@ class SavedDump : public Jvms {
   std::string save(const Words& command, const std::string& name = "saved.rec") {
     Child target(command);
     target.await_out("stuck");
-    EXPECT_EQ(Answer({PINTRACE, "dump", "-p", target.pid_text(), "--save", scratch / name}).status, 1);
+    EXPECT_EQ(Answer(dump_command(target.pid_text(), {"--save", scratch / name})).status, 1);
     return scratch / name;
   }
 
@@ -57,7 +57,7 @@ class SavedDump : public Jvms {
       Child target(command);
       target.await_out("stuck");
       for (const Words& format : formats)
-        live.emplace_back(Words{PINTRACE, "dump", "-p", target.pid_text(), "--save", file(format)} + format);
+        live.emplace_back(dump_command(target.pid_text(), Words{"--save", file(format)} + format));
     }
     EXPECT_THAT(findings_in(live.back().parsed()), ElementsAre(finding));
 

@@ -3,31 +3,9 @@
 #include <list>
 
 #include "blame/service.hpp"
-#include "server.hpp"
+#include "verdict_series.hpp"
 
 namespace {
-
-std::string pid_label(const Child& target) { return "{pid=\"" + target.pid_text() + "\""; }
-
-// The one line of that series for the process, or nothing.
-std::string series_of(const Server& server, const std::string& name, const Child& target) {
-  for (const std::string& line : lines_of(server.metrics())) {
-    if (line.starts_with("pintrace_" + name + pid_label(target))) return line;
-  }
-  return {};
-}
-
-testing::Matcher<std::string> says(const std::string& verdict, const std::string& line = "") {
-  return testing::AllOf(HasSubstr("verdict=\"" + verdict), HasSubstr(line));
-}
-
-// Waits for that line to be there, and no longer to be as before. It is `unknown` for the first seconds.
-std::string next_verdict(const Server& server, const Child& target,
-                         const testing::Matcher<std::string>& before = says("unknown")) {
-  std::string series;
-  await([&] { return !(series = series_of(server, "verdict", target)).empty() && !before.Matches(series); });
-  return series;
-}
 
 json first_saved(const std::string& folder, const Child& target) {
   std::map<std::string, json> by_time;

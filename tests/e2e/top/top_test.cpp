@@ -79,7 +79,8 @@ class Top : public Looping {
     const auto has_verdict = [](const Child& target) {
       return ContainsRegex(
           "\n *" + target.pid_text() +
-          " [^\n]* (healthy|held|contended|saturated|throttled|unknown|stuck|starved|paused|deadlocked)");
+          " [^\n]* "
+          "(healthy|held|contended|saturated|throttled|waiting|unknown|stuck|starved|paused|deadlocked)");
     };
     EXPECT_THAT(
         pane.await_screen(testing::AllOf(has_verdict(idle), has_verdict(stuck), has_verdict(deadlocked))),

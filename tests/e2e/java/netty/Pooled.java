@@ -45,8 +45,8 @@ public class Pooled {
     monitorFirst();
   }
 
-  static int ask(ServerSocket server) throws Exception {
-    try (Socket socket = new Socket(server.getInetAddress(), server.getLocalPort())) {
+  static int ask(int port) throws Exception {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
       socket.getOutputStream().write(1);
       return socket.getInputStream().read(); // ask
     }
@@ -65,7 +65,8 @@ public class Pooled {
         pool.submit(Right::new);
       }
       case "peer" -> {
-        for (int count = 0; count < 10; count++) pool.submit(() -> ask(silent));
+        int port = arguments.length > 1 ? Integer.parseInt(arguments[1]) : silent.getLocalPort();
+        for (int count = 0; count < 10; count++) pool.submit(() -> ask(port));
       }
       default -> {
         for (int count = 0; count < 4; count++) pool.submit(() -> {}).get();
