@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/gate/allow_list.hpp"
+#include "base/time.hpp"
 
 namespace pintrace {
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "formats/recording/encoding/field_types.hpp"
+#include "model/dump.hpp"
 #include "model/evidence.hpp"
 
 namespace pintrace::recording {
