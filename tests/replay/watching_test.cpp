@@ -58,16 +58,17 @@ class Pollers final : public ThreadReader {
 
 Verdict verdict_on(const Pollers& pollers) {
   std::unique_ptr<ThreadReader> reader = std::make_unique<Pollers>(pollers);
-  return dump_of_reader(reader, RuntimeKind::green).diagnosis.verdict;
+  return dump_of_reader(reader, RuntimeKind::green, /*is_brief=*/true).diagnosis.verdict;
 }
 
-TEST(Watching, ThreadsThatPollAreStuckThoughTheFirstLooksFindThemAwake) {
+// Only the kernel could tell that they write nothing, which would make them stuck.
+TEST(Watching, ThreadsThatPollAreWaitingThoughTheFirstLooksFindThemAwake) {
   for (const int looks_awake : {0, 1, 2})
-    EXPECT_EQ(verdict_on(Pollers(looks_awake)), Verdict::stuck) << looks_awake;
+    EXPECT_EQ(verdict_on(Pollers(looks_awake)), Verdict::waiting) << looks_awake;
 }
 
 TEST(Watching, OneThatIsHeldUpBetweenTwoSleepsHasGotNowhere) {
-  EXPECT_EQ(verdict_on(Pollers(0, /*meets_runtime=*/true)), Verdict::stuck);
+  EXPECT_EQ(verdict_on(Pollers(0, /*meets_runtime=*/true)), Verdict::waiting);
 }
 
 TEST(Watching, TheStallThatADeadlockBecomesIsNoNews) {

@@ -86,11 +86,15 @@ TEST(Symptoms, NothingMovesInAStoppedProcessButItsDeadlockIsReal) {
 TEST(Symptoms, AResultMayComeOnceThereIsACarrierButALeakStays) {
   Process process;
   add_leak(process, "admit", 10, 5);
+  process.snapshot.resources[10] = {.kind = WaitKind::semaphore, .name = "Slots", .borrowers = Borrowers()};
   for (int count = 0; count < 20; ++count) process.add_waiter({"collect"}, WaitKind::future, 11);
   process.hold_carrier(process.add_waiter({"load"}, WaitKind::sleep, 0));
-  EXPECT_THAT(findings_of(judge(process)), ElementsAre("stuck collect:7", "stuck admit:7", "held load:7"));
+  EXPECT_THAT(findings_of(judge(process)), ElementsAre("stuck admit:7", "waiting collect:7", "held load:7"));
   process.hold_carrier(process.add_waiter({"load"}, WaitKind::sleep, 0));
   EXPECT_THAT(findings_of(judge(process)), ElementsAre("starved load:7", "stuck admit:7"));
+  process.snapshot.resources[10].borrowers.reset();
+  EXPECT_THAT(findings_of(judge(process)), ElementsAre("starved load:7"))
+      << "the others may have the permits";
 }
 
 // Those of the only finding.

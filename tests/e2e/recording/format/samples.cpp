@@ -132,6 +132,10 @@ void make_possible(Value& value) {
     value = std::chrono::abs(value) % 1min;
   } else if constexpr (kIs<Value, std::optional>) {
     if (value) make_possible(*value);
+  } else if constexpr (one_of<Value, std::shared_ptr<const Place>>) {
+    Place place = *value;
+    make_possible(place);
+    value = std::make_shared<const Place>(std::move(place));
   } else if constexpr (List<Value>) {
     for (auto& item : value) make_possible(item);
   } else if constexpr (Map<Value>) {
