@@ -147,7 +147,8 @@ struct KeptDumps final : NoSink {
   std::vector<Dump> dumps;
 };
 
-TEST(Invariance, TheOrderOfThreadsChangesNoAnswerToASavedIncident) {
+// Calls `check` with each saved dump and each of a few seeds.
+void for_each_saved_incident(const std::function<void(const Dump&, unsigned)>& check) {
   int incidents = 0;
   for (const auto& file : std::filesystem::recursive_directory_iterator(SOURCE_DIR "/tests/incidents")) {
     if (file.path().extension() != ".rec") continue;
@@ -158,11 +159,73 @@ TEST(Invariance, TheOrderOfThreadsChangesNoAnswerToASavedIncident) {
     EXPECT_FALSE(kept.dumps.empty());
     for (const Dump& dump : kept.dumps) {
       ASSERT_TRUE(dump.evidence);
-      for (unsigned seed = 1; seed <= 3; ++seed)
-        EXPECT_EQ(findings_of(judge_reordered(*dump.evidence, seed)), findings_of(dump)) << "seed " << seed;
+      for (unsigned seed = 1; seed <= 3; ++seed) check(dump, seed);
     }
   }
   EXPECT_GT(incidents, 0) << "tests/incidents has no saved snapshot";
+}
+
+TEST(Invariance, TheOrderOfThreadsChangesNoAnswerToASavedIncident) {
+  for_each_saved_incident([](const Dump& dump, unsigned seed) {
+    EXPECT_EQ(findings_of(judge_reordered(*dump.evidence, seed)), findings_of(dump)) << "seed " << seed;
+  });
+}
+
+// Gives each function of the user's a new name, the same wherever it appears.
+class Renamer {
+ public:
+  explicit Renamer(unsigned seed) : random_(seed) {}
+
+  void rename_in(ProcessEvidence& process) {
+    for (Snapshot& snapshot : process.snapshots) {
+      for (std::shared_ptr<const Place>& place : snapshot.places) {
+        Place copy = *place;
+        rename_in(copy.stack);
+        place = std::make_shared<const Place>(std::move(copy));
+      }
+    }
+    for (Event& event : process.open_holds) rename_in(event.stack);
+    for (Event& event : process.recent_events) rename_in(event.stack);
+  }
+  [[nodiscard]] std::size_t count() const { return names_.size(); }
+
+ private:
+  void rename_in(std::shared_ptr<const Stack>& stack) {
+    // Words that would mislead a judge who went by them.
+    static constexpr std::array kWords{"take", "poll",   "idle",   "accept", "await",  "loop",
+                                       "main", "handle", "borrow", "lock",   "worker", "x"};
+    if (!stack) return;
+    Stack copy = *stack;
+    for (Frame& frame : copy.frames) {
+      if (frame.origin != FrameOrigin::own || frame.function.empty()) continue;
+      const auto [known, is_new] = names_.try_emplace(frame.function);
+      if (is_new) known->second = kWords.at(random_() % kWords.size()) + std::to_string(names_.size());
+      frame.function = known->second;
+    }
+    stack = std::make_shared<const Stack>(std::move(copy));
+  }
+
+  std::mt19937 random_;
+  std::map<std::string, std::string> names_;
+};
+
+std::vector<std::string_view> verdicts_of(const Dump& dump) {
+  std::vector<std::string_view> verdicts;
+  verdicts.reserve(dump.findings.size());
+  for (const FindingView& finding : dump.findings) verdicts.push_back(name_of(finding.verdict));
+  return verdicts;
+}
+
+TEST(Invariance, TheNamesOfTheUsersFunctionsChangeNoVerdictOnASavedIncident) {
+  std::size_t renamed = 0;
+  for_each_saved_incident([&](const Dump& dump, unsigned seed) {
+    std::deque<ProcessEvidence> processes = dump.evidence->processes;
+    Renamer renamer(seed);
+    for (ProcessEvidence& process : processes) renamer.rename_in(process);
+    renamed += renamer.count();
+    EXPECT_EQ(verdicts_of(judge(std::move(processes))), verdicts_of(dump)) << "seed " << seed;
+  });
+  EXPECT_GT(renamed, 0);
 }
 
 TEST(Invariance, AStudyThatHasCaughtUpGivesWhatAFreshOneDoes) {
