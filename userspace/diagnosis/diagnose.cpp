@@ -18,6 +18,14 @@ bool may_await_a_carrier(const Finding& stuck) {
          kind != WaitKind::file && ending != Jam::End::ended_holder && ending != Jam::End::leak;
 }
 
+// Whether clients wait for a result, and nothing shows who is to bring it.
+bool awaits_unknown_worker(const Finding& finding) {
+  const Jam* jam = std::get_if<Jam>(&finding.detail);
+  return jam != nullptr && jam->owed == Jam::Owed::clients && !finding.chain.empty() &&
+         finding.scene->cluster_of(finding.chain.back().node).purpose.kind == WaitKind::future &&
+         finding.scene->actor(finding.chain.back().node).work_queue == 0;
+}
+
 // Whether one finding is only a symptom of another, which is at least as bad.
 bool explains(const Finding& cause, const Finding& symptom) {
   const bool share_a_wait = std::ranges::any_of(
@@ -30,6 +38,9 @@ bool explains(const Finding& cause, const Finding& symptom) {
   // Clients that wait for no thread in particular wait for whatever else is wrong.
   const bool is_jam = std::holds_alternative<Jam>(symptom.detail);
   if (is_jam && (symptom.chain.empty() || std::get<Jam>(symptom.detail).is_busy) && is_problem(cause.verdict))
+    return true;
+  if (const Jam* jam = std::get_if<Jam>(&cause.detail);
+      jam != nullptr && jam->owed == Jam::Owed::queued_work && awaits_unknown_worker(symptom))
     return true;
   const bool is_about_load = symptom.verdict <= Verdict::saturated;
   switch (cause.verdict) {
@@ -53,9 +64,10 @@ void keep_separate_problems(std::vector<Finding> all, Judgement& judgement) {
   std::ranges::stable_sort(all, std::greater<>(), [](const Finding& finding) {
     const auto is_elsewhere = [&](const Link& link) { return link.node.process != finding.process; };
     const Jam* jam = std::get_if<Jam>(&finding.detail);
-    return std::tuple(finding.is_settled, finding.verdict,
-                      jam == nullptr || (!finding.chain.empty() && !jam->is_busy),
-                      std::ranges::count_if(finding.chain, is_elsewhere));
+    return std::tuple(
+        finding.is_settled, finding.verdict,
+        jam == nullptr || (!finding.chain.empty() && !jam->is_busy && !awaits_unknown_worker(finding)),
+        std::ranges::count_if(finding.chain, is_elsewhere));
   });
   std::vector<bool> is_symptom;
   for (const Finding& finding : all) {

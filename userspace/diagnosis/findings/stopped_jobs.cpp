@@ -16,6 +16,7 @@ struct OtherJobs {
   bool has_routine = false;    // the user's code sleeps or serves in a loop
   bool has_consumers = false;  // the user's code waits for work from a queue
   bool reads_input = false;
+  bool has_selector = false;  // on another thread than the main one, so a peer may bring news
   bool has_timers = false;
   bool has_threads = false;  // of the program's, besides the main one and consumers that only it can feed
 };
@@ -43,6 +44,7 @@ OtherJobs find_other_jobs(const Scene& scene, std::uint32_t process) {
     others.has_consumers |=
         purpose.use == Use::serves && purpose.kind == WaitKind::queue && has_own_code(stack);
     others.reads_input |= reads_input;
+    others.has_selector |= purpose.kind == WaitKind::selector && !is_main;
     others.has_timers |= purpose.kind == WaitKind::timer && first.timed;
     const bool needs_feeding = purpose.use == Use::serves && purpose.kind == WaitKind::queue && !first.timed;
     others.has_threads |= !is_main && purpose.use != Use::idle_by_kind && !needs_feeding;
@@ -103,6 +105,13 @@ class JobJudge {
     const Actor& actor = scene_.actor(group.start);
     // Input may yet come, and make a consumer complete that future.
     if (group.cluster->purpose.kind == WaitKind::future && others_.has_consumers && others_.reads_input)
+      return false;
+    const WaitKind kind = group.cluster->purpose.kind;
+    const bool awaits_news =
+        kind == WaitKind::future || kind == WaitKind::latch || kind == WaitKind::condition;
+    if (others_.has_selector && awaits_news && !actor.is_task && scene_.snapshot(of_.process).peers.empty())
+      return false;
+    if (others_.has_selector && group.cluster->purpose.use == Use::keeps_alive && !actor.is_task)
       return false;
     const bool owns_timers = actor.timed && actor.activity != Activity::os_thread;  // which are to wake it
     return actor.duty == Duty::main ||

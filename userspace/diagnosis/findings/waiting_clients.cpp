@@ -72,20 +72,22 @@ class PortJudge {
     return count > 0 && is_like_count(static_cast<std::size_t>(count), ages.size());
   }
 
-  [[nodiscard]] bool serves_long_poll(Node node, Nanos oldest) const {
+  [[nodiscard]] bool serves_long_poll(Node node, const Ages& ages) const {
     const Actor& actor = scene_.actor(node);
     const Purpose& purpose = scene_.cluster_of(node).purpose;
     if (scene_.snapshot(of_.process).places[actor.place]->is_allowed) return true;
     if (!actor.timed || !awaits_news(purpose.kind) || purpose.use == Use::idle_by_kind) return false;
-    const bool is_in_time = actor.timeout == Nanos() || (actor.timeout <= threshold::kLongestLongPoll &&
-                                                         oldest <= actor.timeout + threshold::kHandlerDelay);
-    return is_in_time && (!purpose.is_idle() || has_own_code(scene_.stack_of(node)));
+    const bool is_in_time =
+        actor.timeout == Nanos() || (actor.timeout <= threshold::kLongestLongPoll &&
+                                     ages.back() <= actor.timeout + threshold::kHandlerDelay);
+    const bool has_woken = actor.age > Nanos() && actor.age + threshold::kHandlerDelay < ages.front();
+    return is_in_time && !has_woken && (!purpose.is_idle() || has_own_code(scene_.stack_of(node)));
   }
 
   [[nodiscard]] std::size_t count_long_polls(const Ages& ages) const {
     std::size_t count = 0;
     for (Node node{of_.process, 0}; node.actor < scene_.snapshot(of_.process).actors.size(); ++node.actor)
-      count += may_serve(node, ages) && serves_long_poll(node, ages.back()) ? 1 : 0;
+      count += may_serve(node, ages) && serves_long_poll(node, ages) ? 1 : 0;
     return count;
   }
 
@@ -114,7 +116,7 @@ class PortJudge {
     for (const StillGroup& group : stillness_.groups()) {
       const Purpose& purpose = group.cluster->purpose;
       if (std::ranges::none_of(group.members, [&](Node node) { return may_serve(node, ages); }) ||
-          (excuses_long_polls && serves_long_poll(group.start, ages.back())))
+          (excuses_long_polls && serves_long_poll(group.start, ages)))
         continue;
       const std::tuple rank(mirrors(group, ages), !purpose.is_idle());
       const bool is_candidate = !purpose.is_idle() || (std::get<0>(rank) && !only_stays_alive(group) &&
@@ -205,9 +207,12 @@ class PortJudge {
       return are_long_polls ? std::nullopt : std::optional(judge_without_handlers(ages));
     const bool is_mirrored = mirrors(*handlers, ages);
     if (are_long_polls && (!is_mirrored || handlers->cluster->purpose.is_idle())) return std::nullopt;
+    const Purpose& purpose = handlers->cluster->purpose;
     // A loop that polls for news is how some serve a long poll.
     const bool may_be_long_poll =
-        handlers->cluster->purpose.use == Use::polls && !have_most_given_up() && demand_.answers_others;
+        (purpose.use == Use::polls ||
+         (purpose.waits_again && scene_.actor(handlers->start).timed && awaits_news(purpose.kind))) &&
+        !have_most_given_up() && demand_.answers_others;
     const Nanos waited = ages.back() + watched_;
     const bool has_no_age = is_mirrored && scene_.age_of(handlers->start) == Nanos() &&
                             !is_taken_in_turns(handlers->cluster->purpose.kind);
@@ -284,7 +289,7 @@ class PortJudge {
     const auto tasks = std::ranges::find_if(groups, [&](const StillGroup& group) {
       return !ages.empty() && !group.cluster->purpose.is_idle() &&
              group.cluster->purpose.kind != WaitKind::thread && may_serve(group.start, ages) &&
-             !serves_long_poll(group.start, ages.back()) &&
+             !serves_long_poll(group.start, ages) &&
              (scene_.actor(group.start).is_task ||
               (group.cluster->purpose.kind != WaitKind::file && mirrors(group, ages)));
     });

@@ -34,7 +34,8 @@ class Approach {
   }
   [[nodiscard]] bool is_shallow() const { return is_whole_ && is_outermost(0); }
   [[nodiscard]] bool goes_on() const {
-    return has_shapes() && (works_after(0) || (shapes_.size() > 1 && shapes_[1].uses_item));
+    return has_shapes() &&
+           (works_after(0) || (shapes_.size() > 1 && is_programs(frames_[1]) && shapes_[1].in_loop));
   }
   [[nodiscard]] bool gives_back() const {
     return std::ranges::any_of(shapes_.first(std::min<std::size_t>(shapes_.size(), 2)),
@@ -153,7 +154,8 @@ Use use_of_sleep(const Actor& actor, const Approach& code) {
 
 // For a wait that another thread of the process is to end.
 Use use_of_signal(WaitKind kind, const Actor& actor, const Approach& code) {
-  if (code.heads_loop(actor.timed, /*needs_result=*/kind == WaitKind::future)) return Use::serves;
+  if (code.heads_loop(actor.timed, /*needs_result=*/kind == WaitKind::future || kind == WaitKind::latch))
+    return Use::serves;
   const bool fetches = kind == WaitKind::queue || kind == WaitKind::park;
   if (fetches && (code.is_shallow() || !code.has_shapes())) return Use::serves;
   if (actor.timed && code.guard()) return use_of_sleep(actor, code);
