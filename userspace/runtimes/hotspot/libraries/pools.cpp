@@ -90,6 +90,7 @@ PoolState read_commons2(Objects& objects, Address pool) {
 
 PoolState read_tomcat_pool(Objects& objects, Address pool) {
   PoolState state{limit_in(objects, objects.follow(pool, "poolProperties"), "maxActive")};
+  state.records.insert(objects.follow(pool, "busy"));
   std::unordered_set<Address> things;
   for (const Address entry : items_of(objects, objects.follow(pool, "busy"))) {
     ++state.lent;
@@ -104,13 +105,14 @@ PoolState read_tomcat_pool(Objects& objects, Address pool) {
 PoolState read_http_pool(Objects& objects, Address pool) {
   std::vector<Address> leased = items_of(objects, objects.follow(pool, "leased"));
   PoolState state{limit_in(objects, pool, "maxTotal")};
+  state.records.insert(objects.follow(pool, "leased"));
   const bool is_full = leased.size() >= state.capacity.value_or(UINT32_MAX);
   const bool has_own_limits = !items_of(objects, objects.follow(pool, "maxPerRoute")).empty();
   const auto usual_limit = objects.number<std::uint32_t>(pool, "defaultMaxPerRoute");
   std::vector<Address> of_full_routes;
   std::uint32_t full_routes = 0;
   for (const Address route : items_of(objects, objects.follow(pool, "routeToPool"))) {
-    state.records.insert(route);
+    state.records.insert({route, objects.follow(route, "leased")});
     const std::vector<Address> its_own = items_of(objects, objects.follow(route, "leased"));
     const bool is_awaited = objects.has(route, "pending")
                                 ? !items_of(objects, objects.follow(route, "pending")).empty()

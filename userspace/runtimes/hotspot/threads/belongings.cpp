@@ -77,8 +77,8 @@ const BorrowerSearch::Loans& BorrowerSearch::add_pool(Address pool, PoolState st
 }
 
 // Transaction managers keep the connection in a thread-local variable.
-void BorrowerSearch::add_thread(ActorKey thread, Belongings& belongings) {
-  for (const Address object : belongings.in_frames()) meet(object, thread);
+void BorrowerSearch::add_thread(ActorKey thread, Belongings& belongings, std::size_t first_frame) {
+  for (const Address object : belongings.in_frames({first_frame, SIZE_MAX})) meet(object, thread);
   meet(objects_.follow(belongings.thread(), "threadLocals"), thread);
 }
 

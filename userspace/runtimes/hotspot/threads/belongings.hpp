@@ -20,7 +20,7 @@ class Belongings {
   [[nodiscard]] Address blocker() const { return state_.blocker; }
   // The objects in those frames. A compiled frame may have dropped some, and kept others that it is done
   // with.
-  std::vector<Address> in_frames(KnownFrames::Span span = {0, SIZE_MAX});
+  std::vector<Address> in_frames(KnownFrames::Span span);
   // The objects in the static fields of those frames' classes.
   std::vector<Address> in_classes(KnownFrames::Span span);
 
@@ -47,7 +47,7 @@ class BorrowerSearch {
 
   // Pools come first, and then threads. The result is filled in by run().
   const Loans& add_pool(Address pool, PoolState state);
-  void add_thread(ActorKey thread, Belongings& belongings);
+  void add_thread(ActorKey thread, Belongings& belongings, std::size_t first_frame);
   void run();
   // Whether nothing was left out.
   [[nodiscard]] bool is_complete() const { return is_complete_; }

@@ -132,11 +132,13 @@ class PoolFinder {
         has_all &= waits;
         continue;
       }
-      has_all &= ++added <= kMostSearchedThreads && try_read([&] {
-                                                      Belongings belongings(jvm_, places_, actor);
-                                                      search.add_thread(actor.key, belongings);
-                                                      return true;
-                                                    }) == true;
+      has_all &= ++added <= kMostSearchedThreads &&
+                 try_read([&] {
+                   Belongings belongings(jvm_, places_, actor);
+                   // A pool's own frames have stale words that lead to the loans of others.
+                   search.add_thread(actor.key, belongings, waits ? places_.wait_at(actor.place).depth : 0);
+                   return true;
+                 }) == true;
     }
     return has_all;
   }
