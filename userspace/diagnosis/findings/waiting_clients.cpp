@@ -84,10 +84,20 @@ class PortJudge {
     return is_in_time && !has_woken && (!purpose.is_idle() || has_own_code(scene_.stack_of(node)));
   }
 
+  // The oldest wait of a cluster speaks for it, since a signal can wake any one thread.
   [[nodiscard]] std::size_t count_long_polls(const Ages& ages) const {
     std::size_t count = 0;
-    for (Node node{of_.process, 0}; node.actor < scene_.snapshot(of_.process).actors.size(); ++node.actor)
-      count += may_serve(node, ages) && serves_long_poll(node, ages) ? 1 : 0;
+    for (const Cluster& cluster : scene_.clustering(of_.process).clusters()) {
+      std::optional<Node> oldest;
+      std::size_t serving = 0;
+      for (const std::uint32_t member : cluster.members) {
+        const Node node{of_.process, member};
+        if (!may_serve(node, ages)) continue;
+        ++serving;
+        if (!oldest || scene_.actor(node).age > scene_.actor(*oldest).age) oldest = node;
+      }
+      count += oldest && serves_long_poll(*oldest, ages) ? serving : 0;
+    }
     return count;
   }
 

@@ -54,6 +54,13 @@ std::vector<Node> Scene::find_borrowers(Node waiter, Borrower& found) const {
       found.least_age = std::min(found.least_age.value_or(age), age);
     }
     found.inferred = std::ranges::any_of(pool->borrowers->edges, &Edge::inferred);
+    // A stale word in a compiled frame can make a waiter look like a borrower.
+    if (found.inferred &&
+        std::ranges::all_of(past, [&](Node node) { return &cluster_of(node) == &waiting; }) &&
+        !past.empty()) {
+      found = {.is_none_left = true};
+      return {};
+    }
     found.is_none_left = pool->borrowers->edges.empty();
     return past;
   }
