@@ -198,7 +198,7 @@ class Renamer {
     Stack copy = *stack;
     for (Frame& frame : copy.frames) {
       if (frame.origin != FrameOrigin::own || frame.function.empty()) continue;
-      const auto [known, is_new] = names_.try_emplace(frame.function);
+      const auto [known, is_new] = names_.try_emplace({frame.file, frame.function});
       if (is_new) known->second = kWords.at(random_() % kWords.size()) + std::to_string(names_.size());
       frame.function = known->second;
     }
@@ -206,7 +206,7 @@ class Renamer {
   }
 
   std::mt19937 random_;
-  std::map<std::string, std::string> names_;
+  std::map<std::pair<std::string, std::string>, std::string> names_;  // by file and old name
 };
 
 std::vector<std::string_view> verdicts_of(const Dump& dump) {

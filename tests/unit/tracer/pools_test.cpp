@@ -64,6 +64,14 @@ TEST(Pools, AThreadFurtherOnInTheSameFunctionHasAShare) {
   EXPECT_THAT(service.dump().diagnosis.sentence, Not(HasSubstr("leak")));
 }
 
+TEST(Pools, AFunctionOfTheSameNameInAnotherFileHasNone) {
+  Service service = empty_pool();
+  service.edit_place(service.add_sleeper({"borrow", 9})).stack =
+      std::make_shared<const Stack>(Stack{{{"borrow", "library.cpp", 9, "app"}}});
+  EXPECT_THAT(service.findings(), ElementsAre("stuck borrow:7"));
+  EXPECT_THAT(service.dump().diagnosis.sentence, HasSubstr("leaked"));
+}
+
 TEST(Pools, ABorrowerMayWaitForASecondShare) {
   Service service = empty_pool();
   Actor& nested = service.add_thread({"nested"}, WaitKind::pool);

@@ -31,7 +31,7 @@ std::optional<std::size_t> shared_depth(const Stack& stack, const Stack& other) 
   std::size_t tried = 0;
   for (const Frame& frame : other.frames) {
     if (frame.origin == FrameOrigin::runtime) continue;
-    const auto same = std::ranges::find(stack.frames, frame.function, &Frame::function);
+    const auto same = std::ranges::find(stack.frames, function_of(frame), function_of);
     if (same != stack.frames.end()) return static_cast<std::size_t>(same - stack.frames.begin());
     if (++tried == kMostTried) break;
   }

@@ -230,12 +230,14 @@ bool has_own_code(const Stack& stack) {
   return std::ranges::count(stack.frames, FrameOrigin::own, &Frame::origin) != 0;
 }
 
+FunctionKey function_of(const Frame& frame) { return {frame.file, frame.function}; }
+
 bool is_past(const Stack& stack, const Stack& waiting) {
   constexpr std::size_t kMostTried = 3;
   std::size_t tried = 0;
   for (const Frame& frame : waiting.frames) {
     if (frame.origin != FrameOrigin::own) continue;
-    const auto same = std::ranges::find(stack.frames, frame.function, &Frame::function);
+    const auto same = std::ranges::find(stack.frames, function_of(frame), function_of);
     if (same != stack.frames.end()) return same->line > frame.line && frame.line > 0;
     if (++tried == kMostTried) break;
   }
@@ -246,7 +248,7 @@ bool takes_turns_with(const Stack& waiting, const Stack& holder, WaitKind holder
   const auto caller_in = [](const Stack& stack) {
     const auto found = std::ranges::find_if(
         stack.frames, [](const Frame& frame) { return frame.origin != FrameOrigin::runtime; });
-    return found != stack.frames.end() ? std::string_view(found->function) : std::string_view();
+    return found != stack.frames.end() ? function_of(*found) : FunctionKey();
   };
   return (holder_waits_for == WaitKind::connection || holder_waits_for == WaitKind::selector ||
           holder_waits_for == WaitKind::queue || holder_waits_for == WaitKind::socket) &&

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "model/snapshot.hpp"
 
@@ -36,6 +38,10 @@ struct Purpose {
 Purpose purpose_of(const Actor& actor, const Place& place, const Descriptor* descriptor);
 
 bool has_own_code(const Stack& stack);
+
+// A name alone does not tell functions apart: many files of a Python program have a `run` or a `main`.
+using FunctionKey = std::pair<std::string_view, std::string_view>;
+FunctionKey function_of(const Frame& frame);
 
 // Whether `stack` stands further on in a function in which `waiting` waits, and so has got what that wants.
 bool is_past(const Stack& stack, const Stack& waiting);
