@@ -72,6 +72,14 @@ TEST(Ages, AThreadThatPollsItsSocketIsAsOldAsTheSilence) {
   EXPECT_THAT(service.findings(), ElementsAre("stuck handle:7"));
 }
 
+TEST(Ages, AThreadThatSendsIsNoOlderThanTheSilence) {
+  Service service = hung_for(kLongAgo);
+  service.actor(1).sends = true;
+  EXPECT_THAT(service.findings(), ElementsAre("stuck handle:7"));
+  service.snapshot.descriptors[1].silence = 2s;
+  EXPECT_THAT(service.findings(), ElementsAre("unknown handle:7"));
+}
+
 Service line_behind(Nanos holders_age) {
   Service service = Service::listening();
   service.add_thread({"request"}, WaitKind::lock, 1h).resource = 1;

@@ -203,6 +203,16 @@ TEST(UnreadRequests, AreOwedUnlessOthersGetAnswers) {
   EXPECT_THAT(service.findings(), ElementsAre("stuck handle:7"));
 }
 
+TEST(UnreadRequests, OfClientsThatHaveLeftMayOnlyBeSocketsThatWereNotClosed) {
+  Service service = Service::listening();
+  Connection& client = service.add_client();
+  client.unread = 80;
+  client.peer_has_left = true;
+  EXPECT_THAT(service.findings(), IsEmpty());
+  service.add_query({"handle"}, 1min);
+  EXPECT_THAT(service.findings(), ElementsAre("stuck handle:7"));
+}
+
 // Over TLS, the server's tickets follow the first request, so it seems to have answered.
 TEST(UnattendedClients, AreOwedIfWorkStoppedAsWeLastSpoke) {
   Service service = Service::listening();

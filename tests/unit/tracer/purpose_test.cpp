@@ -152,14 +152,17 @@ TEST(Purposes, OfASocketGoByWhoOpenedItAndWhoseTurnItIs) {
 }
 
 TEST(Purposes, AWaitForALockIsIdleOnlyBehindAHolderThatIsIdleInTheSameFunction) {
-  const auto findings_behind = [](const Code& holder) {
+  const auto findings_behind = [](const std::string& function, const std::string& file) {
     Service service = Service::listening();
     service.add_thread({"admit", 7}, WaitKind::lock).resource = 1;
-    service.give_lock(1, {service.add_thread(holder, WaitKind::connection).key});
+    const Actor& holder = service.add_thread({function, 8}, WaitKind::connection);
+    service.edit_place(holder).stack = std::make_shared<const Stack>(Stack{{{function, file, 8, "app"}}});
+    service.give_lock(1, {holder.key});
     return service.findings();
   };
-  EXPECT_THAT(findings_behind({"admit", 8}), IsEmpty());
-  EXPECT_THAT(findings_behind({"listen", 8}), ElementsAre("stuck listen:8"));
+  EXPECT_THAT(findings_behind("admit", "app.cpp"), IsEmpty());
+  EXPECT_THAT(findings_behind("admit", "other.cpp"), ElementsAre("stuck admit:8"));
+  EXPECT_THAT(findings_behind("listen", "app.cpp"), ElementsAre("stuck listen:8"));
 }
 
 TEST(Purposes, ALibrarysOwnThreadThatReadsInItsOutermostLoopServes) {
@@ -179,6 +182,17 @@ TEST(Purposes, ALoopOnlyPollsIfItCallsNothingElseAndIsAStepOfOtherWork) {
   EXPECT_FALSE(only_polls(loop, 2));
   loop.loop_calls_more = true;
   EXPECT_FALSE(only_polls(loop, 3));
+}
+
+TEST(Purposes, ALatchInAThreadsFirstFunctionSupervisesUnlessAnExecutorHasCalledThat) {
+  const auto supervises_over = [](std::size_t runtime_frames) {
+    Stack stack = *place_with({}, 1 + runtime_frames, FrameOrigin::runtime).stack;
+    stack.frames.front().origin = FrameOrigin::own;
+    const Place place{.stack = std::make_shared<const Stack>(std::move(stack))};
+    return purpose_of({.kind = WaitKind::latch}, place, nullptr).supervises;
+  };
+  EXPECT_TRUE(supervises_over(3));
+  EXPECT_FALSE(supervises_over(4));
 }
 
 TEST(Purposes, OnlyTheMainThreadMayJoinItself) {

@@ -78,6 +78,8 @@ TEST(OnlyJob, AMainThreadsLatchIsStuckIfWorkFollowsAndNobodyCanOpenIt) {
   job.edit_place(job.actor(1)).shapes = {{.goes_on = true}};
   EXPECT_THAT(job.findings(), ElementsAre("stuck start:7"));
   job.add_thread({"next_job"}, WaitKind::queue);
+  EXPECT_THAT(job.findings(), ElementsAre("stuck start:7")) << "only the main thread could feed that one";
+  job.actor(2).timed = true;
   EXPECT_THAT(job.findings(), IsEmpty());
 }
 
