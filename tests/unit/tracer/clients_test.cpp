@@ -126,10 +126,10 @@ TEST(Handlers, WithoutAgesAreAboutAsManyAsTheClients) {
   EXPECT_THAT(findings_with(21, 10), ElementsAre("waiting"));
 }
 
-Service long_poll(Nanos timeout, Nanos client_age = kLongAgo, WaitKind kind = WaitKind::future) {
+Service long_poll(Nanos timeout, Nanos age = kLongAgo, WaitKind kind = WaitKind::future) {
   Service service = Service::listening();
-  service.add_timed_thread({"handle"}, kind, timeout);
-  service.add_client(client_age);
+  service.add_timed_thread({"handle"}, kind, timeout, age);
+  service.add_client(age);
   return service;
 }
 
