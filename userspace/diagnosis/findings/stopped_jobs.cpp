@@ -63,12 +63,12 @@ class JobJudge {
     if (actor.duty == Duty::shutdown) return {{Verdict::stuck, Jam::Owed::shutdown}};
     if (scene_.snapshot(of_.process).kernel_waits.contains(actor.key))
       return {{Verdict::stuck, Jam::Owed::kernel}};
-    // What a thread joins, and a line for a lock, are judged by themselves.
-    if (!group.is_whole || purpose.kind == WaitKind::thread ||
+    const bool is_only_job = is_all_it_does(group), is_join = purpose.kind == WaitKind::thread;
+    // What a thread joins, and a line for a lock, are judged by themselves. An executor or a queue cannot be.
+    if (!group.is_whole || (is_join && (actor.is_task || group.end != group.start || !is_only_job)) ||
         (is_taken_in_turns(purpose.kind) && !purpose.is_idle()))
       return std::nullopt;
 
-    const bool is_only_job = is_all_it_does(group);
     if (purpose.use == Use::polls) {
       if (!is_only_job)
         return purpose.only_polls && actor.duty != Duty::main ? std::optional(kUnexplained) : std::nullopt;

@@ -80,7 +80,9 @@ class PortJudge {
     const bool is_in_time =
         actor.timeout == Nanos() || (actor.timeout <= threshold::kLongestLongPoll &&
                                      ages.back() <= actor.timeout + threshold::kHandlerDelay);
-    const bool has_woken = actor.age > Nanos() && actor.age + threshold::kHandlerDelay < ages.front();
+    // Its timeout must be short, if the wait is so much younger than any request.
+    const bool has_woken = actor.timeout == Nanos() && actor.age > Nanos() &&
+                           2 * (actor.age + threshold::kHandlerDelay) < ages.front();
     return is_in_time && !has_woken && (!purpose.is_idle() || has_own_code(scene_.stack_of(node)));
   }
 
@@ -131,6 +133,9 @@ class PortJudge {
       const std::tuple rank(mirrors(group, ages), !purpose.is_idle());
       const bool is_candidate = !purpose.is_idle() || (std::get<0>(rank) && !only_stays_alive(group) &&
                                                        has_own_code(scene_.stack_of(group.start)));
+      // At a limit, a server's own threads only wait for that.
+      if (!scene_.snapshot(of_.process).limits.empty() && !has_own_code(scene_.stack_of(group.start)))
+        continue;
       if (!is_candidate || (best != nullptr && rank <= best_rank)) continue;
       best = &group;
       best_rank = rank;
