@@ -4,7 +4,8 @@ namespace {
 
 std::string in_script(const std::string& comment) { return line_marked("python/callbacks.py", comment); }
 
-void expect_tour(const Trace& trace, const std::string& thread) {
+void expect_tour(const Words& command, const std::string& thread) {
+  const Trace trace = trace_tour(command, R"("operation":"gil")");
   const std::string nap = "blocked sleep " + in_script("nap");
   const std::string crunch = "busy cpu " + in_script("crunch");
   EXPECT_THAT(
@@ -43,7 +44,7 @@ INSTANTIATE_TEST_SUITE_P(Python, AsyncioOn,
 
 // Between the holds come a task that yields, a crowd of short ones, and a sleep on another thread.
 TEST_P(AsyncioOn, EachHoldHasItsTaskAndItsLineAndNothingElseIsAnEvent) {
-  expect_tour(trace_tour(script("tour")), "MainThread");
+  expect_tour(script("tour"), "MainThread");
 }
 
 TEST_P(AsyncioOn, ADumpGroupsTheTasksAndNamesWhatHoldsTheLoop) {
@@ -82,7 +83,7 @@ TEST_P(AsyncioOn, ADumpFollowsLocksToTheirOwners) {
 }
 
 TEST_F(Asyncio, ALoopOnAnotherThreadAndInsideAContextIsTheSame) {
-  expect_tour(trace_tour(python("3.14", "callbacks.py", {"on_thread", "uvloop"})), "worker");
+  expect_tour(python("3.14", "callbacks.py", {"on_thread", "uvloop"}), "worker");
 }
 
 TEST_F(Asyncio, ATaskThatComputesForeverIsNamedAfterALateAttach) {

@@ -34,12 +34,14 @@ class Looping : public Jvms {
   }
 };
 
-// Attaches once the program says "ready", and traces it to its end.
-inline Trace trace_tour(const Words& command) {
+// Attaches once the program says "ready", and traces it to its end. Its input stays open until the trace has
+// shown `last`.
+inline Trace trace_tour(const Words& command, const std::string& last = "") {
   Child target(command);
   target.await_out("ready");
   Tracer tracer(kLoopThresholds + Words{"-p", target.pid_text()});
   target.send_line();
+  tracer.await_out(last);
   EXPECT_EQ(target.finish(), 0) << target.err();
   return tracer.result();
 }

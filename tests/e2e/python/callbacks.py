@@ -71,9 +71,15 @@ async def take_turns(count):
 
 
 async def lose_gil():
-    hog = threading.Thread(target=keep_gil, name="hog")
-    hog.start()
-    while hog.is_alive():
+    kept = threading.Event()
+
+    def hog():
+        keep_gil()
+        kept.set()
+        sys.stdin.read()  # a thread that has ended has no name left to read
+
+    threading.Thread(target=hog, name="hog").start()
+    while not kept.is_set():
         await asyncio.sleep(0.01)
 
 
