@@ -26,6 +26,16 @@ bool awaits_unknown_worker(const Finding& finding) {
          finding.scene->actor(finding.chain.back().node).work_queue == 0;
 }
 
+// Whether it is about a main thread that waits for the rest of the program.
+bool awaits_the_rest(const Finding& finding) {
+  const Jam* jam = std::get_if<Jam>(&finding.detail);
+  if (jam == nullptr || (jam->owed != Jam::Owed::only_job && jam->owed != Jam::Owed::nobody)) return false;
+  const Node first = finding.chain.front().node;
+  const Purpose& purpose = finding.scene->cluster_of(first).purpose;
+  return finding.scene->actor(first).duty == Duty::main &&
+         (purpose.is_idle() || purpose.kind == WaitKind::future);
+}
+
 // Whether one finding is only a symptom of another, which is at least as bad.
 bool explains(const Finding& cause, const Finding& symptom) {
   const bool share_a_wait = std::ranges::any_of(
@@ -42,6 +52,7 @@ bool explains(const Finding& cause, const Finding& symptom) {
   if (const Jam* jam = std::get_if<Jam>(&cause.detail);
       jam != nullptr && jam->owed == Jam::Owed::queued_work && awaits_unknown_worker(symptom))
     return true;
+  if (is_problem(cause.verdict) && awaits_the_rest(symptom)) return true;
   const bool is_about_load = symptom.verdict <= Verdict::saturated;
   switch (cause.verdict) {
     case Verdict::paused:
@@ -64,10 +75,10 @@ void keep_separate_problems(std::vector<Finding> all, Judgement& judgement) {
   std::ranges::stable_sort(all, std::greater<>(), [](const Finding& finding) {
     const auto is_elsewhere = [&](const Link& link) { return link.node.process != finding.process; };
     const Jam* jam = std::get_if<Jam>(&finding.detail);
-    return std::tuple(
-        finding.is_settled, finding.verdict,
-        jam == nullptr || (!finding.chain.empty() && !jam->is_busy && !awaits_unknown_worker(finding)),
-        std::ranges::count_if(finding.chain, is_elsewhere));
+    return std::tuple(finding.is_settled, finding.verdict,
+                      jam == nullptr || (!finding.chain.empty() && !jam->is_busy &&
+                                         !awaits_unknown_worker(finding) && !awaits_the_rest(finding)),
+                      std::ranges::count_if(finding.chain, is_elsewhere));
   });
   std::vector<bool> is_symptom;
   for (const Finding& finding : all) {

@@ -1,4 +1,4 @@
-"""many_sockets.py COUNT: an idle event loop with so many sockets, half of them connections that it has answered."""
+"""many_sockets.py COUNT: an idle event loop with so many sockets. Half are connections it has answered."""
 import resource
 import select
 import socket

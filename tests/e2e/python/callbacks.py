@@ -147,7 +147,8 @@ def are_others_asleep():
     """As in tests/support/quiet.h."""
     own = str(threading.get_native_id())
     return all(") S " in (thread / "stat").read_text()
-               for _ in range(3) for thread in pathlib.Path("/proc/self/task").iterdir() if thread.name != own)
+               for _ in range(3)
+               for thread in pathlib.Path("/proc/self/task").iterdir() if thread.name != own)
 
 
 def stay(has_shape=are_others_asleep):
