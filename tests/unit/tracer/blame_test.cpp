@@ -19,7 +19,6 @@ namespace {
 using namespace std::chrono_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::Not;
 
 constexpr int kDriver = 1, kHelper = 2, kMap = 3, kService = 5, kServer = 6;

@@ -7,7 +7,6 @@ namespace pintrace::stuck_work_test {
 namespace {
 
 using namespace made_up;
-using testing::ElementsAre;
 
 TEST(StuckWork, AnAnswerThatLiesUnreadIsNoDeadPeer) {
   for (const bool has_unread : {false, true}) {
