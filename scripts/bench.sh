@@ -4,7 +4,7 @@
 #   bench.sh tracer [pins] [flood] [start] [bystander]
 #   bench.sh jvm [handoff] [deep] [shown] [durations]
 #   bench.sh services [green] [tomcat21] [tomcat25] [netty] [aiohttp]
-#   bench.sh dump [crowd] [service]
+#   bench.sh dump [crowd] [service] [sockets]
 #   bench.sh recording [size] [report]
 #   bench.sh serve [idle] [soak]
 # shellcheck source=common.sh

@@ -81,6 +81,7 @@ void keep_separate_problems(std::vector<Finding> all, Judgement& judgement) {
                       std::ranges::count_if(finding.chain, is_elsewhere));
   });
   std::vector<bool> is_symptom;
+  is_symptom.reserve(all.size());
   for (const Finding& finding : all) {
     is_symptom.push_back(std::any_of(std::as_const(all).data(), &finding, [&](const Finding& worse) {
       return worse.is_settled && worse.verdict >= finding.verdict && explains(worse, finding);

@@ -41,7 +41,7 @@ TEST_F(Outside, OverloadGetsMoreCarriersOnlyWhileACpuIsFree) {
                                  : 0;
       const std::string times = " 0 0 0 " + std::to_string(1'000'000 + ticks) + " 0 0 0 0 0 0\n";
       // In place, and always of one length, so that it is never found empty.
-      std::fstream(totals) << "cpu " + times + "cpu0 0 0 0 0 0 0 0 0 0 0\ncpu1" + times;
+      std::fstream(totals) << "cpu " << times << "cpu0 0 0 0 0 0 0 0 0 0 0\ncpu1" << times;
     };
     std::ofstream(totals).close();
     write_totals();

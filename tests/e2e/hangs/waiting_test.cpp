@@ -37,10 +37,8 @@ TEST_F(Waiting, AnAllowedWaitIsHealthyLiveAndLoaded) {
   ASSERT_EQ(dump({"--save", scratch / "saved"})["verdict"], "waiting");
   EXPECT_EQ(load({})["verdict"], "waiting");
   for (const std::string& text :
-       Words{"await_opening\n", "audit",
-             "\xEF\xBB\xBF"
-             "await_opening\r\n",
-             "# The audit\r\n\r\nawait_*\r\n", "  > await_opening  " + line_of_desk("audit") + "\r\n"}) {
+       Words{"await_opening\n", "audit", "\uFEFFawait_opening\r\n", "# The audit\r\n\r\nawait_*\r\n",
+             "  > await_opening  " + line_of_desk("audit") + "\r\n"}) {
     SCOPED_TRACE(text);
     EXPECT_EQ(dump(allowing(text))["verdict"], "healthy");
     EXPECT_EQ(load(allowing(text))["verdict"], "healthy");

@@ -174,7 +174,8 @@ void WaitGraph::find_those_that_go_on() {
     const Index index = going.back();
     going.pop_back();
     for (const auto& [first, second] : std::ranges::equal_range(frees, index, {}, needed)) {
-      if (needs_[second] > 0 && --needs_[second] == 0) going.push_back(second);
+      if (needs_[second] == 0) continue;
+      if (--needs_[second] == 0) going.push_back(second);
     }
   }
 }

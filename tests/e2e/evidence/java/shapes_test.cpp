@@ -42,10 +42,10 @@ TEST_P(JavaShapes, FollowFromWhatJavacHasWritten) {
 
 // It puts a loop's test after the body.
 TEST_P(JavaShapes, AreTheSameFromEclipsesCompiler) {
+  const std::string programs = SOURCE_DIR "/tests/e2e/evidence/java/programs";
   run({home_of(17) + "/bin/java", "-XX:TieredStopAtLevel=1", "-cp", "/usr/share/java/eclipse-jdt-core.jar",
        "org.eclipse.jdt.internal.compiler.batch.Main", "-17", "-nowarn", "-proc:none", "-preserveAllLocals",
-       "-d", scratch / "classes", SOURCE_DIR "/tests/e2e/evidence/java/programs/Shapes.java",
-       SOURCE_DIR "/tests/e2e/evidence/java/programs/Cast.java"});
+       "-d", scratch / "classes", programs + "/Shapes.java", programs + "/Cast.java"});
   read_command({home_of(GetParam()) + "/bin/java", "-cp", scratch / "classes", "Shapes"});
   expect_shapes_as_named(29);
 }

@@ -24,7 +24,9 @@ concept List = kIs<Value, std::vector> || kIs<Value, std::deque>;
 
 struct AnyMember {
   template <class Type>
-  operator Type() const;  // NOLINT(google-explicit-constructor)
+  operator Type() const {  // NOLINT(google-explicit-constructor)
+    std::abort();          // it is only named, to count members
+  }
 };
 
 template <class Struct, class... Members>

@@ -26,7 +26,8 @@ std::vector<json> exported_today(const std::string& name) {
 void expect_every_value(const json& released, const json& today, const std::string& path) {
   if (released.is_object() && today.is_object()) {
     for (const auto& [key, value] : released.items())
-      expect_every_value(value, today.value(key, json("(missing)")), path + "/" + key);
+      expect_every_value(value, today.value(key, json("(missing)")),
+                         std::string(path).append("/").append(key));
   } else if (released.is_array() && today.is_array() && released.size() == today.size()) {
     for (std::size_t index = 0; index < released.size(); ++index)
       expect_every_value(released[index], today[index], path + "/" + std::to_string(index));

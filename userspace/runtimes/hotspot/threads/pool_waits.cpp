@@ -109,6 +109,7 @@ class PoolFinder {
     for (auto& [address, pool] : pools_) {
       const BorrowerSearch::Loans* loans = searched[address];
       std::vector<Edge> edges;
+      edges.reserve(pool.makers.size());
       for (const ActorKey maker : pool.makers) edges.push_back({maker});
       for (const ActorKey borrower : loans != nullptr ? loans->borrowers : std::set<ActorKey>()) {
         if (std::ranges::count(pool.makers, borrower) == 0)
