@@ -65,6 +65,17 @@ TEST(UnansweredClients, WorkThatIsSlowButMovesIsStuckOnlyOnceTheyGiveUp) {
   EXPECT_THAT(service.findings(bytes_pass), ElementsAre("stuck export_rows:7"));
 }
 
+TEST(UnansweredClients, HaveALongPollIfItBeganLateButNotIfItKeepsWaking) {
+  Service service = Service::listening();
+  service.add_client();
+  Actor& handler = service.add_timed_thread({"handle"}, WaitKind::condition, 1min, kLongAgo - 3s);
+  EXPECT_THAT(service.findings(), IsEmpty());
+  handler.timeout = {};
+  EXPECT_THAT(service.findings(), IsEmpty());
+  handler.age = 500ms;
+  EXPECT_THAT(findings_of(judge({service.watch_for(10s)})), ElementsAre("stuck handle:7"));
+}
+
 TEST(UnansweredClients, AThreadThatRunsThroughoutIsTheCulprit) {
   Service service = Service::listening();
   service.add_thread({"match"}, WaitKind::running, 0s);

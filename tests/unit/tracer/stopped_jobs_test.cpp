@@ -41,6 +41,31 @@ Service job_that_asks() {
   return job;
 }
 
+Service job_that_waits_for(WaitKind kind) {
+  Service job = Service::batch_job();
+  Actor& main = job.add_thread({"run_round"}, kind);
+  main.duty = Duty::main;
+  job.edit_place(main).shapes.front().goes_on = true;
+  return job;
+}
+
+TEST(OnlyJob, MayBeAWaitForAQueueOrAnExecutorToFinish) {
+  EXPECT_THAT(job_that_waits_for(WaitKind::thread).findings(), ElementsAre("stuck run_round:7"));
+}
+
+TEST(OnlyJob, IsNoMainThreadThatAPeerMayWakeThroughASelector) {
+  Service job = job_that_waits_for(WaitKind::latch);
+  EXPECT_THAT(job.findings(), ElementsAre("stuck run_round:7"));
+  job.add_thread({"watch_session"}, WaitKind::selector);
+  EXPECT_THAT(job.findings(), IsEmpty());
+}
+
+TEST(OnlyJob, AMainThreadThatWaitsForStuckWorkIsNoProblemOfItsOwn) {
+  Service job = job_that_waits_for(WaitKind::future);
+  job.add_query({"fetch"});
+  EXPECT_THAT(job.findings(), ElementsAre("stuck fetch:7"));
+}
+
 TEST(OnlyJob, IsStuckIfItWaitsWithoutATimeout) {
   Service job = job_that_asks();
   EXPECT_THAT(job.findings(), ElementsAre("stuck migrate:7"));

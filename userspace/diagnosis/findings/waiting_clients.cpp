@@ -192,7 +192,7 @@ class PortJudge {
   }
 
   // The requests have been read, and no thread that stands still can be theirs.
-  [[nodiscard]] Finding judge_without_handlers(const Ages& ages) const {
+  [[nodiscard]] std::optional<Finding> judge_without_handlers(const Ages& ages) const {
     const Nanos waited = ages.back() + watched_;
     const std::vector<Node> spinners = find_spinners();
     if (!spinners.empty() && (ages.size() <= spinners.size() || !demand_.answers_others))
@@ -205,6 +205,9 @@ class PortJudge {
         largest = &cluster;
     }
     if (largest == nullptr) return blame_nobody(Verdict::waiting, waited);
+    // A line that moves while the port answers is only slow, and not worth a long watch.
+    if (demand_.answers_others && is_taken_in_turns(largest->purpose.kind) && waited < patience())
+      return std::nullopt;
     // One long export moves too, but its client stays, and no others take turns with it.
     const bool gets_nowhere =
         !demand_.answers_others && (have_most_given_up() || is_taken_in_turns(largest->purpose.kind) ||
@@ -218,8 +221,7 @@ class PortJudge {
     if (ages.empty()) return std::nullopt;
     const StillGroup* handlers = find_handlers(ages);
     const bool are_long_polls = !have_most_given_up() && count_long_polls(ages) >= ages.size();
-    if (handlers == nullptr)
-      return are_long_polls ? std::nullopt : std::optional(judge_without_handlers(ages));
+    if (handlers == nullptr) return are_long_polls ? std::nullopt : judge_without_handlers(ages);
     const bool is_mirrored = mirrors(*handlers, ages);
     if (are_long_polls && (!is_mirrored || handlers->cluster->purpose.is_idle())) return std::nullopt;
     const Purpose& purpose = handlers->cluster->purpose;
