@@ -22,6 +22,9 @@ std::optional<Node> find_largest_group(const Scene& scene, std::uint32_t process
                                             : std::nullopt;
 }
 
+// One idle thread fills no heap.
+bool is_pile(const Cluster& cluster) { return cluster.members.size() > 1 || !cluster.purpose.is_idle(); }
+
 bool is_stopped_by_memory_limit(const ProcessEvidence& evidence) {
   const auto stalls = [](const Snapshot& snapshot) {
     return std::ranges::any_of(snapshot.limits, [](const Limit& limit) {
@@ -64,7 +67,7 @@ std::vector<Finding> find_pauses(const Case& of) {
   if (usage.stop == Stop::none) paused.largest_group = find_largest_group(*finding.scene, of.process);
   if (paused.by == By::collector) finding.advice = Advice::full_heap;
   if (const auto group = paused.by == By::collector ? paused.largest_group : std::nullopt;
-      group && has_own_code(finding.scene->stack_of(*group))) {
+      group && is_pile(finding.scene->cluster_of(*group)) && has_own_code(finding.scene->stack_of(*group))) {
     const Stack& stack = finding.scene->stack_of(*group);
     finding.line = {.frame = stack.frames[*own_frame_from(stack)], .actor = group};
   }

@@ -78,7 +78,8 @@ Schedulers judge_one(const ProcessEvidence& process, const History& history, con
   const bool has_backlog = process.readings.empty()
                                ? one.before.has_backlog
                                : watched.has_backlog || has_queue_in_most_snapshots(process, load);
-  if (is_starved(load, one.held, one.occupancy)) {
+  if (is_starved(load, one.held, one.occupancy) ||
+      (is_mostly_held(one.occupancy) && has_queue_in_most_snapshots(process, load))) {
     one.state = Verdict::starved;
   } else if (has_backlog && !is_mostly_held(one.occupancy) && !history.left_threads_queued) {
     one.state = Verdict::saturated;
