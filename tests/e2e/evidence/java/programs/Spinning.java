@@ -11,6 +11,7 @@ public class Spinning {
     return pattern.matcher("Unable to determine the current character while reading the document that was posted").find();
   }
 
+  @SuppressWarnings("deprecation") // JDK 17 has no threadId
   public static void main(String[] arguments) throws Exception {
     Thread spinner = Cast.start("spinner", () -> backtrack());
     started.await();
