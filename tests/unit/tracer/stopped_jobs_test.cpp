@@ -66,6 +66,14 @@ TEST(OnlyJob, AMainThreadThatWaitsForStuckWorkIsNoProblemOfItsOwn) {
   EXPECT_THAT(job.findings(), ElementsAre("stuck fetch:7"));
 }
 
+TEST(OnlyJob, IsNotExcusedByAThreadThatIsOnlyCaughtAwake) {
+  Service job = job_that_asks();
+  job.add_thread({"tick"}, WaitKind::running, 0s);
+  EXPECT_THAT(job.findings(), ElementsAre("waiting migrate:7"));
+  const auto rests = [](Snapshot& later) { later.actors.back().kind = WaitKind::timer; };
+  EXPECT_THAT(findings_of(judge({job.watch_for(10s, rests)})), ElementsAre("stuck migrate:7"));
+}
+
 TEST(OnlyJob, IsStuckIfItWaitsWithoutATimeout) {
   Service job = job_that_asks();
   EXPECT_THAT(job.findings(), ElementsAre("stuck migrate:7"));

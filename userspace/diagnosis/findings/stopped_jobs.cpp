@@ -21,11 +21,25 @@ struct OtherJobs {
   bool has_threads = false;  // of the program's, besides the main one and consumers that only it can feed
 };
 
-OtherJobs find_other_jobs(const Scene& scene, std::uint32_t process) {
+// A poller, or the timer thread that wakes it, is caught running now and then.
+bool was_only_awake(const Cluster& cluster, std::span<const Clustering> series) {
+  const auto rests_later = [&](std::uint32_t member) {
+    return std::ranges::any_of(series.subspan(1), [&](const Clustering& later) {
+      const auto found = later.find(series.front().snapshot().actors[member].key, member);
+      const Use use = found ? later.cluster_of(*found).purpose.use : Use::work;
+      return use == Use::polls || use == Use::idle_by_kind;
+    });
+  };
+  return !cluster.purpose.is_idle() && (cluster.site == 0 || cluster.purpose.kind == WaitKind::running) &&
+         std::ranges::all_of(cluster.members, rests_later);
+}
+
+OtherJobs find_other_jobs(const Scene& scene, std::span<const Clustering> series, std::uint32_t process) {
   const Clustering& sorted = scene.clustering(process);
   OtherJobs others{.is_active = !sorted.snapshot().ports.empty()};
   for (std::size_t number = 0; number < sorted.clusters().size(); ++number) {
     const Cluster& cluster = sorted.clusters()[number];
+    if (was_only_awake(cluster, series)) continue;
     const Actor& first = sorted.snapshot().actors[cluster.members.front()];
     const Purpose& purpose = cluster.purpose;
     const Stack& stack = sorted.stack_of(cluster);
@@ -120,7 +134,7 @@ class JobJudge {
 
   const Case& of_;
   const Scene& scene_ = of_.study.scene();
-  OtherJobs others_ = find_other_jobs(scene_, of_.process);
+  OtherJobs others_ = find_other_jobs(scene_, of_.study.series(of_.process), of_.process);
 };
 
 }  // namespace
